@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.20)
+project(armnn_py LANGUAGES CXX)
+
+option(ARMNN_PY_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+# A multiply-add that the compiler fuses on one target and not on another would change bits.
+add_compile_options(-ffp-contract=off -fno-math-errno -fsigned-char -Wall -Wextra $<$<BOOL:${ARMNN_PY_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+file(GLOB core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/runtime/*.cpp)
+add_library(armnn_core STATIC ${core_sources})
+target_include_directories(armnn_core PUBLIC cpp)
+target_link_libraries(armnn_core PUBLIC Threads::Threads)
+
+# Compiles every kernel into the namespace armnn_py::<isa>, with the compiler flags that follow the name.
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp)
+function(add_instruction_set isa)
+  add_library(armnn_${isa} OBJECT ${kernel_sources})
+  target_include_directories(armnn_${isa} PRIVATE cpp)
+  target_compile_definitions(armnn_${isa} PRIVATE ARMNN_ISA=${isa} ARMNN_ISA_HEADER="simd/${isa}.hpp")
+  target_compile_options(armnn_${isa} PRIVATE ${ARGN})
+  target_sources(armnn_core PRIVATE $<TARGET_OBJECTS:armnn_${isa}>)
+endfunction()
+
+add_instruction_set(scalar)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_instruction_set(avx2 -mavx2 -mfma -mf16c)
+  add_instruction_set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_instruction_set(neon)
+endif()
+
+set(PYBIND11_FINDPYTHON ON CACHE BOOL "")
+find_package(pybind11 CONFIG REQUIRED)
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/python/*.cpp)
+pybind11_add_module(_native NO_EXTRAS ${binding_sources})
+target_link_libraries(_native PRIVATE armnn_core)
+install(TARGETS _native DESTINATION armnn_py)

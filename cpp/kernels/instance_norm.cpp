@@ -1,0 +1,173 @@
+#include "kernels/instance_norm.hpp"
+
+#include "kernels/activation_math.hpp"
+
+namespace armnn_py::ARMNN_ISA {
+namespace {
+
+// A float32 partial sum takes this many terms before it moves to float64. Changing them changes bits.
+constexpr Size plane_chunk = 64 * logical_lanes;
+constexpr Size row_chunk = 32;
+
+// How far ahead of a pass its input is fetched, in elements.
+constexpr Size prefetch_distance = 1024;
+
+// The mean of four values spread unevenly, so that they don't all fall on a picture's edge. Exact if they are equal.
+template <class T>
+void pick_pivots(const NormChannels& in, float* pivots) {
+  const T* input = static_cast<const T*>(in.input);
+  const auto place = [&](double fraction) { return Size(double(in.count) * fraction) * in.step; };
+  const Size a = place(0.1459), b = place(0.382), c = place(0.618), d = place(0.8541);
+  for (Size channel = 0; channel < in.channels; ++channel, input += in.channel_stride) {
+    const auto mean = [](float x, float y) { return x + (y - x) * 0.5f; };
+    pivots[channel] =
+        mean(mean(load_one(input + a), load_one(input + b)), mean(load_one(input + c), load_one(input + d)));
+  }
+}
+
+template <class T>
+void sum_planar(const NormBlock& block, const float* pivots, NormSums sums) {
+  for (Size plane = 0; plane < block.columns; ++plane) {
+    const Float pivot = pivots[plane];
+    for (Size start = 0; start < block.length; start += plane_chunk) {
+      const T* input = static_cast<const T*>(block.input) + plane * block.plane_stride + start;
+      LaneSum first, second;
+      for_each_part(smaller(plane_chunk, block.length - start), [&](int part, Size i, auto lanes) {
+        const Float centred = keep_lanes(load(input + i, lanes) - pivot, lanes);
+        first.parts[part] = first.parts[part] + centred;
+        second.parts[part] = fma(centred, centred, second.parts[part]);
+      });
+      sums.first[plane] += first.fold();
+      sums.second[plane] += second.fold();
+    }
+  }
+}
+
+ARMNN_INLINE void add_to(double* totals, Float values, int lanes) {
+  float buffer[width];
+  store(buffer, values);
+  for (int lane = 0; lane < lanes; ++lane) totals[lane] += buffer[lane];
+}
+
+template <class T>
+ARMNN_INLINE void sum_rows(const T* input, Size rows, Size stride, Size columns, const float* pivots, NormSums sums) {
+  for_each_vector(columns, [&](Size column, auto lanes) {
+    const Float pivot = load(pivots + column, lanes);
+    Float first = 0.0f, second = 0.0f;
+    for (Size row = 0; row < rows; ++row) {
+      // The next chunk is fetched in the order of memory, while this one is read down its columns.
+      prefetch(input, rows * stride + column * rows + row * width);
+      const Float centred = load(input + row * stride + column, lanes) - pivot;
+      first = first + centred;
+      second = fma(centred, centred, second);
+    }
+    add_to(sums.first + column, first, lanes);
+    add_to(sums.second + column, second, lanes);
+  });
+}
+
+template <class T>
+void sum_interleaved(const NormBlock& block, const float* pivots, NormSums sums) {
+  const T* input = static_cast<const T*>(block.input);
+  const Size columns = block.columns, rows = block.length / columns;
+  for (Size row = 0; row < rows; row += row_chunk) {
+    sum_rows(input + row * columns, smaller(row_chunk, rows - row), columns, columns, pivots, sums);
+  }
+  sum_rows(input + rows * columns, 1, columns, block.length % columns, pivots, sums);
+}
+
+// Two passes in float64, for the rare channel whose pivot lay far from its mean or whose squares overflowed.
+template <class T>
+void sum_exactly(const T* input, Size count, Size step, float& pivot, double& first, double& second) {
+  double total = 0;
+  for (Size i = 0; i < count; ++i) total += load_one(input + i * step);
+  pivot = float(total / double(count));
+  first = second = 0;
+  for (Size i = 0; i < count; ++i) {
+    const double centred = double(load_one(input + i * step)) - pivot;
+    first += centred;
+    second += centred * centred;
+  }
+}
+
+template <class T>
+void finish(const NormChannels& in, NormSums sums, const float* gamma, const float* beta, double eps,
+            const NormCoefficients& out) {
+  const double count = double(in.count), inverse_count = 1 / count;
+  for (Size c = 0; c < in.channels; ++c) {
+    // Subtracting the squared mean below must cancel no more than three bits.
+    const bool accurate = sums.first[c] * sums.first[c] <= 0.875 * count * sums.second[c];
+    if (accurate && sums.second[c] < __builtin_inf()) continue;
+    const T* input = static_cast<const T*>(in.input) + c * in.channel_stride;
+    sum_exactly(input, in.count, in.step, out.high[c], sums.first[c], sums.second[c]);
+  }
+  const double* __restrict first = sums.first;
+  const double* __restrict second = sums.second;
+  float* __restrict high = out.high;
+  float* __restrict low = out.low;
+  float* __restrict scale = out.scale;
+  for (Size c = 0; c < in.channels; ++c) {
+    const double offset = first[c] * inverse_count, mean = high[c] + offset;
+    const double variance = __builtin_fabs(second[c] * inverse_count - offset * offset);
+    high[c] = float(mean);
+    low[c] = float(mean - high[c]);
+    scale[c] = float(gamma[c] / __builtin_sqrt(variance + eps));
+  }
+  for_each_vector(in.channels, [&](Size c, auto lanes) {
+    // A tiny eps must not turn a constant plane into 0 * infinity.
+    store(out.scale + c, at_most(at_least(load(out.scale + c, lanes), -__FLT_MAX__), __FLT_MAX__), lanes);
+    store(out.shift + c, load(beta + c, lanes), lanes);
+  });
+}
+
+ARMNN_INLINE Float normalize(Float x, Float high, Float low, Float scale, Float shift) {
+  return fma((x - high) - low, scale, shift);
+}
+
+template <class T>
+void apply_planar(const NormBlock& block, const NormCoefficients& by, const Activation& activation, void* destination) {
+  with_activation(activation, [&](auto activated) {
+    const Size next_block = block.columns * block.plane_stride;
+    for (Size plane = 0; plane < block.columns; ++plane) {
+      const T* input = static_cast<const T*>(block.input) + plane * block.plane_stride;
+      T* output = static_cast<T*>(destination) + plane * block.plane_stride;
+      const Float high = by.high[plane], low = by.low[plane], scale = by.scale[plane], shift = by.shift[plane];
+      for_each_vector(block.length, [&](Size i, auto lanes) {
+        // This block is in cache, so reading the next one can overlap with the writing.
+        prefetch(input + i, next_block);
+        store(output + i, activated(normalize(load(input + i, lanes), high, low, scale, shift)), lanes);
+      });
+    }
+  });
+}
+
+template <class T>
+void apply_interleaved(const NormBlock& block, const NormCoefficients& coefficients, const Activation& activation,
+                       void* destination) {
+  with_activation(activation, [=, by = coefficients](auto activated) {
+    for (Size start = 0; start < block.length; start += block.columns) {
+      const T* input = static_cast<const T*>(block.input) + start;
+      T* output = static_cast<T*>(destination) + start;
+      for_each_vector(smaller(block.columns, block.length - start), [&](Size i, auto lanes) {
+        prefetch(input + i, prefetch_distance);
+        const Float y = normalize(load(input + i, lanes), load(by.high + i, lanes), load(by.low + i, lanes),
+                                  load(by.scale + i, lanes), load(by.shift + i, lanes));
+        store(output + i, activated(y), lanes);
+      });
+    }
+  });
+}
+
+template <class T>
+constexpr InstanceNormKernels::Typed typed{
+    pick_pivots<T>, finish<T>, {sum_planar<T>, apply_planar<T>}, {sum_interleaved<T>, apply_interleaved<T>}};
+
+}  // namespace
+
+template <>
+const InstanceNormKernels& table() {
+  static constexpr InstanceNormKernels kernels{{typed<float>, typed<Half>, typed<BFloat16>}};
+  return kernels;
+}
+
+}  // namespace armnn_py::ARMNN_ISA

@@ -1,0 +1,42 @@
+// Says for each position along an axis which position of the input it reads. Padding and nearest resizing are such
+// tables.
+#pragma once
+
+#include <vector>
+
+#include "runtime/checks.hpp"
+
+namespace armnn_py {
+
+struct IndexTable {
+  // The index of a position that holds the padding value.
+  static constexpr Size outside = -1;
+
+  // Positions that read adjacent indices, or that are all outside.
+  struct Run {
+    Size position, index, length;
+  };
+
+  IndexTable(Size input_size, std::vector<Size> sources) : input_size(input_size), indices(std::move(sources)) {
+    require(!indices.empty(), "an index table is empty");
+    for (Size position = 0; position < size(); ++position) {
+      const Size index = indices[position];
+      require(index >= outside && index < input_size, "an index table leaves its axis");
+      const Size previous = position > 0 ? indices[position - 1] : 0;
+      if (position > 0 && index == (previous == outside ? outside : previous + 1)) {
+        ++runs.back().length;
+      } else {
+        runs.push_back({position, index, 1});
+      }
+    }
+  }
+
+  Size size() const { return std::ssize(indices); }
+  bool is_identity() const { return runs.size() == 1 && indices[0] == 0; }
+
+  Size input_size;
+  std::vector<Size> indices;
+  std::vector<Run> runs;
+};
+
+}  // namespace armnn_py

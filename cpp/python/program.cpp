@@ -1,0 +1,154 @@
+// Runs a Program on NumPy arrays, after checking that they are safe to run it on.
+#include "runtime/program.hpp"
+
+#include <chrono>
+
+#include "python/bindings.hpp"
+#include "runtime/float_mode.hpp"
+
+namespace armnn_py {
+namespace {
+
+using Bytes = std::span<std::byte>;
+using Clock = std::chrono::steady_clock;
+
+// How long a run may go on before it looks for Ctrl-C, between two steps.
+constexpr std::chrono::milliseconds signal_interval{50};
+
+[[noreturn]] void refuse(const char* role, Size index, const std::string& problem) {
+  throw InvalidArgument(role + (index < 0 ? "" : " " + std::to_string(index)) + " " + problem);
+}
+
+Bytes memory_of(py::handle object, const char* role, Size index, bool written) {
+  if (object.is_none()) refuse(role, index, "has no buffer; bind one to its handle");
+  if (!py::isinstance<py::array>(object)) refuse(role, index, "is not an array");
+  const auto array = py::reinterpret_borrow<py::array>(object);
+  if (!(array.flags() & py::array::c_style)) refuse(role, index, "is not contiguous");
+  if (written && !array.writeable()) refuse(role, index, "is read-only");
+  return {static_cast<std::byte*>(const_cast<void*>(array.data())), std::size_t(array.nbytes())};
+}
+
+bool overlap(Bytes a, Bytes b) {
+  return !a.empty() && !b.empty() && a.data() < b.data() + b.size() && b.data() < a.data() + a.size();
+}
+
+// Appends the memory of the inputs and outputs. Output 0 may be exactly one of the first `in_place` inputs.
+void collect(const py::list& inputs, const py::list& outputs, Size in_place, std::vector<Bytes>& buffers) {
+  const Size input_count = inputs.size();
+  for (Size i = 0; i < input_count; ++i) buffers.push_back(memory_of(inputs[i], "input", i, false));
+  for (Size o = 0; o < Size(outputs.size()); ++o) {
+    const Bytes output = memory_of(outputs[o], "output", o, true);
+    for (Size i = 0; i < std::ssize(buffers); ++i) {
+      if (!overlap(output, buffers[i])) continue;
+      if (i >= input_count) refuse("output", o, "overlaps output " + std::to_string(i - input_count));
+      const bool may_share = o == 0 && i < in_place;
+      if (may_share && output.data() == buffers[i].data() && output.size() == buffers[i].size()) continue;
+      refuse("output", o,
+             (may_share ? "partly overlaps input " : "overlaps input ") + std::to_string(i) +
+                 (may_share ? "; use the very same buffer or a separate one" : "; use a separate buffer"));
+    }
+    buffers.push_back(output);
+  }
+}
+
+void check_sizes(const Bytes* buffers, const Sizes& needed, const char* role) {
+  for (Size i = 0; i < std::ssize(needed); ++i) {
+    if (std::ssize(buffers[i]) >= needed[i]) continue;
+    refuse(role, i, "has " + std::to_string(buffers[i].size()) + " bytes, but needs " + std::to_string(needed[i]));
+  }
+}
+
+using Operands = std::vector<std::pair<Size, Size>>;
+using StepFields = std::tuple<std::shared_ptr<Operator>, Operands, Operands, Size>;
+
+class BoundProgram {
+ public:
+  BoundProgram(Size scratch_bytes, Sizes input_bytes, Sizes output_bytes, std::vector<py::array> constants,
+               const std::vector<StepFields>& steps, std::vector<std::string> step_names, Size in_place)
+      : constants_(std::move(constants)),
+        program_(scratch_bytes, std::move(input_bytes), std::move(output_bytes), spans_of(constants_), steps_of(steps)),
+        step_names_(std::move(step_names)),
+        in_place_(in_place) {
+    require(step_names_.size() == steps.size(), "each step needs a name");
+  }
+
+  // Runs the steps in [first, end).
+  void execute(const py::list& inputs, const py::list& outputs, py::handle scratch, Size first, Size end) const {
+    require(0 <= first && first <= end && end <= program_.step_count(), "there are no such steps");
+    require(inputs.size() == program_.input_bytes.size() && outputs.size() == program_.output_bytes.size(),
+            "the number of inputs or outputs is wrong");
+    std::vector<Bytes> buffers;
+    buffers.reserve(inputs.size() + outputs.size());
+    collect(inputs, outputs, in_place_, buffers);
+    check_sizes(buffers.data(), program_.input_bytes, "input");
+    check_sizes(buffers.data() + inputs.size(), program_.output_bytes, "output");
+
+    std::vector<std::byte*> pointers(program_.pointer_count());
+    pointers[0] = aligned_scratch(scratch, buffers);
+    std::ranges::transform(buffers, pointers.begin() + 1, &Bytes::data);
+    while (first < end) {
+      if (const Failure failure = run_for_a_while(pointers.data(), first, end)) {
+        throw InvalidArgument(step_names_[first] + failure);
+      }
+      if (first < end && PyErr_CheckSignals() != 0) throw py::error_already_set();
+    }
+  }
+
+  // With room to align a caller's buffer.
+  Size scratch_size() const { return program_.scratch_bytes > 0 ? program_.scratch_bytes + cache_line - 1 : 0; }
+
+ private:
+  static std::vector<std::span<const std::byte>> spans_of(const std::vector<py::array>& constants) {
+    std::vector<std::span<const std::byte>> spans;
+    for (const py::array& constant : constants) spans.push_back(memory_of(constant, "a constant", -1, false));
+    return spans;
+  }
+
+  static std::vector<Step> steps_of(const std::vector<StepFields>& fields) {
+    std::vector<Step> steps;
+    for (const auto& [op, inputs, outputs, scratch_offset] : fields) {
+      Step& step = steps.emplace_back(Step{op, {}, {}, scratch_offset});
+      for (const auto& [buffer, offset] : inputs) step.inputs.push_back({buffer, offset});
+      for (const auto& [buffer, offset] : outputs) step.outputs.push_back({buffer, offset});
+    }
+    return steps;
+  }
+
+  std::byte* aligned_scratch(py::handle object, const std::vector<Bytes>& buffers) const {
+    const Bytes scratch = memory_of(object, "scratch", -1, true);
+    if (std::ssize(scratch) < scratch_size()) {
+      refuse("scratch", -1,
+             "has " + std::to_string(scratch.size()) + " bytes, but needs " + std::to_string(scratch_size()));
+    }
+    for (const Bytes buffer : buffers) require(!overlap(scratch, buffer), "scratch overlaps an input or output");
+    return scratch_size() > 0 ? scratch.data() + -std::uintptr_t(scratch.data()) % cache_line : scratch.data();
+  }
+
+  Failure run_for_a_while(std::byte** pointers, Size& step, Size end) const {
+    const py::gil_scoped_release unlocked;
+    const StandardFloatMode mode;
+    const auto deadline = end - step > 1 ? Clock::now() + signal_interval : Clock::time_point{};
+    do {
+      if (const Failure failure = program_.run_step(step, pointers)) return failure;
+    } while (++step < end && Clock::now() < deadline);
+    return nullptr;
+  }
+
+  std::vector<py::array> constants_;
+  Program program_;
+  std::vector<std::string> step_names_;
+  Size in_place_;
+};
+
+}  // namespace
+
+void bind_program(py::module_& module) {
+  py::class_<BoundProgram>(module, "Program")
+      .def(py::init<Size, Sizes, Sizes, std::vector<py::array>, const std::vector<StepFields>&,
+                    std::vector<std::string>, Size>(),
+           "scratch_bytes"_a, "input_bytes"_a, "output_bytes"_a, "constants"_a, "steps"_a, "step_names"_a, "in_place"_a)
+      .def("execute", &BoundProgram::execute)
+      .def_property_readonly("scratch_size", &BoundProgram::scratch_size);
+}
+
+}  // namespace armnn_py

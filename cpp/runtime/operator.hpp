@@ -1,0 +1,66 @@
+// A configured kernel. It is immutable and holds no buffer address, so any number of threads may run it at once.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "runtime/checks.hpp"
+#include "runtime/thread_pool.hpp"
+
+namespace armnn_py {
+
+inline constexpr Size cache_line = 64;
+
+constexpr Size bytes_of(FloatType type) { return type == FloatType::float32 ? 4 : 2; }
+
+// The buffers of one run.
+struct Call {
+  std::byte* const* inputs;
+  std::byte* const* outputs;
+  std::byte* scratch;  // aligned to a cache line
+
+  template <class T = float>
+  const T* input(int index) const {
+    return reinterpret_cast<const T*>(inputs[index]);
+  }
+  template <class T = float>
+  T* output(int index) const {
+    return reinterpret_cast<T*>(outputs[index]);
+  }
+};
+
+// Part of an operator's scratch, with a copy for each worker.
+template <class T>
+struct Scratch {
+  Size offset_bytes = 0, worker_bytes = 0;
+
+  T* of(const Call& call, int worker = 0) const {
+    return reinterpret_cast<T*>(call.scratch + offset_bytes + worker * worker_bytes);
+  }
+};
+
+// Null, or what was wrong with the data.
+using Failure = const char*;
+
+class Operator {
+ public:
+  virtual ~Operator() = default;
+  virtual Failure run(const Call& call) const = 0;
+
+  // The kernel that was picked, for profiles.
+  std::string variant;
+  // How many bytes `run` may touch in each buffer. A Program checks them.
+  std::vector<Size> input_bytes, output_bytes;
+  Size scratch_bytes = 0;
+
+ protected:
+  template <class T>
+  Scratch<T> reserve(Size count, int workers = 1) {
+    const Scratch<T> part{scratch_bytes, round_up(product({count, sizeof(T)}), cache_line)};
+    scratch_bytes = sum({scratch_bytes, product({part.worker_bytes, workers})});
+    return part;
+  }
+};
+
+}  // namespace armnn_py

@@ -1,0 +1,66 @@
+// Transcendental functions from correctly rounded operations alone, so that every instruction set gives the same bits.
+#pragma once
+
+#include "simd/simd.hpp"
+
+namespace armnn_py::ARMNN_ISA {
+
+// Horner's rule, from the highest coefficient down.
+template <class... Lower>
+ARMNN_INLINE Float polynomial(Float x, float highest, Lower... lower) {
+  Float result = highest;
+  ((result = fma(result, x, lower)), ...);
+  return result;
+}
+
+// 2^n for n in [-126, 127].
+ARMNN_INLINE Float power_of_two(Int n) { return from_bits((n + 127) << 23); }
+
+// e^x = 2^exponent * (1 + fraction)
+struct SplitExponential {
+  Int exponent;
+  Float fraction;
+};
+
+ARMNN_INLINE SplitExponential split_exponential(Float x) {
+  // Floats of this size are whole numbers, so the addition rounds x / ln 2 and leaves it in the low bits.
+  constexpr float rounder = 0x1.8p23f;
+  const Float shifted = fma(x, 1.44269502f, rounder);
+  const Float n = shifted - rounder;
+  const Float r = fma(n, 1.90465432e-9f, fma(n, -0.693147182f, x));
+  // A minimax fit of (e^r - 1 - r) / r^2 on |r| <= ln(2) / 2.
+  const Float tail = polynomial(r, 0.00138825143f, 0.00836655777f, 0.0416672006f, 0.166665435f, 0.49999997f);
+  return {bits(shifted) - bits(rounder), fma(r * r, tail, r)};
+}
+
+// Within 2 ulp.
+ARMNN_INLINE Float exp(Float x) {
+  // Lanes that round to zero skip the arithmetic, because x86 takes a hundred cycles over each underflow.
+  const Mask vanishes = x < -104.0f;
+  const auto [exponent, fraction] = split_exponential(at_most(select(vanishes, 0.0f, x), 89.0f));
+  // Two factors reach both infinity and the denormals, and only the second rounds.
+  const Int half = exponent >> 1;
+  const Float first = power_of_two(half);
+  return select(vanishes, 0.0f, fma(fraction, first, first) * power_of_two(exponent - half));
+}
+
+// e^x - 1 for x in [-87, 88], accurate near zero.
+ARMNN_INLINE Float exp_minus_one(Float x) {
+  const auto [exponent, fraction] = split_exponential(x);
+  const Float scale = power_of_two(exponent);
+  return fma(fraction, scale, scale - 1.0f);
+}
+
+// Within 4 ulp.
+ARMNN_INLINE Float sigmoid(Float x) {
+  const Float decay = exp(-abs(x));
+  return select(x < 0.0f, decay, 1.0f) / (decay + 1.0f);
+}
+
+// Within 4 ulp.
+ARMNN_INLINE Float tanh(Float x) {
+  const Float growth = exp_minus_one(at_most(abs(x), 10.0f) * 2.0f);
+  return with_sign_of(x, growth / (growth + 2.0f));
+}
+
+}  // namespace armnn_py::ARMNN_ISA

@@ -1,0 +1,108 @@
+// The vector interface on AArch64 NEON. scalar.hpp says what each function means.
+#pragma once
+
+#include <arm_neon.h>
+
+#include "simd/types.hpp"
+
+#define ARMNN_HAS_LANE_FMA
+
+namespace armnn_py::neon {
+
+inline constexpr int width = 4;
+inline constexpr int register_count = 32;
+
+struct Float {
+  float32x4_t raw;
+  Float() = default;
+  Float(float32x4_t value) : raw(value) {}
+  Float(float value) : raw(vdupq_n_f32(value)) {}
+};
+
+struct Int {
+  int32x4_t raw;
+  Int() = default;
+  Int(int32x4_t value) : raw(value) {}
+  Int(uint32x4_t value) : raw(vreinterpretq_s32_u32(value)) {}
+  Int(std::int32_t value) : raw(vdupq_n_s32(value)) {}
+  uint32x4_t as_unsigned() const { return vreinterpretq_u32_s32(raw); }
+};
+
+struct Mask {
+  uint32x4_t raw;
+};
+
+ARMNN_INLINE Float operator+(Float a, Float b) { return vaddq_f32(a.raw, b.raw); }
+ARMNN_INLINE Float operator-(Float a, Float b) { return vsubq_f32(a.raw, b.raw); }
+ARMNN_INLINE Float operator*(Float a, Float b) { return vmulq_f32(a.raw, b.raw); }
+ARMNN_INLINE Float operator/(Float a, Float b) { return vdivq_f32(a.raw, b.raw); }
+ARMNN_INLINE Float fma(Float a, Float b, Float c) { return vfmaq_f32(c.raw, a.raw, b.raw); }
+// a[Lane] * b + c: one load of `a` serves four steps of a product.
+template <int Lane>
+ARMNN_INLINE Float fma_lane(Float a, Float b, Float c) {
+  return vfmaq_laneq_f32(c.raw, b.raw, a.raw, Lane);
+}
+ARMNN_INLINE Float sqrt(Float a) { return vsqrtq_f32(a.raw); }
+
+ARMNN_INLINE Mask operator<(Float a, Float b) { return {vcltq_f32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator<=(Float a, Float b) { return {vcleq_f32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask is_nan(Float a) { return {vmvnq_u32(vceqq_f32(a.raw, a.raw))}; }
+ARMNN_INLINE Float select(Mask mask, Float yes, Float no) { return vbslq_f32(mask.raw, yes.raw, no.raw); }
+
+ARMNN_INLINE Int bits(Float a) { return vreinterpretq_s32_f32(a.raw); }
+ARMNN_INLINE Float from_bits(Int a) { return vreinterpretq_f32_s32(a.raw); }
+// Unsigned, because GCC treats an overflow of the signed intrinsics as undefined.
+ARMNN_INLINE Int operator+(Int a, Int b) { return vaddq_u32(a.as_unsigned(), b.as_unsigned()); }
+ARMNN_INLINE Int operator-(Int a, Int b) { return vsubq_u32(a.as_unsigned(), b.as_unsigned()); }
+ARMNN_INLINE Int operator&(Int a, Int b) { return vandq_s32(a.raw, b.raw); }
+ARMNN_INLINE Int operator|(Int a, Int b) { return vorrq_s32(a.raw, b.raw); }
+ARMNN_INLINE Int operator^(Int a, Int b) { return veorq_s32(a.raw, b.raw); }
+ARMNN_INLINE Int operator<<(Int a, int count) { return vshlq_s32(a.raw, vdupq_n_s32(count)); }
+ARMNN_INLINE Int operator>>(Int a, int count) { return vshlq_s32(a.raw, vdupq_n_s32(-count)); }
+
+ARMNN_INLINE Float min(Float a, Float b) { return vminq_f32(a.raw, b.raw); }
+ARMNN_INLINE Float max(Float a, Float b) { return vmaxq_f32(a.raw, b.raw); }
+ARMNN_INLINE Float at_most(Float a, Float bound) { return min(a, bound); }
+ARMNN_INLINE Float at_least(Float a, Float bound) { return max(a, bound); }
+
+ARMNN_INLINE float sum_lanes(Float a) { return vpadds_f32(vadd_f32(vget_low_f32(a.raw), vget_high_f32(a.raw))); }
+
+ARMNN_INLINE void transpose(Float (&rows)[width]) {
+  const float32x4x2_t even = vzipq_f32(rows[0].raw, rows[2].raw), odd = vzipq_f32(rows[1].raw, rows[3].raw);
+  rows[0] = vzip1q_f32(even.val[0], odd.val[0]);
+  rows[1] = vzip2q_f32(even.val[0], odd.val[0]);
+  rows[2] = vzip1q_f32(even.val[1], odd.val[1]);
+  rows[3] = vzip2q_f32(even.val[1], odd.val[1]);
+}
+
+ARMNN_INLINE Float gather(const float* base, Int indices) {
+  float32x4_t lanes = vld1q_dup_f32(base + vgetq_lane_s32(indices.raw, 0));
+  lanes = vld1q_lane_f32(base + vgetq_lane_s32(indices.raw, 1), lanes, 1);
+  lanes = vld1q_lane_f32(base + vgetq_lane_s32(indices.raw, 2), lanes, 2);
+  return vld1q_lane_f32(base + vgetq_lane_s32(indices.raw, 3), lanes, 3);
+}
+
+ARMNN_INLINE Float load(const float* from) { return vld1q_f32(from); }
+ARMNN_INLINE void store(float* to, Float a) { vst1q_f32(to, a.raw); }
+ARMNN_INLINE Int load(const std::int32_t* from) { return vld1q_s32(from); }
+ARMNN_INLINE Int load(const std::uint16_t* from) { return vmovl_u16(vld1_u16(from)); }
+ARMNN_INLINE void store(std::uint16_t* to, Int a) { vst1_u16(to, vmovn_u32(a.as_unsigned())); }
+ARMNN_INLINE Float load(const Half* from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(&from->bits))); }
+ARMNN_INLINE void store(Half* to, Float a) { vst1_u16(&to->bits, vreinterpret_u16_f16(vcvt_f16_f32(a.raw))); }
+
+ARMNN_INLINE Float load(const float* from, int lanes) {
+  if (lanes == width) return load(from);
+  float32x4_t result = vdupq_n_f32(0);
+  if (lanes > 0) result = vld1q_lane_f32(from, result, 0);
+  if (lanes > 1) result = vld1q_lane_f32(from + 1, result, 1);
+  if (lanes > 2) result = vld1q_lane_f32(from + 2, result, 2);
+  return result;
+}
+ARMNN_INLINE void store(float* to, Float a, int lanes) {
+  if (lanes == width) return store(to, a);
+  if (lanes > 0) vst1q_lane_f32(to, a.raw, 0);
+  if (lanes > 1) vst1q_lane_f32(to + 1, a.raw, 1);
+  if (lanes > 2) vst1q_lane_f32(to + 2, a.raw, 2);
+}
+
+}  // namespace armnn_py::neon

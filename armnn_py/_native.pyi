@@ -1,0 +1,137 @@
+"""The native module, built from cpp/python. The headers under cpp/operators say what each operator does."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import Self
+
+class _Enum:
+    __members__: ClassVar[dict[str, Self]]
+    name: str
+
+# module.cpp
+
+MAX_THREADS: int
+
+class Isa(_Enum): ...
+class FloatType(_Enum): ...
+
+class Target:
+    isa: Isa
+    threads: int
+    def __init__(self, isa: Isa, threads: int) -> None: ...
+
+class StandardFloatMode:
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+class Operator:
+    variant: str
+    scratch_bytes: int
+
+def available_isas() -> list[Isa]: ...
+def aligned_empty(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]: ...
+def saturate_fma(target: Target, rounds: int, /) -> int: ...
+
+# program.cpp
+
+class Program:
+    scratch_size: int
+    def __init__(
+        self,
+        scratch_bytes: int,
+        input_bytes: Sequence[int],
+        output_bytes: Sequence[int],
+        constants: Sequence[NDArray[Any]],
+        steps: Sequence[tuple[Operator, Sequence[tuple[int, int]], Sequence[tuple[int, int]], int]],
+        step_names: Sequence[str],
+        in_place: int,
+    ) -> None: ...
+    def execute(
+        self, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], scratch: NDArray[Any], first: int, end: int, /
+    ) -> None: ...
+
+# elementwise.cpp
+
+class ActivationFunction(_Enum): ...
+class BinaryOperation(_Enum): ...
+
+class Activation:
+    def __init__(self, function: ActivationFunction, a: float, b: float) -> None: ...
+
+class Activate(Operator):
+    def __init__(self, target: Target, count: int, activation: Activation) -> None: ...
+
+class ConvertFloats(Operator):
+    def __init__(self, target: Target, count: int, input_type: FloatType, output_type: FloatType) -> None: ...
+
+class Binary(Operator):
+    def __init__(
+        self,
+        target: Target,
+        operation: BinaryOperation,
+        shape: Sequence[int],
+        left_strides: Sequence[int],
+        right_strides: Sequence[int],
+        activation: Activation,
+    ) -> None: ...
+
+# movement.cpp
+
+class IndexTable:
+    def __init__(self, input_size: int, indices: NDArray[np.int64]) -> None: ...
+
+class Remap(Operator):
+    def __init__(self, target: Target, tables: Sequence[IndexTable], block_bytes: int, fill: bytes) -> None: ...
+
+class StridedCopy(Operator):
+    def __init__(
+        self,
+        target: Target,
+        element_bytes: int,
+        shape: Sequence[int],
+        input_strides: Sequence[int],
+        output_strides: Sequence[int],
+    ) -> None: ...
+
+# normalization.cpp
+
+class InstanceNorm(Operator):
+    def __init__(
+        self,
+        target: Target,
+        type: FloatType,
+        batch: int,
+        channels: int,
+        positions: int,
+        channels_last: bool,
+        eps: float,
+        activation: Activation,
+    ) -> None: ...
+
+# convolution.cpp
+
+PANEL_WIDTH: int
+
+class ConvolutionAxis:
+    def __init__(self, source: IndexTable, kernel: int, stride: int, dilation: int) -> None: ...
+
+class ConvolutionGeometry:
+    def __init__(
+        self,
+        batch: int,
+        depth: ConvolutionAxis,
+        height: ConvolutionAxis,
+        width: ConvolutionAxis,
+        input_channels: int,
+        output_channels: int,
+        groups: int,
+    ) -> None: ...
+
+class PackPanels(Operator):
+    def __init__(self, target: Target, batch: int, columns: int, depth: int) -> None: ...
+
+class Convolution(Operator):
+    def __init__(self, target: Target, geometry: ConvolutionGeometry, activation: Activation) -> None: ...

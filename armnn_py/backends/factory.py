@@ -1,0 +1,42 @@
+"""A back end's answers to "can you run this?" and "then do"."""
+
+from collections.abc import Mapping, Sequence
+
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.tensor import TensorInfo
+from armnn_py.workloads.core import Descriptor, QueueDescriptor, Status, Workload, WorkloadInfo
+
+
+class WorkloadFactory:
+    def __init__(self, name: str, workloads: Mapping[type[Descriptor], type[Workload]]) -> None:
+        self.name = name
+        self.workloads = workloads
+
+    def is_supported(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo], params: Descriptor) -> Status:
+        """`validate` of the workload that the descriptor's type selects."""
+        workload = self.workloads.get(type(params))
+        return workload.validate(inputs, outputs, params) if workload else Status(self._lacks(params))
+
+    def create_workload(
+        self,
+        queue: QueueDescriptor,
+        info: WorkloadInfo | None = None,
+        *,
+        name: str = "",
+        threads: int | None = None,
+        isa: str | None = None,
+    ) -> Workload:
+        if not isinstance(queue, QueueDescriptor):
+            raise InvalidArgumentError(
+                f"{self.name}: the queue is a {type(queue).__name__}; expected a queue descriptor"
+            )
+        workload = self.workloads.get(queue.operator.descriptor)
+        if workload is None:
+            raise UnsupportedError(self._lacks(queue.parameters))
+        return workload(queue, info, name=name, threads=threads, isa=isa)
+
+    def _lacks(self, params: object) -> str:
+        return f"{self.name} has no workload for {type(params).__name__}"
+
+    def __repr__(self) -> str:
+        return self.name

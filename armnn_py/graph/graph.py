@@ -1,0 +1,63 @@
+"""The graph that passes rewrite and plans are made from."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from armnn_py.backends import CpuAcc, WorkloadFactory
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.workloads.core import Descriptor, Operator
+from armnn_py.workloads.core.operator import operator_of
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """A value in a graph. Its info may have sizes that are not known yet."""
+
+    info: TensorInfo
+    value: Array | None = field(default=None, repr=False)  # of a constant
+
+    @classmethod
+    def constant(cls, value: Array, like: TensorInfo | None = None) -> "Tensor":
+        """Takes the array over. `like` gives the quantisation."""
+        info = TensorInfo(value.shape, value.dtype, quantization=like.quantization if like else None, constant=True)
+        return cls(info, value if value.flags.c_contiguous and value.flags.aligned else value.copy())
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str
+    params: Descriptor
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
+    backend: WorkloadFactory = CpuAcc
+
+    @property
+    def operator(self) -> Operator:
+        return operator_of(self.params)
+
+    @property
+    def is_accelerated(self) -> bool:
+        """Passes rewrite only these, so that another back end gets its layers as the model has them."""
+        return self.backend is CpuAcc
+
+    def __str__(self) -> str:
+        return f"layer {self.name!r} ({self.operator.name})"
+
+
+@dataclass(frozen=True)
+class Graph:
+    inputs: Mapping[str, Tensor]
+    outputs: Mapping[str, Tensor]
+    layers: Sequence[Layer]  # each after those that it reads
+
+    def with_layers(self, layers: Sequence[Layer]) -> "Graph":
+        return dataclasses.replace(self, layers=layers)
+
+    def producers(self) -> dict[Tensor, Layer]:
+        return {tensor: layer for layer in self.layers for tensor in layer.outputs}
+
+    def reader_counts(self) -> Counter[Tensor]:
+        """How often each tensor is read. Being an output of the model counts."""
+        return Counter([*self.outputs.values(), *(tensor for layer in self.layers for tensor in layer.inputs)])

@@ -1,0 +1,115 @@
+"""A network, optimised for its back ends and ready to run."""
+
+import difflib
+import functools
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
+
+from numpy.typing import ArrayLike
+
+from armnn_py import _native
+from armnn_py.backends import WorkloadFactory, workload_factory
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.graph import passes
+from armnn_py.graph.graph import Graph
+from armnn_py.graph.network import Network
+from armnn_py.graph.passes.assign_backends import assign_backends
+from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
+from armnn_py.graph.plan import Plan, make_plan
+from armnn_py.target import make_target
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.conform import conform
+from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
+from armnn_py.tensor.handle import empty, memory_for
+from armnn_py.workloads.core.arena import ArenaPool
+from armnn_py.workloads.core.program_builder import PackedConstants
+
+_CACHED_PLANS = 32
+
+
+class Model:
+    """Runs a network. Several threads may call `run` at once.
+
+    Each layer goes to the first of `backends` that supports it; a fallback is logged as a warning.
+    `inputs` and `outputs` map names to infos, in the model's order.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        threads: int | None = None,
+        isa: str | None = None,
+        backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+    ) -> None:
+        if not isinstance(network, Network):
+            raise InvalidArgumentError(f"the network is a {type(network).__name__}; expected a Network, or use load")
+        if not isinstance(backends, (list, tuple)) or not backends:
+            raise InvalidArgumentError(f"backends is {backends!r}; expected a list such as ['CpuAcc', 'CpuRef']")
+        target = make_target(isa, threads)
+        self.isa, self.threads = target.isa.name, target.threads
+        graph = network._graph()
+        self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
+        self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
+        with _native.StandardFloatMode():
+            graph = assign_backends(remove_dead_layers(graph), [workload_factory(backend) for backend in backends])
+            for optimize in passes.OPTIMIZATIONS:
+                graph = remove_dead_layers(optimize(graph))
+        self._graph = graph
+        self._plan = functools.lru_cache(_CACHED_PLANS)(functools.partial(_checked_plan, graph, target, {}))
+        self._arenas = ArenaPool()
+
+    def run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None) -> dict[str, Array]:
+        """The outputs by name: new arrays, except for those that `out` has a contiguous array for."""
+        if (type(inputs) is not dict and not isinstance(inputs, Mapping)) or inputs.keys() != self.inputs.keys():
+            _check_names("input", inputs, self.inputs, required=self.inputs)
+        arrays = []
+        try:
+            for name, info in self.inputs.items():
+                arrays.append(conform(inputs[name], info.data_type))
+        except ArmnnError as error:
+            raise with_context(f"input {name!r}", error) from None
+        program, infos = self._plan(*[array.shape for array in arrays])
+        results = [empty(info) for info in infos] if out is None else self._destinations(out, infos)
+        arena = self._arenas.borrow(program.scratch_size)
+        program.run(arrays, results, arena)
+        self._arenas.give_back(arena)
+        return dict(zip(self.outputs, results))
+
+    def _destinations(self, out: Mapping[str, Array], infos: Sequence[TensorInfo]) -> list[Array]:
+        if type(out) is not dict or out.keys() != self.outputs.keys():
+            _check_names("output", out, self.outputs, required=())
+        arrays = []
+        try:
+            for name, info in zip(self.outputs, infos):
+                arrays.append(memory_for(info, out[name]) if name in out else empty(info))
+        except ArmnnError as error:
+            raise with_context(f"output {name!r}", error) from None
+        return arrays
+
+
+def _check_names(role: str, given: object, known: Collection[str], required: Collection[str]) -> None:
+    listing = f"the model's {role}s are {', '.join(map(repr, known)) or 'none'}"
+    if not isinstance(given, Mapping):
+        raise InvalidArgumentError(f"the {role}s came as a {type(given).__name__}; expected a dict by name: {listing}")
+    for name in given:
+        if name not in known:
+            hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(str(name), known, 1))
+            raise InvalidArgumentError(f"there is no {role} {name!r}{hint}; {listing}")
+    for name in required:
+        if name not in given:
+            raise InvalidArgumentError(f"{role} {name!r} is missing; {listing}")
+
+
+def _checked_plan(graph: Graph, target: _native.Target, packed: PackedConstants, *shapes: Shape) -> Plan:
+    sizes: dict[int, int] = {}
+    for (name, tensor), shape in zip(graph.inputs.items(), shapes):
+        declared = tensor.info.shape
+        if shapes_differ(shape, declared):
+            raise InvalidArgumentError(f"input {name!r} has shape {shape}; expected {declared}")
+        for symbol, size in zip(declared, shape):
+            if not is_known(symbol) and sizes.setdefault(symbol, size) != size:
+                raise InvalidArgumentError(
+                    f"input {name!r} has shape {shape}; expected {declared}, where {symbol} is already {sizes[symbol]}"
+                )
+    with _native.StandardFloatMode():
+        return make_plan(graph, shapes, target, packed)

@@ -1,0 +1,68 @@
+"""Builds a graph, layer by layer."""
+
+from collections.abc import Iterable
+
+from numpy.typing import ArrayLike
+
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.conform import conform
+from armnn_py.tensor.dimensions import named, unknown
+from armnn_py.workloads.core import Descriptor
+from armnn_py.workloads.core.operator import operator_of
+
+
+class Network:
+    """A graph under construction. Each layer is checked, and its shapes inferred, as it is added."""
+
+    def __init__(self) -> None:
+        self._inputs: dict[str, Tensor] = {}
+        self._outputs: dict[str, Tensor] = {}
+        self._layers: list[Layer] = []
+        self._tensors: set[Tensor] = set()
+
+    def add_input(self, name: str, shape: Iterable[int | str | None], data_type: object = DataType.FLOAT32) -> Tensor:
+        """A size may be a name, or None, to be set by each run. Sizes of one name must then be equal."""
+        if name in self._inputs:
+            raise InvalidArgumentError(f"the network has an input {name!r} already")
+        sizes = [unknown() if size is None else named(size) if isinstance(size, str) else size for size in shape]
+        self._inputs[name] = tensor = Tensor(TensorInfo(sizes, data_type))
+        self._tensors.add(tensor)
+        return tensor
+
+    def add_constant(self, value: ArrayLike, data_type: object = None) -> Tensor:
+        """Keeps a copy. Without a type, float64 is taken as float32."""
+        return Tensor.constant(conform(value, None if data_type is None else DataType.of(data_type)).copy())
+
+    def add_layer(self, params: Descriptor, *inputs: Tensor | ArrayLike, name: str = "") -> Tensor:
+        """Adds a layer of the operator that `params` describes, and returns its output. Arrays become constants."""
+        return self.add_layer_with_outputs(params, *inputs, name=name)[0]
+
+    def add_layer_with_outputs(self, params: Descriptor, *inputs: Tensor | ArrayLike, name: str = "") -> list[Tensor]:
+        """`add_layer` for an operator with several outputs."""
+        operator = operator_of(params)
+        name = name or f"{operator.name}_{len(self._layers)}"
+        try:
+            tensors = [self._own(x) if isinstance(x, Tensor) else self.add_constant(x) for x in inputs]
+            outputs = [Tensor(info) for info in operator.outputs_for(params, [x.info for x in tensors])]
+        except ArmnnError as error:
+            raise with_context(f"layer {name!r} ({operator.name})", error) from None
+        self._layers.append(Layer(name, params, tensors, outputs))
+        self._tensors.update(outputs)
+        return outputs
+
+    def add_output(self, name: str, tensor: Tensor) -> None:
+        if name in self._outputs:
+            raise InvalidArgumentError(f"the network has an output {name!r} already")
+        self._outputs[name] = self._own(tensor)
+
+    def _own(self, tensor: Tensor) -> Tensor:
+        if not isinstance(tensor, Tensor) or (tensor.value is None and tensor not in self._tensors):
+            raise InvalidArgumentError(f"{tensor!r} is not a tensor of this network")
+        return tensor
+
+    def _graph(self) -> Graph:
+        if not self._outputs:
+            raise InvalidArgumentError("the network has no output; call add_output")
+        return Graph(dict(self._inputs), dict(self._outputs), list(self._layers))

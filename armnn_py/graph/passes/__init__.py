@@ -1,0 +1,10 @@
+"""Rewrites of a graph, one per module. They depend on the graph alone, never on the CPU or the threads."""
+
+from collections.abc import Callable
+
+from armnn_py.graph.graph import Graph
+from armnn_py.graph.passes.fuse_activations import fuse_activations
+from armnn_py.graph.passes.propagate_layouts import propagate_layouts
+
+# In order. They run once back ends are assigned.
+OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [propagate_layouts, fuse_activations]

@@ -1,0 +1,1 @@
+"""One package per model format. Each turns a file into a `Network`."""

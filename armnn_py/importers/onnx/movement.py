@@ -1,0 +1,71 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.tensor import Array
+from armnn_py.workloads.core.checks import normalized_axes, per_axis
+from armnn_py.workloads.pad import PadDescriptor
+from armnn_py.workloads.transpose import TransposeDescriptor
+
+
+def pairs(pads: Sequence[int]) -> tuple[tuple[int, int], ...]:
+    """ONNX lists all amounts before, then all amounts after."""
+    if len(pads) % 2:
+        raise InvalidArgumentError(f"pads is {list(pads)}; expected two amounts for each axis")
+    return tuple(zip(pads[: len(pads) // 2], pads[len(pads) // 2 :]))
+
+
+@imports("Identity")
+def identity(node: Node, x: Tensor) -> Tensor:
+    return x
+
+
+@imports("Constant")
+def constant(
+    node: Node,
+    *,
+    value: Array | None = None,
+    value_float: float | None = None,
+    value_floats: Sequence[float] | None = None,
+    value_int: int | None = None,
+    value_ints: Sequence[int] | None = None,
+) -> Tensor:
+    forms = [(value, None), (value_float, "f4"), (value_floats, "f4"), (value_int, "i8"), (value_ints, "i8")]
+    given = [np.asarray(content, dtype) for content, dtype in forms if content is not None]
+    if len(given) != 1:
+        raise InvalidArgumentError(f"there are {len(given)} values; expected one")
+    return Tensor.constant(given[0])
+
+
+@imports("Transpose")
+def transpose(node: Node, x: Tensor, *, perm: Any = None) -> Tensor:
+    return node.add(TransposeDescriptor(permutation=perm), x)
+
+
+@imports("Pad")
+def pad_by_attributes(
+    node: Node, x: Tensor, *, pads: Sequence[int], mode: Any = "constant", value: float = 0
+) -> Tensor:
+    return node.add(PadDescriptor(padding=pairs(pads), mode=mode, value=value), x)
+
+
+@imports("Pad", since=11)
+def pad(
+    node: Node,
+    x: Tensor,
+    pads: Tensor,
+    value: Tensor | None = None,
+    axes: Tensor | None = None,
+    *,
+    mode: Any = "constant",
+) -> Tensor:
+    rank = x.info.rank
+    padded = normalized_axes(node.constant("axes", axes).ravel().tolist(), rank) if axes else range(rank)
+    amounts = dict(zip(padded, per_axis("pads", pairs(node.constant("pads", pads).ravel().tolist()), len(padded))))
+    fill = node.constant("constant_value", value).ravel().tolist() if value else []
+    padding = tuple(amounts.get(axis, (0, 0)) for axis in range(rank))
+    return node.add(PadDescriptor(padding=padding, mode=mode, value=fill[0] if fill else 0), x)

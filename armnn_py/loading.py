@@ -1,0 +1,47 @@
+"""Reads a model file. The importers are loaded on first use, since their libraries are slow to import."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from armnn_py import _native
+from armnn_py.backends import WorkloadFactory
+from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError, with_context
+from armnn_py.graph import Model, Network
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+
+def load(
+    path_or_bytes: Source,
+    threads: int | None = None,
+    isa: str | None = None,
+    backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+) -> Model:
+    """Loads an ONNX model. One that cannot run is refused here, with every node at fault."""
+    return Model(read_network(path_or_bytes), threads, isa, backends)
+
+
+def read_network(source: Source) -> Network:
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return _parse(bytes(source), folder=None)
+    if not isinstance(source, (str, os.PathLike)):
+        raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
+    path = Path(source)
+    try:
+        return _parse(path.read_bytes(), path.parent)
+    except OSError as error:
+        raise InvalidArgumentError(f"cannot read {path}: {error.strerror}") from None
+    except ArmnnError as error:
+        raise with_context(str(path), error) from None
+
+
+def _parse(content: bytes, folder: Path | None) -> Network:
+    if content.startswith(b"version https://git-lfs"):
+        raise ParseError("this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`")
+    if content[4:8] == b"TFL3":
+        raise UnsupportedError("this is a TFLite model; only ONNX is supported")
+    from armnn_py.importers.onnx import import_onnx
+
+    with _native.StandardFloatMode():
+        return import_onnx(content, folder)

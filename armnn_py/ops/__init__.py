@@ -1,0 +1,11 @@
+"""Each operator in one call, on CpuAcc. Configured workloads are cached.
+
+Inputs may have any strides or byte order, or be lists; float64 is taken as float32. They are never changed.
+Every function also takes `threads=`, `isa=`, and `out=`: an array to write the result to.
+"""
+
+from armnn_py.ops.convolutions import *
+from armnn_py.ops.elementwise import *
+from armnn_py.ops.instance_normalization import *
+from armnn_py.ops.movement import *
+from armnn_py.ops.resize import *

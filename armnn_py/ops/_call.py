@@ -1,0 +1,71 @@
+"""What the functions of `ops` share: forgiving inputs, and the cache of configured workloads."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from armnn_py.errors import ArmnnError, with_context
+from armnn_py.target import make_target
+from armnn_py.tensor import Array, DataType, TensorHandle, TensorInfo
+from armnn_py.tensor.conform import conform
+from armnn_py.tensor.handle import empty
+from armnn_py.workloads.core import Descriptor, NeonWorkload, QueueDescriptor, Workload
+from armnn_py.workloads.core.arena import ArenaPool
+
+
+class Options(TypedDict, total=False):
+    out: Array | None
+    threads: int | None
+    isa: str | None
+
+
+# One pool for all cached workloads, so that the cache holds no more scratch than its largest entry needs.
+_arenas = ArenaPool()
+
+
+def tensor(name: str, value: object, data_type: DataType | None = None) -> Array:
+    try:
+        return conform(value, data_type)
+    except ArmnnError as error:
+        raise with_context(name, error) from None
+
+
+def floats(name: str, value: object, like: Array | None = None) -> Array:
+    """An argument of float arithmetic: it has the type of `like`, or else its own, or float32 if it is a list."""
+    if like is not None and (data_type := DataType.of(like.dtype)).is_float:
+        return tensor(name, value, data_type)
+    return tensor(name, value, DataType.FLOAT32 if isinstance(value, (list, tuple, int, float)) else None)
+
+
+def call(params: Descriptor, inputs: Sequence[Array], **options: Any) -> Array:
+    out = options.pop("out", None)
+    return call_all(params, inputs, None if out is None else [out], **options)[0]
+
+
+def call_all(
+    params: Descriptor,
+    inputs: Sequence[Array],
+    outputs: Sequence[Array] | None = None,
+    *,
+    threads: int | None = None,
+    isa: str | None = None,
+) -> Sequence[Array]:
+    target = make_target(isa, threads)
+    workload = _configured(params, tuple((x.shape, x.dtype) for x in inputs), target.threads, target.isa.name)
+    outputs = outputs or [empty(info) for info in workload.info.outputs]
+    arena = _arenas.borrow(workload.scratch_size)
+    workload.execute(inputs, outputs, arena)
+    _arenas.give_back(arena)
+    return outputs
+
+
+@functools.lru_cache(maxsize=256)
+def _configured(params: Descriptor, kinds: tuple[tuple[Any, Any], ...], threads: int, isa: str) -> Workload:
+    workload = NeonWorkload.by_descriptor[type(params)]
+    inputs = [TensorInfo(shape, dtype) for shape, dtype in kinds]
+    try:
+        outputs = workload.operator.outputs_for(params, inputs)
+    except ArmnnError as error:
+        raise with_context(workload.__name__, error) from None
+    handles = ([TensorHandle(info=info) for info in side] for side in (inputs, outputs))
+    return workload(QueueDescriptor(params, *handles), threads=threads, isa=isa)

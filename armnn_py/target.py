@@ -1,0 +1,60 @@
+"""The instruction set and the number of threads that workloads run on."""
+
+import functools
+import operator
+import os
+from pathlib import Path
+
+from armnn_py import _native
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+
+
+def available_isas() -> list[str]:
+    """The instruction sets that this CPU runs: the best first, "scalar" last."""
+    return [isa.name for isa in _native.available_isas()]
+
+
+def make_target(isa: str | None, threads: int | None) -> _native.Target:
+    """What is None comes from ARMNN_PY_ISA and ARMNN_PY_THREADS, or else is the most that the machine has."""
+    return _native.Target(_pick_isa(isa), _pick_threads(threads))
+
+
+def _pick_isa(asked: str | None) -> _native.Isa:
+    source = "ARMNN_PY_ISA" if asked is None else "isa"
+    available = _native.available_isas()
+    if asked is None:
+        asked = os.environ.get(source) or available[0].name
+    isa = _native.Isa.__members__.get(str(asked).lower())
+    if isa is None:
+        raise InvalidArgumentError(f"{source} is {asked!r}; this CPU runs {', '.join(available_isas())}")
+    if isa not in available:
+        raise UnsupportedError(f"{source} is {asked!r}, which this CPU lacks; it runs {', '.join(available_isas())}")
+    return isa
+
+
+def _pick_threads(asked: int | None) -> int:
+    source = "ARMNN_PY_THREADS" if asked is None else "threads"
+    given = (os.environ.get(source) or usable_cores()) if asked is None else asked
+    try:
+        threads = int(given) if isinstance(given, str) else operator.index(given)
+    except (TypeError, ValueError):
+        threads = 0
+    if not 1 <= threads <= _native.MAX_THREADS:
+        raise InvalidArgumentError(f"{source} is {given!r}; expected a whole number from 1 to {_native.MAX_THREADS}")
+    return threads
+
+
+def usable_cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, cgroup_cores(Path("/sys/fs/cgroup")), _native.MAX_THREADS)
+
+
+@functools.cache
+def cgroup_cores(root: Path) -> int:
+    """The CPU quota of a container, from cgroup version 2 or 1. Spinning threads beyond it would be throttled."""
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        if all((root / name).exists() for name in files):
+            quota, period = " ".join((root / name).read_text() for name in files).split()
+            if quota.isdigit():
+                return max(int(quota) // int(period), 1)
+    return _native.MAX_THREADS

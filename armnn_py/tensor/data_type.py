@@ -1,0 +1,71 @@
+"""Element types, and which axis holds the channels."""
+
+import enum
+from collections.abc import Sequence
+from typing import Any, TypeVar, cast
+
+import ml_dtypes
+import numpy as np
+import numpy.typing as npt
+
+from armnn_py.errors import InvalidArgumentError
+
+Array = npt.NDArray[Any]
+T = TypeVar("T")
+
+
+class DataType(enum.Enum):
+    FLOAT32 = np.dtype(np.float32)
+    FLOAT16 = np.dtype(np.float16)
+    BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+    FLOAT64 = np.dtype(np.float64)
+    INT8 = np.dtype(np.int8)
+    UINT8 = np.dtype(np.uint8)
+    INT16 = np.dtype(np.int16)
+    UINT16 = np.dtype(np.uint16)
+    INT32 = np.dtype(np.int32)
+    UINT32 = np.dtype(np.uint32)
+    INT64 = np.dtype(np.int64)
+    UINT64 = np.dtype(np.uint64)
+    BOOL = np.dtype(np.bool_)
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+        self.itemsize = dtype.itemsize
+        self.is_float = "float" in dtype.name
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+    @classmethod
+    def of(cls, value: object) -> "DataType":
+        """The member itself, or the one with this name (in any case) or NumPy type."""
+        if isinstance(value, cls):
+            return value
+        try:
+            return cls[value.upper()] if isinstance(value, str) else cls(np.dtype(cast(Any, value)))
+        except (KeyError, TypeError, ValueError):
+            accepted = ", ".join(map(str, cls))
+            raise InvalidArgumentError(
+                f"the data type is {value}; accepted: {accepted}, in native byte order"
+            ) from None
+
+
+class DataLayout(enum.Enum):
+    """Channels come right after the batch, or last. The same two members serve every rank."""
+
+    NCHW = NCW = NCDHW = "channels first"
+    NHWC = NWC = NDHWC = "channels last"
+
+    def split(self, shape: Sequence[T]) -> tuple[T, T, tuple[T, ...]]:
+        """The batch, the channels and the spatial dimensions."""
+        if self is DataLayout.NCHW:
+            return shape[0], shape[1], tuple(shape[2:])
+        return shape[0], shape[-1], tuple(shape[1:-1])
+
+    def join(self, batch: T, channels: T, spatial: Sequence[T]) -> tuple[T, ...]:
+        return (batch, channels, *spatial) if self is DataLayout.NCHW else (batch, *spatial, channels)
+
+    def order_to(self, other: "DataLayout", rank: int) -> tuple[int, ...]:
+        """The argument of `numpy.transpose` that turns this layout into the other."""
+        return other.join(*self.split(range(rank)))

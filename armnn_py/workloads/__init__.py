@@ -1,0 +1,1 @@
+"""One module per operator. Each defines its descriptor, `infer`, `configure` and `reference`; `core` does the rest."""

@@ -1,0 +1,101 @@
+"""What a workload or a model's plan executes: native steps in one call, with any Python steps between them."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py import _native, profiling
+from armnn_py.errors import ArmnnError, with_context
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.workloads.core.arena import ALIGNMENT
+
+PythonFunction = Callable[[Sequence[Array], Sequence[Array]], None]
+
+
+@dataclass(frozen=True)
+class Place:
+    buffer: int  # numbered as in cpp/runtime/program.hpp
+    offset_bytes: int
+    info: TensorInfo
+
+    def view(self, buffers: Sequence[Array]) -> Array:
+        return np.ndarray(
+            self.info.shape,
+            self.info.data_type.dtype,
+            buffers[self.buffer].reshape(-1).view(np.uint8),
+            self.offset_bytes,
+        )
+
+
+@dataclass(frozen=True)
+class PythonStep:
+    function: PythonFunction
+    inputs: Sequence[Place]
+    outputs: Sequence[Place]
+    context: str  # for errors
+
+    def run(self, buffers: Sequence[Array]) -> None:
+        try:
+            with _native.StandardFloatMode():
+                self.function([place.view(buffers) for place in self.inputs], [p.view(buffers) for p in self.outputs])
+        except ArmnnError as error:
+            raise with_context(self.context, error) if self.context else error from None
+
+
+# A range of native steps, or a Python step.
+Stretch = range | PythonStep
+
+
+@dataclass(frozen=True)
+class Section:
+    """One workload's share of a program."""
+
+    workload: str
+    layer: str
+    kernel: str
+    stretches: Sequence[Stretch]
+
+
+def joined(stretches: Sequence[Stretch]) -> list[Stretch]:
+    result: list[Stretch] = []
+    for stretch in stretches:
+        if result and isinstance(stretch, range) and isinstance(result[-1], range):
+            result[-1] = range(result[-1].start, stretch.stop)
+        else:
+            result.append(stretch)
+    return result
+
+
+class Program:
+    def __init__(self, native: _native.Program, constants: Sequence[Array], sections: Sequence[Section]) -> None:
+        self.sections = sections
+        self.scratch_size = native.scratch_size
+        self._execute = native.execute
+        self._constants = constants
+        self._stretches = joined([stretch for section in sections for stretch in section.stretches])
+        self._native_steps = sum(len(stretch) for stretch in self._stretches if isinstance(stretch, range))
+        self._is_native = all(isinstance(stretch, range) for stretch in self._stretches)
+
+    def run(self, inputs: list[Array], outputs: list[Array], scratch: Array) -> None:
+        if self._is_native and not profiling.active:
+            self._execute(inputs, outputs, scratch, 0, self._native_steps)
+            return
+        self._execute(inputs, outputs, scratch, 0, 0)  # only checks the buffers
+        buffers = [scratch[-scratch.ctypes.data % ALIGNMENT :], *inputs, *outputs, *self._constants]
+
+        def run_all(stretches: Sequence[Stretch]) -> None:
+            for stretch in stretches:
+                if isinstance(stretch, range):
+                    self._execute(inputs, outputs, scratch, stretch.start, stretch.stop)
+                else:
+                    stretch.run(buffers)
+
+        if not profiling.active:
+            run_all(self._stretches)
+            return
+        for section in self.sections:
+            start_ns = time.perf_counter_ns()
+            run_all(section.stretches)
+            profiling.record(section.workload, section.layer, section.kernel, start_ns)

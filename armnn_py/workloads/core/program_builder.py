@@ -1,0 +1,206 @@
+"""Collects the steps of one workload, or of a whole model, and places their temporaries in one arena."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from armnn_py import _native
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.handle import empty
+from armnn_py.workloads.core.arena import ArenaLayout, ArenaPool
+from armnn_py.workloads.core.program import Place, Program, PythonFunction, PythonStep, Section, Stretch, joined
+
+
+@dataclass(eq=False)
+class Storage:
+    nbytes: int
+    is_temporary: bool = False
+    constant: Array | None = None
+    buffer: int = 0
+    offset_bytes: int = 0
+
+
+@dataclass(eq=False)
+class Slot:
+    """A tensor's place in the program being built."""
+
+    info: TensorInfo
+    storage: Storage
+    offset_bytes: int = 0
+
+    @property
+    def value(self) -> Array | None:
+        """The contents, if they are constant."""
+        constant = self.storage.constant
+        return None if constant is None else Place(0, self.offset_bytes, self.info).view([constant])
+
+    def viewed_as(self, info: TensorInfo, offset_bytes: int = 0) -> "Slot":
+        return Slot(info, self.storage, self.offset_bytes + offset_bytes)
+
+    def place(self) -> Place:
+        return Place(self.storage.buffer, self.storage.offset_bytes + self.offset_bytes, self.info)
+
+
+@dataclass
+class _Step:
+    action: _native.Operator | PythonFunction
+    inputs: Sequence[Slot]
+    outputs: Sequence[Slot]
+    in_place: int = 0
+    scratch_offset: int = 0
+
+
+@dataclass
+class _Section:
+    workload: str
+    layer: str
+    steps: list[_Step] = field(default_factory=list)
+
+
+# Packed constants, by how they were made and from what. An entry keeps its sources alive, so their ids stay theirs.
+PackedConstants = dict[Hashable, tuple[Array, list[Array | None]]]
+
+
+class ProgramBuilder:
+    def __init__(self, target: _native.Target, packed: PackedConstants | None = None) -> None:
+        self.target = target
+        self._packed = {} if packed is None else packed
+        self._inputs: list[Storage] = []
+        self._outputs: list[Storage] = []
+        self._sections: list[_Section] = []
+
+    def input(self, info: TensorInfo) -> Slot:
+        self._inputs.append(Storage(info.nbytes))
+        return Slot(info, self._inputs[-1])
+
+    def output(self, info: TensorInfo) -> Slot:
+        self._outputs.append(Storage(info.nbytes))
+        return Slot(info, self._outputs[-1])
+
+    def temporary(self, info: TensorInfo) -> Slot:
+        return Slot(info, Storage(info.nbytes, is_temporary=True))
+
+    def constant(self, array: Array, info: TensorInfo | None = None) -> Slot:
+        return Slot(info or TensorInfo(array.shape, array.dtype, constant=True), Storage(array.nbytes, constant=array))
+
+    def begin(self, workload: str, layer: str = "") -> None:
+        """The steps that follow belong to this workload."""
+        self._sections.append(_Section(workload, layer))
+
+    def add(
+        self, operator: _native.Operator, inputs: Sequence[Slot], outputs: Sequence[Slot], in_place: int = 0
+    ) -> None:
+        """The first output may take over the memory of one of the first `in_place` inputs."""
+        self._sections[-1].steps.append(_Step(operator, inputs, outputs, in_place))
+
+    def add_python(self, function: PythonFunction, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> None:
+        """`function(inputs, outputs)` gets the slots as arrays."""
+        self._sections[-1].steps.append(_Step(function, inputs, outputs))
+
+    def forward(self, source: Slot, target: Slot) -> None:
+        """Gives `target` the bytes that start at `source`: at no cost, unless it is the caller's buffer."""
+        if target.storage.is_temporary:
+            target.storage, target.offset_bytes = source.storage, source.offset_bytes
+        elif target.info.nbytes > 0:
+            self.add(_native.StridedCopy(self.target, 1, [target.info.nbytes], [1], [1]), [source], [target])
+
+    def derive(
+        self,
+        key: Hashable,
+        sources: Sequence[Slot],
+        info: TensorInfo,
+        emit: Callable[["ProgramBuilder", Sequence[Slot], Slot], None],
+    ) -> Slot:
+        """A tensor that the steps of `emit(program, sources, target)` compute, such as packed weights.
+
+        From constants it is computed now, and shared by all plans that name the same `key`; else at each execution.
+        """
+        constants = [source.storage.constant for source in sources]
+        if any(constant is None for constant in constants):
+            target = self.temporary(info)
+            emit(self, sources, target)
+            return target
+        key = (key, info, *((id(source.storage.constant), source.offset_bytes, source.info) for source in sources))
+        if key not in self._packed:
+            builder, result = ProgramBuilder(self.target), empty(info)
+            builder.begin("")
+            emit(builder, sources, builder.output(info))
+            program = builder.finish()
+            program.run([], [result], ArenaPool().borrow(program.scratch_size))
+            self._packed[key] = result, constants
+        return self.constant(self._packed[key][0], info)
+
+    def finish(self, in_place: int = 0, name_steps: bool = False) -> Program:
+        """`in_place` is as in `add`, for the caller's buffers. `name_steps` puts the layer in front of errors."""
+        steps = [step for section in self._sections for step in section.steps]
+        scratch_bytes = _place_temporaries(steps)
+        used = dict.fromkeys(slot.storage for step in steps for slot in step.inputs)
+        constants = {storage: storage.constant for storage in used if storage.constant is not None}
+        for number, storage in enumerate([*self._inputs, *self._outputs, *constants], start=1):
+            storage.buffer = number
+
+        native_steps: list[Any] = []
+        step_names, sections = [], []
+        for section in self._sections:
+            context = f"layer {section.layer!r} ({section.workload})" if name_steps else ""
+            stretches: list[Stretch] = []
+            variants = []
+            for step in section.steps:
+                inputs, outputs = ([slot.place() for slot in slots] for slots in (step.inputs, step.outputs))
+                if isinstance(step.action, _native.Operator):
+                    stretches.append(range(len(native_steps), len(native_steps) + 1))
+                    native_steps.append((step.action, _operands(inputs), _operands(outputs), step.scratch_offset))
+                    step_names.append(context and f"{context}: ")
+                    variants.append(f"{self.target.isa.name}:{step.action.variant}")
+                else:
+                    stretches.append(PythonStep(step.action, inputs, outputs, context))
+                    variants.append("numpy")
+            kernel = "+".join(dict.fromkeys(variants)) or "none"
+            sections.append(Section(section.workload, section.layer, kernel, joined(stretches)))
+
+        input_bytes, output_bytes = ([storage.nbytes for storage in side] for side in (self._inputs, self._outputs))
+        arrays = list(constants.values())
+        native = _native.Program(scratch_bytes, input_bytes, output_bytes, arrays, native_steps, step_names, in_place)
+        return Program(native, arrays, sections)
+
+
+def _operands(places: Sequence[Place]) -> list[tuple[int, int]]:
+    return [(place.buffer, place.offset_bytes) for place in places]
+
+
+def _place_temporaries(steps: Sequence[_Step]) -> int:
+    """Sets the offsets of temporaries and of each step's scratch, by their lifetimes. Returns the arena's size."""
+    last_use = {slot.storage: step for step in steps for slot in (*step.inputs, *step.outputs)}
+    arena = ArenaLayout()
+    placed: set[Storage] = set()
+    for step in steps:
+        storages = dict.fromkeys(slot.storage for slot in (*step.inputs, *step.outputs) if slot.storage.is_temporary)
+        dying = [storage for storage in storages if last_use[storage] is step]
+        donor = _donor(step, dying) if step.in_place and step.outputs[0].storage not in placed else None
+        if donor:
+            step.outputs[0].storage.offset_bytes = donor.offset_bytes
+            placed.add(step.outputs[0].storage)
+            dying.remove(donor)
+        for storage in storages:
+            if storage not in placed:
+                storage.offset_bytes = arena.take(storage.nbytes)
+                placed.add(storage)
+        if isinstance(step.action, _native.Operator):
+            step.scratch_offset = arena.take(step.action.scratch_bytes)
+            arena.release(step.scratch_offset, step.action.scratch_bytes)
+        for storage in dying:
+            arena.release(storage.offset_bytes, storage.nbytes)
+    return arena.nbytes
+
+
+def _donor(step: _Step, dying: Sequence[Storage]) -> Storage | None:
+    """An input's storage that the first output can take over: read whole, in place, and never again."""
+    output = step.outputs[0]
+    if not output.storage.is_temporary or output.info.nbytes != output.storage.nbytes:
+        return None
+    for storage in dying:
+        readers = [(index, slot) for index, slot in enumerate(step.inputs) if slot.storage is storage]
+        fits = storage.nbytes == output.info.nbytes
+        if fits and readers and all(i < step.in_place and slot.info.nbytes == storage.nbytes for i, slot in readers):
+            return storage
+    return None

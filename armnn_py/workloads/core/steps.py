@@ -1,0 +1,68 @@
+"""Steps that many operators put around their own: changes of type and of axis order."""
+
+import functools
+from collections.abc import Sequence
+
+from armnn_py import _native
+from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.dimensions import dense_strides
+from armnn_py.workloads.core.descriptor import Descriptor
+from armnn_py.workloads.core.operator import Configure, Order
+from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
+
+_HALVES = (DataType.FLOAT16, DataType.BFLOAT16)
+
+
+def float_type(info: TensorInfo) -> _native.FloatType:
+    return _native.FloatType.__members__[str(info.data_type)]
+
+
+def convert(program: ProgramBuilder, source: Slot, target: Slot) -> None:
+    types = float_type(source.info), float_type(target.info)
+    program.add(_native.ConvertFloats(program.target, source.info.size, *types), [source], [target])
+
+
+def as_float32(program: ProgramBuilder, source: Slot) -> Slot:
+    """Widens a 16-bit float tensor, and leaves any other as it is."""
+    if source.info.data_type not in _HALVES:
+        return source
+    wide = TensorInfo(source.info.shape)
+    return program.derive("float32", [source], wide, lambda p, sources, target: convert(p, sources[0], target))
+
+
+def in_float32(configure: Configure) -> Configure:
+    """Lets a float32 `configure` serve the 16-bit floats too: inputs are widened, and outputs rounded once."""
+
+    @functools.wraps(configure)
+    def widened(params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
+        wide = [program.temporary(TensorInfo(y.info.shape)) if y.info.data_type in _HALVES else y for y in outputs]
+        configure(params, [as_float32(program, x) for x in inputs], wide, program)
+        for result, output in zip(wide, outputs):
+            if result is not output:
+                convert(program, result, output)
+
+    return widened
+
+
+def transpose(program: ProgramBuilder, source: Slot, order: Order, target: Slot) -> None:
+    shape = source.info.shape
+    moved = [axis for axis in order if shape[axis] != 1]
+    if moved == sorted(moved) or source.info.size == 0:
+        program.forward(source, target)
+        return
+    strides = dense_strides(shape)
+    copy = _native.StridedCopy(
+        program.target,
+        element_bytes=source.info.data_type.itemsize,
+        shape=target.info.shape,
+        input_strides=[strides[axis] for axis in order],
+        output_strides=dense_strides(target.info.shape),
+    )
+    program.add(copy, [source], [target])
+
+
+def transposed(program: ProgramBuilder, source: Slot, order: Order) -> Slot:
+    if order == tuple(range(len(order))):
+        return source
+    info = source.info.with_shape(source.info.shape[axis] for axis in order)
+    return program.derive(("transposed", order), [source], info, lambda p, xs, y: transpose(p, xs[0], order, y))

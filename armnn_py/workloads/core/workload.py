@@ -1,0 +1,211 @@
+"""The three stages that every workload has: validate, configure (the constructor) and execute."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
+from armnn_py.target import make_target
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.handle import memory_for
+from armnn_py.workloads.core.arena import ArenaPool
+from armnn_py.workloads.core.descriptor import Descriptor
+from armnn_py.workloads.core.operator import Operator, WorkloadInfo
+from armnn_py.workloads.core.program import Program
+from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
+from armnn_py.workloads.core.queue import QueueDescriptor
+
+
+@dataclass(frozen=True)
+class Status:
+    """True if the request is supported. If not, `reason` says why."""
+
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return not self.reason
+
+
+class Workload:
+    """An operator, configured on one back end for tensors of fixed infos. Several threads may execute it at once."""
+
+    operator: ClassVar[Operator]
+    # The back end's workloads, by their descriptor.
+    by_descriptor: ClassVar[dict[type[Descriptor], type["Workload"]]]
+
+    def __init_subclass__(cls, operator: Operator | None = None) -> None:
+        if operator is not None:
+            cls.operator = operator
+            cls.by_descriptor[operator.descriptor] = cls
+
+    @classmethod
+    def validate(cls, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo], params: Descriptor) -> Status:
+        """Whether a workload of these tensors and parameters can be configured."""
+        try:
+            cls.check(params, WorkloadInfo(_listed("inputs", inputs), _listed("outputs", outputs)))
+        except ArmnnError as error:
+            return Status(f"{cls.__name__}: {error}")
+        return Status()
+
+    @classmethod
+    def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
+        cls.operator.check(params, info)
+
+    @classmethod
+    def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
+        """Adds the steps that compute the outputs. This is what a back end implements."""
+        raise NotImplementedError
+
+    @classmethod
+    def add_to(
+        cls, program: ProgramBuilder, layer: str, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot]
+    ) -> None:
+        program.begin(cls.__name__, layer)
+        if any(output.info.size for output in outputs):
+            cls.emit(params, inputs, outputs, program)
+
+    def __init__(
+        self,
+        queue: QueueDescriptor,
+        info: WorkloadInfo | None = None,
+        *,
+        name: str = "",
+        threads: int | None = None,
+        isa: str | None = None,
+    ) -> None:
+        """Configures: checks, picks kernels and packs constants. `name` is the layer's, for profiles and errors."""
+        self.name = name
+        try:
+            if not isinstance(queue, QueueDescriptor):
+                raise InvalidArgumentError(f"the queue is a {type(queue).__name__}; expected a queue descriptor")
+            self.parameters, self.info = queue.parameters, queue.info
+            if info is not None and info != self.info:
+                raise InvalidArgumentError(f"the info is {info}, but the handles have {self.info}")
+            self.check(self.parameters, self.info)
+            self._target = make_target(isa, threads)
+            self._inputs, self._outputs = tuple(queue.inputs), tuple(queue.outputs)
+            self._constants = {
+                index: handle._array
+                for index, handle in enumerate(self._inputs)
+                if handle.info.constant and handle._array is not None
+            }
+            self._program = self._build(self._constants)
+        except ArmnnError as error:
+            raise self._named(error) from None
+        self._arenas = ArenaPool()
+
+    @functools.cached_property
+    def scratch_size(self) -> int:
+        """The bytes that a caller's own `scratch` needs."""
+        return max(self._program.scratch_size, self._repacking_program.scratch_size)
+
+    def execute(
+        self, inputs: Sequence[object] | None = None, outputs: Sequence[object] | None = None, scratch: object = None
+    ) -> None:
+        """Reads the input handles and writes the output handles, or else other buffers of the same infos.
+
+        Without `scratch`, the workload uses memory of its own. Nothing is written unless all buffers pass their checks.
+        """
+        try:
+            reads: list[Any] = (
+                [handle._array for handle in self._inputs]
+                if inputs is None
+                else _memory("input", self.info.inputs, inputs)
+            )
+            writes: list[Any] = (
+                [handle._array for handle in self._outputs]
+                if outputs is None
+                else _memory("output", self.info.outputs, outputs)
+            )
+            program = self._program
+            if self._constants and any(reads[index] is not packed for index, packed in self._constants.items()):
+                program = self._repacking_program
+            if scratch is not None:
+                program.run(reads, writes, _bytes_of(scratch))
+                return
+            arena = self._arenas.borrow(program.scratch_size)
+            program.run(reads, writes, arena)
+            self._arenas.give_back(arena)
+        except ArmnnError as error:
+            raise self._named(error) from None
+
+    @functools.cached_property
+    def _repacking_program(self) -> Program:
+        """For when a constant input comes in another buffer than the one that was packed."""
+        return self._build({}) if self._constants else self._program
+
+    def _build(self, constants: dict[int, Array]) -> Program:
+        program = ProgramBuilder(self._target)
+        inputs = [program.input(info) for info in self.info.inputs]
+        for index, array in constants.items():
+            inputs[index] = program.constant(array, inputs[index].info)
+        outputs = [program.output(info) for info in self.info.outputs]
+        with _native.StandardFloatMode():
+            self.add_to(program, self.name, self.parameters, inputs, outputs)
+        return program.finish(self.operator.in_place)
+
+    def _named(self, error: ArmnnError) -> ArmnnError:
+        return with_context(type(self).__name__ + (f" {self.name!r}" if self.name else ""), error)
+
+
+def _listed(role: str, items: Sequence[Any]) -> Sequence[Any]:
+    if not isinstance(items, (list, tuple)):
+        raise InvalidArgumentError(f"{role} is a {type(items).__name__}; expected a list")
+    return items
+
+
+def _memory(role: str, infos: Sequence[TensorInfo], buffers: Sequence[object]) -> list[Array]:
+    if len(_listed(f"{role}s", buffers)) != len(infos):
+        raise InvalidArgumentError(f"the number of {role}s is {len(buffers)}; expected {len(infos)}")
+    arrays: list[Array] = []
+    try:
+        for info, buffer in zip(infos, buffers):
+            arrays.append(memory_for(info, buffer))
+    except ArmnnError as error:
+        raise with_context(f"{role} {len(arrays)}", error) from None
+    return arrays
+
+
+def _bytes_of(scratch: Any) -> Array:
+    try:
+        return np.frombuffer(np.from_dlpack(scratch) if hasattr(scratch, "__dlpack__") else scratch, np.uint8)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"scratch must be one contiguous buffer: {error}") from None
+
+
+class NeonWorkload(Workload):
+    """CpuAcc: the native kernels, with the same bits on every instruction set."""
+
+    by_descriptor: ClassVar[dict[type[Descriptor], type[Workload]]] = {}
+
+    @classmethod
+    def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
+        super().check(params, info)
+        if any(tensor.data_type is DataType.FLOAT64 for tensor in (*info.inputs, *info.outputs)):
+            raise UnsupportedError("a tensor has data type float64, which only CpuRef computes in; use float32")
+
+    @classmethod
+    def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
+        cls.operator.configure(params, inputs, outputs, program)
+
+
+class RefWorkload(Workload):
+    """CpuRef: short NumPy in float64 or exact integers, which shares no arithmetic with CpuAcc."""
+
+    by_descriptor: ClassVar[dict[type[Descriptor], type[Workload]]] = {}
+
+    @classmethod
+    def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
+        info = WorkloadInfo([slot.info for slot in inputs], [slot.info for slot in outputs])
+
+        def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+            with np.errstate(all="ignore"):
+                exact = [x.astype(np.float64) if i.data_type.is_float else x for x, i in zip(sources, info.inputs)]
+                for target, result in zip(targets, cls.operator.reference(params, exact, info), strict=True):
+                    target[...] = result
+
+        program.add_python(compute, inputs, outputs)

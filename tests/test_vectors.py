@@ -1,0 +1,55 @@
+"""The results of Arm NN and oneDNN, and the small ONNX graphs in data/cases."""
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from tests.support.models import DATA, run_model
+from vectors import read_cases, replay
+from vectors.case import REPLAYERS
+
+CASES = [*read_cases(DATA / "armnn.npz"), *read_cases(DATA / "onednn.npz")]
+
+
+@pytest.mark.parametrize("op", sorted(REPLAYERS))
+def test_vectors(op):
+    cases = [case for case in CASES if case.op == op and not case.name.startswith("conv_u8")]
+    assert cases
+    for case in cases:
+        print(case.name)
+        replay(case)
+
+
+# These need an operator that is not implemented. They must be refused, and leave the list once they run.
+REFUSED = [
+    "avgpool_ceil_mode_divisor",
+    "conv_int8_pair_saturation",
+    "empty_batch",
+    "gru_linear_before_reset_no_bias",
+    "layernorm_constant_row",
+    "layernorm_large_mean",
+    "lstm_bidirectional_sequence_lens",
+    "lstm_reverse_output_order",
+    "maxpool_ceil_window_in_padding",
+    "quantize_round_half_even",
+    "resize_linear_nhwc",
+    "resize_scale_not_size_ratio",
+]
+
+
+@pytest.mark.parametrize("name", sorted(folder.name for folder in (DATA / "cases").iterdir()))
+def test_onnx_case(name):
+    model = DATA / "cases" / name / "model.onnx"
+    if name in REFUSED:
+        with pytest.raises(ann.UnsupportedError):
+            ann.load(model)
+        return
+    data = np.load(model.with_name("data.npz"))
+    inputs, expected = (
+        {key[len(side) :]: data[key] for key in data if key.startswith(side)} for side in ("in:", "out:")
+    )
+    for outputs in (run_model(model, inputs), ann.load(model, backends=["CpuRef"]).run(inputs)):
+        assert outputs.keys() == expected.keys()
+        for key, want in expected.items():
+            assert outputs[key].shape == want.shape
+            np.testing.assert_allclose(outputs[key].astype(float), want, float(data["rtol"]), float(data["atol"]))

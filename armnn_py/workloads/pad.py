@@ -50,12 +50,15 @@ def source_indices(size: int, before: int, after: int, mode: PaddingMode) -> Arr
     if mode is PaddingMode.CONSTANT or kept == 0:
         return np.where((positions >= 0) & (positions < kept), first + positions, OUTSIDE)
     if mode is PaddingMode.EDGE:
-        return positions.clip(0, kept - 1) + np.int64(first)
-    if mode is PaddingMode.WRAP:
-        return first + positions % kept
-    repeats_edge = mode is PaddingMode.SYMMETRIC
-    period = max(2 * (kept - 1 + repeats_edge), 1)
-    return first + np.minimum(positions % period, (-repeats_edge - positions) % period)
+        positions = positions.clip(0, kept - 1)
+    elif mode is PaddingMode.WRAP:
+        positions %= kept
+    else:
+        repeats_edge = mode is PaddingMode.SYMMETRIC
+        period = max(2 * (kept - 1 + repeats_edge), 1)
+        positions = np.minimum(positions % period, (-repeats_edge - positions) % period)
+    positions += first
+    return positions
 
 
 def infer(params: PadDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:

@@ -27,6 +27,7 @@ from armnn_py.workloads.core import QueueDescriptor as QueueDescriptor
 from armnn_py.workloads.core import Status as Status
 from armnn_py.workloads.core import Workload as Workload
 from armnn_py.workloads.core import WorkloadInfo as WorkloadInfo
+from armnn_py.workloads.core.propagation import PropagationKind as PropagationKind
 from armnn_py.workloads.elementwise_binary import *
 from armnn_py.workloads.instance_normalization import *
 from armnn_py.workloads.pad import *

@@ -34,11 +34,21 @@ ARMNN_INLINE Float operator*(Float a, Float b) { return _mm256_mul_ps(a.raw, b.r
 ARMNN_INLINE Float operator/(Float a, Float b) { return _mm256_div_ps(a.raw, b.raw); }
 ARMNN_INLINE Float fma(Float a, Float b, Float c) { return _mm256_fmadd_ps(a.raw, b.raw, c.raw); }
 ARMNN_INLINE Float sqrt(Float a) { return _mm256_sqrt_ps(a.raw); }
+ARMNN_INLINE Float round(Float a) { return _mm256_round_ps(a.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
+ARMNN_INLINE Float floor(Float a) { return _mm256_round_ps(a.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
+ARMNN_INLINE Float ceil(Float a) { return _mm256_round_ps(a.raw, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC); }
+ARMNN_INLINE Float trunc(Float a) { return _mm256_round_ps(a.raw, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC); }
 
 ARMNN_INLINE Mask operator<(Float a, Float b) { return {_mm256_cmp_ps(a.raw, b.raw, _CMP_LT_OQ)}; }
 ARMNN_INLINE Mask operator<=(Float a, Float b) { return {_mm256_cmp_ps(a.raw, b.raw, _CMP_LE_OQ)}; }
+ARMNN_INLINE Mask operator==(Float a, Float b) { return {_mm256_cmp_ps(a.raw, b.raw, _CMP_EQ_OQ)}; }
 ARMNN_INLINE Mask is_nan(Float a) { return {_mm256_cmp_ps(a.raw, a.raw, _CMP_UNORD_Q)}; }
 ARMNN_INLINE Float select(Mask mask, Float yes, Float no) { return _mm256_blendv_ps(no.raw, yes.raw, mask.raw); }
+ARMNN_INLINE Mask operator&(Mask a, Mask b) { return {_mm256_and_ps(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator|(Mask a, Mask b) { return {_mm256_or_ps(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator^(Mask a, Mask b) { return {_mm256_xor_ps(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator~(Mask a) { return a ^ Mask{_mm256_castsi256_ps(_mm256_set1_epi32(-1))}; }
+ARMNN_INLINE bool any(Mask a) { return _mm256_movemask_ps(a.raw) != 0; }
 
 ARMNN_INLINE Int bits(Float a) { return _mm256_castps_si256(a.raw); }
 ARMNN_INLINE Float from_bits(Int a) { return _mm256_castsi256_ps(a.raw); }
@@ -49,6 +59,19 @@ ARMNN_INLINE Int operator|(Int a, Int b) { return _mm256_or_si256(a.raw, b.raw);
 ARMNN_INLINE Int operator^(Int a, Int b) { return _mm256_xor_si256(a.raw, b.raw); }
 ARMNN_INLINE Int operator<<(Int a, int count) { return _mm256_slli_epi32(a.raw, count); }
 ARMNN_INLINE Int operator>>(Int a, int count) { return _mm256_srai_epi32(a.raw, count); }
+ARMNN_INLINE Int operator*(Int a, Int b) { return _mm256_mullo_epi32(a.raw, b.raw); }
+ARMNN_INLINE Int min(Int a, Int b) { return _mm256_min_epi32(a.raw, b.raw); }
+ARMNN_INLINE Int max(Int a, Int b) { return _mm256_max_epi32(a.raw, b.raw); }
+ARMNN_INLINE Mask operator<(Int a, Int b) { return {_mm256_castsi256_ps(_mm256_cmpgt_epi32(b.raw, a.raw))}; }
+ARMNN_INLINE Mask operator==(Int a, Int b) { return {_mm256_castsi256_ps(_mm256_cmpeq_epi32(a.raw, b.raw))}; }
+
+ARMNN_INLINE Float to_float(Int a) { return _mm256_cvtepi32_ps(a.raw); }
+// x86 converts NaN and all that is out of range to INT32_MIN.
+ARMNN_INLINE Int mend_conversion(Float a, Int converted) {
+  return bits(_mm256_andnot_ps(is_nan(a).raw, from_bits(converted ^ bits((0x1p31f <= a).raw)).raw));
+}
+ARMNN_INLINE Int truncate_to_int(Float a) { return mend_conversion(a, _mm256_cvttps_epi32(a.raw)); }
+ARMNN_INLINE Int round_to_int(Float a) { return mend_conversion(a, _mm256_cvtps_epi32(a.raw)); }
 
 // x86 returns the second operand for two zeros or any NaN, so both orders are combined.
 ARMNN_INLINE Float min(Float a, Float b) {
@@ -92,12 +115,20 @@ ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm256_i32gat
 ARMNN_INLINE Float load(const float* from) { return _mm256_loadu_ps(from); }
 ARMNN_INLINE void store(float* to, Float a) { _mm256_storeu_ps(to, a.raw); }
 ARMNN_INLINE Int load(const std::int32_t* from) { return _mm256_loadu_si256((const __m256i*)from); }
+ARMNN_INLINE void store(std::int32_t* to, Int a) { _mm256_storeu_si256((__m256i*)to, a.raw); }
 ARMNN_INLINE Int load(const std::uint16_t* from) {
   return _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i*)from));
 }
 ARMNN_INLINE void store(std::uint16_t* to, Int a) {
   const __m256i low = (a & 0xFFFF).raw;
   _mm_storeu_si128((__m128i*)to, _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+}
+ARMNN_INLINE Int load(const std::int16_t* from) { return _mm256_cvtepi16_epi32(_mm_loadu_si128((const __m128i*)from)); }
+ARMNN_INLINE Int load(const std::uint8_t* from) { return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i*)from)); }
+ARMNN_INLINE Int load(const std::int8_t* from) { return _mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i*)from)); }
+ARMNN_INLINE void store(std::uint8_t* to, Int a) {
+  const __m256i low = _mm256_shuffle_epi8(a.raw, _mm256_set1_epi32(0x0C080400));
+  _mm_storel_epi64((__m128i*)to, _mm_unpacklo_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
 }
 ARMNN_INLINE Float load(const Half* from) { return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i*)from)); }
 ARMNN_INLINE void store(Half* to, Float a) {

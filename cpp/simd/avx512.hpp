@@ -41,11 +41,21 @@ ARMNN_INLINE Float operator*(Float a, Float b) { return _mm512_mul_ps(a.raw, b.r
 ARMNN_INLINE Float operator/(Float a, Float b) { return _mm512_div_ps(a.raw, b.raw); }
 ARMNN_INLINE Float fma(Float a, Float b, Float c) { return _mm512_fmadd_ps(a.raw, b.raw, c.raw); }
 ARMNN_INLINE Float sqrt(Float a) { return _mm512_sqrt_ps(a.raw); }
+ARMNN_INLINE Float round(Float a) { return _mm512_roundscale_ps(a.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
+ARMNN_INLINE Float floor(Float a) { return _mm512_roundscale_ps(a.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
+ARMNN_INLINE Float ceil(Float a) { return _mm512_roundscale_ps(a.raw, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC); }
+ARMNN_INLINE Float trunc(Float a) { return _mm512_roundscale_ps(a.raw, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC); }
 
 ARMNN_INLINE Mask operator<(Float a, Float b) { return {_mm512_cmp_ps_mask(a.raw, b.raw, _CMP_LT_OQ)}; }
 ARMNN_INLINE Mask operator<=(Float a, Float b) { return {_mm512_cmp_ps_mask(a.raw, b.raw, _CMP_LE_OQ)}; }
+ARMNN_INLINE Mask operator==(Float a, Float b) { return {_mm512_cmp_ps_mask(a.raw, b.raw, _CMP_EQ_OQ)}; }
 ARMNN_INLINE Mask is_nan(Float a) { return {_mm512_cmp_ps_mask(a.raw, a.raw, _CMP_UNORD_Q)}; }
 ARMNN_INLINE Float select(Mask mask, Float yes, Float no) { return _mm512_mask_blend_ps(mask.raw, no.raw, yes.raw); }
+ARMNN_INLINE Mask operator&(Mask a, Mask b) { return {_kand_mask16(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator|(Mask a, Mask b) { return {_kor_mask16(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator^(Mask a, Mask b) { return {_kxor_mask16(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator~(Mask a) { return {_knot_mask16(a.raw)}; }
+ARMNN_INLINE bool any(Mask a) { return a.raw != 0; }
 
 ARMNN_INLINE Int bits(Float a) { return _mm512_castps_si512(a.raw); }
 ARMNN_INLINE Float from_bits(Int a) { return _mm512_castsi512_ps(a.raw); }
@@ -56,6 +66,20 @@ ARMNN_INLINE Int operator|(Int a, Int b) { return _mm512_or_si512(a.raw, b.raw);
 ARMNN_INLINE Int operator^(Int a, Int b) { return _mm512_xor_si512(a.raw, b.raw); }
 ARMNN_INLINE Int operator<<(Int a, int count) { return _mm512_slli_epi32(a.raw, count); }
 ARMNN_INLINE Int operator>>(Int a, int count) { return _mm512_srai_epi32(a.raw, count); }
+ARMNN_INLINE Int operator*(Int a, Int b) { return _mm512_mullo_epi32(a.raw, b.raw); }
+ARMNN_INLINE Int min(Int a, Int b) { return _mm512_min_epi32(a.raw, b.raw); }
+ARMNN_INLINE Int max(Int a, Int b) { return _mm512_max_epi32(a.raw, b.raw); }
+ARMNN_INLINE Mask operator<(Int a, Int b) { return {_mm512_cmplt_epi32_mask(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator==(Int a, Int b) { return {_mm512_cmpeq_epi32_mask(a.raw, b.raw)}; }
+
+ARMNN_INLINE Float to_float(Int a) { return _mm512_cvtepi32_ps(a.raw); }
+// x86 converts NaN and all that is out of range to INT32_MIN.
+ARMNN_INLINE Int mend_conversion(Float a, Int converted) {
+  const __m512i saturated = _mm512_mask_set1_epi32(converted.raw, (0x1p31f <= a).raw, INT32_MAX);
+  return _mm512_maskz_mov_epi32((a == a).raw, saturated);
+}
+ARMNN_INLINE Int truncate_to_int(Float a) { return mend_conversion(a, _mm512_cvttps_epi32(a.raw)); }
+ARMNN_INLINE Int round_to_int(Float a) { return mend_conversion(a, _mm512_cvtps_epi32(a.raw)); }
 
 // VRANGEPS orders the zeros but drops a NaN, so unordered lanes keep all bits set, which is a NaN.
 ARMNN_INLINE Float min(Float a, Float b) {
@@ -105,10 +129,17 @@ ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm512_i32gat
 ARMNN_INLINE Float load(const float* from) { return _mm512_loadu_ps(from); }
 ARMNN_INLINE void store(float* to, Float a) { _mm512_storeu_ps(to, a.raw); }
 ARMNN_INLINE Int load(const std::int32_t* from) { return _mm512_loadu_si512(from); }
+ARMNN_INLINE void store(std::int32_t* to, Int a) { _mm512_storeu_si512(to, a.raw); }
 ARMNN_INLINE Int load(const std::uint16_t* from) {
   return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i*)from));
 }
 ARMNN_INLINE void store(std::uint16_t* to, Int a) { _mm256_storeu_si256((__m256i*)to, _mm512_cvtepi32_epi16(a.raw)); }
+ARMNN_INLINE Int load(const std::int16_t* from) {
+  return _mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i*)from));
+}
+ARMNN_INLINE Int load(const std::uint8_t* from) { return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i*)from)); }
+ARMNN_INLINE Int load(const std::int8_t* from) { return _mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i*)from)); }
+ARMNN_INLINE void store(std::uint8_t* to, Int a) { _mm_storeu_si128((__m128i*)to, _mm512_cvtepi32_epi8(a.raw)); }
 ARMNN_INLINE Float load(const Half* from) { return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i*)from)); }
 ARMNN_INLINE void store(Half* to, Float a) {
   _mm256_storeu_si256((__m256i*)to, _mm512_cvtps_ph(a.raw, _MM_FROUND_TO_NEAREST_INT));

@@ -5,6 +5,9 @@
 
 namespace armnn_py::ARMNN_ISA {
 
+inline constexpr float infinity = __builtin_inff();
+inline constexpr float not_a_number = __builtin_nanf("");
+
 // Horner's rule, from the highest coefficient down.
 template <class... Lower>
 ARMNN_INLINE Float polynomial(Float x, float highest, Lower... lower) {
@@ -49,6 +52,30 @@ ARMNN_INLINE Float exp_minus_one(Float x) {
   const auto [exponent, fraction] = split_exponential(x);
   const Float scale = power_of_two(exponent);
   return fma(fraction, scale, scale - 1.0f);
+}
+
+// x = 2^exponent * (1 + fraction), with 1 + fraction in [sqrt(1/2), sqrt(2)). For a finite x above 0.
+struct SplitNumber {
+  Float exponent, fraction;
+};
+
+ARMNN_INLINE SplitNumber split_number(Float x) {
+  // A denormal's bits count units of 2^-149.
+  const Mask denormal = x < 0x1p-126f;
+  const Int normal = bits(select(denormal, to_float(bits(x)), x));
+  const Int exponent = (normal - bits(0.707106769f)) >> 23;
+  return {to_float(exponent) - select(denormal, 149.0f, 0.0f), from_bits(normal - (exponent << 23)) - 1.0f};
+}
+
+// Within 1 ulp.
+ARMNN_INLINE Float log(Float x) {
+  const auto [exponent, f] = split_number(x);
+  // A minimax fit of (log(1 + f) - f) / f^2.
+  const Float tail = polynomial(f, -0.0762286186f, 0.129084989f, -0.132446885f, 0.14181219f, -0.166087627f, 0.20002f,
+                                -0.250016004f, 0.333333254f, -0.499999881f);
+  const Float result = fma(exponent, 0.693147182f, fma(f * f, tail, fma(exponent, -1.90465432e-9f, f)));
+  const Float special = select(x == 0.0f, -infinity, select(x < 0.0f, not_a_number, x));
+  return select((0.0f < x) & (x < infinity), result, special);
 }
 
 // Within 4 ulp.

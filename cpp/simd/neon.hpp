@@ -43,11 +43,21 @@ ARMNN_INLINE Float fma_lane(Float a, Float b, Float c) {
   return vfmaq_laneq_f32(c.raw, b.raw, a.raw, Lane);
 }
 ARMNN_INLINE Float sqrt(Float a) { return vsqrtq_f32(a.raw); }
+ARMNN_INLINE Float round(Float a) { return vrndnq_f32(a.raw); }
+ARMNN_INLINE Float floor(Float a) { return vrndmq_f32(a.raw); }
+ARMNN_INLINE Float ceil(Float a) { return vrndpq_f32(a.raw); }
+ARMNN_INLINE Float trunc(Float a) { return vrndq_f32(a.raw); }
 
 ARMNN_INLINE Mask operator<(Float a, Float b) { return {vcltq_f32(a.raw, b.raw)}; }
 ARMNN_INLINE Mask operator<=(Float a, Float b) { return {vcleq_f32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator==(Float a, Float b) { return {vceqq_f32(a.raw, b.raw)}; }
 ARMNN_INLINE Mask is_nan(Float a) { return {vmvnq_u32(vceqq_f32(a.raw, a.raw))}; }
 ARMNN_INLINE Float select(Mask mask, Float yes, Float no) { return vbslq_f32(mask.raw, yes.raw, no.raw); }
+ARMNN_INLINE Mask operator&(Mask a, Mask b) { return {vandq_u32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator|(Mask a, Mask b) { return {vorrq_u32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator^(Mask a, Mask b) { return {veorq_u32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator~(Mask a) { return {vmvnq_u32(a.raw)}; }
+ARMNN_INLINE bool any(Mask a) { return vmaxvq_u32(a.raw) != 0; }
 
 ARMNN_INLINE Int bits(Float a) { return vreinterpretq_s32_f32(a.raw); }
 ARMNN_INLINE Float from_bits(Int a) { return vreinterpretq_f32_s32(a.raw); }
@@ -59,6 +69,15 @@ ARMNN_INLINE Int operator|(Int a, Int b) { return vorrq_s32(a.raw, b.raw); }
 ARMNN_INLINE Int operator^(Int a, Int b) { return veorq_s32(a.raw, b.raw); }
 ARMNN_INLINE Int operator<<(Int a, int count) { return vshlq_s32(a.raw, vdupq_n_s32(count)); }
 ARMNN_INLINE Int operator>>(Int a, int count) { return vshlq_s32(a.raw, vdupq_n_s32(-count)); }
+ARMNN_INLINE Int operator*(Int a, Int b) { return vmulq_u32(a.as_unsigned(), b.as_unsigned()); }
+ARMNN_INLINE Int min(Int a, Int b) { return vminq_s32(a.raw, b.raw); }
+ARMNN_INLINE Int max(Int a, Int b) { return vmaxq_s32(a.raw, b.raw); }
+ARMNN_INLINE Mask operator<(Int a, Int b) { return {vcltq_s32(a.raw, b.raw)}; }
+ARMNN_INLINE Mask operator==(Int a, Int b) { return {vceqq_s32(a.raw, b.raw)}; }
+
+ARMNN_INLINE Float to_float(Int a) { return vcvtq_f32_s32(a.raw); }
+ARMNN_INLINE Int truncate_to_int(Float a) { return vcvtq_s32_f32(a.raw); }
+ARMNN_INLINE Int round_to_int(Float a) { return vcvtnq_s32_f32(a.raw); }
 
 ARMNN_INLINE Float min(Float a, Float b) { return vminq_f32(a.raw, b.raw); }
 ARMNN_INLINE Float max(Float a, Float b) { return vmaxq_f32(a.raw, b.raw); }
@@ -85,8 +104,24 @@ ARMNN_INLINE Float gather(const float* base, Int indices) {
 ARMNN_INLINE Float load(const float* from) { return vld1q_f32(from); }
 ARMNN_INLINE void store(float* to, Float a) { vst1q_f32(to, a.raw); }
 ARMNN_INLINE Int load(const std::int32_t* from) { return vld1q_s32(from); }
+ARMNN_INLINE void store(std::int32_t* to, Int a) { vst1q_s32(to, a.raw); }
 ARMNN_INLINE Int load(const std::uint16_t* from) { return vmovl_u16(vld1_u16(from)); }
 ARMNN_INLINE void store(std::uint16_t* to, Int a) { vst1_u16(to, vmovn_u32(a.as_unsigned())); }
+ARMNN_INLINE Int load(const std::int16_t* from) { return vmovl_s16(vld1_s16(from)); }
+ARMNN_INLINE uint8x8_t load_four_bytes(const void* from) {
+  std::uint32_t word;
+  __builtin_memcpy(&word, from, 4);
+  return vreinterpret_u8_u32(vdup_n_u32(word));
+}
+ARMNN_INLINE Int load(const std::uint8_t* from) { return vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from)))); }
+ARMNN_INLINE Int load(const std::int8_t* from) {
+  return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u8(load_four_bytes(from)))));
+}
+ARMNN_INLINE void store(std::uint8_t* to, Int a) {
+  const uint16x4_t halves = vmovn_u32(a.as_unsigned());
+  const std::uint32_t word = vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(halves, halves))), 0);
+  __builtin_memcpy(to, &word, 4);
+}
 ARMNN_INLINE Float load(const Half* from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(&from->bits))); }
 ARMNN_INLINE void store(Half* to, Float a) { vst1_u16(&to->bits, vreinterpret_u16_f16(vcvt_f16_f32(a.raw))); }
 

@@ -32,12 +32,24 @@ ARMNN_INLINE Float operator/(Float a, Float b) { return a.raw / b.raw; }
 // a * b + c, rounded once.
 ARMNN_INLINE Float fma(Float a, Float b, Float c) { return __builtin_fmaf(a.raw, b.raw, c.raw); }
 ARMNN_INLINE Float sqrt(Float a) { return __builtin_sqrtf(a.raw); }
+// To the nearest whole number, ties to even. All four keep the sign of a zero.
+ARMNN_INLINE Float round(Float a) { return __builtin_rintf(a.raw); }
+ARMNN_INLINE Float floor(Float a) { return __builtin_floorf(a.raw); }
+ARMNN_INLINE Float ceil(Float a) { return __builtin_ceilf(a.raw); }
+ARMNN_INLINE Float trunc(Float a) { return __builtin_truncf(a.raw); }
 
 // Comparisons with NaN are false.
 ARMNN_INLINE Mask operator<(Float a, Float b) { return {a.raw < b.raw}; }
 ARMNN_INLINE Mask operator<=(Float a, Float b) { return {a.raw <= b.raw}; }
+ARMNN_INLINE Mask operator==(Float a, Float b) { return {a.raw == b.raw}; }
 ARMNN_INLINE Mask is_nan(Float a) { return {a.raw != a.raw}; }
 ARMNN_INLINE Float select(Mask mask, Float yes, Float no) { return mask.raw ? yes : no; }
+ARMNN_INLINE Mask operator&(Mask a, Mask b) { return {a.raw && b.raw}; }
+ARMNN_INLINE Mask operator|(Mask a, Mask b) { return {a.raw || b.raw}; }
+ARMNN_INLINE Mask operator^(Mask a, Mask b) { return {a.raw != b.raw}; }
+ARMNN_INLINE Mask operator~(Mask a) { return {!a.raw}; }
+// For skipping work that no lane needs. A lane's result must not depend on it.
+ARMNN_INLINE bool any(Mask a) { return a.raw; }
 
 ARMNN_INLINE Int bits(Float a) { return __builtin_bit_cast(std::int32_t, a.raw); }
 ARMNN_INLINE Float from_bits(Int a) { return __builtin_bit_cast(float, a.raw); }
@@ -48,6 +60,20 @@ ARMNN_INLINE Int operator|(Int a, Int b) { return a.raw | b.raw; }
 ARMNN_INLINE Int operator^(Int a, Int b) { return a.raw ^ b.raw; }
 ARMNN_INLINE Int operator<<(Int a, int count) { return a.raw << count; }
 ARMNN_INLINE Int operator>>(Int a, int count) { return a.raw >> count; }
+ARMNN_INLINE Int operator*(Int a, Int b) { return std::int32_t(std::uint32_t(a.raw) * std::uint32_t(b.raw)); }
+ARMNN_INLINE Int min(Int a, Int b) { return a.raw < b.raw ? a : b; }
+ARMNN_INLINE Int max(Int a, Int b) { return a.raw < b.raw ? b : a; }
+ARMNN_INLINE Mask operator<(Int a, Int b) { return {a.raw < b.raw}; }
+ARMNN_INLINE Mask operator==(Int a, Int b) { return {a.raw == b.raw}; }
+
+// Rounds to nearest, ties to even.
+ARMNN_INLINE Float to_float(Int a) { return float(a.raw); }
+// Both saturate, and NaN gives 0. Ties round to even.
+ARMNN_INLINE Int truncate_to_int(Float a) {
+  if (a.raw != a.raw) return 0;
+  return a.raw >= 0x1p31f ? INT32_MAX : a.raw <= -0x1p31f ? INT32_MIN : std::int32_t(a.raw);
+}
+ARMNN_INLINE Int round_to_int(Float a) { return truncate_to_int(round(a)); }
 
 // NaN propagates, and -0 is below +0.
 ARMNN_INLINE Float min(Float a, Float b) {
@@ -71,9 +97,15 @@ ARMNN_INLINE Float gather(const float* base, Int indices) { return base[indices.
 ARMNN_INLINE Float load(const float* from) { return *from; }
 ARMNN_INLINE void store(float* to, Float a) { *to = a.raw; }
 ARMNN_INLINE Int load(const std::int32_t* from) { return *from; }
+ARMNN_INLINE void store(std::int32_t* to, Int a) { *to = a.raw; }
 ARMNN_INLINE Int load(const std::uint16_t* from) { return *from; }
 // Keeps the low 16 bits.
 ARMNN_INLINE void store(std::uint16_t* to, Int a) { *to = std::uint16_t(a.raw); }
+ARMNN_INLINE Int load(const std::int16_t* from) { return *from; }
+ARMNN_INLINE Int load(const std::uint8_t* from) { return *from; }
+ARMNN_INLINE Int load(const std::int8_t* from) { return *from; }
+// Keeps the low 8 bits. To saturate, take min and max first.
+ARMNN_INLINE void store(std::uint8_t* to, Int a) { *to = std::uint8_t(a.raw); }
 
 ARMNN_INLINE Float load(const Half* from) {
   const int magnitude = from->bits & 0x7FFF;

@@ -22,6 +22,15 @@ ARMNN_INLINE Float with_sign_of(Float sign, Float magnitude) {
   return from_bits(bits(magnitude) | (bits(sign) & sign_bit));
 }
 
+// A template, so that two plain numbers choose the Float version.
+template <class = void>
+ARMNN_INLINE Int select(Mask mask, Int yes, Int no) {
+  return bits(select(mask, from_bits(yes), from_bits(no)));
+}
+
+ARMNN_INLINE void store(std::int16_t* to, Int a) { store((std::uint16_t*)to, a); }
+ARMNN_INLINE void store(std::int8_t* to, Int a) { store((std::uint8_t*)to, a); }
+
 ARMNN_INLINE Float load(const BFloat16* from) { return from_bits(load(&from->bits) << 16); }
 // Rounds to nearest, ties to even.
 ARMNN_INLINE void store(BFloat16* to, Float a) {

@@ -110,6 +110,10 @@ ARMNN_INLINE void transpose(Float (&rows)[width]) {
   }
 }
 
+ARMNN_INLINE Float permute(Float a, Int lanes) { return _mm256_permutevar8x32_ps(a.raw, lanes.raw); }
+ARMNN_INLINE Float permute(Float a, Float b, Int lanes) {
+  return _mm256_blendv_ps(permute(a, lanes).raw, permute(b, lanes).raw, from_bits(lanes << 28).raw);
+}
 ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm256_i32gather_ps(base, indices.raw, 4); }
 
 ARMNN_INLINE Float load(const float* from) { return _mm256_loadu_ps(from); }

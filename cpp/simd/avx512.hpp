@@ -124,6 +124,8 @@ ARMNN_INLINE void transpose(Float (&rows)[width]) {
   }
 }
 
+ARMNN_INLINE Float permute(Float a, Int lanes) { return _mm512_permutexvar_ps(lanes.raw, a.raw); }
+ARMNN_INLINE Float permute(Float a, Float b, Int lanes) { return _mm512_permutex2var_ps(a.raw, lanes.raw, b.raw); }
 ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm512_i32gather_ps(indices.raw, base, 4); }
 
 ARMNN_INLINE Float load(const float* from) { return _mm512_loadu_ps(from); }

@@ -94,6 +94,17 @@ ARMNN_INLINE void transpose(Float (&rows)[width]) {
   rows[3] = vzip2q_f32(even.val[1], odd.val[1]);
 }
 
+ARMNN_INLINE uint8x16_t bytes_of_lanes(Int lanes) {
+  return vreinterpretq_u8_u32(vmlaq_n_u32(vdupq_n_u32(0x03020100), lanes.as_unsigned(), 0x04040404));
+}
+ARMNN_INLINE Float permute(Float a, Int lanes) {
+  return vreinterpretq_f32_u8(vqtbl1q_u8(vreinterpretq_u8_f32(a.raw), bytes_of_lanes(lanes)));
+}
+ARMNN_INLINE Float permute(Float a, Float b, Int lanes) {
+  const uint8x16x2_t both{{vreinterpretq_u8_f32(a.raw), vreinterpretq_u8_f32(b.raw)}};
+  return vreinterpretq_f32_u8(vqtbl2q_u8(both, bytes_of_lanes(lanes)));
+}
+
 ARMNN_INLINE Float gather(const float* base, Int indices) {
   float32x4_t lanes = vld1q_dup_f32(base + vgetq_lane_s32(indices.raw, 0));
   lanes = vld1q_lane_f32(base + vgetq_lane_s32(indices.raw, 1), lanes, 1);

@@ -92,6 +92,9 @@ ARMNN_INLINE Float at_least(Float a, Float bound) { return bound.raw > a.raw ? b
 ARMNN_INLINE float sum_lanes(Float a) { return a.raw; }
 // Lane j of row i becomes lane i of row j.
 ARMNN_INLINE void transpose(Float (&)[width]) {}
+// Lane i becomes lane lanes[i] of `a`. With two vectors, the lanes of `b` are numbered from `width`.
+ARMNN_INLINE Float permute(Float a, Int /*lanes*/) { return a; }
+ARMNN_INLINE Float permute(Float a, Float b, Int lanes) { return lanes.raw < width ? a : b; }
 ARMNN_INLINE Float gather(const float* base, Int indices) { return base[indices.raw]; }
 
 ARMNN_INLINE Float load(const float* from) { return *from; }

@@ -32,4 +32,5 @@ from armnn_py.workloads.elementwise_binary import *
 from armnn_py.workloads.instance_normalization import *
 from armnn_py.workloads.pad import *
 from armnn_py.workloads.resampling import *
+from armnn_py.workloads.reshape import *
 from armnn_py.workloads.transpose import *

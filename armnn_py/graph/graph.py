@@ -17,6 +17,7 @@ class Tensor:
 
     info: TensorInfo
     value: Array | None = field(default=None, repr=False)  # of a constant
+    symbols: Array | None = field(default=None, repr=False)  # what load knows of a computed shape: see symbols.py
 
     @classmethod
     def constant(cls, value: Array, like: TensorInfo | None = None) -> "Tensor":
@@ -46,7 +47,7 @@ class Layer:
         return f"layer {self.name!r} ({self.operator.name})"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graph:
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]

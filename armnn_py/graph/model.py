@@ -7,22 +7,19 @@ from types import MappingProxyType
 
 from numpy.typing import ArrayLike
 
-from armnn_py import _native
 from armnn_py.backends import WorkloadFactory, workload_factory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph import passes
-from armnn_py.graph.graph import Graph
+from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.network import Network
-from armnn_py.graph.passes.assign_backends import assign_backends
-from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
-from armnn_py.graph.plan import Plan, make_plan
+from armnn_py.graph.optimizer import Optimizer
+from armnn_py.graph.plan import Plan, Planner
 from armnn_py.target import make_target
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
 from armnn_py.tensor.handle import empty, memory_for
 from armnn_py.workloads.core.arena import ArenaPool
-from armnn_py.workloads.core.program_builder import PackedConstants
 
 _CACHED_PLANS = 32
 
@@ -50,12 +47,10 @@ class Model:
         graph = network._graph()
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
-        with _native.StandardFloatMode():
-            graph = assign_backends(remove_dead_layers(graph), [workload_factory(backend) for backend in backends])
-            for optimize in passes.OPTIMIZATIONS:
-                graph = remove_dead_layers(optimize(graph))
-        self._graph = graph
-        self._plan = functools.lru_cache(_CACHED_PLANS)(functools.partial(_checked_plan, graph, target, {}))
+        optimize = Optimizer([workload_factory(backend) for backend in backends], passes.OPTIMIZATIONS)
+        self._graph = optimize(graph)
+        self._planner = Planner(target, optimize)
+        self._plan = functools.lru_cache(_CACHED_PLANS)(functools.partial(_checked_plan, self._graph, self._planner))
         self._arenas = ArenaPool()
 
     def run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None) -> dict[str, Array]:
@@ -68,12 +63,19 @@ class Model:
                 arrays.append(conform(inputs[name], info.data_type))
         except ArmnnError as error:
             raise with_context(f"input {name!r}", error) from None
-        program, infos = self._plan(*[array.shape for array in arrays])
-        results = [empty(info) for info in infos] if out is None else self._destinations(out, infos)
-        arena = self._arenas.borrow(program.scratch_size)
-        program.run(arrays, results, arena)
+        plan = self._plan(*[array.shape for array in arrays])
+        while plan.tail is not None:
+            results = self._execute(plan, arrays, [empty(info) for info in plan.outputs])
+            plan = self._planner.continuation(plan, results[0].tobytes())
+            arrays += results
+        results = [empty(info) for info in plan.outputs] if out is None else self._destinations(out, plan.outputs)
+        return dict(zip(self.outputs, self._execute(plan, arrays, results)))
+
+    def _execute(self, plan: Plan, inputs: list[Array], outputs: list[Array]) -> list[Array]:
+        arena = self._arenas.borrow(plan.program.scratch_size)
+        plan.program.run(inputs, outputs, arena)
         self._arenas.give_back(arena)
-        return dict(zip(self.outputs, results))
+        return outputs
 
     def _destinations(self, out: Mapping[str, Array], infos: Sequence[TensorInfo]) -> list[Array]:
         if type(out) is not dict or out.keys() != self.outputs.keys():
@@ -100,7 +102,7 @@ def _check_names(role: str, given: object, known: Collection[str], required: Col
             raise InvalidArgumentError(f"{role} {name!r} is missing; {listing}")
 
 
-def _checked_plan(graph: Graph, target: _native.Target, packed: PackedConstants, *shapes: Shape) -> Plan:
+def _checked_plan(graph: Graph, planner: Planner, *shapes: Shape) -> Plan:
     sizes: dict[int, int] = {}
     for (name, tensor), shape in zip(graph.inputs.items(), shapes):
         declared = tensor.info.shape
@@ -111,5 +113,4 @@ def _checked_plan(graph: Graph, target: _native.Target, packed: PackedConstants,
                 raise InvalidArgumentError(
                     f"input {name!r} has shape {shape}; expected {declared}, where {symbol} is already {sizes[symbol]}"
                 )
-    with _native.StandardFloatMode():
-        return make_plan(graph, shapes, target, packed)
+    return planner.plan(graph, [Tensor(x.info.with_shape(shape)) for x, shape in zip(graph.inputs.values(), shapes)])

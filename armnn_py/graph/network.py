@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.conform import conform
@@ -12,9 +13,14 @@ from armnn_py.tensor.dimensions import named, unknown
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.operator import operator_of
 
+_MOST_FOLDED_BYTES = 2**29
+
 
 class Network:
-    """A graph under construction. Each layer is checked, and its shapes inferred, as it is added."""
+    """A graph under construction. Each layer is checked, and its shapes inferred, as it is added.
+
+    A layer that reads only constants is computed there and then.
+    """
 
     def __init__(self) -> None:
         self._inputs: dict[str, Tensor] = {}
@@ -48,7 +54,10 @@ class Network:
             outputs = [Tensor(info) for info in operator.outputs_for(params, [x.info for x in tensors])]
         except ArmnnError as error:
             raise with_context(f"layer {name!r} ({operator.name})", error) from None
-        self._layers.append(Layer(name, params, tensors, outputs))
+        layer = Layer(name, params, tensors, outputs)
+        if constants := fold(layer, _MOST_FOLDED_BYTES):
+            return constants
+        self._layers.append(layer)
         self._tensors.update(outputs)
         return outputs
 
@@ -56,6 +65,13 @@ class Network:
         if name in self._outputs:
             raise InvalidArgumentError(f"the network has an output {name!r} already")
         self._outputs[name] = self._own(tensor)
+
+    def _add_input_like(self, tensor: Tensor) -> Tensor:
+        """An input that stands for a tensor of an enclosing graph. A constant is read directly."""
+        own = Tensor(tensor.info.with_shape(tensor.info.shape), symbols=tensor.symbols)
+        self._inputs[str(len(self._inputs))] = own
+        self._tensors.add(own)
+        return own if tensor.value is None else tensor
 
     def _own(self, tensor: Tensor) -> Tensor:
         if not isinstance(tensor, Tensor) or (tensor.value is None and tensor not in self._tensors):

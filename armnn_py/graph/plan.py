@@ -1,28 +1,66 @@
-"""Turns a graph into a program, for one set of input shapes."""
+"""Turns a graph into programs, for one set of input shapes."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from armnn_py import _native
 from armnn_py.errors import ArmnnError, with_context
 from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.specialize import specialize
 from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import Shape
-from armnn_py.workloads.core import ProgramBuilder, Slot, WorkloadInfo
+from armnn_py.workloads.core import ProgramBuilder, Slot
 from armnn_py.workloads.core.program import Program
 from armnn_py.workloads.core.program_builder import PackedConstants
 
+_CACHED_CONTINUATIONS = 256
 
-class Plan(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """With a `tail`, the plan ends early, where planning needed a value: its first output."""
+
     program: Program
     outputs: Sequence[TensorInfo]
+    inputs: Sequence[Tensor]
+    tail: Graph | None
 
 
-def make_plan(graph: Graph, shapes: Sequence[Shape], target: _native.Target, packed: PackedConstants) -> Plan:
-    program = ProgramBuilder(target, packed)
-    infos = _infer(graph, shapes)
-    slots = {tensor: program.input(infos[tensor]) for tensor in graph.inputs.values()}
-    results = [(name, tensor, program.output(infos[tensor])) for name, tensor in graph.outputs.items()]
+class Planner:
+    """Makes one model's plans, which share its packed weights."""
+
+    def __init__(self, target: _native.Target, optimize: Callable[[Graph], Graph]) -> None:
+        self.plan = functools.partial(_plan, target, optimize, PackedConstants())
+        # The plan that follows another, given the bytes of the value. It reads that one's inputs, then its outputs.
+        self.continuation = functools.lru_cache(_CACHED_CONTINUATIONS)(functools.partial(_continuation, self.plan))
+
+
+def _continuation(plan: Callable[[Graph, Sequence[Tensor]], Plan], before: Plan, content: bytes) -> Plan:
+    assert before.tail is not None
+    info, *others = before.outputs
+    value = np.frombuffer(content, info.data_type.dtype).reshape(info.shape)
+    return plan(before.tail, [*before.inputs, Tensor.constant(value, like=info), *map(Tensor, others)])
+
+
+def _plan(
+    target: _native.Target,
+    optimize: Callable[[Graph], Graph],
+    packed: PackedConstants,
+    graph: Graph,
+    inputs: Sequence[Tensor],
+) -> Plan:
+    with _native.StandardFloatMode():
+        head, tail = specialize(graph, inputs, optimize)
+        program = _compile(head, ProgramBuilder(target, packed))
+    return Plan(program, [y.info.with_shape(y.info.shape) for y in head.outputs.values()], inputs, tail)
+
+
+def _compile(graph: Graph, program: ProgramBuilder) -> Program:
+    given = [(tensor, program.input(tensor.info)) for tensor in graph.inputs.values()]
+    slots = {tensor: slot for tensor, slot in given if tensor.value is None}
+    results = [(name, y, program.output(y.info.with_shape(y.info.shape))) for name, y in graph.outputs.items()]
     # A layer writes straight into the caller's array.
     destinations = {tensor: slot for _, tensor, slot in results}
 
@@ -32,7 +70,7 @@ def make_plan(graph: Graph, shapes: Sequence[Shape], target: _native.Target, pac
         return slots[tensor]
 
     for layer in graph.layers:
-        outputs = [destinations.get(tensor) or program.temporary(infos[tensor]) for tensor in layer.outputs]
+        outputs = [destinations.get(tensor) or program.temporary(tensor.info) for tensor in layer.outputs]
         slots.update(zip(layer.outputs, outputs))
         try:
             workload = layer.backend.workloads[type(layer.params)]
@@ -43,20 +81,4 @@ def make_plan(graph: Graph, shapes: Sequence[Shape], target: _native.Target, pac
         if slot_of(tensor) is not slot:
             program.begin("CopyMemGenericWorkload", name)
             program.forward(slot_of(tensor), slot)
-    return Plan(program.finish(name_steps=True), [slot.info for _, _, slot in results])
-
-
-def _infer(graph: Graph, shapes: Sequence[Shape]) -> dict[Tensor, TensorInfo]:
-    """Every tensor's info with real sizes, checked as its back end's workload checks it."""
-    infos = {tensor: tensor.info for tensor in graph.reader_counts() if tensor.value is not None}
-    infos |= {tensor: tensor.info.with_shape(shape) for tensor, shape in zip(graph.inputs.values(), shapes)}
-    for layer in graph.layers:
-        inputs = [infos[tensor] for tensor in layer.inputs]
-        try:
-            inferred = layer.operator.outputs_for(layer.params, inputs)
-            outputs = [tensor.info.with_shape(info.shape) for tensor, info in zip(layer.outputs, inferred)]
-            layer.backend.workloads[type(layer.params)].check(layer.params, WorkloadInfo(inputs, outputs))
-        except ArmnnError as error:
-            raise with_context(str(layer), error) from None
-        infos.update(zip(layer.outputs, outputs))
-    return infos
+    return program.finish(name_steps=True)

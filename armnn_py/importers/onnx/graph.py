@@ -1,5 +1,6 @@
 """Walks an ONNX file and builds a `Network`, collecting every node that cannot be imported."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -113,8 +114,8 @@ class _GraphReader:
         if any(source and tensor is None for source, tensor in zip(node.input, inputs)):
             return [None] * len(node.output)
         attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
-        result = importer.function(Node(self._network, name, self._opset, len(node.output)), *inputs, **attributes)
-        outputs = [result] if isinstance(result, Tensor) else list(result)
+        function = functools.partial(importer.function, **attributes)
+        outputs = Node(self._network, name, self._opset, len(node.output)).call(function, *inputs)
         if any(node.output[len(outputs) :]):
             raise UnsupportedError(f"only the first {len(outputs)} output(s) are supported")
         return [*outputs]

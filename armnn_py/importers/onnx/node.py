@@ -5,37 +5,120 @@
 
 Positional parameters are the node's inputs (None for one left out) and keyword parameters are its attributes. An
 attribute that the function does not name is refused, so none is ever ignored by accident.
+
+Where the layers depend on an input's value, just ask for it, as if it were a constant:
+
+    axes = node.integers("axes", axes_tensor)    # or node.constant("scales", tensor), for the array
+
+If the model computes it, the function is abandoned there, and is called again when a plan has the value: folded from
+shapes, or after running the model so far. `node.shape` does the same for real sizes. Until then the outputs are taken
+to have the first input's type and rank, and unknown sizes. Where that is wrong, or more is known, say so first:
+
+    node.expect(x.info.with_shape(unknown() for _ in range(rank)))    # an info for each output
+
+Refuse unsupported attributes before asking for a value, so that the refusal comes at load.
 """
 
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from armnn_py.errors import UnsupportedError
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph import Network
-from armnn_py.graph.graph import Tensor
-from armnn_py.tensor import Array
+from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
+from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.dimensions import Shape, is_known, unknown
 from armnn_py.workloads.core import Descriptor
 
 Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Node:
     network: Network
     name: str
     opset: int
     output_count: int
+    _expected: Sequence[TensorInfo] = ()
+    _keeps_axes: bool = True
 
     def add(self, params: Descriptor, *inputs: Tensor | Array | None) -> Tensor:
         """Adds a layer under the node's name. Inputs that are None are left out."""
-        return self.network.add_layer(params, *(x for x in inputs if x is not None), name=self.name)
+        return self.add_with_outputs(params, *inputs)[0]
+
+    def add_with_outputs(self, params: Descriptor, *inputs: Tensor | Array | None) -> list[Tensor]:
+        return self.network.add_layer_with_outputs(params, *(x for x in inputs if x is not None), name=self.name)
 
     def constant(self, role: str, tensor: Tensor) -> Array:
+        """The value of one of the function's inputs, now or when it is called again."""
+        if tensor.value is None and tensor.info.size == 0 and is_known(*tensor.info.shape):
+            return np.empty(tensor.info.shape, tensor.info.data_type.dtype)
         if tensor.value is None:
-            raise UnsupportedError(f"{role} is computed by the model; only a constant is supported")
+            raise NotKnownYet(role, tensor)
         return tensor.value
+
+    def integers(self, role: str, tensor: Tensor) -> list[int]:
+        """`constant`, as a flat list."""
+        if tensor.info.data_type.is_float:
+            raise InvalidArgumentError(f"{role} has data type {tensor.info.data_type}; expected integers")
+        return list(map(int, self.constant(role, tensor).flat))
+
+    def shape(self, role: str, tensor: Tensor) -> Shape:
+        """The real sizes of one of the function's inputs, now or when it is called again."""
+        if not is_known(*tensor.info.shape):
+            raise NotKnownYet(role, tensor)
+        return tensor.info.shape
+
+    def expect(self, *outputs: TensorInfo, keeps_axes: bool = True) -> None:
+        """What the outputs will be. `keeps_axes` is false if their axes are not those of the first input."""
+        self._expected, self._keeps_axes = outputs, keeps_axes
+
+    def call(self, function: Callable[..., Tensor | Sequence[Tensor]], *inputs: Tensor | None) -> list[Tensor]:
+        """`function(node, *inputs)`, now or deferred. Call it yourself to plan on a tensor that you have computed."""
+        node = Node(self.network, self.name, self.opset, self.output_count)
+        given = [tensor for tensor in inputs if tensor is not None]
+        try:
+            return _listed(function(node, *inputs))
+        except NotKnownYet as need:
+            if need.tensor not in given:
+                raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported") from None
+        first = given[0].info
+        outputs = node._expected or [first.with_shape(unknown() for _ in first.shape)] * self.output_count
+        present = [tensor is not None for tensor in inputs]
+        expand = functools.partial(_expand, function, self.name, self.opset, self.output_count, present)
+        params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=node._keeps_axes)
+        return self.add_with_outputs(params, *given)
+
+
+def _listed(result: Tensor | Sequence[Tensor]) -> list[Tensor]:
+    return [result] if isinstance(result, Tensor) else list(result)
+
+
+def _expand(
+    function: Callable[..., Tensor | Sequence[Tensor]],
+    name: str,
+    opset: int,
+    output_count: int,
+    present: Sequence[bool],
+    tensors: Sequence[Tensor],
+) -> Graph:
+    network = Network()
+    own = [network._add_input_like(tensor) for tensor in tensors]
+    remaining = iter(own)
+    try:
+        result = function(Node(network, name, opset, output_count), *(next(remaining) if p else None for p in present))
+    except NotKnownYet as need:
+        if need.tensor not in own:
+            raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported") from None
+        raise NotKnownYet(need.role, tensors[own.index(need.tensor)]) from None
+    for index, tensor in enumerate(_listed(result)):
+        network.add_output(str(index), tensor)
+    return network._graph()
 
 
 @dataclass(frozen=True)

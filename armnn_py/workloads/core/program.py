@@ -78,8 +78,9 @@ class Program:
         self._native_steps = sum(len(stretch) for stretch in self._stretches if isinstance(stretch, range))
         self._is_native = all(isinstance(stretch, range) for stretch in self._stretches)
 
-    def run(self, inputs: list[Array], outputs: list[Array], scratch: Array) -> None:
-        if self._is_native and not profiling.active:
+    def run(self, inputs: list[Array], outputs: list[Array], scratch: Array, profiled: bool = True) -> None:
+        profiled = profiled and bool(profiling.active)
+        if self._is_native and not profiled:
             self._execute(inputs, outputs, scratch, 0, self._native_steps)
             return
         self._execute(inputs, outputs, scratch, 0, 0)  # only checks the buffers
@@ -92,7 +93,7 @@ class Program:
                 else:
                     stretch.run(buffers)
 
-        if not profiling.active:
+        if not profiled:
             run_all(self._stretches)
             return
         for section in self.sections:

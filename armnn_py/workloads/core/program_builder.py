@@ -1,5 +1,6 @@
 """Collects the steps of one workload, or of a whole model, and places their temporaries in one arena."""
 
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,14 +58,30 @@ class _Section:
     steps: list[_Step] = field(default_factory=list)
 
 
-# Packed constants, by how they were made and from what. An entry keeps its sources alive, so their ids stay theirs.
-PackedConstants = dict[Hashable, tuple[Array, list[Array | None]]]
+class PackedConstants:
+    """Packed constants, by how they were made and from what. An entry lives as long as all its sources do."""
+
+    def __init__(self) -> None:
+        self._entries: dict[Hashable, tuple[Array, list[weakref.ref[Array]]]] = {}
+
+    def get(self, key: Hashable, sources: Sequence[Array], pack: Callable[[], Array]) -> Array:
+        key = (key, *map(id, sources))
+        if key not in self._entries:
+            # Held weakly, or the entries would outlive their model until a garbage collection.
+            owner = weakref.ref(self)
+
+            def forget(_: object) -> None:
+                if cache := owner():
+                    cache._entries.pop(key, None)
+
+            self._entries[key] = pack(), [weakref.ref(source, forget) for source in sources]
+        return self._entries[key][0]
 
 
 class ProgramBuilder:
     def __init__(self, target: _native.Target, packed: PackedConstants | None = None) -> None:
         self.target = target
-        self._packed = {} if packed is None else packed
+        self._packed = packed or PackedConstants()
         self._inputs: list[Storage] = []
         self._outputs: list[Storage] = []
         self._sections: list[_Section] = []
@@ -115,20 +132,22 @@ class ProgramBuilder:
 
         From constants it is computed now, and shared by all plans that name the same `key`; else at each execution.
         """
-        constants = [source.storage.constant for source in sources]
-        if any(constant is None for constant in constants):
+        constants = [source.storage.constant for source in sources if source.storage.constant is not None]
+        if len(constants) < len(sources):
             target = self.temporary(info)
             emit(self, sources, target)
             return target
-        key = (key, info, *((id(source.storage.constant), source.offset_bytes, source.info) for source in sources))
-        if key not in self._packed:
+
+        def pack() -> Array:
             builder, result = ProgramBuilder(self.target), empty(info)
             builder.begin("")
             emit(builder, sources, builder.output(info))
             program = builder.finish()
-            program.run([], [result], ArenaPool().borrow(program.scratch_size))
-            self._packed[key] = result, constants
-        return self.constant(self._packed[key][0], info)
+            program.run([], [result], ArenaPool().borrow(program.scratch_size), profiled=False)
+            return result
+
+        key = (key, info, *((source.offset_bytes, source.info) for source in sources))
+        return self.constant(self._packed.get(key, constants, pack), info)
 
     def finish(self, in_place: int = 0, name_steps: bool = False) -> Program:
         """`in_place` is as in `add`, for the caller's buffers. `name_steps` puts the layer in front of errors."""

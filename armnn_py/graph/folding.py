@@ -1,0 +1,47 @@
+"""Computes a layer whose result is settled before the model runs, with the kernels that would have run it."""
+
+from collections.abc import Sequence
+
+from armnn_py import _native
+from armnn_py.errors import ArmnnError
+from armnn_py.graph.deferred import DeferredDescriptor
+from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.target import make_target
+from armnn_py.tensor import Array
+from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.handle import empty
+from armnn_py.workloads.core import ProgramBuilder, WorkloadInfo
+from armnn_py.workloads.core.arena import ArenaPool
+from armnn_py.workloads.reshape import ReshapeDescriptor
+from armnn_py.workloads.shape import ShapeDescriptor, sizes_of
+
+
+def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
+    """The layer's outputs as constants, or None. A layer that fails is left to fail if and when it runs."""
+    if isinstance(layer.params, ShapeDescriptor) and is_known(*layer.inputs[0].info.shape):
+        return [Tensor.constant(sizes_of(layer.params, layer.inputs[0].info))]
+    values = [tensor.value for tensor in layer.inputs if tensor.value is not None]
+    if len(values) < len(layer.inputs) or isinstance(layer.params, DeferredDescriptor):
+        return None
+    if isinstance(layer.params, ReshapeDescriptor):
+        return [Tensor.constant(values[0].reshape(layer.outputs[0].info.shape), like=layer.outputs[0].info)]
+    if sum(tensor.info.nbytes for tensor in layer.outputs) > most_bytes:
+        return None
+    try:
+        with _native.StandardFloatMode():
+            results = _execute(layer, values)
+    except ArmnnError:
+        return None
+    return [Tensor.constant(result, like=tensor.info) for result, tensor in zip(results, layer.outputs)]
+
+
+def _execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
+    info = WorkloadInfo([tensor.info for tensor in layer.inputs], [tensor.info for tensor in layer.outputs])
+    workload = layer.backend.workloads[type(layer.params)]
+    workload.check(layer.params, info)
+    builder = ProgramBuilder(make_target(None, 1))
+    inputs = [builder.constant(value, tensor) for value, tensor in zip(values, info.inputs)]
+    workload.add_to(builder, layer.name, layer.params, inputs, [builder.output(tensor) for tensor in info.outputs])
+    program, results = builder.finish(), [empty(tensor) for tensor in info.outputs]
+    program.run([], results, ArenaPool().borrow(program.scratch_size), profiled=False)
+    return results

@@ -1,0 +1,28 @@
+"""Assigns back ends and runs the passes: on a model's graph at load, and on what its deferred layers become."""
+
+from collections.abc import Callable, Sequence
+
+from armnn_py import _native
+from armnn_py.backends import WorkloadFactory
+from armnn_py.graph.deferred import DeferredDescriptor
+from armnn_py.graph.graph import Graph
+from armnn_py.graph.passes.assign_backends import assign_backends
+from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
+
+
+class Optimizer:
+    def __init__(self, backends: Sequence[WorkloadFactory], passes: Sequence[Callable[[Graph], Graph]]) -> None:
+        self._backends, self._passes = backends, list(passes)
+        self._branches: dict[Graph, Graph] = {}
+
+    def __call__(self, graph: Graph) -> Graph:
+        if graph in self._branches:
+            return self._branches[graph]
+        with _native.StandardFloatMode():
+            graph = assign_backends(remove_dead_layers(graph), self._backends)
+            for optimize in self._passes:
+                graph = remove_dead_layers(optimize(graph))
+        for layer in graph.layers:
+            if isinstance(layer.params, DeferredDescriptor):
+                self._branches.update({branch: self(branch) for branch in layer.params.branches})
+        return graph

@@ -16,11 +16,15 @@ from armnn_py.graph import *
 from armnn_py.loading import load as load
 from armnn_py.profiling import *
 from armnn_py.target import available_isas as available_isas
+from armnn_py.tensor import BlockedFormat as BlockedFormat
 from armnn_py.tensor import DataLayout as DataLayout
 from armnn_py.tensor import DataType as DataType
+from armnn_py.tensor import ExtraFlags as ExtraFlags
+from armnn_py.tensor import MemoryFormat as MemoryFormat
 from armnn_py.tensor import Quantization as Quantization
 from armnn_py.tensor import TensorHandle as TensorHandle
 from armnn_py.tensor import TensorInfo as TensorInfo
+from armnn_py.tensor import WinogradFormat as WinogradFormat
 from armnn_py.workloads.activation import *
 from armnn_py.workloads.convolution import *
 from armnn_py.workloads.core import QueueDescriptor as QueueDescriptor

@@ -7,7 +7,9 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.tensor.data_type import Array
+from armnn_py.tensor.format import ROW_MAJOR
 from armnn_py.tensor.info import TensorInfo
 
 
@@ -15,7 +17,8 @@ class TensorHandle:
     """Wraps a buffer without copying it, and keeps it alive.
 
     The buffer is a NumPy array or offers DLPack or the buffer protocol. Without `info`, it describes itself.
-    `TensorHandle(info=info)` has no buffer until `bind` gives it one.
+    `TensorHandle(info=info)` has no buffer until `bind` gives it one. If `info` names a format, the buffer is raw
+    memory of the tensor's type or of bytes, or else an array of the tensor's shape whose strides are the format's.
     """
 
     __slots__ = ("_array", "_info")
@@ -26,6 +29,8 @@ class TensorHandle:
             info = TensorInfo(array.shape, array.dtype)
         elif not isinstance(info, TensorInfo):
             raise InvalidArgumentError(f"info is a {type(info).__name__}; expected a TensorInfo")
+        if info.format.kind == "any":
+            raise InvalidArgumentError("no memory has format 'any'; ask the workload's choose_formats for a real one")
         self._info = dataclasses.replace(info, constant=True) if constant else info
         self._array: Array | None = None
         self.bind(buffer)
@@ -33,9 +38,11 @@ class TensorHandle:
     @classmethod
     def allocate(cls, info: TensorInfo) -> "TensorHandle":
         """A handle with a buffer of its own: zeros, aligned to 64 bytes."""
+        handle = cls(info=info)
         array = empty(info)
         array.fill(0)
-        return cls(array, info)
+        handle.bind(array)
+        return handle
 
     @property
     def info(self) -> TensorInfo:
@@ -45,8 +52,21 @@ class TensorHandle:
         """Takes another buffer of the same info, or none. Workloads that use the handle need no new configure."""
         self._array = None if buffer is None else memory_for(self._info, buffer)
 
+    @property
+    def buffer(self) -> Array:
+        """The memory as it lies, padding and compensation included: a flat array of the tensor's type."""
+        return self._bound().reshape(-1)
+
     def to_numpy(self) -> Array:
-        """The tensor as an array that shares its memory."""
+        """The logical array. It shares the memory, unless blocks rule that out: then it is a read-only copy."""
+        info = self._info
+        if info.is_row_major:
+            return self._bound()
+        if not isinstance(info.format, BlockedFormat):
+            raise InvalidArgumentError(f"{info} does not hold its elements one by one; `buffer` has what is stored")
+        return info.format.read(self._bound(), info.shape)
+
+    def _bound(self) -> Array:
         if self._array is None:
             raise InvalidArgumentError("the handle has no buffer; bind one")
         return self._array
@@ -56,17 +76,23 @@ class TensorHandle:
 
 
 def empty(info: TensorInfo) -> Array:
-    return _native.aligned_empty(info.shape, info.data_type.dtype)
+    shape = info.shape if info.is_row_major else (max(info.nbytes, info.size_in_bytes) // info.data_type.itemsize,)
+    return _native.aligned_empty(shape, info.data_type.dtype)
 
 
 def memory_for(info: TensorInfo, buffer: object) -> Array:
-    """A handle's or buffer's memory, if it is exactly what `info` describes."""
+    """A handle's or buffer's memory, if it is what `info` describes. It is flat unless the tensor is row-major."""
     if isinstance(buffer, TensorHandle):
-        if buffer.info.with_shape(buffer.info.shape) != info.with_shape(info.shape):
-            raise InvalidArgumentError(f"the handle is {buffer.info}; expected {info}")
-        return buffer.to_numpy()
+        given = buffer.info
+        same = (given.shape, given.data_type, given.quantization) == (info.shape, info.data_type, info.quantization)
+        if not (same and given.lies_like(info)):
+            raise InvalidArgumentError(f"the handle is {given}; expected {info}")
+        return buffer._bound()
     array = _as_array(buffer)
-    if array.shape != info.shape or array.dtype != info.data_type.dtype:
+    is_exact = array.shape == info.shape and array.dtype == info.data_type.dtype
+    if info.format is not ROW_MAJOR and not (is_exact and info.is_row_major):
+        array = _raw_memory(info, _memory_under(info, array) if is_exact and info.rank > 1 else array)
+    elif not is_exact:
         raise InvalidArgumentError(f"the buffer is {array.dtype} {array.shape}; expected {info}")
     flags = array.flags
     if not flags.c_contiguous:
@@ -74,6 +100,31 @@ def memory_for(info: TensorInfo, buffer: object) -> Array:
     if array.itemsize > 1 and not flags.aligned:
         raise InvalidArgumentError(f"the array's address is no multiple of {array.itemsize}; copy it")
     return array
+
+
+def _memory_under(info: TensorInfo, array: Array) -> Array:
+    """An array of the tensor's own shape is the logical tensor, so its strides must be the format's."""
+    if isinstance(info.format, BlockedFormat) and all(stride >= 0 for stride in array.strides):
+        strides = [stride // array.itemsize for stride in array.strides]
+        if info.has_format(strides) and all(stride % array.itemsize == 0 for stride in array.strides):
+            as_integers = array.view(f"u{array.itemsize}")
+            return np.lib.stride_tricks.as_strided(as_integers, info.buffer_shape, [array.itemsize]).view(array.dtype)
+    raise InvalidArgumentError(
+        f"the array has the shape of {info}, but other strides; reorder it, or flatten it if it is the raw memory"
+    )
+
+
+def _raw_memory(info: TensorInfo, array: Array) -> Array:
+    dtype = info.data_type.dtype
+    if array.dtype not in (dtype, np.uint8):
+        raise InvalidArgumentError(f"the buffer is {array.dtype}; expected {info.data_type} or bytes")
+    if not array.flags.c_contiguous:
+        return _memory_under(info, array) if (array.shape, array.dtype) == (info.shape, dtype) else array
+    if array.nbytes < info.nbytes:
+        raise InvalidArgumentError(f"the buffer is too small: it has {array.nbytes} bytes; {info} needs {info.nbytes}")
+    if array.ndim != 1 or array.dtype != dtype:
+        array = array.reshape(-1).view(np.uint8)[: array.nbytes - array.nbytes % dtype.itemsize].view(dtype)
+    return array[: info.size].reshape(info.shape) if info.is_row_major else array
 
 
 def _as_array(buffer: Any) -> Array:

@@ -29,7 +29,7 @@ def order_of(params: TransposeDescriptor, rank: int) -> core.Order:
 
 def infer(params: TransposeDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
-    return [data.with_shape(data.shape[axis] for axis in order_of(params, data.rank))]
+    return [data.transposed(order_of(params, data.rank))]
 
 
 def configure(
@@ -45,6 +45,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=lambda params, inputs, info: [inputs[0].transpose(params.permutation)],
+    takes_per_channel=True,
 )
 
 

@@ -39,7 +39,9 @@ def run(backend, params, *inputs, outputs=None, at_end=True, **target):
     workload.execute(scratch=guarded(poisoned(workload.scratch_size, np.uint8)))
     for source, read in zip(sources, reads):
         assert source._array.tobytes() == read._array.tobytes(), "an input was changed"
-    return [handle.to_numpy() for handle in writes]
+    return [
+        handle.to_numpy() if handle.info.format.kind in ("row_major", "blocked") else handle.buffer for handle in writes
+    ]
 
 
 def check(params, *inputs, outputs=None, tolerance=None):

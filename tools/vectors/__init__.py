@@ -1,7 +1,10 @@
 """Replays the results that Arm NN and oneDNN gave. Each module here serves some of the files' ops."""
 
 from armnn_py import UnsupportedError
-from vectors import armnn  # noqa: F401
+from vectors import (
+    armnn,  # noqa: F401
+    formats,  # noqa: F401
+)
 from vectors.case import REPLAYERS, Case, read_cases
 
 __all__ = ["Case", "read_cases", "replay"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads.core.checks import check_count, check_shape
 from armnn_py.workloads.core.descriptor import Descriptor
@@ -42,6 +42,10 @@ def same_as_inferred(params: Descriptor, info: WorkloadInfo, inferred: Sequence[
             raise InvalidArgumentError(f"output {index} is {output}; expected {expected}")
 
 
+def all_row_major(params: Descriptor, info: WorkloadInfo) -> WorkloadInfo:
+    return WorkloadInfo(*([tensor.with_format(None) for tensor in side] for side in (info.inputs, info.outputs)))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Operator:
     name: str
@@ -51,12 +55,17 @@ class Operator:
     infer: Callable[[Any, Sequence[TensorInfo]], Sequence[TensorInfo]]
     # Adds CpuAcc's native steps to a program. Not called when every output is empty.
     configure: Configure
-    # CpuRef, in NumPy. Floats come as float64, and the results are rounded to the outputs' types.
+    # CpuRef, in NumPy, on logical arrays. Floats come as float64; results are rounded to the outputs' types.
     reference: Callable[[Any, Sequence[Array], WorkloadInfo], Sequence[Array]]
     # For an operator whose caller chooses something about the outputs, such as their quantisation.
     check_outputs: Callable[[Any, WorkloadInfo, Sequence[TensorInfo]], None] = same_as_inferred
     # Given the order that the data arrives in, how the layer would like its tensors; None for as declared.
     relayout: Callable[[Any, Sequence[TensorInfo], Order], Relayout | None] = lambda params, inputs, order: None
+    # The same tensors in formats that `configure` takes: each as it came if it can stay so, else (and for "any") in the
+    # format to reorder it to. Asked after the other checks. Row-major is always taken, whatever this says.
+    formats: Callable[[Any, WorkloadInfo], WorkloadInfo] = all_row_major
+    # Inputs may be quantised per channel, and `infer` looks after their axis.
+    takes_per_channel: bool = False
     # The first output may be the very buffer of one of this many leading inputs.
     in_place: int = 0
 
@@ -67,16 +76,54 @@ class Operator:
         if type(params) is not self.descriptor:
             raise InvalidArgumentError(f"the parameters are {params!r}; expected {self.descriptor.__name__}")
         check_count("inputs", len(inputs), self.input_counts)
+        for index, tensor in enumerate(inputs):
+            if tensor.quantization and tensor.quantization.axis is not None and not self.takes_per_channel:
+                raise UnsupportedError(f"input {index} is quantised per channel; accepted: one scale for the tensor")
         return self.infer(params, inputs)
 
     def check(self, params: Descriptor, info: WorkloadInfo) -> None:
         """The one body of checks behind both `validate` and configuring."""
+        self._check_tensors(params, info)
+        if all(tensor.is_row_major for tensor in (*info.inputs, *info.outputs)):
+            return
+        taken = self.formats(params, info)
+        for role, given, wanted in (("input", info.inputs, taken.inputs), ("output", info.outputs, taken.outputs)):
+            for index, (tensor, choice) in enumerate(zip(given, wanted, strict=True)):
+                _check_format(role, index, tensor, choice)
+
+    def choose_formats(self, params: Descriptor, info: WorkloadInfo) -> WorkloadInfo:
+        """Replaces each format "any"."""
+        self._check_tensors(params, info)
+        taken = self.formats(params, info)
+        inputs, outputs = (
+            [choice if tensor.format.kind == "any" else tensor for tensor, choice in zip(given, wanted, strict=True)]
+            for given, wanted in ((info.inputs, taken.inputs), (info.outputs, taken.outputs))
+        )
+        return WorkloadInfo(inputs, outputs)
+
+    def _check_tensors(self, params: Descriptor, info: WorkloadInfo) -> None:
         for tensor in (*info.inputs, *info.outputs):
             if not isinstance(tensor, TensorInfo):
                 raise InvalidArgumentError(f"a tensor is described by a {type(tensor).__name__}; expected TensorInfo")
+            if tensor.format.kind == "undef":
+                raise InvalidArgumentError("a tensor has format 'undef'; leave out one that is not there")
         inferred = self.outputs_for(params, info.inputs)
         check_count("outputs", len(info.outputs), [len(inferred)])
         self.check_outputs(params, info, inferred)
+
+
+def _check_format(role: str, index: int, tensor: TensorInfo, choice: TensorInfo) -> None:
+    if tensor.format.kind == "any":
+        raise InvalidArgumentError(f"{role} {index} has format 'any'; pass the infos that choose_formats returns")
+    if tensor.is_row_major or tensor.lies_like(choice):
+        return
+    found, wanted = (info.format.describe(info.shape) for info in (tensor, choice))
+    remedy = (
+        f"reorder it first, with ops.reorder(tensor, {wanted})"
+        if role == "input"
+        else f"use format {wanted}, then reorder the result with ops.reorder(tensor, {found})"
+    )
+    raise UnsupportedError(f"{role} {index} has format {found}, which is not accepted; {remedy}")
 
 
 OPERATORS: dict[type[Descriptor], Operator] = {}

@@ -22,7 +22,7 @@ class Place:
 
     def view(self, buffers: Sequence[Array]) -> Array:
         return np.ndarray(
-            self.info.shape,
+            self.info.buffer_shape,
             self.info.data_type.dtype,
             buffers[self.buffer].reshape(-1).view(np.uint8),
             self.offset_bytes,

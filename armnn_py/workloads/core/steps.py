@@ -64,5 +64,5 @@ def transpose(program: ProgramBuilder, source: Slot, order: Order, target: Slot)
 def transposed(program: ProgramBuilder, source: Slot, order: Order) -> Slot:
     if order == tuple(range(len(order))):
         return source
-    info = source.info.with_shape(source.info.shape[axis] for axis in order)
+    info = source.info.transposed(order)
     return program.derive(("transposed", order), [source], info, lambda p, xs, y: transpose(p, xs[0], order, y))

@@ -52,6 +52,20 @@ class Workload:
         return Status()
 
     @classmethod
+    def choose_formats(
+        cls, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo], params: Descriptor
+    ) -> WorkloadInfo:
+        """The same tensors, with each format "any" replaced by the one that this workload uses as it is."""
+        try:
+            info = cls.operator.choose_formats(
+                params, WorkloadInfo(_listed("inputs", inputs), _listed("outputs", outputs))
+            )
+            cls.check(params, info)
+        except ArmnnError as error:
+            raise with_context(cls.__name__, error) from None
+        return info
+
+    @classmethod
     def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
         cls.operator.check(params, info)
 
@@ -146,7 +160,8 @@ class Workload:
         outputs = [program.output(info) for info in self.info.outputs]
         with _native.StandardFloatMode():
             self.add_to(program, self.name, self.parameters, inputs, outputs)
-        return program.finish(self.operator.in_place)
+        sharers = self.info.inputs[: self.operator.in_place]
+        return program.finish(self.operator.in_place if all(x.lies_like(outputs[0].info) for x in sharers) else 0)
 
     def _named(self, error: ArmnnError) -> ArmnnError:
         return with_context(type(self).__name__ + (f" {self.name!r}" if self.name else ""), error)
@@ -204,8 +219,16 @@ class RefWorkload(Workload):
 
         def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
             with np.errstate(all="ignore"):
-                exact = [x.astype(np.float64) if i.data_type.is_float else x for x, i in zip(sources, info.inputs)]
-                for target, result in zip(targets, cls.operator.reference(params, exact, info), strict=True):
-                    target[...] = result
+                results = cls.operator.reference(params, list(map(_read_exactly, sources, info.inputs)), info)
+                for target, output, result in zip(targets, info.outputs, results, strict=True):
+                    if output.is_row_major:
+                        target[...] = result
+                    else:
+                        output.format.write(target, np.broadcast_to(result, output.shape))
 
         program.add_python(compute, inputs, outputs)
+
+
+def _read_exactly(buffer: Array, info: TensorInfo) -> Array:
+    values = buffer if info.is_row_major else info.format.read(buffer, info.shape)
+    return values.astype(np.float64) if info.data_type.is_float else values

@@ -35,6 +35,9 @@ from armnn_py.workloads.core.propagation import PropagationKind as PropagationKi
 from armnn_py.workloads.elementwise_binary import *
 from armnn_py.workloads.instance_normalization import *
 from armnn_py.workloads.pad import *
+from armnn_py.workloads.pooling import *
+from armnn_py.workloads.reduce import *
 from armnn_py.workloads.resampling import *
 from armnn_py.workloads.reshape import *
+from armnn_py.workloads.softmax import *
 from armnn_py.workloads.transpose import *

@@ -22,7 +22,6 @@ def test_vectors(op):
 
 # These need an operator that is not implemented. They must be refused, and leave the list once they run.
 REFUSED = [
-    "avgpool_ceil_mode_divisor",
     "conv_int8_pair_saturation",
     "empty_batch",
     "gru_linear_before_reset_no_bias",
@@ -30,7 +29,6 @@ REFUSED = [
     "layernorm_large_mean",
     "lstm_bidirectional_sequence_lens",
     "lstm_reverse_output_order",
-    "maxpool_ceil_window_in_padding",
     "quantize_round_half_even",
     "resize_linear_nhwc",
     "resize_scale_not_size_ratio",

@@ -90,6 +90,13 @@ ARMNN_INLINE float sum_lanes(Float a) {
   return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
 }
 
+template <class Combine>
+ARMNN_INLINE Float fold_lanes(Float a, Combine combine) {
+  a = combine(a, _mm256_permute2f128_ps(a.raw, a.raw, 1));
+  a = combine(a, _mm256_permute_ps(a.raw, 0x4E));
+  return combine(a, _mm256_permute_ps(a.raw, 0xB1));
+}
+
 ARMNN_INLINE void transpose(Float (&rows)[width]) {
   __m256 quads[width];
   ARMNN_UNROLL

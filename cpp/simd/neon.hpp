@@ -86,6 +86,12 @@ ARMNN_INLINE Float at_least(Float a, Float bound) { return max(a, bound); }
 
 ARMNN_INLINE float sum_lanes(Float a) { return vpadds_f32(vadd_f32(vget_low_f32(a.raw), vget_high_f32(a.raw))); }
 
+template <class Combine>
+ARMNN_INLINE Float fold_lanes(Float a, Combine combine) {
+  a = combine(a, vextq_f32(a.raw, a.raw, 2));
+  return combine(a, vrev64q_f32(a.raw));
+}
+
 ARMNN_INLINE void transpose(Float (&rows)[width]) {
   const float32x4x2_t even = vzipq_f32(rows[0].raw, rows[2].raw), odd = vzipq_f32(rows[1].raw, rows[3].raw);
   rows[0] = vzip1q_f32(even.val[0], odd.val[0]);

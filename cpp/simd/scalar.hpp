@@ -90,6 +90,11 @@ ARMNN_INLINE Float at_least(Float a, Float bound) { return bound.raw > a.raw ? b
 
 // Adds the upper half of the lanes to the lower half until one lane is left.
 ARMNN_INLINE float sum_lanes(Float a) { return a.raw; }
+// The same tree for any commutative Float(Float, Float). Every lane holds the result.
+template <class Combine>
+ARMNN_INLINE Float fold_lanes(Float a, Combine) {
+  return a;
+}
 // Lane j of row i becomes lane i of row j.
 ARMNN_INLINE void transpose(Float (&)[width]) {}
 // Lane i becomes lane lanes[i] of `a`. With two vectors, the lanes of `b` are numbered from `width`.

@@ -82,12 +82,16 @@ __attribute__((flatten)) ARMNN_INLINE void for_each_vector(Size count, Body body
   if (index < count) body(index, int(count - index));
 }
 
-// Zero in all lanes but the first `lanes`.
-ARMNN_INLINE Float keep_lanes(Float a, int lanes) {
-  static constexpr float lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return select(load(lane_numbers) < float(lanes), a, 0.0f);
+ARMNN_INLINE Float lane_numbers() {
+  static constexpr float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(numbers);
 }
-ARMNN_INLINE Float keep_lanes(Float a, AllLanes) { return a; }
+
+// `fill` in all lanes but the first `lanes`.
+ARMNN_INLINE Float keep_lanes(Float a, int lanes, float fill = 0) {
+  return select(lane_numbers() < float(lanes), a, fill);
+}
+ARMNN_INLINE Float keep_lanes(Float a, AllLanes, float = 0) { return a; }
 
 // A sum along memory, in `logical_lanes` partial sums that fold in one fixed tree.
 struct LaneSum {

@@ -1,0 +1,183 @@
+"""Pooling in 1 to 3 dimensions."""
+
+import dataclasses
+import enum
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.workloads import core, reduce
+from armnn_py.workloads.core.along_axes import follow_data_layout
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, per_axis
+from armnn_py.workloads.core.steps import in_float32
+from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
+
+__all__ = [
+    "NeonPoolingWorkload",
+    "PoolingAlgorithm",
+    "PoolingDescriptor",
+    "PoolingQueueDescriptor",
+    "RefPoolingWorkload",
+]
+
+_BYTES = (DataType.INT8, DataType.UINT8)
+
+
+class PoolingAlgorithm(enum.Enum):
+    MAX = enum.auto()
+    AVERAGE = enum.auto()
+    L2 = enum.auto()  # the root of the mean square, as in Arm NN and TFLite
+    SUM = enum.auto()
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PoolingDescriptor(core.Descriptor):
+    """A `kernel` of None pools each whole plane. `padding` is as in `ConvolutionDescriptor`.
+
+    `ceil_mode` adds a last window that overhangs the padding, unless it would start beyond the input.
+    `count_include_pad` makes the padding, but never that overhang, count as zeros in AVERAGE and L2.
+    MAX propagates NaN. A window that holds only padding gives the type's lowest value in MAX, and else 0.
+    """
+
+    algorithm: PoolingAlgorithm = PoolingAlgorithm.MAX
+    kernel: PerAxis | None = None
+    strides: PerAxis = 1
+    dilations: PerAxis = 1
+    padding: Padding = 0
+    ceil_mode: bool = False
+    count_include_pad: bool = False
+    data_layout: DataLayout = DataLayout.NCHW
+
+
+def _axes(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
+    sizes = params.data_layout.split(data.shape)[2]
+    kernel = sizes if params.kernel is None else per_axis("kernel", params.kernel, len(sizes))
+    return window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
+
+
+def _with_overhang(params: PoolingDescriptor, axis: WindowAxis) -> WindowAxis:
+    """The axis with as much padding after it as windows may cover."""
+    is_same = params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
+    if not params.ceil_mode or is_same or params.kernel is None:
+        return axis
+    return axis._replace(after=max(axis.after, min(axis.after + axis.stride, axis.span) - 1))
+
+
+def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    [data] = inputs
+    check_rank("the input", data, 3, 5)
+    is_max = params.algorithm is PoolingAlgorithm.MAX
+    # The maximum does not depend on a quantisation, so the output keeps the input's.
+    unquantised = TensorInfo(data.shape, data.data_type) if is_max else data
+    check_type(f"the input of {params.algorithm.name}", unquantised, FLOATS + _BYTES if is_max else FLOATS)
+    batch, channels, sizes = params.data_layout.split(data.shape)
+    if params.kernel is None and (params.strides, params.dilations, params.padding) != (1, 1, 0):
+        raise InvalidArgumentError(
+            "kernel is None, which pools whole planes; expected no strides, dilations or padding"
+        )
+    if params.kernel is None and 0 in sizes:
+        raise InvalidArgumentError(f"the input has shape {data.shape}; expected planes that are not empty")
+    axes = [_with_overhang(params, axis) for axis in _axes(params, data)]
+    check_fits(axes)
+    return [data.with_shape(params.data_layout.join(batch, channels, [axis.outputs for axis in axes]))]
+
+
+def _native_axis(params: PoolingDescriptor, axis: WindowAxis) -> _native.PoolingAxis:
+    starts = np.arange(_with_overhang(params, axis).outputs) * axis.stride - axis.before
+    low, high = (-axis.before, axis.size + axis.after) if params.count_include_pad else (0, axis.size)
+    taps_below_low, taps_below_high = (
+        np.clip(-((starts - end) // axis.dilation), 0, axis.kernel) for end in (low, high)
+    )
+    divisors = np.maximum(taps_below_high - taps_below_low, 1).astype(np.float32)
+    return _native.PoolingAxis(axis.size, axis.kernel, axis.stride, axis.dilation, axis.before, divisors)
+
+
+@in_float32
+def _pool_floats(
+    params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    data, layout = inputs[0].info, params.data_layout
+    axes = _axes(params, data)
+    is_global = all((axis.kernel, axis.dilation, axis.before, axis.after) == (axis.size, 1, 0, 0) for axis in axes)
+    if is_global and params.algorithm is not PoolingAlgorithm.L2:
+        name = "MEAN" if params.algorithm is PoolingAlgorithm.AVERAGE else params.algorithm.name
+        whole = reduce.ReduceDescriptor(operation=reduce.ReduceOperation[name], axes=layout.split(range(data.rank))[2])
+        reduce.configure(whole, inputs, outputs, program)
+        return
+    batch, channels, _ = layout.split(data.shape)
+    kernel = _native.Pooling(
+        program.target,
+        algorithm=_native.PoolingAlgorithm.__members__[params.algorithm.name.lower()],
+        batch=batch if layout is DataLayout.NHWC else batch * channels,
+        axes=[_native_axis(params, axis) for axis in [WindowAxis(1, 1, 1, 1)] * (5 - data.rank) + axes],
+        channels=channels if layout is DataLayout.NHWC else 1,
+    )
+    program.add(kernel, inputs, outputs)
+
+
+def configure(
+    params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    if inputs[0].info.data_type.is_float:
+        _pool_floats(params, inputs, outputs, program)
+        return
+
+    def cast(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        targets[0][...] = np.maximum(sources[0], np.iinfo(inputs[0].info.data_type.dtype).min)
+
+    source, result = (program.temporary(TensorInfo(slot.info.shape)) for slot in (*inputs, *outputs))
+    program.add_python(cast, inputs, [source])
+    _pool_floats(params, [source], [result], program)
+    program.add_python(cast, [result], outputs)
+
+
+def reference(params: PoolingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    layout, algorithm, axes = params.data_layout, params.algorithm, _axes(params, info.inputs[0])
+    x = inputs[0].transpose(layout.order_to(DataLayout.NCHW, inputs[0].ndim))
+    outputs = layout.split(info.outputs[0].shape)[2]
+
+    def pooled(values: Array, padding: float, overhang: float, combine: np.ufunc) -> Array:
+        for amounts, fill in ([(a.before, a.after) for a in axes], padding), ([(0, a.stride) for a in axes], overhang):
+            values = np.pad(values, [(0, 0), (0, 0), *amounts], constant_values=fill)
+        under = (
+            [k * a.dilation + a.stride * np.arange(count) for k, a, count in zip(tap, axes, outputs)]
+            for tap in np.ndindex(*(axis.kernel for axis in axes))
+        )
+        return functools.reduce(combine, (values[(..., *np.ix_(*indices))] for indices in under))
+
+    if algorithm is PoolingAlgorithm.MAX:
+        lowest = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
+        y = pooled(x, lowest, lowest, np.maximum)
+    else:
+        y = pooled(x * x if algorithm is PoolingAlgorithm.L2 else x, 0, 0, np.add)
+        if algorithm is not PoolingAlgorithm.SUM:
+            y = y / np.maximum(pooled(np.ones_like(x), params.count_include_pad, 0, np.add), 1)
+    y = np.sqrt(y) if algorithm is PoolingAlgorithm.L2 else y
+    return [y.transpose(DataLayout.NCHW.order_to(layout, y.ndim))]
+
+
+OPERATOR = core.Operator(
+    name="Pooling",
+    descriptor=PoolingDescriptor,
+    input_counts=[1],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    relayout=follow_data_layout,
+)
+
+
+class PoolingQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data. Outputs: the result."""
+
+
+class NeonPoolingWorkload(core.NeonWorkload, operator=OPERATOR):
+    """Pooling on CpuAcc."""
+
+
+class RefPoolingWorkload(core.RefWorkload, operator=OPERATOR):
+    """Pooling on CpuRef."""

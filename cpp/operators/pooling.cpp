@@ -1,0 +1,110 @@
+#include "operators/pooling.hpp"
+
+#include <limits>
+
+namespace armnn_py {
+namespace {
+
+// Pixels with fewer channels would leave most of a vector empty.
+constexpr Size narrow_channels = 8;
+constexpr Size task_elements = 8192;
+
+}  // namespace
+
+Size PoolingAxis::padded_size() const {
+  const Size reach = sum({product({outputs() - 1, stride}), product({kernel - 1, dilation}), 1});
+  return std::max(reach, sum({before, size}));
+}
+
+PoolingAxis::Taps PoolingAxis::taps(Size output) const {
+  const Size start = output * stride - before;
+  const Size skipped = start < 0 ? std::min(ceil_div(-start, dilation), kernel - 1) : 0;
+  const Size first = start + skipped * dilation;
+  if (first < 0 || first >= size) return {0, 0};
+  return {first, std::min(kernel - skipped, ceil_div(size - first, dilation))};
+}
+
+Pooling::Pooling(const Target& target, PoolingAlgorithm algorithm, Size batch, std::array<PoolingAxis, 3> axes,
+                 Size channels)
+    : kernels_(kernels_for<PoolingKernels>(target)),
+      algorithm_(algorithm),
+      depth_(std::move(axes[0])),
+      height_(std::move(axes[1])),
+      width_(std::move(axes[2])),
+      channels_(channels),
+      output_rows_(product({batch, depth_.outputs(), height_.outputs()})) {
+  for (const PoolingAxis* axis : {&depth_, &height_, &width_}) {
+    require(std::min({axis->kernel, axis->stride, axis->dilation, axis->outputs(), axis->before + 1}) > 0 &&
+                axis->padded_size() > 0,
+            "a window is empty");
+  }
+  const Size output_length = product({width_.outputs(), channels});
+  require(output_rows_ > 0 && output_length > 0, "the output is empty");
+  input_bytes = {product({batch, depth_.size, height_.size, width_.size, channels, sizeof(float)})};
+  output_bytes = {product({output_rows_, output_length, sizeof(float)})};
+  padded_length_ = product({width_.padded_size(), channels});
+  for (Size i = 0; i < depth_.outputs(); ++i) depth_taps_.push_back(depth_.taps(i));
+  for (Size i = 0; i < height_.outputs(); ++i) height_taps_.push_back(height_.taps(i));
+
+  const bool narrow = channels < narrow_channels && padded_length_ <= INT32_MAX;
+  variant = narrow ? "along_rows" : "along_channels";
+  for (Size i = 0; narrow && i < output_length; ++i) {
+    starts_.push_back(std::int32_t(i / channels * width_.stride * channels + i % channels));
+    divisors_.push_back(width_.divisors[i / channels]);
+  }
+
+  const Size merged_rows = product({std::min(depth_.kernel, depth_.size), std::min(height_.kernel, height_.size)});
+  const double row_cycles = (double(padded_length_) * merged_rows + double(output_length) * width_.kernel) / 6;
+  threads_ = threads_for(target, row_cycles * output_rows_);
+  task_rows_ = ceil_div(task_elements, padded_length_);
+  row_ = reserve<float>(padded_length_, threads_);
+  offsets_ = reserve<Size>(merged_rows, threads_);
+}
+
+void Pooling::pool_rows(const Call& call, Size first, Size end, int worker) const {
+  const Size length = width_.size * channels_, output_length = width_.outputs() * channels_;
+  const bool narrow = !starts_.empty();
+  const PoolingRow windows{width_.outputs(),
+                           channels_,
+                           width_.kernel,
+                           width_.stride,
+                           width_.dilation,
+                           narrow ? starts_.data() : nullptr,
+                           narrow ? divisors_.data() : width_.divisors.data()};
+  const float padding = algorithm_ == PoolingAlgorithm::max ? -std::numeric_limits<float>::infinity() : 0.0f;
+  float* row = row_.of(call, worker);
+  float* inside = row + width_.before * channels_;
+  std::fill(row, inside, padding);
+  std::fill(inside + length, row + padded_length_, padding);
+
+  Size* offsets = offsets_.of(call, worker);
+  Size y = first % height_.outputs(), z = first / height_.outputs() % depth_.outputs();
+  Size sample = first / height_.outputs() / depth_.outputs();
+  for (Size index = first; index < end; ++index) {
+    Size count = 0;
+    for (Size i = 0; i < depth_taps_[z].count; ++i) {
+      const Size plane = sample * depth_.size + depth_taps_[z].first + i * depth_.dilation;
+      for (Size j = 0; j < height_taps_[y].count; ++j) {
+        offsets[count++] = (plane * height_.size + height_taps_[y].first + j * height_.dilation) * length;
+      }
+    }
+    if (count > 0) {
+      kernels_.merge_rows(algorithm_, call.input(0), offsets, count, length, inside);
+    } else {
+      std::fill_n(inside, length, padding);
+    }
+    const float divisor = depth_.divisors[z] * height_.divisors[y];
+    kernels_.slide(algorithm_, windows, divisor, row, call.output(0) + index * output_length);
+    if (++y == height_.outputs()) y = 0, ++z;
+    if (z == depth_.outputs()) z = 0, ++sample;
+  }
+}
+
+Failure Pooling::run(const Call& call) const {
+  parallel_for(threads_, ceil_div(output_rows_, task_rows_), [&](Size task, int worker) {
+    pool_rows(call, task * task_rows_, std::min(output_rows_, (task + 1) * task_rows_), worker);
+  });
+  return nullptr;
+}
+
+}  // namespace armnn_py

@@ -1,0 +1,51 @@
+// Pools a float32 tensor of shape (batch, depth, height, width, channels). Channels-first data is a batch of pictures
+// with one channel, and gives the same bits.
+//
+// Windows are separable. For each output row, the input rows under it are merged into one padded row in scratch, and
+// the window then slides along that.
+#pragma once
+
+#include <array>
+
+#include "kernels/pooling.hpp"
+#include "runtime/operator.hpp"
+
+namespace armnn_py {
+
+struct PoolingAxis {
+  Size size, kernel, stride, dilation, before;
+  // For each output, how many taps count towards a mean.
+  std::vector<float> divisors;
+
+  // The taps of one window that lie inside the input: `count` of them, from the position `first`.
+  struct Taps {
+    Size first, count;
+  };
+
+  Size outputs() const { return std::ssize(divisors); }
+  Size padded_size() const;
+  Taps taps(Size output) const;
+};
+
+class Pooling final : public Operator {
+ public:
+  Pooling(const Target& target, PoolingAlgorithm algorithm, Size batch, std::array<PoolingAxis, 3> axes, Size channels);
+  Failure run(const Call& call) const override;
+
+ private:
+  void pool_rows(const Call& call, Size first, Size end, int worker) const;
+
+  const PoolingKernels& kernels_;
+  PoolingAlgorithm algorithm_;
+  PoolingAxis depth_, height_, width_;
+  std::vector<PoolingAxis::Taps> depth_taps_, height_taps_;
+  Size channels_, output_rows_, task_rows_, padded_length_;
+  // By output element. Only narrow pixels have them.
+  std::vector<std::int32_t> starts_;
+  std::vector<float> divisors_;
+  int threads_;
+  Scratch<float> row_;
+  Scratch<Size> offsets_;
+};
+
+}  // namespace armnn_py

@@ -56,7 +56,7 @@ class Model:
     def run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None) -> dict[str, Array]:
         """The outputs by name: new arrays, except for those that `out` has a contiguous array for."""
         if (type(inputs) is not dict and not isinstance(inputs, Mapping)) or inputs.keys() != self.inputs.keys():
-            _check_names("input", inputs, self.inputs, required=self.inputs)
+            check_names("input", inputs, self.inputs, required=self.inputs)
         arrays = []
         try:
             for name, info in self.inputs.items():
@@ -79,7 +79,7 @@ class Model:
 
     def _destinations(self, out: Mapping[str, Array], infos: Sequence[TensorInfo]) -> list[Array]:
         if type(out) is not dict or out.keys() != self.outputs.keys():
-            _check_names("output", out, self.outputs, required=())
+            check_names("output", out, self.outputs, required=())
         arrays = []
         try:
             for name, info in zip(self.outputs, infos):
@@ -89,7 +89,7 @@ class Model:
         return arrays
 
 
-def _check_names(role: str, given: object, known: Collection[str], required: Collection[str]) -> None:
+def check_names(role: str, given: object, known: Collection[str], required: Collection[str]) -> None:
     listing = f"the model's {role}s are {', '.join(map(repr, known)) or 'none'}"
     if not isinstance(given, Mapping):
         raise InvalidArgumentError(f"the {role}s came as a {type(given).__name__}; expected a dict by name: {listing}")

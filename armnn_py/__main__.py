@@ -1,0 +1,5 @@
+import sys
+
+from armnn_py.cli import main
+
+sys.exit(main())

@@ -1,0 +1,31 @@
+"""The arguments that several subcommands share."""
+
+import argparse
+
+from armnn_py.cli import terminal
+from armnn_py.graph import Model
+from armnn_py.loading import load
+
+
+def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True) -> None:
+    group = parser.add_argument_group("where it runs")
+    group.add_argument("--threads", type=int, metavar="N", help="default: ARMNN_PY_THREADS, or every usable core")
+    group.add_argument("--isa", help="an instruction set that `info` lists; default: ARMNN_PY_ISA, or the best")
+    if backends:
+        group.add_argument(
+            "--backends",
+            type=lambda names: [name.strip() for name in names.split(",")],
+            default=["CpuAcc"],
+            metavar="A,B",
+            help="in order of preference, such as CpuAcc,CpuRef; default: CpuAcc",
+        )
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model's file")
+    add_target_arguments(parser)
+
+
+def load_model(options: argparse.Namespace) -> Model:
+    with terminal.working(f"Loading {options.model}"):
+        return load(options.model, options.threads, options.isa, options.backends)

@@ -1,0 +1,50 @@
+"""Writes a model's outputs to the files of the command line."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from armnn_py.cli import files
+from armnn_py.cli.inputs import Infos, split_name
+from armnn_py.cli.pictures import PictureCoding, picture_format
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.graph.model import check_names
+from armnn_py.tensor import Array
+
+# Each file, and the outputs that go into it.
+Destinations = Mapping[Path, Sequence[str]]
+
+
+def plan_outputs(arguments: Sequence[str], infos: Infos) -> Destinations:
+    """Reads the `-o` options, and refuses what could not be written."""
+    destinations: dict[Path, list[str]] = {}
+    for argument in arguments:
+        name, filename = split_name(argument, infos)
+        # With one output there is nothing to name, so "=" is part of the file's name.
+        if name is None and len(infos) > 1 and "=" in os.path.basename(argument) and not os.path.exists(argument):
+            check_names("output", {argument.partition("=")[0]: None}, infos, required=())
+        destinations.setdefault(Path(filename), []).extend(infos if name is None else [name])
+    for path, names in destinations.items():
+        files.check_writable(path)
+        if path.suffix.lower() not in (".npz", ".npy"):
+            picture_format(path)
+        if path.suffix.lower() != ".npz" and len(set(names)) > 1:
+            listing = ", ".join(map(repr, names))
+            raise InvalidArgumentError(f"{path} cannot hold all of {listing}; pick one with -o NAME=FILE, or use .npz")
+    return destinations
+
+
+def write_outputs(
+    destinations: Destinations, outputs: Mapping[str, Array], infos: Infos, coding: PictureCoding
+) -> None:
+    def encode(path: Path, names: Sequence[str]) -> bytes:
+        if path.suffix.lower() == ".npz":
+            return files.encode_npz({name: outputs[name] for name in names})
+        if path.suffix.lower() == ".npy":
+            return files.encode_npy(outputs[names[0]])
+        try:
+            return files.encode_picture(coding.to_picture(outputs[names[0]], infos[names[0]]), path)
+        except ArmnnError as error:
+            raise with_context(f"output {names[0]!r}", error) from None
+
+    files.write_all({path: encode(path, names) for path, names in destinations.items()})

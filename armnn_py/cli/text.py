@@ -1,0 +1,39 @@
+"""Names and quantities, as people read them."""
+
+from collections.abc import Sequence
+
+from armnn_py.tensor import TensorInfo
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, so that a name from a file cannot drive the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def duration(seconds: float) -> str:
+    return _scaled(seconds * 1e6, ["µs", "ms", "s"])
+
+
+def byte_count(count: int) -> str:
+    return _scaled(count, ["B", "kB", "MB", "GB"])
+
+
+def big_number(count: int) -> str:
+    return _scaled(count, ["", "k", "M", "G", "T"]).rstrip()
+
+
+def shape(sizes: Sequence[int]) -> str:
+    return f"[{', '.join(map(str, sizes))}]"
+
+
+def tensor(info: TensorInfo) -> str:
+    return f"{info.data_type} {shape(info.shape)}"
+
+
+def _scaled(value: float, units: Sequence[str]) -> str:
+    """Three digits, in the largest of the units, each 1000 times the one before, that the value reaches."""
+    for unit in units[:-1]:
+        if value < 999.5:
+            return f"{value:.3g} {unit}"
+        value /= 1000
+    return f"{value:.{3 if value < 999.5 else 6}g} {units[-1]}"

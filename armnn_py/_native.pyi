@@ -136,9 +136,29 @@ class Pooling(Operator):
         self, target: Target, algorithm: PoolingAlgorithm, batch: int, axes: Sequence[PoolingAxis], channels: int
     ) -> None: ...
 
-# convolution.cpp
+# products.cpp
 
 PANEL_WIDTH: int
+
+class PackPanels(Operator):
+    def __init__(self, target: Target, batch: int, columns: int, depth: int, by_columns: bool) -> None: ...
+
+class MatMul(Operator):
+    def __init__(
+        self,
+        target: Target,
+        batch_shape: Sequence[int],
+        left_strides: Sequence[int],
+        right_strides: Sequence[int],
+        rows: int,
+        depth: int,
+        columns: int,
+        has_bias: bool,
+        has_residual: bool,
+        activation: Activation,
+    ) -> None: ...
+
+# convolution.cpp
 
 class ConvolutionAxis:
     def __init__(self, source: IndexTable, kernel: int, stride: int, dilation: int) -> None: ...
@@ -154,9 +174,6 @@ class ConvolutionGeometry:
         output_channels: int,
         groups: int,
     ) -> None: ...
-
-class PackPanels(Operator):
-    def __init__(self, target: Target, batch: int, columns: int, depth: int) -> None: ...
 
 class Convolution(Operator):
     def __init__(self, target: Target, geometry: ConvolutionGeometry, activation: Activation) -> None: ...

@@ -17,6 +17,7 @@ from armnn_py.workloads.activation import (
     reference_activation,
 )
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
+from armnn_py.workloads.core.panels import panels
 from armnn_py.workloads.core.steps import in_float32, transpose, transposed
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
 from armnn_py.workloads.pad import PaddingMode, padded_size, source_indices
@@ -83,14 +84,8 @@ def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[T
 
 def _packed(program: core.ProgramBuilder, weights: core.Slot, layout: DataLayout, groups: int) -> core.Slot:
     filters, *rest = weights.info.shape
-    columns, depth = filters // groups, math.prod(rest)
-
-    def pack(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
-        ohwi = transposed(program, sources[0], layout.order_to(DataLayout.NHWC, weights.info.rank))
-        program.add(_native.PackPanels(program.target, groups, columns, depth), [ohwi], [target])
-
-    panels = TensorInfo((groups, -(-columns // _native.PANEL_WIDTH), depth, _native.PANEL_WIDTH))
-    return program.derive(("panels", layout), [weights], panels, pack)
+    ohwi = transposed(program, weights, layout.order_to(DataLayout.NHWC, weights.info.rank))
+    return panels(program, ohwi, groups, filters // groups, math.prod(rest), by_columns=True)
 
 
 @in_float32

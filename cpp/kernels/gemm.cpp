@@ -5,16 +5,17 @@
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
-constexpr int max_vectors = register_count / 8;
-
-// As many rows as leave registers for B and for A, and general registers for their addresses.
-constexpr int max_rows(int vectors) {
+// The vectors across a tile, and as many rows as leave registers for B, for A and for their addresses.
+constexpr int tile_vectors = register_count / 8;
+constexpr int tile_rows(int vectors) {
 #ifdef ARMNN_HAS_LANE_FMA
   return vectors == 4 ? 5 : vectors == 3 ? 6 : 8;
 #else
-  return vectors == max_vectors ? 6 : 8;
+  return vectors == tile_vectors ? 6 : 8;
 #endif
 }
+// With very few rows a tile is this wide instead, so that enough sums are under way to hide their latency.
+constexpr int wide_vectors = 8;
 
 // The part of B that the rows pass over stays in a first-level cache of 32 KiB, and those rows in the second level.
 constexpr Size block_elements = 6 * 1024;
@@ -43,14 +44,13 @@ struct Tile {
     ARMNN_UNROLL
     for (int row = 0; row < Rows; ++row) {
       ARMNN_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        if (v < Vectors - 1 || last_lanes == width) {
-          body(sums[row][v], row, v * width, AllLanes{});
-        } else {
-          body(sums[row][v], row, v * width, last_lanes);
-        }
-      }
+      for (int v = 0; v < Vectors - 1; ++v) body(sums[row][v], row, v * width, AllLanes{});
     }
+    const auto last_column = [&](auto lanes) {
+      ARMNN_UNROLL
+      for (int row = 0; row < Rows; ++row) body(sums[row][Vectors - 1], row, (Vectors - 1) * width, lanes);
+    };
+    last_lanes == width ? last_column(AllLanes{}) : last_column(last_lanes);
   }
 
   // One step along k; multiply_add(row, b, sum) supplies A.
@@ -68,27 +68,37 @@ struct Tile {
     }
   }
 
-  ARMNN_INLINE void accumulate(const Block& block, const Size* row_offsets) {
+  // `ahead` is the distance from the first panel to the part of B that this tile fetches for a later block.
+  ARMNN_INLINE void accumulate(const Block& block, Size first_row, Size ahead) {
+    const Gemm& gemm = block.gemm;
     const float* a[Rows];
     ARMNN_UNROLL
-    for (int row = 0; row < Rows; ++row) a[row] = block.a + row_offsets[row];
+    for (int row = 0; row < Rows; ++row) {
+      a[row] = block.a + (gemm.row_offsets ? gemm.row_offsets[first_row + row] : (first_row + row) * gemm.row_stride);
+    }
     const float* b = block.b;
     const Size panel_stride = block.panel_stride;
     for (Size run = 0; run < block.runs; ++run) {
       Size k = block.run_offsets[run];
       const Size end = k + block.run_length;
 #ifdef ARMNN_HAS_LANE_FMA
-      for (; k + width <= end; k += width, b += width * panel_width) {
+      for (; k + width <= end; k += width) {
         Float lanes[Rows];
         ARMNN_UNROLL
         for (int row = 0; row < Rows; ++row) lanes[row] = load(a[row] + k);
-        step(b, 0, [&](int row, Float x, Float sum) { return fma_lane<0>(lanes[row], x, sum); });
-        step(b + panel_width, 0, [&](int row, Float x, Float sum) { return fma_lane<1>(lanes[row], x, sum); });
-        step(b + 2 * panel_width, 0, [&](int row, Float x, Float sum) { return fma_lane<2>(lanes[row], x, sum); });
-        step(b + 3 * panel_width, 0, [&](int row, Float x, Float sum) { return fma_lane<3>(lanes[row], x, sum); });
+        const auto step_lane = [&]<int Lane>() {
+          step(b, panel_stride, [&](int row, Float x, Float sum) { return fma_lane<Lane>(lanes[row], x, sum); });
+          b += panel_width;
+        };
+        prefetch(b, ahead);
+        step_lane.template operator()<0>();
+        step_lane.template operator()<1>();
+        step_lane.template operator()<2>();
+        step_lane.template operator()<3>();
       }
 #endif
       for (; k < end; ++k, b += panel_width) {
+        prefetch(b, ahead);
         step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
       }
     }
@@ -96,20 +106,23 @@ struct Tile {
 };
 
 template <int Rows, int Vectors>
-__attribute__((flatten, noinline)) void multiply_tile(const Block& block, Size first_row) {
+__attribute__((flatten, noinline)) void multiply_tile(const Block& block, Size first_row, Size ahead) {
   const Gemm& gemm = block.gemm;
   const Size stride = gemm.output_stride, corner = first_row * stride + block.column;
   float* output = gemm.output + corner;
   Tile<Rows, Vectors> tile;
 
-  static constexpr float zeros[Vectors * width] = {};
-  const float* start = !block.is_first ? output : gemm.bias ? gemm.bias + block.column : zeros;
-  const Size start_stride = block.is_first ? 0 : stride;
-  tile.for_each(block.last_lanes, [&](Float& sum, int row, int column, auto lanes) {
-    sum = load(start + row * start_stride + column, lanes);
-  });
+  if (block.is_first && !gemm.bias) {
+    tile.for_each(width, [](Float& sum, int, int, auto) { sum = 0.0f; });
+  } else {
+    const Size start_stride = block.is_first ? gemm.bias_stride : stride;
+    const float* start = (block.is_first ? gemm.bias : gemm.output) + first_row * start_stride + block.column;
+    tile.for_each(block.last_lanes, [&](Float& sum, int row, int column, auto lanes) {
+      sum = load(start + row * start_stride + column, lanes);
+    });
+  }
 
-  tile.accumulate(block, gemm.row_offsets + first_row);
+  tile.accumulate(block, first_row, ahead);
 
   const auto function = block.is_last ? gemm.activation.function : ActivationFunction::identity;
   if (block.is_last && gemm.residual) {
@@ -122,57 +135,100 @@ __attribute__((flatten, noinline)) void multiply_tile(const Block& block, Size f
     store(output + row * stride + column, sum, lanes);
   });
   if (function != ActivationFunction::identity && function != ActivationFunction::relu) {
-    for (int row = 0; row < Rows; ++row, output += stride) {
-      activate_span(gemm.activation, output, output, (Vectors - 1) * width + block.last_lanes);
+    const Size columns = (Vectors - 1) * width + block.last_lanes;
+    if (columns == stride) return activate_span(gemm.activation, output, output, Rows * columns);
+    for (int row = 0; row < Rows; ++row, output += stride) activate_span(gemm.activation, output, output, columns);
+  }
+}
+
+template <int Vectors, int Rows = tile_rows(Vectors)>
+ARMNN_INLINE void multiply_any_tile(Size rows, const Block& block, Size first_row, Size ahead) {
+  if (rows == Rows) return multiply_tile<Rows, Vectors>(block, first_row, ahead);
+  if constexpr (Rows > 1) multiply_any_tile<Vectors, Rows - 1>(rows, block, first_row, ahead);
+}
+
+// The columns from `column` on that fit in `vectors`, over all of k.
+Block whole_strip(const Gemm& gemm, Size column, int vectors) {
+  static constexpr Size one_run[] = {0};
+  const Size panel_stride = gemm.runs * gemm.run_length * panel_width;
+  return {.gemm = gemm,
+          .column = column,
+          .last_lanes = int(smaller(gemm.columns - column - (vectors - 1) * width, width)),
+          .a = gemm.a,
+          .run_offsets = gemm.run_offsets ? gemm.run_offsets : one_run,
+          .runs = gemm.runs,
+          .run_length = gemm.run_length,
+          .b = gemm.panels + column / panel_width * panel_stride + column % panel_width,
+          .panel_stride = panel_stride,
+          .is_first = true,
+          .is_last = true};
+}
+
+// Each of the first tiles fetches one panel of the block that lies `next` further on in B.
+template <int Vectors>
+ARMNN_INLINE void multiply_block(const Block& block, Size row, Size end, Size next) {
+  constexpr Size panels = (Vectors * width + panel_width - 1) / panel_width, most = tile_rows(Vectors);
+  for (Size tile = 0; row < end; ++tile) {
+    // A last tile of one or two rows would wait on its own sums, so the last two share what is left.
+    const Size left = end - row, rows = left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
+    multiply_any_tile<Vectors>(rows, block, row, tile < panels ? next + tile * block.panel_stride : 0);
+    row += rows;
+  }
+}
+
+template <int Vectors = tile_vectors>
+void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row) {
+  if constexpr (Vectors > 1) {
+    if (gemm.columns - column <= (Vectors - 1) * width) {
+      return multiply_strip<Vectors - 1>(gemm, column, first_row, end_row);
     }
   }
-}
-
-template <int Vectors, int Rows = max_rows(Vectors)>
-ARMNN_INLINE void multiply_rows(const Block& block, Size row, Size end) {
-  // A last tile of one or two rows would wait on its own sums, so it takes rows from the one before.
-  for (; end - row == Rows || end - row >= Rows + Rows / 2 + (Rows == 1 ? 0 : 1); row += Rows) {
-    multiply_tile<Rows, Vectors>(block, row);
-  }
-  if constexpr (Rows > 1) {
-    if (row < end) multiply_rows<Vectors, Rows - 1>(block, row, end);
-  }
-}
-
-template <int Vectors = max_vectors>
-void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row) {
-  const Size columns = smaller(gemm.columns - column, Vectors * width);
-  if constexpr (Vectors > 1) {
-    if (columns <= (Vectors - 1) * width) return multiply_strip<Vectors - 1>(gemm, column, first_row, end_row);
+  constexpr Size panels = (Vectors * width + panel_width - 1) / panel_width;
+  constexpr Size max_depth = block_elements / (panels * panel_width);
+  const Block strip = whole_strip(gemm, column, Vectors);
+  const Size depth = gemm.runs * gemm.run_length, next_strip = panels * strip.panel_stride;
+  if (depth <= max_depth + max_depth / 3 || end_row - first_row <= tile_rows(Vectors)) {
+    return multiply_block<Vectors>(strip, first_row, end_row, next_strip);
   }
   // A block is whole runs, or an even share of one long run.
-  constexpr Size max_depth = block_elements / larger(Vectors * width, panel_width);
   const Size shares = (gemm.run_length + max_depth - 1) / max_depth;
-  const Size length = (gemm.run_length + shares - 1) / shares, runs = larger(max_depth / gemm.run_length, 1);
-  const Size panel_stride = gemm.runs * gemm.run_length * panel_width;
-  const float* strip = gemm.panels + column / panel_width * panel_stride + column % panel_width;
+  const Size length = ((gemm.run_length + shares - 1) / shares + 3) / 4 * 4;
+  const Size runs = larger(max_depth / gemm.run_length, 1);
   for (Size run = 0; run < gemm.runs; run += runs) {
     for (Size k = 0; k < gemm.run_length; k += length) {
-      const Block block{.gemm = gemm,
-                        .column = column,
-                        .last_lanes = int(columns) - (Vectors - 1) * width,
-                        .a = gemm.a + k,
-                        .run_offsets = gemm.run_offsets + run,
-                        .runs = smaller(runs, gemm.runs - run),
-                        .run_length = smaller(length, gemm.run_length - k),
-                        .b = strip + (run * gemm.run_length + k) * panel_width,
-                        .panel_stride = panel_stride,
-                        .is_first = run == 0 && k == 0,
-                        .is_last = run + runs >= gemm.runs && k + length >= gemm.run_length};
-      multiply_rows<Vectors>(block, first_row, end_row);
+      Block block = strip;
+      block.a += k;
+      block.run_offsets += run;
+      block.runs = smaller(runs, gemm.runs - run);
+      block.run_length = smaller(length, gemm.run_length - k);
+      const Size start = run * gemm.run_length + k, count = block.runs * block.run_length;
+      block.b += start * panel_width;
+      block.is_first = start == 0;
+      block.is_last = start + count == depth;
+      const Size next = block.is_last ? next_strip - start * panel_width : count * panel_width;
+      multiply_block<Vectors>(block, first_row, end_row, next);
     }
   }
+}
+
+// Returns how many columns it did.
+template <int Rows>
+Size multiply_wide(const Gemm& gemm) {
+  Size column = 0;
+  for (; column + (wide_vectors - 1) * width < gemm.columns; column += wide_vectors * width) {
+    multiply_tile<Rows, wide_vectors>(whole_strip(gemm, column, wide_vectors), 0, 0);
+  }
+  return column;
 }
 
 void multiply(const Gemm& gemm) {
-  for (Size row = 0; row < gemm.rows; row += block_rows) {
-    for (Size column = 0; column < gemm.columns; column += max_vectors * width) {
-      multiply_strip(gemm, column, row, smaller(row + block_rows, gemm.rows));
+  Size first_column = 0;
+  if (gemm.rows == 1) first_column = multiply_wide<1>(gemm);
+  if (gemm.rows == 2 && register_count > 16) first_column = multiply_wide<2>(gemm);
+  for (Size row = 0, end; row < gemm.rows; row = end) {
+    end = gemm.rows - row < block_rows + block_rows / 2 ? gemm.rows : row + block_rows;
+    for (Size column = first_column; column < gemm.columns; column += tile_vectors * width) {
+      multiply_strip(gemm, column, row, end);
     }
   }
 }

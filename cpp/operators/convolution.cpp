@@ -116,11 +116,11 @@ Failure Convolution::run(const Call& call) const {
         const Size channel = group * group_outputs + first_channel;
         kernels_.multiply({
             .a = window + group * group_inputs,
-            .row_offsets = row_offsets_.data() + row * patch_columns_,
             .rows = rows_at_once * patch.columns,
+            .run_length = run_length_,
+            .row_offsets = row_offsets_.data() + row * patch_columns_,
             .run_offsets = run_offsets_.data(),
             .runs = std::ssize(run_offsets_),
-            .run_length = run_length_,
             .panels = call.input(1) + (group * round_up(group_outputs, panel_width) + first_channel) * depth,
             .columns = std::min(task_channels_, group_outputs - first_channel),
             .output = call.output(0) + ((top + row) * columns + patch.column) * channels + channel,

@@ -1,9 +1,28 @@
 #include "operators/pack_panels.hpp"
 
+#include <cstring>
+
 namespace armnn_py {
 
-PackPanels::PackPanels(const Target& target, Size batch, Size columns, Size depth)
-    : kernels_(kernels_for<CopyKernels>(target)), batch_(batch), columns_(columns), depth_(depth) {
+void pack_panel(const CopyKernels& kernels, const StridedMatrix& matrix, Size first_column, float* panel) {
+  const Size columns = std::min<Size>(panel_width, matrix.columns - first_column);
+  const float* from = matrix.data + first_column * matrix.column_stride;
+  if (columns < panel_width) std::fill_n(panel, matrix.depth * panel_width, 0.0f);
+  if (matrix.column_stride != 1) {
+    return kernels.transpose(from, matrix.column_stride, panel, panel_width, columns, matrix.depth);
+  }
+  for (Size k = 0; k < matrix.depth; ++k, from += matrix.depth_stride, panel += panel_width) {
+    // A constant size lets the compiler copy inline.
+    columns == panel_width ? std::memcpy(panel, from, 4 * panel_width) : std::memcpy(panel, from, 4 * columns);
+  }
+}
+
+PackPanels::PackPanels(const Target& target, Size batch, Size columns, Size depth, bool by_columns)
+    : kernels_(kernels_for<CopyKernels>(target)),
+      batch_(batch),
+      columns_(columns),
+      depth_(depth),
+      by_columns_(by_columns) {
   variant = "pack";
   input_bytes = {product({batch, columns, depth, 4})};
   output_bytes = {product({batch, round_up(columns, panel_width), depth, 4})};
@@ -13,11 +32,9 @@ PackPanels::PackPanels(const Target& target, Size batch, Size columns, Size dept
 Failure PackPanels::run(const Call& call) const {
   const Size panels = ceil_div(columns_, panel_width);
   parallel_for(threads_, batch_ * panels, [&](Size task, int) {
-    const Size column = task % panels * panel_width, columns = std::min<Size>(panel_width, columns_ - column);
-    float* panel = call.output(0) + task * depth_ * panel_width;
-    if (columns < panel_width) std::fill_n(panel, depth_ * panel_width, 0.0f);
-    kernels_.transpose(call.input(0) + (task / panels * columns_ + column) * depth_, depth_, panel, panel_width,
-                       columns, depth_);
+    const StridedMatrix matrix{call.input(0) + task / panels * columns_ * depth_, depth_, by_columns_ ? 1 : columns_,
+                               columns_, by_columns_ ? depth_ : 1};
+    pack_panel(kernels_, matrix, task % panels * panel_width, call.output(0) + task * depth_ * panel_width);
   });
   return nullptr;
 }

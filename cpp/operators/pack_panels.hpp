@@ -1,4 +1,4 @@
-// Packs `batch` matrices, each stored column by column, into the panels that kernels/gemm.hpp draws.
+// Packs `batch` matrices of `depth` rows into the panels that kernels/gemm.hpp draws.
 #pragma once
 
 #include "kernels/copy.hpp"
@@ -7,14 +7,25 @@
 
 namespace armnn_py {
 
+// Element (k, column) lies at data[k * depth_stride + column * column_stride]; one of the two strides is 1.
+struct StridedMatrix {
+  const float* data;
+  Size depth, depth_stride, columns, column_stride;
+};
+
+// Writes the panel that starts at `first_column`.
+void pack_panel(const CopyKernels& kernels, const StridedMatrix& matrix, Size first_column, float* panel);
+
 class PackPanels final : public Operator {
  public:
-  PackPanels(const Target& target, Size batch, Size columns, Size depth);
+  // `by_columns` says that a matrix is stored column after column, and not row after row.
+  PackPanels(const Target& target, Size batch, Size columns, Size depth, bool by_columns);
   Failure run(const Call& call) const override;
 
  private:
   const CopyKernels& kernels_;
   Size batch_, columns_, depth_;
+  bool by_columns_;
   int threads_;
 };
 

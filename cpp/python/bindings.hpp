@@ -29,5 +29,6 @@ void bind_movement(py::module_& module);
 void bind_normalization(py::module_& module);
 void bind_reduction(py::module_& module);
 void bind_convolution(py::module_& module);
+void bind_products(py::module_& module);
 
 }  // namespace armnn_py

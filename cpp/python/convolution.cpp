@@ -1,12 +1,10 @@
 #include "operators/convolution.hpp"
 
-#include "operators/pack_panels.hpp"
 #include "python/bindings.hpp"
 
 namespace armnn_py {
 
 void bind_convolution(py::module_& module) {
-  module.attr("PANEL_WIDTH") = panel_width;
   py::class_<ConvolutionAxis>(module, "ConvolutionAxis")
       .def(py::init<IndexTable, Size, Size, Size>(), "source"_a, "kernel"_a, "stride"_a, "dilation"_a);
   py::class_<ConvolutionGeometry>(module, "ConvolutionGeometry")
@@ -16,8 +14,6 @@ void bind_convolution(py::module_& module) {
            }),
            "batch"_a, "depth"_a, "height"_a, "width"_a, "input_channels"_a, "output_channels"_a, "groups"_a);
 
-  operator_class<PackPanels>(module, "PackPanels")
-      .def(py::init<const Target&, Size, Size, Size>(), "target"_a, "batch"_a, "columns"_a, "depth"_a);
   operator_class<Convolution>(module, "Convolution")
       .def(py::init<const Target&, ConvolutionGeometry, Activation>(), "target"_a, "geometry"_a, "activation"_a);
 }

@@ -70,6 +70,7 @@ PYBIND11_MODULE(_native, module) {
   bind_normalization(module);
   bind_reduction(module);
   bind_convolution(module);
+  bind_products(module);
 }
 
 }  // namespace armnn_py

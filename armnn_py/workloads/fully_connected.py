@@ -1,0 +1,107 @@
+"""A dense layer: `activation(x @ weights.T + bias + residual)`, over the last axis of x."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.info import MAX_RANK
+from armnn_py.workloads import core
+from armnn_py.workloads.activation import (
+    ActivationDescriptor,
+    check_activation,
+    native_activation,
+    reference_activation,
+)
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
+from armnn_py.workloads.core.epilogue import check_addends, split_inputs
+from armnn_py.workloads.core.panels import panels
+from armnn_py.workloads.core.steps import in_float32
+
+__all__ = [
+    "FullyConnectedDescriptor",
+    "FullyConnectedQueueDescriptor",
+    "NeonFullyConnectedWorkload",
+    "RefFullyConnectedWorkload",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FullyConnectedDescriptor(core.Descriptor):
+    """The weights are (outputs, inputs), as in PyTorch and TFLite; without `transpose_weights`, (inputs, outputs)."""
+
+    transpose_weights: bool = True
+    residual: bool = False
+    activation: ActivationDescriptor | None = None
+
+
+def _columns_and_depth(params: FullyConnectedDescriptor, weights: TensorInfo) -> Sequence[int]:
+    return weights.shape if params.transpose_weights else weights.shape[::-1]
+
+
+def infer(params: FullyConnectedDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    data, weights, _, _ = split_inputs(params, inputs)
+    check_rank("the input", data, 1, MAX_RANK)
+    check_rank("the weights tensor", weights, 2, 2)
+    check_type("the input", data, FLOATS)
+    check_type("the weights tensor", weights, [data.data_type])
+    check_activation(params.activation)
+    columns, depth = _columns_and_depth(params, weights)
+    if data.shape[-1] != depth:
+        raise InvalidArgumentError(
+            f"the input {data.shape} has {data.shape[-1]} features, but the weights {weights.shape} take {depth}"
+        )
+    output = data.with_shape((*data.shape[:-1], columns))
+    check_addends(params, inputs, columns, output)
+    return [output]
+
+
+@in_float32
+def configure(
+    params: FullyConnectedDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    data, weights, bias, residual = split_inputs(params, inputs)
+    rows, (columns, depth) = math.prod(data.info.shape[:-1]), _columns_and_depth(params, weights.info)
+    if depth == 0:
+        # An empty sum is the sum of one zero.
+        depth, data, weights = 1, *(program.constant(np.zeros(count, np.float32)) for count in (rows, columns))
+    activation = native_activation(params.activation)
+    kernel = _native.MatMul(program.target, [], [], [], rows, depth, columns, bool(bias), params.residual, activation)
+    packed = panels(program, weights, 1, columns, depth, by_columns=params.transpose_weights)
+    program.add(kernel, [data, packed, *bias, *residual], outputs)
+
+
+def reference(params: FullyConnectedDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    x, weights, *addends = inputs
+    return [
+        reference_activation(params.activation, sum(addends, x @ (weights.T if params.transpose_weights else weights)))
+    ]
+
+
+OPERATOR = core.Operator(
+    name="FullyConnected",
+    descriptor=FullyConnectedDescriptor,
+    input_counts=[2, 3, 4],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+)
+
+
+class FullyConnectedQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data, the weights, optionally the bias, and with `residual` a tensor to add. Outputs: the result."""
+
+
+class NeonFullyConnectedWorkload(core.NeonWorkload, operator=OPERATOR):
+    """A dense layer on CpuAcc."""
+
+
+class RefFullyConnectedWorkload(core.RefWorkload, operator=OPERATOR):
+    """A dense layer on CpuRef."""

@@ -33,5 +33,7 @@ def instance_norm(
         return call(params, [floats("x", x)], **options)
     affine = [tensor("gamma", gamma, DataType.FLOAT32), tensor("beta", beta, DataType.FLOAT32)]
     shape = affine[0].shape or affine[1].shape
+    if not shape:
+        return instance_norm(x, *map(float, affine), **fields, **options)
     affine = [values if values.ndim else np.full(shape, values) for values in affine]
     return call(InstanceNormalizationDescriptor(**fields), [floats("x", x), *affine], **options)

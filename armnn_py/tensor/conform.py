@@ -33,5 +33,5 @@ def _converted(array: Array, found: DataType, wanted: DataType, is_literal: bool
             raise InvalidArgumentError(f"the values run from {array.min()} to {array.max()}, beyond {wanted}")
     elif not (wanted.is_float and (found.is_float or is_literal)) and not (is_literal and array.size == 0):
         raise InvalidArgumentError(f"the data type is {found}; expected {wanted}")
-    with _native.StandardFloatMode(), np.errstate(over="ignore"):
+    with _native.StandardFloatMode(), np.errstate(all="ignore"):
         return array.astype(wanted.dtype, order="C")

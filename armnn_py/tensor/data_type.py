@@ -43,7 +43,8 @@ class DataType(enum.Enum):
         if isinstance(value, cls):
             return value
         try:
-            return cls[value.upper()] if isinstance(value, str) else cls(np.dtype(cast(Any, value)))
+            # NumPy would read None as float64.
+            return cls[str(value).upper()] if isinstance(value, str | None) else cls(np.dtype(cast(Any, value)))
         except (KeyError, TypeError, ValueError):
             accepted = ", ".join(map(str, cls))
             raise InvalidArgumentError(

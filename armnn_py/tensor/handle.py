@@ -9,6 +9,7 @@ from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.tensor.data_type import Array
+from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.format import ROW_MAJOR
 from armnn_py.tensor.info import TensorInfo
 
@@ -25,10 +26,18 @@ class TensorHandle:
 
     def __init__(self, buffer: object = None, info: TensorInfo | None = None, *, constant: bool = False) -> None:
         if info is None:
+            if buffer is None or isinstance(buffer, TensorInfo):
+                raise InvalidArgumentError(
+                    "a handle needs a buffer or info=; TensorHandle.allocate(info) makes its own"
+                )
             buffer = array = _as_array(buffer)
             info = TensorInfo(array.shape, array.dtype)
         elif not isinstance(info, TensorInfo):
             raise InvalidArgumentError(f"info is a {type(info).__name__}; expected a TensorInfo")
+        elif not is_known(*info.shape):
+            raise InvalidArgumentError(
+                f"the shape {info.shape} has sizes that are not known; give them with with_shape"
+            )
         if info.format.kind == "any":
             raise InvalidArgumentError("no memory has format 'any'; ask the workload's choose_formats for a real one")
         self._info = dataclasses.replace(info, constant=True) if constant else info

@@ -1,0 +1,54 @@
+import operator
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from armnn_py import InvalidArgumentError
+from armnn_py.tensor.dimensions import broadcast, is_known, named, shapes_differ, unknown
+
+N, M = named("n"), named("m")
+
+
+def test_arithmetic_simplifies():
+    assert (N + 2) * 3 - 6 == 3 * N
+    assert (4 * N * M + 2 * M) // (2 * M) == 2 * N + 1
+    assert (2 * N + 5) // 2 == N + 2
+    assert (4 * N + 3) % 2 == 1
+    assert is_known(N - N, N * 0)
+    assert str(2 * N - 1) == "2*n-1"
+
+
+def test_a_comparison_is_true_only_when_certain():
+    assert not any(compare(N, other) for other in (M, 3) for compare in (operator.eq, operator.ne, operator.lt))
+    assert named("n") == N
+    assert len({unknown(), unknown(), N, named("n")}) == 3
+    assert not shapes_differ((N, 3), (2, 3))
+    assert shapes_differ((N, 3), (2, 4))
+    assert shapes_differ((N,), (N, 1))
+
+
+def test_broadcasting():
+    assert broadcast((N, 1, 3), (M, 1), ()) == (N, M, 3)
+    assert broadcast((N,), (5,)) == (5,)
+    assert broadcast((0,), (1,)) == (0,)
+    assert broadcast((N,), (M,))[0] not in (N, M)
+    with pytest.raises(InvalidArgumentError, match="do not broadcast"):
+        broadcast((N, 2), (3,))
+
+
+OPERATIONS = st.sampled_from([operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod])
+
+
+@given(
+    st.lists(st.tuples(OPERATIONS, st.sampled_from(["n", "m", -2, 1, 2, 3, 4]), st.booleans()), max_size=4), st.data()
+)
+def test_an_expression_has_the_value_that_integers_give(steps, data):
+    values = {name: data.draw(st.integers(1, 50)) for name in "nm"}
+    symbolic, number = N, values["n"]
+    for operation, operand, swap in steps:
+        order = -1 if swap and number else 1
+        symbolic = operation(*(symbolic, named(operand) if operand in values else operand)[::order])
+        number = operation(*(number, values.get(operand, operand))[::order])
+    if "?" not in str(symbolic):
+        assert eval(str(symbolic).replace("[", "(").replace("]", ")"), values) == number

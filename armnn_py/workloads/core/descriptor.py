@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, with_context
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,8 @@ class Descriptor:
         for name, reader in _field_readers(cls):
             try:
                 values[name] = reader.read(values[name])
+            except InvalidArgumentError as error:  # from a descriptor inside this one
+                raise with_context(f"{cls.__name__}: {name} is {values[name]!r}", error) from None
             except (KeyError, OverflowError, TypeError, ValueError):
                 raise InvalidArgumentError(
                     f"{type(self).__name__}: {name} is {values[name]!r}; expected {reader.expected}"

@@ -7,11 +7,13 @@ from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.tensor import TensorHandle
 from armnn_py.workloads.core.checks import check_count
 from armnn_py.workloads.core.descriptor import Descriptor
-from armnn_py.workloads.core.operator import Operator, WorkloadInfo
+from armnn_py.workloads.core.operator import Operator, WorkloadInfo, operator_of
 
 
 class QueueDescriptor:
-    operator: ClassVar[Operator]
+    """Each operator has a subclass. This class itself serves whichever operator the parameters are for."""
+
+    _operator: ClassVar[Operator | None] = None
 
     def __init__(
         self, parameters: Descriptor, inputs: Iterable[TensorHandle] = (), outputs: Iterable[TensorHandle] = ()
@@ -23,7 +25,11 @@ class QueueDescriptor:
         self.outputs = list(outputs)
 
     def __init_subclass__(cls, operator: Operator) -> None:
-        cls.operator = operator
+        cls._operator = operator
+
+    @property
+    def operator(self) -> Operator:
+        return self._operator or operator_of(self.parameters)
 
     @property
     def info(self) -> WorkloadInfo:

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import re
 from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
@@ -69,7 +70,15 @@ class Model:
             plan = self._planner.continuation(plan, results[0].tobytes())
             arrays += results
         results = [empty(info) for info in plan.outputs] if out is None else self._destinations(out, plan.outputs)
-        return dict(zip(self.outputs, self._execute(plan, arrays, results)))
+        try:
+            return dict(zip(self.outputs, self._execute(plan, arrays, results)))
+        except InvalidArgumentError as error:
+            if not str(error).startswith("output "):
+                raise
+            # The native checks of `out` know the buffers only by number.
+            names = {"input": list(self.inputs), "output": list(self.outputs)}
+            message = re.sub(r"(input|output) (\d+)", lambda m: f"{m[1]} {names[m[1]][int(m[2])]!r}", str(error))
+            raise InvalidArgumentError(message) from None
 
     def _execute(self, plan: Plan, inputs: list[Array], outputs: list[Array]) -> list[Array]:
         arena = self._arenas.borrow(plan.program.scratch_size)

@@ -1,6 +1,6 @@
 """Builds a graph, layer by layer."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from numpy.typing import ArrayLike
 
@@ -30,8 +30,9 @@ class Network:
 
     def add_input(self, name: str, shape: Iterable[int | str | None], data_type: object = DataType.FLOAT32) -> Tensor:
         """A size may be a name, or None, to be set by each run. Sizes of one name must then be equal."""
-        if name in self._inputs:
-            raise InvalidArgumentError(f"the network has an input {name!r} already")
+        _check_new_name("input", name, self._inputs)
+        if isinstance(shape, str) or not isinstance(shape, Iterable):
+            raise InvalidArgumentError(f"input {name!r}: the shape is {shape!r}; expected a sequence of sizes")
         sizes = [unknown() if size is None else named(size) if isinstance(size, str) else size for size in shape]
         self._inputs[name] = tensor = Tensor(TensorInfo(sizes, data_type))
         self._tensors.add(tensor)
@@ -62,8 +63,7 @@ class Network:
         return outputs
 
     def add_output(self, name: str, tensor: Tensor) -> None:
-        if name in self._outputs:
-            raise InvalidArgumentError(f"the network has an output {name!r} already")
+        _check_new_name("output", name, self._outputs)
         self._outputs[name] = self._own(tensor)
 
     def _add_input_like(self, tensor: Tensor) -> Tensor:
@@ -82,3 +82,10 @@ class Network:
         if not self._outputs:
             raise InvalidArgumentError("the network has no output; call add_output")
         return Graph(dict(self._inputs), dict(self._outputs), list(self._layers))
+
+
+def _check_new_name(role: str, name: object, taken: Container[str]) -> None:
+    if not isinstance(name, str):
+        raise InvalidArgumentError(f"an {role}'s name is {name!r}; expected a string")
+    if name in taken:
+        raise InvalidArgumentError(f"the network has an {role} {name!r} already")

@@ -3,10 +3,13 @@
 import functools
 import operator
 import os
+import re
 from pathlib import Path
 
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
+
+_SYSTEM_ROOT = Path("/")
 
 
 def available_isas() -> list[str]:
@@ -46,15 +49,26 @@ def _pick_threads(asked: int | None) -> int:
 
 def usable_cores() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(allowed, cgroup_cores(Path("/sys/fs/cgroup")), _native.MAX_THREADS)
+    return min(allowed, cgroup_cores(_SYSTEM_ROOT) or allowed, _native.MAX_THREADS)
 
 
 @functools.cache
-def cgroup_cores(root: Path) -> int:
-    """The CPU quota of a container, from cgroup version 2 or 1. Spinning threads beyond it would be throttled."""
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        if all((root / name).exists() for name in files):
-            quota, period = " ".join((root / name).read_text() for name in files).split()
-            if quota.isdigit():
-                return max(int(quota) // int(period), 1)
-    return _native.MAX_THREADS
+def cgroup_cores(root: Path) -> int | None:
+    """The tightest CPU quota on this process, in cgroup version 2 or 1. Spinning threads beyond it are throttled."""
+    quotas = []
+    for controllers, path in re.findall(r"^\d+:(.*?):/(.*)$", _text(root / "proc/self/cgroup"), re.MULTILINE):
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        mount = root / "sys/fs/cgroup" / ("cpu" if controllers else "")
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        for group in (Path(path), *Path(path).parents):
+            if limit := re.fullmatch(r"(\d+)\s+(\d+)\s*", " ".join(_text(mount / group / name) for name in files)):
+                quotas.append(max(int(limit[1]) // int(limit[2]), 1))
+    return min(quotas, default=None)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""

@@ -29,9 +29,11 @@ def read_network(source: Source) -> Network:
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
     path = Path(source)
     try:
-        return _parse(path.read_bytes(), path.parent)
-    except OSError as error:
-        raise InvalidArgumentError(f"cannot read {path}: {error.strerror}") from None
+        content = path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise InvalidArgumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    try:
+        return _parse(content, path.parent)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
 

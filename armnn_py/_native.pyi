@@ -96,6 +96,31 @@ class StridedCopy(Operator):
         output_strides: Sequence[int],
     ) -> None: ...
 
+# resampling.cpp
+
+class SampleType(_Enum): ...
+
+class TapTable:
+    def __init__(
+        self, input_size: int, starts: NDArray[np.int64], indices: NDArray[np.int64], weights: NDArray[np.float32]
+    ) -> None: ...
+
+class SampleScaling:
+    def __init__(self, input_offset: float, ratio: float, output_offset: float, ties_away: bool) -> None: ...
+
+class Blend(Operator):
+    def __init__(
+        self,
+        target: Target,
+        input_type: SampleType,
+        output_type: SampleType,
+        planes: int,
+        rows: TapTable,
+        columns: TapTable | None,
+        block: int,
+        scaling: SampleScaling,
+    ) -> None: ...
+
 # normalization.cpp
 
 class InstanceNorm(Operator):

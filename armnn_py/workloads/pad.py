@@ -9,7 +9,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
-from armnn_py.workloads.core.checks import check_type, per_axis
+from armnn_py.workloads.core.checks import per_axis
 from armnn_py.workloads.core.remap import OUTSIDE, remap
 
 __all__ = ["NeonPadWorkload", "PadDescriptor", "PadQueueDescriptor", "PaddingMode", "RefPadWorkload"]
@@ -27,7 +27,10 @@ class PaddingMode(enum.Enum):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PadDescriptor(core.Descriptor):
-    """`padding` has a (before, after) pair for every axis. A negative amount removes elements, before any are added."""
+    """`padding` has a (before, after) pair for every axis. A negative amount removes elements, before any are added.
+
+    `value` is what CONSTANT adds. For a quantised tensor it is the real value, as in Arm NN.
+    """
 
     padding: tuple[tuple[int, int], ...]
     mode: PaddingMode = PaddingMode.CONSTANT
@@ -63,8 +66,7 @@ def source_indices(size: int, before: int, after: int, mode: PaddingMode) -> Arr
 
 def infer(params: PadDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
-    check_type("the input", data, list(DataType))
-    if not data.data_type.is_float:
+    if not data.data_type.is_float and not data.quantization:
         limits = None if data.data_type is DataType.BOOL else np.iinfo(data.data_type.dtype)
         lowest, highest = (limits.min, limits.max) if limits else (0, 1)
         if not lowest <= params.value <= highest or params.value % 1:
@@ -85,7 +87,11 @@ def reference(params: PadDescriptor, inputs: Sequence[Array], info: core.Workloa
     [x] = inputs
     for axis, (before, after) in enumerate(params.padding):
         x = x.take(range(max(-before, 0), x.shape[axis] + min(after, 0)), axis)
-    fill = {"constant_values": np.array(params.value, x.dtype)} if params.mode is PaddingMode.CONSTANT else {}
+    value = params.value
+    if quantization := info.inputs[0].quantization:
+        steps, limits = np.nan_to_num(value / quantization.scale), np.iinfo(x.dtype)
+        value = np.clip(np.trunc(steps + np.copysign(0.5, steps)) + quantization.offset, limits.min, limits.max)
+    fill = {"constant_values": np.array(value, x.dtype)} if params.mode is PaddingMode.CONSTANT else {}
     return [np.pad(x, np.maximum(params.padding, 0), params.mode.name.lower(), **fill) if x.ndim else x]  # type: ignore[call-overload]
 
 

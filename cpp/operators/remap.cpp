@@ -1,41 +1,53 @@
 #include "operators/remap.hpp"
 
+#include <bit>
 #include <cstring>
 
 namespace armnn_py {
+namespace {
+
+constexpr Size task_bytes = 64 * 1024;
+
+}  // namespace
 
 Remap::Remap(const Target& target, std::vector<IndexTable> tables, Size block_bytes, const std::string& fill)
-    : kernels_(kernels_for<CopyKernels>(target)), tables_(std::move(tables)), block_bytes_(block_bytes) {
+    : kernels_(kernels_for<ResampleKernels>(target)), tables_(std::move(tables)), block_bytes_(block_bytes) {
   require(!tables_.empty() && block_bytes > 0 && !fill.empty(), "there is nothing to remap");
+  require(std::has_single_bit(fill.size()) && block_bytes % fill.size() == 0, "a block is not made of whole elements");
+  if (tables_.size() == 1) tables_.insert(tables_.begin(), IndexTable(1, {0}));
   input_bytes = output_bytes = {block_bytes};
   for (const IndexTable& table : tables_) {
     input_bytes[0] = product({input_bytes[0], table.input_size});
     output_bytes[0] = product({output_bytes[0], table.size()});
   }
-  const IndexTable& last = tables_.back();
-  rows_ = output_bytes[0] / (last.size() * block_bytes);
+  input_row_bytes_ = product({columns().input_size, block_bytes});
+  row_bytes_ = columns().size() * block_bytes;
   threads_ = threads_for(target, double(output_bytes[0]) / 12);
   while (fill_.size() < 1024) fill_ += fill;
 
-  const bool runs_are_short = last.size() * block_bytes < std::ssize(last.runs) * 512;
-  const bool all_inside = std::ranges::count(last.indices, IndexTable::outside) == 0;
-  if (runs_are_short && all_inside && block_bytes % 4 == 0 && last.input_size * block_bytes <= INT32_MAX &&
-      fill.size() >= 4) {
-    for (Size index : last.indices) gather_offsets_.push_back(std::int32_t(index * block_bytes / 4));
+  // A call of memcpy costs about as much as picking 16 pixels or 512 bytes.
+  const Size runs = std::ssize(columns().runs);
+  by_runs_ = columns().size() >= 16 * runs || row_bytes_ >= 512 * runs ||
+             std::ranges::count(columns().indices, IndexTable::outside) > 0;
+  const Size lane_bytes = std::min<Size>(std::ssize(fill), 4), block = block_bytes / lane_bytes;
+  // Narrow elements fill only part of each lane, so a few together are better moved as bytes.
+  if (!by_runs_ && (lane_bytes == 4 || block <= 4)) {
+    lanes_ = LaneTable::make(TapTable(columns()), block, kernels_.width, /*may_gather=*/false);
   }
-  variant = gather_offsets_.empty() ? "runs" : "gather";
+  if (lanes_) pick_lanes_ = kernels_.pick_lanes[lane_bytes / 2][int(lanes_->reach())];
+  variant = by_runs_ ? "runs" : lanes_ ? "lanes" : "pixels";
 }
 
-Size Remap::input_row(Size output_row) const {
-  Size row = 0, stride = 1;
-  for (auto table = tables_.rbegin() + 1; table != tables_.rend(); ++table) {
-    const Size index = table->indices[output_row % table->size()];
+Size Remap::input_plane(Size output_plane) const {
+  Size plane = 0, stride = 1;
+  for (auto table = tables_.rbegin() + 2; table != tables_.rend(); ++table) {
+    const Size index = table->indices[output_plane % table->size()];
     if (index == IndexTable::outside) return index;
-    row += index * stride;
+    plane += index * stride;
     stride *= table->input_size;
-    output_row /= table->size();
+    output_plane /= table->size();
   }
-  return row;
+  return plane;
 }
 
 void Remap::write_fill(std::byte* output, Size bytes) const {
@@ -44,32 +56,47 @@ void Remap::write_fill(std::byte* output, Size bytes) const {
   }
 }
 
-void Remap::write_row(const std::byte* input, std::byte* output) const {
-  if (!gather_offsets_.empty()) {
-    return kernels_.gather(reinterpret_cast<const float*>(input), gather_offsets_.data(), std::ssize(gather_offsets_),
-                           block_bytes_ / 4, reinterpret_cast<float*>(output));
+void Remap::write_rows(const PickedRows& picked) const {
+  if (lanes_) return pick_lanes_(lanes_->view(), picked);
+  if (!by_runs_) {
+    return kernels_.pick_pixels(columns().indices.data(), columns().size(), columns().input_size, block_bytes_, picked);
   }
-  for (const auto [position, index, length] : tables_.back().runs) {
-    if (index == IndexTable::outside) {
-      write_fill(output + position * block_bytes_, length * block_bytes_);
+  for (Size row = 0; row < picked.count; ++row) {
+    const std::byte* input = picked.input + picked.rows[row] * input_row_bytes_;
+    std::byte* output = picked.output + row * row_bytes_;
+    for (const auto [position, index, length] : columns().runs) {
+      if (index == IndexTable::outside) {
+        write_fill(output + position * block_bytes_, length * block_bytes_);
+      } else {
+        std::memcpy(output + position * block_bytes_, input + index * block_bytes_, length * block_bytes_);
+      }
+    }
+  }
+}
+
+void Remap::write_plane(Size plane, Size first_row, Size end_row, const std::byte* input, std::byte* output) const {
+  output += plane * rows().size() * row_bytes_;
+  const Size source = input_plane(plane);
+  const auto is_filled = [&](Size row) { return std::min(source, rows().indices[row]) == IndexTable::outside; };
+  for (Size row = first_row, next = row; row < end_row; row = next) {
+    while (next < end_row && is_filled(next) == is_filled(row)) ++next;
+    if (is_filled(row)) {
+      write_fill(output + row * row_bytes_, (next - row) * row_bytes_);
     } else {
-      std::memcpy(output + position * block_bytes_, input + index * block_bytes_, length * block_bytes_);
+      write_rows({input + source * rows().input_size * input_row_bytes_, &rows().indices[row], next - row,
+                  output + row * row_bytes_});
     }
   }
 }
 
 Failure Remap::run(const Call& call) const {
-  const Size input_row_bytes = tables_.back().input_size * block_bytes_;
-  const Size row_bytes = tables_.back().size() * block_bytes_, task_rows = ceil_div(32 * 1024, row_bytes);
-  parallel_for(threads_, ceil_div(rows_, task_rows), [&](Size task, int) {
-    for (Size row = task * task_rows; row < std::min(rows_, (task + 1) * task_rows); ++row) {
-      std::byte* output = call.outputs[0] + row * row_bytes;
-      const Size source = input_row(row);
-      if (source == IndexTable::outside) {
-        write_fill(output, row_bytes);
-      } else {
-        write_row(call.inputs[0] + source * input_row_bytes, output);
-      }
+  const Size height = rows().size(), all_rows = output_bytes[0] / row_bytes_;
+  const Size task_rows = ceil_div(task_bytes, row_bytes_);
+  parallel_for(threads_, ceil_div(all_rows, task_rows), [&](Size task, int) {
+    const Size first = task * task_rows, end = std::min(all_rows, first + task_rows);
+    for (Size plane = first / height; plane * height < end; ++plane) {
+      write_plane(plane, std::max<Size>(first - plane * height, 0), std::min(end - plane * height, height),
+                  call.inputs[0], call.outputs[0]);
     }
   });
   return nullptr;

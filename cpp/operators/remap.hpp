@@ -1,9 +1,8 @@
 // output[i, j, ...] = input[tables[0][i], tables[1][j], ...], or `fill` where an index is outside.
-// What lies behind the last table's axis moves as one block.
+// What lies behind the last table's axis moves as one block. The last two tables are a plane's rows and columns.
 #pragma once
 
-#include "kernels/copy.hpp"
-#include "operators/index_table.hpp"
+#include "operators/tap_table.hpp"
 #include "runtime/operator.hpp"
 
 namespace armnn_py {
@@ -15,16 +14,21 @@ class Remap final : public Operator {
   Failure run(const Call& call) const override;
 
  private:
-  Size input_row(Size output_row) const;
-  void write_row(const std::byte* input, std::byte* output) const;
+  const IndexTable& rows() const { return tables_[tables_.size() - 2]; }
+  const IndexTable& columns() const { return tables_.back(); }
+  Size input_plane(Size output_plane) const;
+  void write_plane(Size plane, Size first_row, Size end_row, const std::byte* input, std::byte* output) const;
+  void write_rows(const PickedRows& picked) const;
   void write_fill(std::byte* output, Size bytes) const;
 
-  const CopyKernels& kernels_;
+  const ResampleKernels& kernels_;
   std::vector<IndexTable> tables_;
-  Size block_bytes_, rows_ = 1;
+  Size block_bytes_, input_row_bytes_, row_bytes_;
   std::string fill_;
-  // For the vector kernel, where the last table has many short runs; else empty.
-  std::vector<std::int32_t> gather_offsets_;
+  // Long runs are copied whole. Short ones go pixel by pixel, or several pixels to a vector if there are `lanes_`.
+  bool by_runs_;
+  std::optional<LaneTable> lanes_;
+  ResampleKernels::PickLanes pick_lanes_ = nullptr;
   int threads_;
 };
 

@@ -26,6 +26,7 @@ std::vector<T> to_vector(const py::array_t<T, py::array::c_style>& array) {
 void bind_program(py::module_& module);
 void bind_elementwise(py::module_& module);
 void bind_movement(py::module_& module);
+void bind_resampling(py::module_& module);
 void bind_normalization(py::module_& module);
 void bind_reduction(py::module_& module);
 void bind_convolution(py::module_& module);

@@ -4,6 +4,7 @@ from armnn_py import UnsupportedError
 from vectors import (
     armnn,  # noqa: F401
     formats,  # noqa: F401
+    resampling,  # noqa: F401
 )
 from vectors.case import REPLAYERS, Case, read_cases
 

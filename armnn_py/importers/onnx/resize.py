@@ -1,9 +1,50 @@
+import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.workloads.resampling import CoordinateMode, ResamplingDescriptor
+from armnn_py.tensor.dimensions import unknown
+from armnn_py.workloads.core.checks import per_axis
+from armnn_py.workloads.resampling.descriptor import axes_of
+from armnn_py.workloads.resampling import (
+    AspectPolicy,
+    CoordinateMode,
+    NearestMode,
+    ResamplingDescriptor,
+    ResamplingMethod,
+)
+
+
+def _values(node: Node, role: str, tensor: Tensor | None) -> Any:
+    """Older opsets leave an input out by passing an empty one."""
+    return (node.constant(role, tensor).ravel().tolist() or None) if tensor else None
+
+
+@imports("Upsample")
+def upsample_by_attribute(node: Node, x: Tensor, *, scales: Sequence[float], mode: Any = "nearest") -> Tensor:
+    factors = per_axis("scales", tuple(scales), x.info.rank)
+    params = ResamplingDescriptor(
+        method=mode,
+        factors=factors,
+        axes=tuple(range(x.info.rank)),
+        coordinate_mode=CoordinateMode.ASYMMETRIC,
+        nearest_mode=NearestMode.FLOOR,
+    )
+    if params.method is ResamplingMethod.NEAREST and any(factor < 1 for factor in factors):
+        # Opset 10 rounds up along the axes that shrink, and down along the others.
+        shrinking = tuple(min(factor, 1) for factor in factors)
+        x = node.add(dataclasses.replace(params, factors=shrinking, nearest_mode=NearestMode.CEIL), x)
+        params = dataclasses.replace(params, factors=tuple(max(factor, 1) for factor in factors))
+    return node.add(params, x)
+
+
+@imports("Upsample", since=9)
+@imports("Resize", since=10)
+def upsample(node: Node, x: Tensor, scales: Tensor, *, mode: Any = "nearest") -> Tensor:
+    method = ResamplingDescriptor(method=mode).method
+    return upsample_by_attribute(node, x, scales=_values(node, "scales", scales) or (), mode=method)
 
 
 @imports("Resize", since=11)
@@ -14,19 +55,35 @@ def resize(
     scales: Tensor | None = None,
     sizes: Tensor | None = None,
     *,
-    mode: str = "nearest",
+    mode: Any = "nearest",
     coordinate_transformation_mode: Any = "half_pixel",
     nearest_mode: Any = "round_prefer_floor",
+    keep_aspect_ratio_policy: Any = "stretch",
     axes: Any = None,
+    antialias: Any = 0,
+    exclude_outside: Any = 0,
     cubic_coeff_a: float = -0.75,
+    extrapolation_value: float = 0.0,
 ) -> Tensor:
-    if mode != "nearest" or coordinate_transformation_mode.upper() not in CoordinateMode.__members__:
-        raise UnsupportedError(f"{mode} resizing with {coordinate_transformation_mode} coordinates is not supported")
     params = ResamplingDescriptor(
-        sizes=(node.constant("sizes", sizes).tolist() or None) if sizes else None,
-        factors=(node.constant("scales", scales).tolist() or None) if scales else None,
+        method=mode,
         axes=axes or tuple(range(x.info.rank)),
         coordinate_mode=coordinate_transformation_mode,
         nearest_mode=nearest_mode,
+        aspect_policy=keep_aspect_ratio_policy,
+        antialias=antialias and mode != "nearest",
+        exclude_outside=exclude_outside,
+        cubic_coefficient=cubic_coeff_a,
+        extrapolation_value=extrapolation_value,
     )
+    resized = axes_of(params, x.info.rank)
+    node.expect(x.info.with_shape(unknown() if axis in resized else size for axis, size in enumerate(x.info.shape)))
+
+    if factors := _values(node, "scales", scales):
+        params = dataclasses.replace(params, factors=factors, aspect_policy=AspectPolicy.STRETCH)
+    params = dataclasses.replace(params, sizes=_values(node, "sizes", sizes))
+    if params.coordinate_mode is CoordinateMode.TF_CROP_AND_RESIZE and (edges := _values(node, "roi", roi)):
+        if len(edges) != 2 * len(resized):
+            raise InvalidArgumentError(f"roi is {edges}; expected a start and an end for each of {len(resized)} axes")
+        params = dataclasses.replace(params, crop=tuple(zip(edges[: len(resized)], edges[len(resized) :])))
     return node.add(params, x)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py import _native
-from armnn_py.tensor import Array
+from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 
 # The index of a position that takes the fill value.
@@ -14,8 +14,11 @@ OUTSIDE = -1
 
 
 def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None], target: Slot, fill: float = 0) -> None:
-    """`tables[axis]` gives the source index of each output index, or is None where the axis stays as it is."""
-    shape, dtype = source.info.shape, source.info.data_type.dtype
+    """`tables[axis]` gives the source index of each output index, or is None where the axis stays as it is.
+
+    `fill` is a real value: for a quantised tensor, 0 stands for the offset.
+    """
+    shape = source.info.shape
     mapped = max((axis + 1 for axis, table in enumerate(tables) if table is not None), default=0)
     if mapped == 0:
         program.forward(source, target)
@@ -26,7 +29,19 @@ def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None],
             _native.IndexTable(size, np.arange(size) if table is None else table)
             for size, table in zip(shape[:mapped], tables)
         ],
-        block_bytes=math.prod(shape[mapped:]) * dtype.itemsize,
-        fill=np.array(fill).astype(dtype).tobytes(),
+        block_bytes=math.prod(shape[mapped:]) * source.info.data_type.itemsize,
+        fill=_element(fill, target.info).tobytes(),
     )
     program.add(kernel, [source], [target])
+
+
+def _element(value: float, info: TensorInfo) -> Array:
+    """The nearest that the tensor can hold. Integers saturate, and NaN gives 0."""
+    dtype = info.data_type.dtype
+    if info.data_type.is_float or info.data_type is DataType.BOOL:
+        with np.errstate(over="ignore"):
+            return np.array(value, np.float64).astype(dtype)
+    steps = value / info.quantization.scale if info.quantization else value
+    steps = 0 if math.isnan(steps) else min(max(steps, -(2**65)), 2**65)
+    stored = int(steps + math.copysign(0.5, steps)) + info.quantization.offset if info.quantization else round(steps)
+    return np.array(min(max(stored, np.iinfo(dtype).min), np.iinfo(dtype).max), dtype)

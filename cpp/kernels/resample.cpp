@@ -1,0 +1,192 @@
+#include "kernels/resample.hpp"
+
+#include <type_traits>
+
+#include "simd/simd.hpp"
+
+namespace armnn_py::ARMNN_ISA {
+namespace {
+
+// Results are mostly written once, to memory that is not in the cache yet.
+constexpr Size write_ahead_bytes = 2048;
+
+template <class T>
+ARMNN_INLINE void prepare_to_write(const T* address) {
+  prefetch(address, write_ahead_bytes / sizeof(T));
+}
+
+template <class T>
+ARMNN_INLINE Float load_sample(const T* from, auto lanes) {
+  if constexpr (std::is_integral_v<T>) {
+    return to_float(load(from, lanes));
+  } else {
+    return load(from, lanes);
+  }
+}
+
+template <class T>
+ARMNN_INLINE void store_sample(T* to, Float value, const SampleScaling& by, auto lanes) {
+  if constexpr (std::is_integral_v<T>) {
+    constexpr float lowest = std::is_signed_v<T> ? -128 : 0;
+    // Setting the last bit moves a tie away from zero, and takes no other value across one.
+    const Float steps = round(from_bits(bits((value - by.input_offset) * by.ratio) | Int(by.ties_away)));
+    store(to, truncate_to_int(min(max(steps + by.output_offset, lowest), lowest + 255)), lanes);
+  } else {
+    store(to, value, lanes);
+  }
+}
+
+template <class From, class To>
+void blend_rows(const void* const* rows, const float* weights, Size count, Size length,
+                const SampleScaling& scaling, void* destination) {
+  To* output = static_cast<To*>(destination);
+  const SampleScaling by = scaling;
+  const auto row = [&](Size tap) { return static_cast<const From*>(rows[tap]); };
+  Size done = 0;
+  if (count == 2) {
+    const From *upper = row(0), *lower = row(1);
+    const Float upper_weight = weights[0], lower_weight = weights[1];
+    for (; done + width <= length; done += width) {
+      const Float sum = fma(upper_weight, load_sample(upper + done, AllLanes{}), 0.0f);
+      prepare_to_write(output + done);
+      store_sample(output + done, fma(lower_weight, load_sample(lower + done, AllLanes{}), sum), by, AllLanes{});
+    }
+  }
+  constexpr int vectors = 4;
+  for (; done + vectors * width <= length; done += vectors * width) {
+    Float sums[vectors] = {0.0f, 0.0f, 0.0f, 0.0f};
+    for (Size tap = 0; tap < count; ++tap) {
+      ARMNN_UNROLL
+      for (int i = 0; i < vectors; ++i) {
+        sums[i] = fma(weights[tap], load_sample(row(tap) + done + i * width, AllLanes{}), sums[i]);
+      }
+    }
+    ARMNN_UNROLL
+    for (int i = 0; i < vectors; ++i) {
+      prepare_to_write(output + done + i * width);
+      store_sample(output + done + i * width, sums[i], by, AllLanes{});
+    }
+  }
+  for_each_vector(length - done, [&](Size i, auto lanes) {
+    Float sum = 0.0f;
+    for (Size tap = 0; tap < count; ++tap) sum = fma(weights[tap], load_sample(row(tap) + done + i, lanes), sum);
+    store_sample(output + done + i, sum, by, lanes);
+  });
+}
+
+void blend_pixels(const Taps& table, Size block, const float* input, float* output) {
+  const Taps taps = table;
+  for (Size position = 0; position < taps.positions; ++position, output += block) {
+    const Size first = taps.starts[position], end = taps.starts[position + 1];
+    if (end - first == 2) {
+      const float *left = input + taps.indices[first] * block, *right = input + taps.indices[first + 1] * block;
+      const Float left_weight = taps.weights[first], right_weight = taps.weights[first + 1];
+      for_each_vector(block, [&](Size i, auto lanes) {
+        const Float sum = fma(left_weight, load(left + i, lanes), 0.0f);
+        store(output + i, fma(right_weight, load(right + i, lanes), sum), lanes);
+      });
+      continue;
+    }
+    for_each_vector(block, [&](Size i, auto lanes) {
+      Float sum = 0.0f;
+      for (Size tap = first; tap < end; ++tap) {
+        sum = fma(taps.weights[tap], load(input + taps.indices[tap] * block + i, lanes), sum);
+      }
+      store(output + i, sum, lanes);
+    });
+  }
+}
+
+// Elements of any size travel in the lanes of a Float, with their bits unchanged.
+ARMNN_INLINE Float as_lanes(Float a) { return a; }
+ARMNN_INLINE Float as_lanes(Int a) { return from_bits(a); }
+
+template <Reach reach, class T>
+ARMNN_INLINE Float fetch(const LaneTaps& taps, Size tap, const T* row) {
+  const Int lanes = load(taps.lanes + tap * width);
+  const auto window = [&](int which) { return as_lanes(load(row + taps.windows[2 * tap + which])); };
+  if constexpr (reach == Reach::short_row) return permute(as_lanes(load(row, int(taps.input_length))), lanes);
+  if constexpr (reach == Reach::one_window) return permute(window(0), lanes);
+  if constexpr (reach == Reach::two_windows) return permute(window(0), window(1), lanes);
+  if constexpr (reach == Reach::gather) return gather(row, lanes);
+}
+
+template <Reach reach>
+void blend_lanes(const LaneTaps& table, const float* input, float* output) {
+  const LaneTaps taps = table;
+  const Size* ends = taps.starts + 1;
+  Size tap = 0;
+  for_each_vector(taps.output_length, [&](Size i, auto lanes) {
+    Float sum = 0.0f;
+    for (const Size end = *ends++; tap < end; ++tap) {
+      const Float weight = load(taps.weights + tap * width);
+      sum = select(weight == 0.0f, sum, fma(weight, fetch<reach>(taps, tap, input), sum));
+    }
+    store(output + i, sum, lanes);
+  });
+}
+
+template <class T, Reach reach>
+void pick_lanes(const LaneTaps& table, const PickedRows& picked) {
+  const LaneTaps taps = table;
+  T* output = reinterpret_cast<T*>(picked.output);
+  for (Size row = 0; row < picked.count; ++row, output += taps.output_length) {
+    const T* input = reinterpret_cast<const T*>(picked.input) + picked.rows[row] * taps.input_length;
+    Size tap = 0;
+    for_each_vector(taps.output_length, [&](Size i, auto lanes) {
+      const Float values = fetch<reach>(taps, tap++, input);
+      prepare_to_write(output + i);
+      if constexpr (std::is_integral_v<T>) {
+        store(output + i, bits(values), lanes);
+      } else {
+        store(output + i, values, lanes);
+      }
+    });
+  }
+}
+
+// Moves each block in the largest chunks that fit, up to `chunk` bytes. The last may overlap the one before.
+template <int chunk>
+void pick_pixels(const Size* indices, Size positions, Size input_size, Size block_bytes, const PickedRows& picked) {
+  if constexpr (chunk > 1) {
+    if (block_bytes < chunk) return pick_pixels<chunk / 2>(indices, positions, input_size, block_bytes, picked);
+  }
+  typedef char Chunk __attribute__((vector_size(chunk), aligned(1), may_alias));
+  const Size last = block_bytes - chunk;
+  std::byte* output = picked.output;
+  for (Size row = 0; row < picked.count; ++row) {
+    const std::byte* input = picked.input + picked.rows[row] * input_size * block_bytes;
+    for (Size position = 0; position < positions; ++position, output += block_bytes) {
+      const std::byte* source = input + indices[position] * block_bytes;
+      const auto move = [&](Size offset) {
+        if constexpr (chunk >= 16) prepare_to_write(output + offset);
+        *(Chunk*)(output + offset) = *(const Chunk*)(source + offset);
+      };
+      for (Size offset = 0; offset < last; offset += chunk) move(offset);
+      move(last);
+    }
+  }
+}
+
+}  // namespace
+
+template <>
+const ResampleKernels& table() {
+  using enum Reach;
+  using std::int8_t, std::uint8_t, std::uint16_t;
+  static constexpr ResampleKernels kernels{
+      width,
+      {blend_rows<float, float>, blend_rows<Half, float>, blend_rows<BFloat16, float>, blend_rows<int8_t, float>,
+       blend_rows<uint8_t, float>},
+      {blend_rows<float, float>, blend_rows<float, Half>, blend_rows<float, BFloat16>, blend_rows<float, int8_t>,
+       blend_rows<float, uint8_t>},
+      blend_pixels,
+      {blend_lanes<short_row>, blend_lanes<one_window>, blend_lanes<two_windows>, blend_lanes<gather>},
+      {{pick_lanes<uint8_t, short_row>, pick_lanes<uint8_t, one_window>, pick_lanes<uint8_t, two_windows>},
+       {pick_lanes<uint16_t, short_row>, pick_lanes<uint16_t, one_window>, pick_lanes<uint16_t, two_windows>},
+       {pick_lanes<float, short_row>, pick_lanes<float, one_window>, pick_lanes<float, two_windows>}},
+      pick_pixels<larger(4 * width, 16)>};
+  return kernels;
+}
+
+}  // namespace armnn_py::ARMNN_ISA

@@ -1,0 +1,71 @@
+// Gathering and blending along the rows and columns of a plane. Tables say what to read, so no convention shows here.
+//
+// A blended element is one chain of fused multiply-adds, from +0 through its taps in order, in every kernel.
+#pragma once
+
+#include <cstddef>
+
+#include "simd/types.hpp"
+
+namespace armnn_py {
+
+enum class SampleType { float32, float16, bfloat16, int8, uint8 };
+
+// Position p blends indices[t] with weights[t], for each t from starts[p] to before starts[p + 1].
+struct Taps {
+  Size positions;
+  const Size* starts;
+  const Size* indices;
+  const float* weights;
+};
+
+// How one tap of a vector of outputs reaches its sources.
+enum class Reach {
+  short_row,    // the whole row is less than a vector: load it and permute
+  one_window,   // load a vector and permute
+  two_windows,  // load two and permute
+  gather,
+};
+
+// Taps that are laid out for whole vectors of outputs. Vector v has the taps from starts[v] to before starts[v + 1].
+struct LaneTaps {
+  Size input_length, output_length;
+  const Size* starts;
+  const std::int32_t* windows;  // for each tap, where its two loads begin
+  const std::int32_t* lanes;    // for each tap, a vector of lanes of those windows; for a gather, indices into the row
+  const float* weights;         // for each tap, a vector, with 0 in the lanes that have run out of taps
+};
+
+// An 8-bit result is round((blend - input_offset) * ratio) + output_offset, saturated.
+struct SampleScaling {
+  float input_offset = 0, ratio = 1, output_offset = 0;
+  bool ties_away = false;  // or else to even
+};
+
+// Output row i, of `count`, is made from the input row numbered rows[i]. Rows are dense.
+struct PickedRows {
+  const std::byte* input;
+  const Size* rows;
+  Size count;
+  std::byte* output;
+};
+
+struct ResampleKernels {
+  int width;
+
+  // Blends `count` rows of `length` elements. By SampleType: from that type to float32, and from float32 to that type.
+  using BlendRows = void (*)(const void* const* rows, const float* weights, Size count, Size length,
+                             const SampleScaling&, void* output);
+  BlendRows blend_rows_from[5], blend_rows_to[5];
+  // Blends within a row of pixels, each of `block` elements.
+  void (*blend_pixels)(const Taps&, Size block, const float* input, float* output);
+  // The same for narrow pixels, by Reach.
+  void (*blend_lanes[4])(const LaneTaps&, const float* input, float* output);
+
+  // Copies each position's one source. By the base-2 logarithm of an element's bytes, then by Reach, but for a gather.
+  using PickLanes = void (*)(const LaneTaps&, const PickedRows&);
+  PickLanes pick_lanes[3][3];
+  void (*pick_pixels)(const Size* indices, Size positions, Size input_size, Size block_bytes, const PickedRows&);
+};
+
+}  // namespace armnn_py

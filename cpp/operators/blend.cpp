@@ -1,0 +1,133 @@
+#include "operators/blend.hpp"
+
+#include <bit>
+
+namespace armnn_py {
+namespace {
+
+constexpr float whole_weight = 1;
+// Each task starts with no rows kept, so there are few.
+constexpr Size tasks_per_thread = 4;
+
+constexpr Size bytes_of(SampleType type) {
+  return type == SampleType::float32 ? 4 : type == SampleType::int8 || type == SampleType::uint8 ? 1 : 2;
+}
+
+Size rows_read(const TapTable& table) {
+  std::vector<bool> is_read(table.input_size);
+  for (Size index : table.indices) is_read[index] = true;
+  return std::ranges::count(is_read, true);
+}
+
+}  // namespace
+
+struct Blend::Workspace {
+  const void** tap_rows;
+  const void** kept_sources;  // the input row that each slot was made from
+  float* input_row;
+  float* kept_rows;
+};
+
+Blend::Blend(const Target& target, SampleType input_type, SampleType output_type, Size planes, TapTable rows,
+             std::optional<TapTable> columns, Size block, SampleScaling scaling)
+    : kernels_(kernels_for<ResampleKernels>(target)),
+      input_type_(input_type),
+      output_type_(output_type),
+      planes_(planes),
+      rows_(std::move(rows)),
+      columns_(std::move(columns)),
+      block_(block),
+      scaling_(scaling),
+      input_length_(product({columns_ ? columns_->input_size : 1, block})),
+      output_length_(product({columns_ ? columns_->size() : 1, block})),
+      input_row_bytes_(product({input_length_, bytes_of(input_type)})),
+      output_row_bytes_(product({output_length_, bytes_of(output_type)})),
+      columns_first_(columns_ && rows_read(rows_) < rows_.size()),
+      slot_stride_(round_up(output_length_, cache_line / 4)) {
+  require(planes > 0 && block > 0, "the tensor is empty");
+  input_bytes = {product({planes, rows_.input_size, input_row_bytes_})};
+  output_bytes = {product({planes, rows_.size(), output_row_bytes_})};
+  if (columns_) lanes_ = LaneTable::make(*columns_, block, kernels_.width, /*may_gather=*/block == 1);
+  variant = !columns_ ? "rows" : columns_first_ ? "columns_first" : "rows_first";
+
+  Size most_taps = 0;
+  for (Size row = 0; row < rows_.size(); ++row) {
+    most_taps = std::max(most_taps, rows_.count(row));
+    if (!columns_first_ || rows_.count(row) == 0) continue;
+    const Size span = rows_.indices[rows_.starts[row + 1] - 1] - rows_.indices[rows_.starts[row]] + 1;
+    slots_ = std::max(slots_, Size(std::bit_ceil(std::uint64_t(span))));
+  }
+  const double elements_read = double(planes) * double(rows_.indices.size()) * double(input_length_);
+  threads_ = threads_for(target, (elements_read + double(output_bytes[0])) / 8);
+  tap_rows_ = reserve<const void*>(most_taps, threads_);
+  kept_sources_ = reserve<const void*>(slots_, threads_);
+  input_row_ = reserve<float>(input_length_, threads_);
+  kept_rows_ = reserve<float>(columns_ ? product({slots_, slot_stride_}) : 0, threads_);
+}
+
+void Blend::blend_columns(const float* input, float* output) const {
+  if (lanes_) return kernels_.blend_lanes[int(lanes_->reach())](lanes_->view(), input, output);
+  kernels_.blend_pixels(columns_->view(), block_, input, output);
+}
+
+void Blend::rows_then_columns(const std::byte* plane, Size row, std::byte* output, const Workspace& space) const {
+  const Size first = rows_.starts[row], count = rows_.count(row);
+  const float* weights = rows_.weights.data() + first;
+  for (Size tap = 0; tap < count; ++tap) space.tap_rows[tap] = plane + rows_.indices[first + tap] * input_row_bytes_;
+
+  // The last stage writes straight to the output.
+  float* const direct = output_type_ == SampleType::float32 ? reinterpret_cast<float*>(output) : nullptr;
+  const void* values = count > 0 ? space.tap_rows[0] : nullptr;
+  if (count != 1 || weights[0] != 1 || input_type_ != SampleType::float32 || !columns_) {
+    float* blended = direct && !columns_ ? direct : space.input_row;
+    kernels_.blend_rows_from[int(input_type_)](space.tap_rows, weights, count, input_length_, {}, blended);
+    values = blended;
+  }
+  if (columns_) {
+    blend_columns(static_cast<const float*>(values), direct ? direct : space.kept_rows);
+    values = space.kept_rows;
+  }
+  if (!direct) kernels_.blend_rows_to[int(output_type_)](&values, &whole_weight, 1, output_length_, scaling_, output);
+}
+
+void Blend::columns_then_rows(const std::byte* plane, Size row, std::byte* output, const Workspace& space) const {
+  const Size first = rows_.starts[row], count = rows_.count(row);
+  for (Size tap = 0; tap < count; ++tap) {
+    const Size index = rows_.indices[first + tap], slot = index & (slots_ - 1);
+    const void* source = plane + index * input_row_bytes_;
+    float* kept = space.kept_rows + slot * slot_stride_;
+    space.tap_rows[tap] = kept;
+    if (space.kept_sources[slot] == source) continue;
+    space.kept_sources[slot] = source;
+    if (input_type_ != SampleType::float32) {
+      kernels_.blend_rows_from[int(input_type_)](&source, &whole_weight, 1, input_length_, {}, space.input_row);
+      source = space.input_row;
+    }
+    blend_columns(static_cast<const float*>(source), kept);
+  }
+  kernels_.blend_rows_to[int(output_type_)](space.tap_rows, rows_.weights.data() + first, count, output_length_,
+                                            scaling_, output);
+}
+
+Failure Blend::run(const Call& call) const {
+  const Size rows = planes_ * rows_.size(), task_rows = ceil_div(rows, threads_ * tasks_per_thread);
+  const Size plane_bytes = rows_.input_size * input_row_bytes_;
+  parallel_for(threads_, ceil_div(rows, task_rows), [&](Size task, int worker) {
+    const Workspace space{tap_rows_.of(call, worker), kept_sources_.of(call, worker), input_row_.of(call, worker),
+                          kept_rows_.of(call, worker)};
+    std::fill_n(space.kept_sources, slots_, nullptr);
+    const Size first = task * task_rows, end = std::min(rows, first + task_rows);
+    const std::byte* plane = call.inputs[0] + first / rows_.size() * plane_bytes;
+    for (Size index = first, row = first % rows_.size(); index < end; ++index, ++row) {
+      if (row == rows_.size()) {
+        row = 0;
+        plane += plane_bytes;
+      }
+      std::byte* output = call.outputs[0] + index * output_row_bytes_;
+      columns_first_ ? columns_then_rows(plane, row, output, space) : rows_then_columns(plane, row, output, space);
+    }
+  });
+  return nullptr;
+}
+
+}  // namespace armnn_py

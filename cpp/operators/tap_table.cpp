@@ -1,0 +1,93 @@
+#include "operators/tap_table.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+namespace armnn_py {
+namespace {
+
+std::vector<Size> counting_to(Size last) {
+  std::vector<Size> numbers(last + 1);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+}  // namespace
+
+TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Size> tap_indices,
+                   std::vector<float> tap_weights)
+    : input_size(input_size),
+      starts(std::move(tap_starts)),
+      indices(std::move(tap_indices)),
+      weights(std::move(tap_weights)) {
+  require(input_size > 0 && size() > 0, "a tap table is empty");
+  require(starts[0] == 0 && std::ranges::is_sorted(starts) && starts.back() == std::ssize(indices) &&
+              indices.size() == weights.size(),
+          "a tap table's parts do not fit together");
+  for (Size position = 0; position < size(); ++position) {
+    Size previous = -1;
+    for (Size tap = starts[position]; tap < starts[position + 1]; previous = indices[tap++]) {
+      require(indices[tap] > previous && indices[tap] < input_size, "a tap table leaves its axis, or is out of order");
+      require(weights[tap] != 0, "a tap has no weight");
+    }
+  }
+}
+
+TapTable::TapTable(const IndexTable& table)
+    : TapTable(table.input_size, counting_to(table.size()), table.indices, std::vector<float>(table.size(), 1)) {}
+
+std::optional<LaneTable> LaneTable::make(const TapTable& table, Size block, int width, bool may_gather) {
+  if (block >= width || product({table.input_size, block}) > INT32_MAX) return {};
+  LaneTable lanes(table, block, width);
+  if (!lanes.fit_windows(width) && !may_gather) return {};
+  return lanes;
+}
+
+LaneTable::LaneTable(const TapTable& table, Size block, int width)
+    : input_length_(table.input_size * block), output_length_(product({table.size(), block})) {
+  for (Size first = 0; first < output_length_; first += width) {
+    const Size used = std::min<Size>(width, output_length_ - first);
+    Size busiest = 0;
+    const auto count = [&](Size lane) { return lane < used ? table.count((first + lane) / block) : 0; };
+    for (Size lane = 1; lane < used; ++lane) busiest = count(lane) > count(busiest) ? lane : busiest;
+    for (Size nth = 0; nth < count(busiest); ++nth) {
+      for (Size lane = 0; lane < width; ++lane) {
+        // An idle lane reads what a busy one does, and so widens no window.
+        const bool is_idle = nth >= count(lane);
+        const Size element = first + (is_idle ? busiest : lane), tap = table.starts[element / block] + nth;
+        lanes_.push_back(std::int32_t(table.indices[tap] * block + element % block));
+        weights_.push_back(is_idle ? 0 : table.weights[tap]);
+      }
+    }
+    starts_.push_back(starts_.back() + count(busiest));
+  }
+}
+
+// Turns indices into lanes of windows, if two windows are enough for every tap.
+bool LaneTable::fit_windows(int width) {
+  if (input_length_ < width) {
+    reach_ = Reach::short_row;
+    return true;
+  }
+  const std::int32_t last_window = std::int32_t(input_length_ - width);
+  std::vector<std::int32_t> lanes = lanes_, windows;
+  bool needs_two = false;
+  for (auto tap = lanes.begin(); tap != lanes.end(); tap += width) {
+    const std::span sources(tap, width);
+    const auto [lowest, highest] = std::ranges::minmax(sources);
+    const std::int32_t low = std::min(lowest, last_window), high = std::max(highest - width + 1, 0);
+    for (std::int32_t& source : sources) {
+      if (source >= low + width && source < high) return false;
+      source = source < low + width ? source - low : source - high + width;
+    }
+    needs_two |= high > low;
+    windows.insert(windows.end(), {low, high});
+  }
+  reach_ = needs_two ? Reach::two_windows : Reach::one_window;
+  lanes_ = std::move(lanes);
+  windows_ = std::move(windows);
+  return true;
+}
+
+}  // namespace armnn_py

@@ -1,0 +1,50 @@
+// Says for each position along an axis which positions of the input it blends, and with what weights: a sparse matrix.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/resample.hpp"
+#include "operators/index_table.hpp"
+
+namespace armnn_py {
+
+struct TapTable {
+  // As in Taps. A position's indices rise, and no weight is zero. A position without taps is zero.
+  TapTable(Size input_size, std::vector<Size> starts, std::vector<Size> indices, std::vector<float> weights);
+  // One tap of weight 1 for each position. None may be outside.
+  explicit TapTable(const IndexTable& table);
+
+  Size size() const { return std::ssize(starts) - 1; }
+  Size count(Size position) const { return starts[position + 1] - starts[position]; }
+  Taps view() const { return {size(), starts.data(), indices.data(), weights.data()}; }
+
+  Size input_size;
+  std::vector<Size> starts, indices;
+  std::vector<float> weights;
+};
+
+// A TapTable for a row of narrow pixels, laid out so that each vector spans several of them: see LaneTaps.
+class LaneTable {
+ public:
+  // None where working pixel by pixel is better: for pixels of a vector or more, and where a gather would be needed,
+  // unless `may_gather`.
+  static std::optional<LaneTable> make(const TapTable& table, Size block, int width, bool may_gather);
+
+  Reach reach() const { return reach_; }
+  LaneTaps view() const {
+    return {input_length_, output_length_, starts_.data(), windows_.data(), lanes_.data(), weights_.data()};
+  }
+
+ private:
+  LaneTable(const TapTable& table, Size block, int width);
+  bool fit_windows(int width);
+
+  Reach reach_ = Reach::gather;
+  Size input_length_, output_length_;
+  std::vector<Size> starts_{0};
+  std::vector<std::int32_t> windows_, lanes_;
+  std::vector<float> weights_;
+};
+
+}  // namespace armnn_py

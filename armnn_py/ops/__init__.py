@@ -8,6 +8,6 @@ from armnn_py.ops.convolutions import *
 from armnn_py.ops.elementwise import *
 from armnn_py.ops.instance_normalization import *
 from armnn_py.ops.movement import *
-from armnn_py.ops.reductions import *
 from armnn_py.ops.products import *
+from armnn_py.ops.reductions import *
 from armnn_py.ops.resize import *

@@ -37,8 +37,8 @@ ARMNN_INLINE void store_sample(T* to, Float value, const SampleScaling& by, auto
 }
 
 template <class From, class To>
-void blend_rows(const void* const* rows, const float* weights, Size count, Size length,
-                const SampleScaling& scaling, void* destination) {
+void blend_rows(const void* const* rows, const float* weights, Size count, Size length, const SampleScaling& scaling,
+                void* destination) {
   To* output = static_cast<To*>(destination);
   const SampleScaling by = scaling;
   const auto row = [&](Size tap) { return static_cast<const From*>(rows[tap]); };

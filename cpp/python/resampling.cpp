@@ -23,8 +23,7 @@ void bind_resampling(py::module_& module) {
   operator_class<Blend>(module, "Blend")
       .def(py::init<const Target&, SampleType, SampleType, Size, TapTable, std::optional<TapTable>, Size,
                     SampleScaling>(),
-           "target"_a, "input_type"_a, "output_type"_a, "planes"_a, "rows"_a, "columns"_a, "block"_a,
-           "scaling"_a);
+           "target"_a, "input_type"_a, "output_type"_a, "planes"_a, "rows"_a, "columns"_a, "block"_a, "scaling"_a);
 }
 
 }  // namespace armnn_py

@@ -117,7 +117,9 @@ def test_onnx_coordinate_modes(mode):
 @pytest.mark.parametrize("exclude_outside", [False, True])
 def test_antialias(method, exclude_outside):
     for sizes in ((3, 20), (30, 1)):
-        check_both_ways(sample(1, 2, 19, 75), method=method, sizes=sizes, antialias=True, exclude_outside=exclude_outside)
+        check_both_ways(
+            sample(1, 2, 19, 75), method=method, sizes=sizes, antialias=True, exclude_outside=exclude_outside
+        )
 
 
 @pytest.mark.parametrize(("policy", "shape"), [("not_larger", (3, 5)), ("not_smaller", (5, 8))])

@@ -235,5 +235,5 @@ def changed_axes(params: ResamplingDescriptor, source: Shape) -> dict[int, Axis]
     return {
         axis: Axis(source[axis], result[axis], scale, (Fraction(start), Fraction(end)))
         for axis, scale, (start, end) in zip(axes, scales, params.crop or [(0, 1)] * len(axes))
-        if source[axis] and (scale, start, end) != (1, 0, 1)
+        if source[axis] and (scale != 1 or (start, end) != (0, 1))
     }

@@ -73,7 +73,7 @@ def _taps(params: ResamplingDescriptor, axis: Axis, i: int) -> list[tuple[int, f
         return None
     if params.method is ResamplingMethod.NEAREST:
         return [(min(max(_nearest(params, at), 0), last), 1.0)]
-    stretch = max(1 / axis.scale, 1) if params.antialias else 1
+    stretch = 1 / axis.scale if params.antialias and axis.scale < 1 else Fraction(1)
     radius = stretch * (1 if params.method is ResamplingMethod.LINEAR else 2)
     near = range(math.ceil(at - radius), math.floor(at + radius) + 1)
     weights = {j: _weight(params, abs(j - at) / stretch) for j in near if 0 <= j <= last or not params.exclude_outside}

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from tests.support.buffers import sample
+from tests.support.models import onnx_model, run_model, run_onnxruntime, workloads_run
+from tests.support.workloads import assert_close
+
+X = sample(1, 2, 5, 8)
+UP, MIXED = np.float32([1, 1, 2, 1.5]), np.float32([1, 1, 0.625, 2.5])
+
+
+def resizing(node, inputs=""):
+    return f"g (float[1,2,H,W] x{inputs}) => (float[1,2,?,?] y) {{ y = {node} }}"
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+@pytest.mark.parametrize(
+    ("opset", "node", "constants"),
+    [
+        (7, "Upsample<mode=MODE, scales=[1.0, 1.0, 2.0, 1.5]>(x)", {}),
+        (9, "Upsample<mode=MODE>(x, scales)", {"scales": UP}),
+        (10, "Resize<mode=MODE>(x, scales)", {"scales": MIXED}),
+        (11, "Resize<mode=MODE>(x, none, none, sizes)", {"none": np.float32([]), "sizes": [1, 2, 7, 3]}),
+        (
+            11,
+            'Resize<mode=MODE, coordinate_transformation_mode="tf_half_pixel_for_nn">(x, none, scales)',
+            {"none": np.float32([]), "scales": UP},
+        ),
+        (13, 'Resize<mode=MODE>(x, "", scales)', {"scales": np.float32([1, 1, 1.4, 0.5])}),
+        (18, 'Resize<mode=MODE, axes=[3, 2]>(x, "", "", sizes)', {"sizes": [3, 9]}),
+    ],
+)
+def test_each_opset_against_onnxruntime(mode, opset, node, constants):
+    model = onnx_model(resizing(node.replace("MODE", f'"{mode}"')), opset, **constants)
+    assert_close(run_model(model, {"x": X})["y"], run_onnxruntime(model, {"x": X})["y"])
+
+
+@pytest.mark.parametrize(("opset", "node"), [(9, "Upsample(x, scales)"), (19, 'Resize(x, "", scales)')])
+def test_scales_that_change_between_runs(opset, node):
+    model = ann.load(onnx_model(resizing(node, ", float[4] scales"), opset))
+    for factor in (2, 3, 2):
+        y = model.run({"x": X, "scales": np.float32([1, 1, 1, factor])})["y"]
+        np.testing.assert_array_equal(y, X.repeat(factor, axis=3))
+
+
+def test_a_crop_and_sizes_given_at_run_time():
+    node = 'Resize<mode="linear", coordinate_transformation_mode="tf_crop_and_resize", axes=[2, 3]>(x, roi, "", sizes)'
+    model = onnx_model(resizing(node, ", float[4] roi, int64[2] sizes"))
+    y = run_model(model, {"x": X, "roi": np.float32([0.25, 1, 0.75, 0]), "sizes": np.int64([3, 8])})["y"]
+    np.testing.assert_array_equal(y, X[:, :, 1:4, ::-1])
+
+
+@pytest.mark.parametrize("is_constant", [True, False])
+def test_follows_a_channels_last_neighbour(is_constant):
+    text = f"""g (float[1,4,5,3] x{"" if is_constant else ", float[4] scales"}) => (float[1,?,?,3] y) {{
+        first = Transpose<perm=[0,3,1,2]>(x)
+        resized = Resize<mode="linear">(first, "", scales)
+        y = Transpose<perm=[0,2,3,1]>(resized)
+    }}"""
+    x, scales = sample(1, 4, 5, 3), {"scales": np.float32([1, 1, 2, 3])}
+    model, inputs = onnx_model(text, **scales if is_constant else {}), {"x": x, **({} if is_constant else scales)}
+    expected = ann.ops.resample(x, factors=(2, 3), method="linear", data_layout="NHWC")
+    np.testing.assert_array_equal(run_model(model, inputs)["y"], expected)
+    assert "Transpose" not in workloads_run(ann.load(model), inputs)
+
+
+@pytest.mark.parametrize(
+    ("node", "reason"),
+    [
+        ("Resize(x)", "exactly one"),
+        ('Resize(x, "", scales, sizes)', "exactly one"),
+        ('Resize<axes=[2, 3]>(x, "", scales)', "expected 2 items"),
+        ('Resize<mode="area">(x, "", computed)', "method is 'area'"),
+        ('Resize<axes=[4]>(x, "", computed)', "axes are"),
+        ('Resize<coordinate_transformation_mode="tf_crop_and_resize">(x, scales, "", sizes)', "roi is"),
+    ],
+)
+def test_refusals_come_at_load(node, reason):
+    with pytest.raises(ann.ArmnnError, match=reason):
+        ann.load(onnx_model(resizing(node, ", float[4] computed"), scales=UP, sizes=[1, 2, 3, 3]))

@@ -27,19 +27,23 @@ from armnn_py.tensor import TensorInfo as TensorInfo
 from armnn_py.tensor import WinogradFormat as WinogradFormat
 from armnn_py.workloads.activation import *
 from armnn_py.workloads.batch_mat_mul import *
+from armnn_py.workloads.concat import *
 from armnn_py.workloads.convolution import *
 from armnn_py.workloads.core import QueueDescriptor as QueueDescriptor
 from armnn_py.workloads.core import Status as Status
 from armnn_py.workloads.core import Workload as Workload
 from armnn_py.workloads.core import WorkloadInfo as WorkloadInfo
 from armnn_py.workloads.core.propagation import PropagationKind as PropagationKind
+from armnn_py.workloads.depth_to_space import *
 from armnn_py.workloads.elementwise_binary import *
 from armnn_py.workloads.fully_connected import *
+from armnn_py.workloads.gather import *
 from armnn_py.workloads.instance_normalization import *
 from armnn_py.workloads.pad import *
 from armnn_py.workloads.pooling import *
 from armnn_py.workloads.reduce import *
 from armnn_py.workloads.resampling import *
 from armnn_py.workloads.reshape import *
+from armnn_py.workloads.slice import *
 from armnn_py.workloads.softmax import *
 from armnn_py.workloads.transpose import *

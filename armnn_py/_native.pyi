@@ -83,6 +83,20 @@ class Binary(Operator):
 class IndexTable:
     def __init__(self, input_size: int, indices: NDArray[np.int64]) -> None: ...
 
+class IndexedCopy(Operator):
+    def __init__(
+        self,
+        target: Target,
+        scatters: bool,
+        outer: int,
+        sizes: Sequence[int],
+        block_bytes: int,
+        count: int,
+        run: int,
+        index_bytes: int,
+        batched: bool,
+    ) -> None: ...
+
 class Remap(Operator):
     def __init__(self, target: Target, tables: Sequence[IndexTable], block_bytes: int, fill: bytes) -> None: ...
 

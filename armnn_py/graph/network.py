@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.symbols import traced
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import named, unknown
@@ -58,8 +59,10 @@ class Network:
         layer = Layer(name, params, tensors, outputs)
         if constants := fold(layer, _MOST_FOLDED_BYTES):
             return constants
-        self._layers.append(layer)
-        self._tensors.update(outputs)
+        outputs = list(traced(layer))
+        if outputs[0].value is None:
+            self._layers.append(Layer(name, params, tensors, outputs))
+            self._tensors.update(outputs)
         return outputs
 
     def add_output(self, name: str, tensor: Tensor) -> None:

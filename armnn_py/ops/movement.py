@@ -1,18 +1,22 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, tensor
-from armnn_py.tensor import Array
+from armnn_py.tensor import Array, DataType
+from armnn_py.workloads.concat import ConcatDescriptor
+from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
+from armnn_py.workloads.gather import GatherDescriptor
 from armnn_py.workloads.pad import PadDescriptor
 from armnn_py.workloads.transpose import TransposeDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["pad", "transpose"]
+__all__ = ["concat", "depth_to_space", "gather", "pad", "space_to_depth", "transpose"]
 
 
 def pad(x: ArrayLike, padding: Any, mode: Any = "constant", *, value: float = 0, **options: Unpack[Options]) -> Array:
@@ -23,3 +27,43 @@ def pad(x: ArrayLike, padding: Any, mode: Any = "constant", *, value: float = 0,
 def transpose(x: ArrayLike, permutation: Any = None, **options: Unpack[Options]) -> Array:
     """`numpy.transpose`, into contiguous memory."""
     return call(TransposeDescriptor(permutation=permutation), [tensor("x", x)], **options)
+
+
+def concat(parts: Sequence[ArrayLike], axis: int = 0, **options: Unpack[Options]) -> Array:
+    """`numpy.concatenate`, of tensors of one type."""
+    return call(ConcatDescriptor(axis=axis), [tensor(f"part {i}", part) for i, part in enumerate(parts)], **options)
+
+
+def gather(x: ArrayLike, indices: ArrayLike, axis: int = 0, **options: Unpack[Options]) -> Array:
+    """`numpy.take`. An index out of range is an error."""
+    return call(GatherDescriptor(axis=axis), [tensor("x", x), tensor("indices", indices, DataType.INT64)], **options)
+
+
+def depth_to_space(
+    x: ArrayLike,
+    block_size: int,
+    *,
+    data_layout: Any = "NCHW",
+    channels_outermost: bool = False,
+    **options: Unpack[Options],
+) -> Array:
+    """With `channels_outermost`, PyTorch's `pixel_shuffle`."""
+    params = DepthToSpaceDescriptor(
+        block_size=block_size, data_layout=data_layout, channels_outermost=channels_outermost
+    )
+    return call(params, [tensor("x", x)], **options)
+
+
+def space_to_depth(
+    x: ArrayLike,
+    block_size: int,
+    *,
+    data_layout: Any = "NCHW",
+    channels_outermost: bool = False,
+    **options: Unpack[Options],
+) -> Array:
+    """The inverse of `depth_to_space`."""
+    params = SpaceToDepthDescriptor(
+        block_size=block_size, data_layout=data_layout, channels_outermost=channels_outermost
+    )
+    return call(params, [tensor("x", x)], **options)

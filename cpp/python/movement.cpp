@@ -1,3 +1,4 @@
+#include "operators/indexed_copy.hpp"
 #include "operators/remap.hpp"
 #include "operators/strided_copy.hpp"
 #include "python/bindings.hpp"
@@ -11,6 +12,9 @@ void bind_movement(py::module_& module) {
            }),
            "input_size"_a, "indices"_a);
 
+  operator_class<IndexedCopy>(module, "IndexedCopy")
+      .def(py::init<const Target&, bool, Size, Sizes, Size, Size, Size, Size, bool>(), "target"_a, "scatters"_a,
+           "outer"_a, "sizes"_a, "block_bytes"_a, "count"_a, "run"_a, "index_bytes"_a, "batched"_a);
   operator_class<Remap>(module, "Remap")
       .def(py::init<const Target&, std::vector<IndexTable>, Size, std::string>(), "target"_a, "tables"_a,
            "block_bytes"_a, "fill"_a);

@@ -3,12 +3,14 @@
 from armnn_py.importers.onnx import (  # noqa: F401
     convolution,
     elementwise,
+    indexing,
     movement,
     normalization,
     pooling,
     products,
     reduction,
     resize,
+    shapes,
 )
 from armnn_py.importers.onnx.graph import import_onnx
 

@@ -1,13 +1,17 @@
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.onnx.shapes import constant_of_shape, shape
 from armnn_py.tensor import Array
+from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
+from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
 from armnn_py.workloads.pad import PadDescriptor
 from armnn_py.workloads.transpose import TransposeDescriptor
 
@@ -39,6 +43,47 @@ def constant(
     if len(given) != 1:
         raise InvalidArgumentError(f"there are {len(given)} values; expected one")
     return Tensor.constant(given[0])
+
+
+@imports("Dropout")
+def dropout(
+    node: Node,
+    x: Tensor,
+    rate: Tensor | None = None,
+    training: Tensor | None = None,
+    *,
+    ratio: float = 0,
+    seed: int = 0,
+) -> list[Tensor]:
+    if training and training.value is None:
+        raise UnsupportedError("training_mode is computed by the model; only inference is supported")
+    if training and node.constant("training_mode", training).any():
+        raise UnsupportedError("training_mode is set; only inference is supported")
+    if node.output_count == 1:
+        return [x]
+    keep = np.ones(1, bool if node.opset >= 10 else x.info.data_type.dtype)
+    return [x, *node.call(functools.partial(constant_of_shape, value=keep), shape(node, x))]
+
+
+@imports("Concat")
+def concat(node: Node, *parts: Tensor, axis: int) -> Tensor:
+    return node.add(ConcatDescriptor(axis=axis), *parts)
+
+
+@imports("DepthToSpace")
+def depth_to_space(node: Node, x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
+    return node.add(DepthToSpaceDescriptor(block_size=blocksize, channels_outermost=_is_crd(mode)), x)
+
+
+@imports("SpaceToDepth")
+def space_to_depth(node: Node, x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
+    return node.add(SpaceToDepthDescriptor(block_size=blocksize, channels_outermost=_is_crd(mode)), x)
+
+
+def _is_crd(mode: str) -> bool:
+    if mode not in ("DCR", "CRD"):
+        raise InvalidArgumentError(f"mode is {mode!r}; expected DCR or CRD")
+    return mode == "CRD"
 
 
 @imports("Transpose")

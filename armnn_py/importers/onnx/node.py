@@ -14,13 +14,14 @@ If the model computes it, the function is abandoned there, and is called again w
 shapes, or after running the model so far. `node.shape` does the same for real sizes. Until then the outputs are taken
 to have the first input's type and rank, and unknown sizes. Where that is wrong, or more is known, say so first:
 
-    node.expect(x.info.with_shape(unknown() for _ in range(rank)))    # an info for each output
+    node.expect_rank(x, x.info.rank - node.length("axes", axes_tensor))    # or node.expect(an info for each output)
 
 Refuse unsupported attributes before asking for a value, so that the refusal comes at load.
 """
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -44,7 +45,7 @@ class Node:
     name: str
     opset: int
     output_count: int
-    _expected: Sequence[TensorInfo] = ()
+    _expected: Sequence[TensorInfo] | None = ()
     _keeps_axes: bool = True
 
     def add(self, params: Descriptor, *inputs: Tensor | Array | None) -> Tensor:
@@ -74,6 +75,20 @@ class Node:
             raise NotKnownYet(role, tensor)
         return tensor.info.shape
 
+    def length(self, role: str, tensor: Tensor) -> int:
+        """The number of elements in a list of axes or sizes, on which the outputs' rank depends."""
+        if not is_known(*tensor.info.shape):
+            self.expect_any_rank()
+        return math.prod(self.shape(role, tensor))
+
+    def expect_rank(self, like: Tensor, rank: int) -> None:
+        """`expect` for one output of this rank, of the type of `like`."""
+        self.expect(like.info.with_shape(unknown() for _ in range(rank)), keeps_axes=rank == like.info.rank)
+
+    def expect_any_rank(self) -> None:
+        """Not even the outputs' rank can be told yet."""
+        self._expected = None
+
     def expect(self, *outputs: TensorInfo, keeps_axes: bool = True) -> None:
         """What the outputs will be. `keeps_axes` is false if their axes are not those of the first input."""
         self._expected, self._keeps_axes = outputs, keeps_axes
@@ -87,6 +102,8 @@ class Node:
         except NotKnownYet as need:
             if need.tensor not in given:
                 raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported") from None
+            if node._expected is None:
+                raise UnsupportedError(f"the result's rank depends on {need.role}, which varies") from None
         first = given[0].info
         outputs = node._expected or [first.with_shape(unknown() for _ in first.shape)] * self.output_count
         present = [tensor is not None for tensor in inputs]

@@ -1,0 +1,109 @@
+"""Follows arithmetic on shapes at load, when some sizes are not known yet.
+
+A small integer tensor that derives from a Shape layer carries `symbols`: an array of objects, each a number, a
+`Dimension`, or None for an element that nothing is known about. So a reshape to `[batch, length, 12, 32]` is seen to
+keep its first two axes, and needs no planning on values.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import ArmnnError
+from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.tensor import Array, DataType
+from armnn_py.tensor.dimensions import is_known
+from armnn_py.workloads.concat import ConcatDescriptor
+from armnn_py.workloads.core import WorkloadInfo
+from armnn_py.workloads.gather import GatherDescriptor
+from armnn_py.workloads.reshape import ReshapeDescriptor
+from armnn_py.workloads.shape import ShapeDescriptor, sizes_of
+from armnn_py.workloads.slice import SliceDescriptor
+from armnn_py.workloads.tile import TileDescriptor
+from armnn_py.workloads.transpose import TransposeDescriptor
+
+_MOST_ELEMENTS = 64
+_TYPES = (DataType.INT32, DataType.INT64, DataType.BOOL)
+_MOVES = (ConcatDescriptor, ReshapeDescriptor, SliceDescriptor, TileDescriptor, TransposeDescriptor)
+
+
+def symbols_of(tensor: Tensor) -> Array:
+    """The tensor's shape must be known."""
+    if tensor.value is not None:
+        return tensor.value.astype(object)
+    return np.full(tensor.info.shape, None) if tensor.symbols is None else tensor.symbols
+
+
+def traced(layer: Layer) -> Sequence[Tensor]:
+    """The layer's outputs, with symbols where they can be told, or as constants where those are all numbers."""
+    try:
+        found = _trace(layer)
+    except ArmnnError:
+        found = None
+    if found is None:
+        return layer.outputs
+    info = layer.outputs[0].info
+    symbols = np.array(found, object).reshape(info.shape)
+    if all(item is not None and is_known(item) and abs(item) < 2**31 for item in symbols.flat):
+        return [Tensor.constant(symbols.astype(info.data_type.dtype))]
+    return [Tensor(info, symbols=symbols)]
+
+
+def _is_small(tensor: Tensor) -> bool:
+    return is_known(*tensor.info.shape) and tensor.info.size <= _MOST_ELEMENTS and tensor.info.data_type in _TYPES
+
+
+def _trace(layer: Layer) -> Any:
+    params, inputs = layer.params, layer.inputs
+    if isinstance(params, ShapeDescriptor):
+        return sizes_of(params, inputs[0].info, object)
+    moves = isinstance(params, _MOVES)
+    if not any(x.symbols is not None or (moves and x.value is not None) for x in inputs):
+        return None
+    if len(layer.outputs) != 1 or not all(map(_is_small, [*inputs, *layer.outputs])):
+        return None
+    arrays = [symbols_of(tensor) for tensor in inputs]
+    if isinstance(params, GatherDescriptor) and inputs[1].value is not None:
+        arrays[1], moves = inputs[1].value, True
+    if moves:
+        info = WorkloadInfo([tensor.info for tensor in inputs], [layer.outputs[0].info])
+        return layer.operator.reference(params, arrays, info)[0]
+    formula = _formula(layer)
+    if formula is None:
+        return None
+    operands = zip(*(array.flat for array in np.broadcast_arrays(*arrays)))
+    return [None if any(item is None for item in items) else formula(*items) for items in operands]
+
+
+def _divide(a: int, b: int) -> int | None:
+    """Division rounds towards zero, so `//` serves only where neither side is negative."""
+    return a // b if _is_size(a) and _is_size(b) and not b == 0 else None  # noqa: SIM201
+
+
+def _is_size(a: int) -> bool:
+    return a >= 0 if is_known(a) else "-" not in repr(a)
+
+
+def _equal(a: int, b: int) -> bool | None:
+    if is_known(a - b):
+        return a == b
+    return False if (a < 0 and _is_size(b)) or (b < 0 and _is_size(a)) else None
+
+
+_FORMULAS: dict[str, Callable[..., object]] = {
+    "ADD": operator.add,
+    "SUB": operator.sub,
+    "MUL": operator.mul,
+    "DIV": _divide,
+    "EQUAL": _equal,
+    "Where": lambda condition, a, b: a if condition else b,
+}
+
+
+def _formula(layer: Layer) -> Callable[..., object] | None:
+    if layer.operator.name == "Cast":
+        return None if layer.outputs[0].info.data_type is DataType.BOOL else lambda a: a + 0
+    operation = getattr(layer.params, "operation", layer.operator)
+    return None if getattr(layer.params, "activation", None) else _FORMULAS.get(operation.name)

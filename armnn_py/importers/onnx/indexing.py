@@ -1,0 +1,93 @@
+"""Nodes that take parts of a tensor."""
+
+import itertools
+from collections.abc import Sequence
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.tensor import TensorInfo
+from armnn_py.tensor.dimensions import is_known, unknown
+from armnn_py.workloads.core.checks import normalized_axes, per_axis
+from armnn_py.workloads.gather import GatherDescriptor
+from armnn_py.workloads.gather_nd import GatherNdDescriptor
+from armnn_py.workloads.slice import SliceDescriptor
+
+# Exporters write "to the end" as this, or more.
+_FAR = 2**31 - 1
+
+
+def _resized(x: Tensor, axes: Sequence[int]) -> TensorInfo:
+    axes = normalized_axes(axes, x.info.rank)
+    return x.info.with_shape(unknown() if axis in axes else size for axis, size in enumerate(x.info.shape))
+
+
+def sliced(
+    node: Node, x: Tensor, axes: Sequence[int], starts: Sequence[int], ends: Sequence[int], steps: Sequence[int] = ()
+) -> Tensor:
+    fields = {"starts": starts, "ends": ends, "steps": steps or [1] * len(axes)}
+    columns = [per_axis(name, tuple(values), len(axes)) for name, values in fields.items()]
+    cuts = []
+    for axis, start, end, step in zip(normalized_axes(axes, x.info.rank), *columns):
+        if step < 0 and start < -1:
+            # Unlike Python, ONNX starts at the first element when told to start before it.
+            node.expect(_resized(x, axes))
+            start = max(start, -node.shape("the input", x)[axis])
+        reaches_end = end >= _FAR or end >= x.info.shape[axis] if step > 0 else end <= -_FAR
+        from_start = start == 0 if step > 0 else start == -1 or start >= _FAR
+        if not (from_start and reaches_end and step == 1):
+            cuts.append((axis, None if from_start else start, None if reaches_end else end, step))
+    if not cuts:
+        return x
+    axes, begin, stop, strides = zip(*cuts)
+    return node.add(SliceDescriptor(axes=tuple(axes), begin=begin, end=stop, strides=strides), x)
+
+
+@imports("Slice")
+def slice_by_attributes(
+    node: Node, x: Tensor, *, starts: Sequence[int], ends: Sequence[int], axes: Sequence[int] = ()
+) -> Tensor:
+    return sliced(node, x, axes or range(len(starts)), starts, ends)
+
+
+@imports("Slice", since=10)
+def slice_(
+    node: Node, x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None = None, steps: Tensor | None = None
+) -> Tensor:
+    cut = node.integers("axes", axes) if axes else range(node.shape("starts", starts)[0] if starts.info.rank else 1)
+    node.expect(_resized(x, cut))
+    bounds = node.integers("starts", starts), node.integers("ends", ends)
+    return sliced(node, x, cut, *bounds, node.integers("steps", steps) if steps else ())
+
+
+@imports("Split")
+def split(
+    node: Node,
+    x: Tensor,
+    sizes: Tensor | None = None,
+    *,
+    axis: int = 0,
+    split: Sequence[int] = (),
+    num_outputs: int | None = None,
+) -> list[Tensor]:
+    count = node.output_count
+    node.expect(*(_resized(x, [axis]) for _ in range(count)))
+    lengths = node.integers("split", sizes) if sizes else list(split)
+    total = x.info.shape[axis] if is_known(x.info.shape[axis]) else node.shape("the input", x)[axis]
+    if not lengths:
+        most = -(-total // count)
+        lengths = [min(most, max(total - index * most, 0)) if num_outputs else most for index in range(count)]
+    if len(lengths) != count or num_outputs not in (None, count) or sum(lengths) != total or min(lengths) < 0:
+        raise InvalidArgumentError(f"an axis of size {total} does not split into {count} parts of sizes {lengths}")
+    ends = itertools.accumulate(lengths)
+    return [sliced(node, x, [axis], [end - length], [end]) for length, end in zip(lengths, ends)]
+
+
+@imports("Gather")
+def gather(node: Node, x: Tensor, indices: Tensor, *, axis: int = 0) -> Tensor:
+    return node.add(GatherDescriptor(axis=axis), x, indices)
+
+
+@imports("GatherND")
+def gather_nd(node: Node, x: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
+    return node.add(GatherNdDescriptor(batch_dims=batch_dims), x, indices)

@@ -125,6 +125,8 @@ ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm256_i32gat
 
 ARMNN_INLINE Float load(const float* from) { return _mm256_loadu_ps(from); }
 ARMNN_INLINE void store(float* to, Float a) { _mm256_storeu_ps(to, a.raw); }
+ARMNN_INLINE void stream(float* to, Float a) { _mm256_stream_ps(to, a.raw); }
+ARMNN_INLINE void end_streaming() { _mm_sfence(); }
 ARMNN_INLINE Int load(const std::int32_t* from) { return _mm256_loadu_si256((const __m256i*)from); }
 ARMNN_INLINE void store(std::int32_t* to, Int a) { _mm256_storeu_si256((__m256i*)to, a.raw); }
 ARMNN_INLINE Int load(const std::uint16_t* from) {

@@ -138,6 +138,8 @@ ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm512_i32gat
 
 ARMNN_INLINE Float load(const float* from) { return _mm512_loadu_ps(from); }
 ARMNN_INLINE void store(float* to, Float a) { _mm512_storeu_ps(to, a.raw); }
+ARMNN_INLINE void stream(float* to, Float a) { _mm512_stream_ps(to, a.raw); }
+ARMNN_INLINE void end_streaming() { _mm_sfence(); }
 ARMNN_INLINE Int load(const std::int32_t* from) { return _mm512_loadu_si512(from); }
 ARMNN_INLINE void store(std::int32_t* to, Int a) { _mm512_storeu_si512(to, a.raw); }
 ARMNN_INLINE Int load(const std::uint16_t* from) {

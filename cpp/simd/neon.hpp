@@ -120,6 +120,9 @@ ARMNN_INLINE Float gather(const float* base, Int indices) {
 
 ARMNN_INLINE Float load(const float* from) { return vld1q_f32(from); }
 ARMNN_INLINE void store(float* to, Float a) { vst1q_f32(to, a.raw); }
+// Arm cores detect a stream of whole-line stores by themselves.
+ARMNN_INLINE void stream(float* to, Float a) { store(to, a); }
+ARMNN_INLINE void end_streaming() {}
 ARMNN_INLINE Int load(const std::int32_t* from) { return vld1q_s32(from); }
 ARMNN_INLINE void store(std::int32_t* to, Int a) { vst1q_s32(to, a.raw); }
 ARMNN_INLINE Int load(const std::uint16_t* from) { return vmovl_u16(vld1_u16(from)); }

@@ -104,6 +104,9 @@ ARMNN_INLINE Float gather(const float* base, Int indices) { return base[indices.
 
 ARMNN_INLINE Float load(const float* from) { return *from; }
 ARMNN_INLINE void store(float* to, Float a) { *to = a.raw; }
+// A store that bypasses the caches where the CPU can. `to` is aligned to a vector, and end_streaming() must follow.
+ARMNN_INLINE void stream(float* to, Float a) { store(to, a); }
+ARMNN_INLINE void end_streaming() {}
 ARMNN_INLINE Int load(const std::int32_t* from) { return *from; }
 ARMNN_INLINE void store(std::int32_t* to, Int a) { *to = a.raw; }
 ARMNN_INLINE Int load(const std::uint16_t* from) { return *from; }

@@ -42,6 +42,7 @@ from armnn_py.workloads.instance_normalization import *
 from armnn_py.workloads.pad import *
 from armnn_py.workloads.pooling import *
 from armnn_py.workloads.reduce import *
+from armnn_py.workloads.reorder import *
 from armnn_py.workloads.resampling import *
 from armnn_py.workloads.reshape import *
 from armnn_py.workloads.slice import *

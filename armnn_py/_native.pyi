@@ -64,9 +64,6 @@ class Activation:
 class Activate(Operator):
     def __init__(self, target: Target, count: int, activation: Activation) -> None: ...
 
-class ConvertFloats(Operator):
-    def __init__(self, target: Target, count: int, input_type: FloatType, output_type: FloatType) -> None: ...
-
 class Binary(Operator):
     def __init__(
         self,
@@ -99,6 +96,26 @@ class IndexedCopy(Operator):
 
 class Remap(Operator):
     def __init__(self, target: Target, tables: Sequence[IndexTable], block_bytes: int, fill: bytes) -> None: ...
+
+class ElementType:
+    __members__: ClassVar[dict[str, ElementType]]
+
+class Convert(Operator):
+    def __init__(
+        self,
+        target: Target,
+        input_type: ElementType,
+        output_type: ElementType,
+        shape: Sequence[int],
+        scale_strides: Sequence[int] | None,
+        flush_denormals: bool,
+    ) -> None: ...
+
+class Compensate(Operator):
+    def __init__(self, shape: Sequence[int], sum_strides: Sequence[int]) -> None: ...
+
+class WinogradWeights(Operator):
+    def __init__(self, target: Target, transform: Sequence[float], batch: int, count: int) -> None: ...
 
 class StridedCopy(Operator):
     def __init__(

@@ -53,10 +53,14 @@ def call_all(
     target = make_target(isa, threads)
     workload = _configured(params, tuple((x.shape, x.dtype) for x in inputs), target.threads, target.isa.name)
     outputs = outputs or [empty(info) for info in workload.info.outputs]
+    execute(workload, inputs, outputs)
+    return outputs
+
+
+def execute(workload: Workload, inputs: Sequence[object], outputs: Sequence[object]) -> None:
     arena = _arenas.borrow(workload.scratch_size)
     workload.execute(inputs, outputs, arena)
     _arenas.give_back(arena)
-    return outputs
 
 
 @functools.lru_cache(maxsize=256)

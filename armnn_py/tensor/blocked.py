@@ -78,6 +78,8 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
             masked_axes("compensation_mask", mask, rank)
         if self.scale_adjust is not None:
             fields["scale_adjust"] = positive_float32("scale_adjust", self.scale_adjust)
+        if self.tag:
+            parse_tag(self.tag)
         self._check_overlap()
 
     def _check_overlap(self) -> None:
@@ -166,10 +168,11 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
     @property
     def compensation_offset(self) -> int:
         """In bytes."""
-        return -(-self._allocated_elements // 4) * 4
+        return -(-self.allocated_elements // 4) * 4
 
     @property
-    def _allocated_elements(self) -> int:
+    def allocated_elements(self) -> int:
+        """With padding and gaps, but no compensation."""
         spans = (tiles * stride for tiles, stride in zip(self.tile_counts, self.strides) if tiles > 1)
         return max(spans, default=self.tile_size)
 
@@ -198,7 +201,7 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
             return 0
         if self.compensation_mask is not None:
             return self.compensation_offset + 4 * math.prod(self.compensation_shape)
-        return self._allocated_elements * data_type.itemsize
+        return self.allocated_elements * data_type.itemsize
 
     def placement(self, shape: Shape) -> Hashable:
         extras = None if not self.extra_flags else (self.compensation_mask, self.scale_adjust, self.compensation_offset)
@@ -208,8 +211,16 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
         return self.padded_shape, self.padded_offsets, self.offset, self.digits, extras
 
     def describe(self, shape: Shape) -> str:
+        if self.extra_flags:
+            extras = {name: getattr(self, name) for name in ("compensation_mask", "scale_adjust")}
+            plain = dataclasses.replace(self, compensation_mask=None, scale_adjust=None).describe(shape)
+            return f"{plain} with " + " and ".join(f"{k}={v}" for k, v in extras.items() if v is not None)
         for tag in (self.tag, spell_tag(self.order, self.inner_blocks)):
-            if tag and self.from_tag(shape, tag).placement(shape) == self.placement(shape):
+            if (
+                tag
+                and len(parse_tag(tag)[0]) == len(shape)
+                and self.from_tag(shape, tag).placement(shape) == self.placement(shape)
+            ):
                 return repr(tag)
         only_strides = not self.inner_blocks and self == BlockedFormat(padded_shape=shape, strides=self.strides)
         return repr(self.strides if only_strides else self)
@@ -238,6 +249,6 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
         if self.compensation_mask is not None:
             summed = tuple(axis for axis in range(padded.ndim) if not self.compensation_mask >> axis & 1)
             sums = (-128 * padded.sum(summed, np.int64)).astype(np.int32).reshape(-1).view(np.int8)
-            buffer[self._allocated_elements : self.compensation_offset] = 0
+            buffer[self.allocated_elements : self.compensation_offset] = 0
             buffer[self.compensation_offset :][: sums.size] = sums
         buffer[self._offsets((0,) * padded.ndim, padded.shape)] = padded

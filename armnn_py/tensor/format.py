@@ -37,7 +37,7 @@ class MemoryFormat:
         return self
 
     def describe(self, shape: Shape) -> str:
-        """What to write after `format=`."""
+        """For `repr` and messages."""
         return repr(self) if dataclasses.fields(self) else repr(self.kind)
 
     def read(self, buffer: Array, shape: Shape) -> Array:

@@ -75,9 +75,10 @@ def reshaped(parent: BlockedFormat, old: Shape, new: Shape) -> BlockedFormat:
             while (have := math.prod(old[first:source])) != (need := math.prod(new[start:target])):
                 first, start = first - (have < need), start - (have > need)
             innermost = parent.strides[source - 1]
-            for axis, stride in zip(range(first, source), dense_strides(old[first:source])):
+            for axis in range(first, source):
                 if parent.tile_shape[axis] > 1 or parent.padded_shape[axis] != old[axis]:
                     raise refused(axis, "is blocked or padded")
+            for axis, stride in zip(range(first, source), dense_strides(old[first:source])):
                 if old[axis] > 1 and parent.strides[axis] != stride * innermost:
                     raise refused(axis, "does not lie right around the next one")
             strides[start:target] = [stride * innermost for stride in dense_strides(new[start:target])]

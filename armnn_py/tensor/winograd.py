@@ -72,15 +72,14 @@ class WinogradFormat(MemoryFormat, kind="wino"):
         """The side of U."""
         return 6 if self.wino_format == "OBaaIBOIio" else 4
 
-    @property
-    def transformed(self) -> BlockedFormat:
-        """The same buffer, as a format of U with the axes u, v, o and i."""
-        sizes = {"u": self.alpha, "v": self.alpha}
+    def planes(self, side: int) -> BlockedFormat:
+        """This order, for a tensor with the axes u, v, o and i. With a side of alpha, that is the buffer itself."""
+        sizes = {"u": side, "v": side}
         sizes |= {"OB": self.oc // self.oc2_block // self.oc_block, "O2": self.oc2_block, "ob": self.oc_block}
         sizes |= {"IB": self.ic // self.ic2_block // self.ic_block, "I2": self.ic2_block, "ib": self.ic_block}
         # One tile holds it all.
         blocks = [(sizes[name], _AXES[name]) for name in _ORDERS[self.wino_format].split()]
-        return BlockedFormat.dense((self.alpha, self.alpha, self.oc, self.ic), range(4), blocks)
+        return BlockedFormat.dense((side, side, self.oc, self.ic), range(4), blocks)
 
     @property
     def compensation_offset(self) -> int:
@@ -105,7 +104,7 @@ class WinogradFormat(MemoryFormat, kind="wino"):
         if buffer.dtype != np.float32:
             return super().read(buffer, shape)
         inverse = np.linalg.pinv(weight_transform(self.alpha))
-        transformed = self.transformed.read(buffer, (self.alpha, self.alpha, *shape[:2]))
+        transformed = self.planes(self.alpha).read(buffer, (self.alpha, self.alpha, *shape[:2]))
         return np.asarray(inverse @ transformed.transpose(2, 3, 0, 1) @ inverse.T)
 
     def write(self, buffer: Array, values: Array) -> None:
@@ -119,4 +118,4 @@ class WinogradFormat(MemoryFormat, kind="wino"):
             # That element of an input tile is a plain sum of unsigned values, which needs no shift.
             sums[1, 1] = 0
             buffer[self.compensation_offset :][: sums.nbytes] = sums.reshape(-1).view(np.int8)
-        self.transformed.write(buffer, transformed)
+        self.planes(self.alpha).write(buffer, transformed)

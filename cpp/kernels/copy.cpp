@@ -5,22 +5,145 @@
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
-void transpose_matrix(const float* input, Size input_stride, float* output, Size output_stride, Size rows,
-                      Size columns) {
-  for_each_vector(columns, [&](Size column, auto tile_columns) {
-    for_each_vector(rows, [&](Size row, auto tile_rows) {
-      Float tile[width];
-      ARMNN_UNROLL
-      for (int i = 0; i < width; ++i) {
-        tile[i] = i < tile_rows ? load(input + (row + i) * input_stride + column, tile_columns) : 0.0f;
+template <class T, class Lanes>
+ARMNN_INLINE Float load_bits(const T* from, Lanes lanes) {
+  if constexpr (sizeof(T) == 4) {
+    return load(from, lanes);
+  } else {
+    return from_bits(load(from, lanes));
+  }
+}
+
+template <class T, class Lanes>
+ARMNN_INLINE void store_bits(T* to, Float a, Lanes lanes) {
+  if constexpr (sizeof(T) == 4) {
+    store(to, a, lanes);
+  } else {
+    store(to, bits(a), lanes);
+  }
+}
+
+// Calls body(index) for whole vectors that cover `count` elements, at least `width`: the last may overlap another.
+template <class Body>
+ARMNN_INLINE void for_each_whole_vector(Size count, Body body) {
+  for (Size index = 0; index < count; index += width) body(smaller(index, count - width));
+}
+
+template <class T, class Rows, class Columns>
+ARMNN_INLINE void transpose_tile(const T* input, Size input_stride, T* output, Size output_stride, Rows rows,
+                                 Columns columns) {
+  Float tile[width];
+  ARMNN_UNROLL
+  for (int i = 0; i < width; ++i, input += input_stride) tile[i] = i < rows ? load_bits(input, columns) : 0.0f;
+  transpose(tile);
+  ARMNN_UNROLL
+  for (int i = 0; i < width; ++i, output += output_stride) {
+    if (i < columns) store_bits(output, tile[i], rows);
+  }
+}
+
+// A few vectors are a deck of N cards, which a perfect riffle takes from place i to place 2i mod (N - 1). Since a
+// transpose takes i to i * rows mod (N - 1), it is log2(rows) riffles, or else log2(columns) riffles undone.
+template <int Vectors, bool Undo>
+struct Riffle {
+  struct Source {
+    int first, second;
+    std::int32_t lanes[width];
+  } sources[Vectors] = {};
+
+  constexpr Riffle() {
+    constexpr int half = Vectors * width / 2;
+    const auto origin = [](int place) { return Undo ? place % half * 2 + place / half : place / 2 + place % 2 * half; };
+    for (int vector = 0; vector < Vectors; ++vector) {
+      Source& source = sources[vector];
+      source.first = origin(vector * width) / width;
+      for (int lane = 0; lane < width; ++lane) {
+        const int from = origin(vector * width + lane);
+        if (from / width != source.first) source.second = from / width;
+        source.lanes[lane] = from % width + (from / width == source.first ? 0 : width);
       }
-      transpose(tile);
-      ARMNN_UNROLL
-      for (int i = 0; i < width; ++i) {
-        if (i < tile_columns) store(output + (column + i) * output_stride + row, tile[i], tile_rows);
-      }
+    }
+  }
+};
+
+template <int Rows, int Columns>
+ARMNN_INLINE void transpose_deck(Float (&deck)[Rows * Columns / width]) {
+  constexpr int vectors = Rows * Columns / width;
+  constexpr bool undo = (Rows & (Rows - 1)) != 0 || ((Columns & (Columns - 1)) == 0 && Columns < Rows);
+  static constexpr Riffle<vectors, undo> riffle;
+  ARMNN_UNROLL
+  for (int done = 1; done < (undo ? Columns : Rows); done *= 2) {
+    Float next[vectors];
+    ARMNN_UNROLL
+    for (int i = 0; i < vectors; ++i) {
+      const auto& source = riffle.sources[i];
+      next[i] = permute(deck[source.first], deck[source.second], load(source.lanes));
+    }
+    ARMNN_UNROLL
+    for (int i = 0; i < vectors; ++i) deck[i] = next[i];
+  }
+}
+
+// For a picture's channels, or a block of them: one side is a few planes, and the other has them interleaved.
+template <int Planes, class T>
+bool transpose_narrow(const T* input, Size input_stride, T* output, Size output_stride, Size rows, Size columns) {
+  if constexpr (Planes < width) {
+    Float deck[Planes];
+    if (rows == Planes && output_stride == Planes && columns >= width) {
+      for_each_whole_vector(columns, [&](Size column) {
+        ARMNN_UNROLL
+        for (int i = 0; i < Planes; ++i) deck[i] = load_bits(input + i * input_stride + column, AllLanes{});
+        transpose_deck<Planes, width>(deck);
+        ARMNN_UNROLL
+        for (int i = 0; i < Planes; ++i) store_bits(output + column * Planes + i * width, deck[i], AllLanes{});
+      });
+      return true;
+    }
+    if (columns == Planes && input_stride == Planes && rows >= width) {
+      for_each_whole_vector(rows, [&](Size row) {
+        ARMNN_UNROLL
+        for (int i = 0; i < Planes; ++i) deck[i] = load_bits(input + row * Planes + i * width, AllLanes{});
+        transpose_deck<width, Planes>(deck);
+        ARMNN_UNROLL
+        for (int i = 0; i < Planes; ++i) store_bits(output + i * output_stride + row, deck[i], AllLanes{});
+      });
+      return true;
+    }
+  }
+  return false;
+}
+
+template <class T>
+void transpose_matrix(const T* input, Size input_stride, T* output, Size output_stride, Size rows, Size columns) {
+  const auto narrow = [&]<int... Planes>() {
+    return (transpose_narrow<Planes>(input, input_stride, output, output_stride, rows, columns) || ...);
+  };
+  if (narrow.template operator()<2, 3, 4, 8>()) return;
+  const auto tile = [&](Size row, Size column, auto tile_rows, auto tile_columns) {
+    transpose_tile(input + row * input_stride + column, input_stride, output + column * output_stride + row,
+                   output_stride, tile_rows, tile_columns);
+  };
+  if (rows >= width && columns >= width) {
+    for_each_whole_vector(columns, [&](Size column) {
+      for_each_whole_vector(rows, [&](Size row) { tile(row, column, AllLanes{}, AllLanes{}); });
     });
-  });
+  } else if constexpr (sizeof(T) == 4) {
+    for (Size column = 0; column < columns; column += width) {
+      for (Size row = 0; row < rows; row += width) {
+        tile(row, column, int(smaller(rows - row, width)), int(smaller(columns - column, width)));
+      }
+    }
+  } else {
+    for (Size column = 0; column < columns; ++column) {
+      for (Size row = 0; row < rows; ++row) output[column * output_stride + row] = input[row * input_stride + column];
+    }
+  }
+}
+
+void copy_rows(const float* input, Size input_stride, float* output, Size output_stride, Size rows, Size columns) {
+  for (Size row = 0; row < rows; ++row, input += input_stride, output += output_stride) {
+    for_each_vector(columns, [&](Size i, auto lanes) { store(output + i, load(input + i, lanes), lanes); });
+  }
 }
 
 void gather_blocks(const float* input, const std::int32_t* offsets, Size count, Size block, float* output) {
@@ -35,23 +158,11 @@ void gather_blocks(const float* input, const std::int32_t* offsets, Size count, 
   }
 }
 
-template <class From, class To>
-void convert(const void* source, void* destination, Size count) {
-  const From* input = static_cast<const From*>(source);
-  To* output = static_cast<To*>(destination);
-  for_each_vector(count, [&](Size i, auto lanes) { store(output + i, load(input + i, lanes), lanes); });
-}
-
 }  // namespace
 
 template <>
 const CopyKernels& table() {
-  static constexpr CopyKernels kernels{
-      transpose_matrix,
-      gather_blocks,
-      {{convert<float, float>, convert<float, Half>, convert<float, BFloat16>},
-       {convert<Half, float>, convert<Half, Half>, convert<Half, BFloat16>},
-       {convert<BFloat16, float>, convert<BFloat16, Half>, convert<BFloat16, BFloat16>}}};
+  static constexpr CopyKernels kernels{transpose_matrix, transpose_matrix, transpose_matrix, copy_rows, gather_blocks};
   return kernels;
 }
 

@@ -32,25 +32,6 @@ Failure Activate::run(const Call& call) const {
   return nullptr;
 }
 
-ConvertFloats::ConvertFloats(const Target& target, Size count, FloatType from, FloatType to)
-    : kernels_(kernels_for<CopyKernels>(target)),
-      count_(count),
-      from_(from),
-      to_(to),
-      threads_(threads_for(target, double(count) / 4)) {
-  variant = "convert";
-  input_bytes = {product({count, bytes_of(from)})};
-  output_bytes = {product({count, bytes_of(to)})};
-}
-
-Failure ConvertFloats::run(const Call& call) const {
-  for_each_stretch(threads_, count_, [&](Size start, Size length) {
-    kernels_.convert[int(from_)][int(to_)](call.inputs[0] + start * bytes_of(from_),
-                                           call.outputs[0] + start * bytes_of(to_), length);
-  });
-  return nullptr;
-}
-
 Binary::Binary(const Target& target, BinaryOperation operation, const std::vector<Size>& shape,
                const std::vector<Size>& left_strides, const std::vector<Size>& right_strides, Activation activation)
     : kernels_(kernels_for<BinaryKernels>(target)),

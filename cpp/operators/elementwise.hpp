@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/binary.hpp"
-#include "kernels/copy.hpp"
 #include "operators/loop_nest.hpp"
 #include "runtime/operator.hpp"
 
@@ -17,18 +16,6 @@ class Activate final : public Operator {
   const ActivationKernels& kernels_;
   Size count_;
   Activation activation_;
-  int threads_;
-};
-
-class ConvertFloats final : public Operator {
- public:
-  ConvertFloats(const Target& target, Size count, FloatType from, FloatType to);
-  Failure run(const Call& call) const override;
-
- private:
-  const CopyKernels& kernels_;
-  Size count_;
-  FloatType from_, to_;
   int threads_;
 };
 

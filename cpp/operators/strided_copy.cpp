@@ -2,8 +2,14 @@
 
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 namespace armnn_py {
+namespace {
+
+constexpr Size task_elements = 16384;
+
+}  // namespace
 
 StridedCopy::StridedCopy(const Target& target, Size element_bytes, const std::vector<Size>& shape,
                          const std::vector<Size>& input_strides, const std::vector<Size>& output_strides)
@@ -19,53 +25,63 @@ StridedCopy::StridedCopy(const Target& target, Size element_bytes, const std::ve
   auto& loops = outer_.loops;
   const auto dense_in_input = std::ranges::find_if(loops, [](const auto& loop) { return loop.strides[0] == 1; });
   if (columns_.strides[0] == 1 && columns_.strides[1] == 1) {
-    method_ = Method::rows;
+    method_ = element_bytes == 4 && columns_.count <= 64 ? Method::short_rows : Method::rows;
   } else {
     const bool crosses = columns_.strides[1] == 1 && dense_in_input != loops.end();
     if (crosses) std::rotate(dense_in_input, dense_in_input + 1, loops.end());
-    method_ = crosses && element_bytes == 4 ? Method::transpose : Method::elements;
+    method_ = crosses && element_bytes <= 4 ? Method::transpose : Method::elements;
   }
   rows_ = outer_.take_innermost();
-  variant = method_ == Method::rows ? "copy" : method_ == Method::transpose ? "transpose" : "strided";
-  const Size widest = method_ == Method::rows ? 16384 : rows_.count < 16 ? 1024 : 64;
-  blocking_ = Blocking::of(outer_.count(), rows_.count, columns_.count, 16384, widest);
+  planes_ = outer_.take_innermost();
+  variant = method_ == Method::transpose ? "transpose" : method_ == Method::elements ? "strided" : "copy";
+  const Size widest = method_ == Method::rows ? task_elements : rows_.count < 16 ? 1024 : 64;
+  task_planes_ = std::max<Size>(task_elements / (rows_.count * columns_.count), 1);
+  blocking_ = Blocking::of(outer_.count() * ceil_div(planes_.count, task_planes_), rows_.count, columns_.count,
+                           task_elements, widest);
 }
 
 template <class T>
-void StridedCopy::copy_elements(const std::byte* input, std::byte* output, Size rows, Size columns) const {
+void StridedCopy::copy_block(const std::byte* input, std::byte* output, Size rows, Size columns) const {
+  const T* from = reinterpret_cast<const T*>(input);
+  T* to = reinterpret_cast<T*>(output);
   const auto [input_step, output_step] = columns_.strides;
-  for (Size row = 0; row < rows; ++row) {
-    const T* from = reinterpret_cast<const T*>(input) + row * rows_.strides[0];
-    T* to = reinterpret_cast<T*>(output) + row * rows_.strides[1];
-    for (Size column = 0; column < columns; ++column) to[column * output_step] = from[column * input_step];
+  const auto [input_stride, output_stride] = rows_.strides;
+  if constexpr (sizeof(T) <= 4) {
+    if (method_ == Method::transpose) {
+      const auto choices = std::tie(kernels_.transpose, kernels_.transpose_pairs, kernels_.transpose_bytes);
+      return std::get<const CopyKernels::Transpose<T>&>(choices)(from, input_step, to, output_stride, columns, rows);
+    }
+  }
+  if constexpr (sizeof(T) == 4) {
+    if (method_ == Method::short_rows) return kernels_.copy_rows(from, input_stride, to, output_stride, rows, columns);
+  }
+  for (Size row = 0; row < rows; ++row, from += input_stride, to += output_stride) {
+    if (method_ == Method::rows) {
+      std::memmove(to, from, columns * sizeof(T));
+    } else if (input_step == 0 && output_step == 1) {
+      std::fill_n(to, columns, *from);
+    } else {
+      for (Size column = 0; column < columns; ++column) to[column * output_step] = from[column * input_step];
+    }
   }
 }
 
 Failure StridedCopy::run(const Call& call) const {
+  const auto copy = element_bytes_ == 1   ? &StridedCopy::copy_block<std::uint8_t>
+                    : element_bytes_ == 2 ? &StridedCopy::copy_block<std::uint16_t>
+                    : element_bytes_ == 4 ? &StridedCopy::copy_block<float>
+                                          : &StridedCopy::copy_block<std::uint64_t>;
+  const Size groups = ceil_div(planes_.count, task_planes_);
   parallel_for(threads_, blocking_.tasks(), [&](Size task, int) {
     const Blocking::Block block = blocking_.at(task);
-    const auto offsets = outer_.offsets_at(block.outer);
-    const auto start_bytes = [&](int i) {
-      return (offsets[i] + block.row * rows_.strides[i] + block.column * columns_.strides[i]) * element_bytes_;
-    };
-    const std::byte* input = call.inputs[0] + start_bytes(0);
-    std::byte* output = call.outputs[0] + start_bytes(1);
-    if (method_ == Method::transpose) {
-      kernels_.transpose(reinterpret_cast<const float*>(input), columns_.strides[0], reinterpret_cast<float*>(output),
-                         rows_.strides[1], block.columns, block.rows);
-    } else if (method_ == Method::rows) {
-      for (Size row = 0; row < block.rows; ++row) {
-        std::memmove(output + row * rows_.strides[1] * element_bytes_, input + row * rows_.strides[0] * element_bytes_,
-                     block.columns * element_bytes_);
-      }
-    } else if (element_bytes_ == 1) {
-      copy_elements<std::uint8_t>(input, output, block.rows, block.columns);
-    } else if (element_bytes_ == 2) {
-      copy_elements<std::uint16_t>(input, output, block.rows, block.columns);
-    } else if (element_bytes_ == 4) {
-      copy_elements<std::uint32_t>(input, output, block.rows, block.columns);
-    } else {
-      copy_elements<std::uint64_t>(input, output, block.rows, block.columns);
+    const auto offsets = outer_.offsets_at(block.outer / groups);
+    const Size first = block.outer % groups * task_planes_;
+    for (Size plane = first; plane < std::min(first + task_planes_, planes_.count); ++plane) {
+      const auto start_bytes = [&](int i) {
+        const Size in_plane = block.row * rows_.strides[i] + block.column * columns_.strides[i];
+        return (offsets[i] + plane * planes_.strides[i] + in_plane) * element_bytes_;
+      };
+      (this->*copy)(call.inputs[0] + start_bytes(0), call.outputs[0] + start_bytes(1), block.rows, block.columns);
     }
   });
   return nullptr;

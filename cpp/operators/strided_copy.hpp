@@ -15,15 +15,17 @@ class StridedCopy final : public Operator {
   Failure run(const Call& call) const override;
 
  private:
-  enum class Method { rows, transpose, elements };
+  enum class Method { rows, short_rows, transpose, elements };
 
   template <class T>
-  void copy_elements(const std::byte* input, std::byte* output, Size rows, Size columns) const;
+  void copy_block(const std::byte* input, std::byte* output, Size rows, Size columns) const;
 
   const CopyKernels& kernels_;
   Size element_bytes_;
   LoopNest<2> outer_;
-  LoopNest<2>::Loop rows_, columns_;
+  // A task copies a block of rows and columns in each of some planes: many, if the blocks are small.
+  LoopNest<2>::Loop planes_, rows_, columns_;
+  Size task_planes_;
   Method method_;
   Blocking blocking_;
   int threads_;

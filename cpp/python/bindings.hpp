@@ -27,6 +27,7 @@ void bind_program(py::module_& module);
 void bind_elementwise(py::module_& module);
 void bind_movement(py::module_& module);
 void bind_resampling(py::module_& module);
+void bind_reorder(py::module_& module);
 void bind_normalization(py::module_& module);
 void bind_reduction(py::module_& module);
 void bind_convolution(py::module_& module);

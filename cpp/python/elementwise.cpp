@@ -31,9 +31,6 @@ void bind_elementwise(py::module_& module) {
 
   operator_class<Activate>(module, "Activate")
       .def(py::init<const Target&, Size, Activation>(), "target"_a, "count"_a, "activation"_a);
-  operator_class<ConvertFloats>(module, "ConvertFloats")
-      .def(py::init<const Target&, Size, FloatType, FloatType>(), "target"_a, "count"_a, "input_type"_a,
-           "output_type"_a);
   operator_class<Binary>(module, "Binary")
       .def(py::init<const Target&, BinaryOperation, Sizes, Sizes, Sizes, Activation>(), "target"_a, "operation"_a,
            "shape"_a, "left_strides"_a, "right_strides"_a, "activation"_a);

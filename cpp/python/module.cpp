@@ -68,6 +68,7 @@ PYBIND11_MODULE(_native, module) {
   bind_elementwise(module);
   bind_movement(module);
   bind_resampling(module);
+  bind_reorder(module);
   bind_normalization(module);
   bind_reduction(module);
   bind_convolution(module);

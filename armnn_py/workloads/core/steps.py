@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from armnn_py import _native
 from armnn_py.tensor import DataType, TensorInfo
-from armnn_py.tensor.dimensions import dense_strides
+from armnn_py.tensor.dimensions import Shape, dense_strides
 from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.operator import Configure, Order
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
@@ -17,9 +17,19 @@ def float_type(info: TensorInfo) -> _native.FloatType:
     return _native.FloatType.__members__[str(info.data_type)]
 
 
-def convert(program: ProgramBuilder, source: Slot, target: Slot) -> None:
-    types = float_type(source.info), float_type(target.info)
-    program.add(_native.ConvertFloats(program.target, source.info.size, *types), [source], [target])
+def broadcast_strides(shape: Shape) -> Shape:
+    """Row-major strides, but 0 along the axes of size 1."""
+    return tuple(stride * (size > 1) for size, stride in zip(shape, dense_strides(shape)))
+
+
+def convert(
+    program: ProgramBuilder, source: Slot, target: Slot, scales: Slot | None = None, flush_denormals: bool = False
+) -> None:
+    """Between row-major tensors: rounds to nearest, ties to even, and saturates. `scales` broadcast, at equal rank."""
+    input_type, output_type = (_native.ElementType.__members__[str(slot.info.data_type)] for slot in (source, target))
+    strides = broadcast_strides(scales.info.shape) if scales else None
+    kernel = _native.Convert(program.target, input_type, output_type, source.info.shape, strides, flush_denormals)
+    program.add(kernel, [source, scales] if scales else [source], [target])
 
 
 def as_float32(program: ProgramBuilder, source: Slot) -> Slot:

@@ -139,6 +139,11 @@ class TapTable:
 class SampleScaling:
     def __init__(self, input_offset: float, ratio: float, output_offset: float, ties_away: bool) -> None: ...
 
+class Bilinear(Operator):
+    @staticmethod
+    def takes(table: TapTable) -> bool: ...
+    def __init__(self, target: Target, planes: int, rows: TapTable, columns: TapTable, block: int) -> None: ...
+
 class Blend(Operator):
     def __init__(
         self,

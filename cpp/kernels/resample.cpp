@@ -11,8 +11,8 @@ namespace {
 constexpr Size write_ahead_bytes = 2048;
 
 template <class T>
-ARMNN_INLINE void prepare_to_write(const T* address) {
-  prefetch(address, write_ahead_bytes / sizeof(T));
+ARMNN_INLINE void prepare_to_write(const T* address, Size ahead_bytes = write_ahead_bytes) {
+  __builtin_prefetch((const void*)(std::uintptr_t(address) + ahead_bytes), 1, 3);
 }
 
 template <class T>
@@ -102,9 +102,9 @@ ARMNN_INLINE Float as_lanes(Float a) { return a; }
 ARMNN_INLINE Float as_lanes(Int a) { return from_bits(a); }
 
 template <Reach reach, class T>
-ARMNN_INLINE Float fetch(const LaneTaps& taps, Size tap, const T* row) {
+ARMNN_INLINE Float fetch(const LaneTaps& taps, Size tap, Size windows, const T* row) {
   const Int lanes = load(taps.lanes + tap * width);
-  const auto window = [&](int which) { return as_lanes(load(row + taps.windows[2 * tap + which])); };
+  const auto window = [&](int which) { return as_lanes(load(row + taps.windows[2 * windows + which])); };
   if constexpr (reach == Reach::short_row) return permute(as_lanes(load(row, int(taps.input_length))), lanes);
   if constexpr (reach == Reach::one_window) return permute(window(0), lanes);
   if constexpr (reach == Reach::two_windows) return permute(window(0), window(1), lanes);
@@ -120,9 +120,102 @@ void blend_lanes(const LaneTaps& table, const float* input, float* output) {
     Float sum = 0.0f;
     for (const Size end = *ends++; tap < end; ++tap) {
       const Float weight = load(taps.weights + tap * width);
-      sum = select(weight == 0.0f, sum, fma(weight, fetch<reach>(taps, tap, input), sum));
+      sum = select(weight == 0.0f, sum, fma(weight, fetch<reach>(taps, tap, tap, input), sum));
     }
     store(output + i, sum, lanes);
+  });
+}
+
+// Writes the rows of one RowGroup, a cache line of each in turn.
+template <int outputs>
+class GroupWriter {
+ public:
+  ARMNN_INLINE GroupWriter(const RowGroups& plane, const RowGroup& group)
+      : upper_(plane.input + group.sources[0] * plane.input_length),
+        lower_(plane.input + group.sources[1] * plane.input_length),
+        output_(plane.output + group.first_output * plane.output_length),
+        stride_(plane.output_length),
+        // A little ahead of a short row lies the group's own next row, so look to the next group.
+        ahead_bytes_(4 * stride_ > write_ahead_bytes ? write_ahead_bytes / 2
+                                                     : larger(4 * stride_ * outputs, write_ahead_bytes)),
+        streams_(plane.streams) {
+    for (int row = 0; row < outputs; ++row) {
+      upper_weights_[row] = group.weights[row][0];
+      lower_weights_[row] = group.weights[row][1];
+    }
+  }
+
+  // Fills `count` elements from `start`. column(row, index, lanes) gives a vector of them for one input row.
+  ARMNN_INLINE void write(Size start, Size count, auto column) const {
+    constexpr int line = width > 1 ? 16 : 1;
+    Size done = 0;
+    for (; done + line <= count; done += line) write_part<line / width>(start, done, AllLanes{}, streams_, column);
+    for (; done < count; done += width) write_part<1>(start, done, int(smaller(count - done, width)), false, column);
+  }
+
+ private:
+  template <int vectors>
+  ARMNN_INLINE void write_part(Size start, Size index, auto lanes, bool streams, auto column) const {
+    Float upper[vectors], lower[vectors];
+    ARMNN_UNROLL
+    for (int i = 0; i < vectors; ++i) {
+      upper[i] = column(upper_, index + i * width, lanes);
+      lower[i] = column(lower_, index + i * width, lanes);
+    }
+    ARMNN_UNROLL
+    for (int row = 0; row < outputs; ++row) {
+      float* output = output_ + row * stride_ + start + index;
+      if (!streams) prepare_to_write(output, ahead_bytes_);
+      ARMNN_UNROLL
+      for (int i = 0; i < vectors; ++i) {
+        const Float sum = fma(lower_weights_[row], lower[i], upper_weights_[row] * upper[i]);
+        streams ? stream(output + i * width, sum) : store(output + i * width, sum, lanes);
+      }
+    }
+  }
+
+  const float *upper_, *lower_;
+  float* output_;
+  Size stride_, ahead_bytes_;
+  bool streams_;
+  Float upper_weights_[outputs], lower_weights_[outputs];
+};
+
+__attribute__((flatten)) ARMNN_INLINE void for_each_group(const RowGroups& groups, auto write_rows) {
+  static_assert(RowGroup::most_outputs == 4);
+  const RowGroups plane = groups;
+  for (const RowGroup* group = plane.begin; group != plane.end; ++group) {
+    if (group->output_count == 1) write_rows(GroupWriter<1>(plane, *group));
+    if (group->output_count == 2) write_rows(GroupWriter<2>(plane, *group));
+    if (group->output_count == 3) write_rows(GroupWriter<3>(plane, *group));
+    if (group->output_count == 4) write_rows(GroupWriter<4>(plane, *group));
+  }
+  if (plane.streams) end_streaming();
+}
+
+void bilinear_pixels(const Taps& table, Size block, const RowGroups& groups) {
+  const Taps taps = table;
+  for_each_group(groups, [&](const auto& writer) {
+    for (Size position = 0; position < taps.positions; ++position) {
+      const Size left = taps.indices[2 * position] * block, right = taps.indices[2 * position + 1] * block;
+      const Float left_weight = taps.weights[2 * position], right_weight = taps.weights[2 * position + 1];
+      writer.write(position * block, block, [&](const float* row, Size i, auto lanes) {
+        return fma(right_weight, load(row + right + i, lanes), left_weight * load(row + left + i, lanes));
+      });
+    }
+  });
+}
+
+template <Reach reach>
+void bilinear_lanes(const LaneTaps& table, const RowGroups& groups) {
+  const LaneTaps taps = table;
+  for_each_group(groups, [&](const auto& writer) {
+    writer.write(0, taps.output_length, [&](const float* row, Size i, auto) {
+      const Size vector = Size(std::uint64_t(i) / width);
+      const Float left = fetch<reach>(taps, 2 * vector, vector, row),
+                  right = fetch<reach>(taps, 2 * vector + 1, vector, row);
+      return fma(load(taps.weights + 2 * i + width), right, load(taps.weights + 2 * i) * left);
+    });
   });
 }
 
@@ -134,7 +227,8 @@ void pick_lanes(const LaneTaps& table, const PickedRows& picked) {
     const T* input = reinterpret_cast<const T*>(picked.input) + picked.rows[row] * taps.input_length;
     Size tap = 0;
     for_each_vector(taps.output_length, [&](Size i, auto lanes) {
-      const Float values = fetch<reach>(taps, tap++, input);
+      const Float values = fetch<reach>(taps, tap, tap, input);
+      ++tap;
       prepare_to_write(output + i);
       if constexpr (std::is_integral_v<T>) {
         store(output + i, bits(values), lanes);
@@ -182,6 +276,8 @@ const ResampleKernels& table() {
        blend_rows<float, uint8_t>},
       blend_pixels,
       {blend_lanes<short_row>, blend_lanes<one_window>, blend_lanes<two_windows>, blend_lanes<gather>},
+      bilinear_pixels,
+      {bilinear_lanes<short_row>, bilinear_lanes<one_window>, bilinear_lanes<two_windows>, bilinear_lanes<gather>},
       {{pick_lanes<uint8_t, short_row>, pick_lanes<uint8_t, one_window>, pick_lanes<uint8_t, two_windows>},
        {pick_lanes<uint16_t, short_row>, pick_lanes<uint16_t, one_window>, pick_lanes<uint16_t, two_windows>},
        {pick_lanes<float, short_row>, pick_lanes<float, one_window>, pick_lanes<float, two_windows>}},

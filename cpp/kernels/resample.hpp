@@ -1,6 +1,7 @@
 // Gathering and blending along the rows and columns of a plane. Tables say what to read, so no convention shows here.
 //
-// A blended element is one chain of fused multiply-adds, from +0 through its taps in order, in every kernel.
+// A blended element is one chain of fused multiply-adds through its taps in order, whether it is made by lanes or by
+// pixels. That choice may therefore follow the width of a vector.
 #pragma once
 
 #include <cstddef>
@@ -31,7 +32,7 @@ enum class Reach {
 struct LaneTaps {
   Size input_length, output_length;
   const Size* starts;
-  const std::int32_t* windows;  // for each tap, where its two loads begin
+  const std::int32_t* windows;  // for each tap, or pair that shares them, where the two loads begin
   const std::int32_t* lanes;    // for each tap, a vector of lanes of those windows; for a gather, indices into the row
   const float* weights;         // for each tap, a vector, with 0 in the lanes that have run out of taps
 };
@@ -50,6 +51,24 @@ struct PickedRows {
   std::byte* output;
 };
 
+// A few adjacent output rows that blend the same two input rows.
+struct RowGroup {
+  static constexpr int most_outputs = 4;
+
+  Size sources[2], first_output;
+  int output_count;
+  float weights[most_outputs][2];
+};
+
+// Part of one float32 plane. Rows are dense.
+struct RowGroups {
+  const RowGroup *begin, *end;
+  const float* input;
+  float* output;
+  Size input_length, output_length;
+  bool streams;  // the rows start on cache lines, and are to be written past the caches
+};
+
 struct ResampleKernels {
   int width;
 
@@ -61,6 +80,10 @@ struct ResampleKernels {
   void (*blend_pixels)(const Taps&, Size block, const float* input, float* output);
   // The same for narrow pixels, by Reach.
   void (*blend_lanes[4])(const LaneTaps&, const float* input, float* output);
+
+  // Columns, then rows, in one sweep. Every position has exactly two taps, which in LaneTaps share their windows.
+  void (*bilinear_pixels)(const Taps&, Size block, const RowGroups&);
+  void (*bilinear_lanes[4])(const LaneTaps&, const RowGroups&);
 
   // Copies each position's one source. By the base-2 logarithm of an element's bytes, then by Reach, but for a gather.
   using PickLanes = void (*)(const LaneTaps&, const PickedRows&);

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "operators/plane_rows.hpp"
+
 namespace armnn_py {
 namespace {
 
@@ -50,16 +52,14 @@ Blend::Blend(const Target& target, SampleType input_type, SampleType output_type
   if (columns_) lanes_ = LaneTable::make(*columns_, block, kernels_.width, /*may_gather=*/block == 1);
   variant = !columns_ ? "rows" : columns_first_ ? "columns_first" : "rows_first";
 
-  Size most_taps = 0;
   for (Size row = 0; row < rows_.size(); ++row) {
-    most_taps = std::max(most_taps, rows_.count(row));
     if (!columns_first_ || rows_.count(row) == 0) continue;
     const Size span = rows_.indices[rows_.starts[row + 1] - 1] - rows_.indices[rows_.starts[row]] + 1;
     slots_ = std::max(slots_, Size(std::bit_ceil(std::uint64_t(span))));
   }
   const double elements_read = double(planes) * double(rows_.indices.size()) * double(input_length_);
   threads_ = threads_for(target, (elements_read + double(output_bytes[0])) / 8);
-  tap_rows_ = reserve<const void*>(most_taps, threads_);
+  tap_rows_ = reserve<const void*>(rows_.most_taps(), threads_);
   kept_sources_ = reserve<const void*>(slots_, threads_);
   input_row_ = reserve<float>(input_length_, threads_);
   kept_rows_ = reserve<float>(columns_ ? product({slots_, slot_stride_}) : 0, threads_);
@@ -110,21 +110,15 @@ void Blend::columns_then_rows(const std::byte* plane, Size row, std::byte* outpu
 }
 
 Failure Blend::run(const Call& call) const {
-  const Size rows = planes_ * rows_.size(), task_rows = ceil_div(rows, threads_ * tasks_per_thread);
-  const Size plane_bytes = rows_.input_size * input_row_bytes_;
-  parallel_for(threads_, ceil_div(rows, task_rows), [&](Size task, int worker) {
+  const Size height = rows_.size(), task_rows = ceil_div(planes_ * height, threads_ * tasks_per_thread);
+  parallel_for_rows(threads_, planes_, height, task_rows, [&](Size plane, Size first, Size end, int worker) {
     const Workspace space{tap_rows_.of(call, worker), kept_sources_.of(call, worker), input_row_.of(call, worker),
                           kept_rows_.of(call, worker)};
-    std::fill_n(space.kept_sources, slots_, nullptr);
-    const Size first = task * task_rows, end = std::min(rows, first + task_rows);
-    const std::byte* plane = call.inputs[0] + first / rows_.size() * plane_bytes;
-    for (Size index = first, row = first % rows_.size(); index < end; ++index, ++row) {
-      if (row == rows_.size()) {
-        row = 0;
-        plane += plane_bytes;
-      }
-      std::byte* output = call.outputs[0] + index * output_row_bytes_;
-      columns_first_ ? columns_then_rows(plane, row, output, space) : rows_then_columns(plane, row, output, space);
+    if (columns_first_) std::fill_n(space.kept_sources, slots_, nullptr);
+    const std::byte* input = call.inputs[0] + plane * rows_.input_size * input_row_bytes_;
+    for (Size row = first; row < end; ++row) {
+      std::byte* output = call.outputs[0] + (plane * height + row) * output_row_bytes_;
+      columns_first_ ? columns_then_rows(input, row, output, space) : rows_then_columns(input, row, output, space);
     }
   });
   return nullptr;

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "operators/plane_rows.hpp"
+
 namespace armnn_py {
 namespace {
 
@@ -90,15 +92,10 @@ void Remap::write_plane(Size plane, Size first_row, Size end_row, const std::byt
 }
 
 Failure Remap::run(const Call& call) const {
-  const Size height = rows().size(), all_rows = output_bytes[0] / row_bytes_;
-  const Size task_rows = ceil_div(task_bytes, row_bytes_);
-  parallel_for(threads_, ceil_div(all_rows, task_rows), [&](Size task, int) {
-    const Size first = task * task_rows, end = std::min(all_rows, first + task_rows);
-    for (Size plane = first / height; plane * height < end; ++plane) {
-      write_plane(plane, std::max<Size>(first - plane * height, 0), std::min(end - plane * height, height),
-                  call.inputs[0], call.outputs[0]);
-    }
-  });
+  const Size height = rows().size(), planes = output_bytes[0] / row_bytes_ / height;
+  parallel_for_rows(
+      threads_, planes, height, ceil_div(task_bytes, row_bytes_),
+      [&](Size plane, Size first, Size end, int) { write_plane(plane, first, end, call.inputs[0], call.outputs[0]); });
   return nullptr;
 }
 

@@ -26,9 +26,9 @@ TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Si
               indices.size() == weights.size(),
           "a tap table's parts do not fit together");
   for (Size position = 0; position < size(); ++position) {
-    Size previous = -1;
+    Size previous = 0;
     for (Size tap = starts[position]; tap < starts[position + 1]; previous = indices[tap++]) {
-      require(indices[tap] > previous && indices[tap] < input_size, "a tap table leaves its axis, or is out of order");
+      require(indices[tap] >= previous && indices[tap] < input_size, "a tap table leaves its axis, or is out of order");
       require(weights[tap] != 0, "a tap has no weight");
     }
   }
@@ -37,10 +37,22 @@ TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Si
 TapTable::TapTable(const IndexTable& table)
     : TapTable(table.input_size, counting_to(table.size()), table.indices, std::vector<float>(table.size(), 1)) {}
 
-std::optional<LaneTable> LaneTable::make(const TapTable& table, Size block, int width, bool may_gather) {
+Size TapTable::fewest_taps() const {
+  Size fewest = count(0);
+  for (Size position = 1; position < size(); ++position) fewest = std::min(fewest, count(position));
+  return fewest;
+}
+
+Size TapTable::most_taps() const {
+  Size most = count(0);
+  for (Size position = 1; position < size(); ++position) most = std::max(most, count(position));
+  return most;
+}
+
+std::optional<LaneTable> LaneTable::make(const TapTable& table, Size block, int width, bool may_gather, int sharing) {
   if (block >= width || product({table.input_size, block}) > INT32_MAX) return {};
   LaneTable lanes(table, block, width);
-  if (!lanes.fit_windows(width) && !may_gather) return {};
+  if (!lanes.fit_windows(width, sharing) && !may_gather) return {};
   return lanes;
 }
 
@@ -65,7 +77,7 @@ LaneTable::LaneTable(const TapTable& table, Size block, int width)
 }
 
 // Turns indices into lanes of windows, if two windows are enough for every tap.
-bool LaneTable::fit_windows(int width) {
+bool LaneTable::fit_windows(int width, int sharing) {
   if (input_length_ < width) {
     reach_ = Reach::short_row;
     return true;
@@ -73,8 +85,8 @@ bool LaneTable::fit_windows(int width) {
   const std::int32_t last_window = std::int32_t(input_length_ - width);
   std::vector<std::int32_t> lanes = lanes_, windows;
   bool needs_two = false;
-  for (auto tap = lanes.begin(); tap != lanes.end(); tap += width) {
-    const std::span sources(tap, width);
+  for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
+    const std::span sources(tap, sharing * width);
     const auto [lowest, highest] = std::ranges::minmax(sources);
     const std::int32_t low = std::min(lowest, last_window), high = std::max(highest - width + 1, 0);
     for (std::int32_t& source : sources) {

@@ -10,13 +10,15 @@
 namespace armnn_py {
 
 struct TapTable {
-  // As in Taps. A position's indices rise, and no weight is zero. A position without taps is zero.
+  // As in Taps. A position's indices never fall, and no weight is zero. A position without taps is zero.
   TapTable(Size input_size, std::vector<Size> starts, std::vector<Size> indices, std::vector<float> weights);
   // One tap of weight 1 for each position. None may be outside.
   explicit TapTable(const IndexTable& table);
 
   Size size() const { return std::ssize(starts) - 1; }
   Size count(Size position) const { return starts[position + 1] - starts[position]; }
+  Size fewest_taps() const;
+  Size most_taps() const;
   Taps view() const { return {size(), starts.data(), indices.data(), weights.data()}; }
 
   Size input_size;
@@ -28,8 +30,8 @@ struct TapTable {
 class LaneTable {
  public:
   // None where working pixel by pixel is better: for pixels of a vector or more, and where a gather would be needed,
-  // unless `may_gather`.
-  static std::optional<LaneTable> make(const TapTable& table, Size block, int width, bool may_gather);
+  // unless `may_gather`. So many consecutive taps as `sharing` read the same windows.
+  static std::optional<LaneTable> make(const TapTable& table, Size block, int width, bool may_gather, int sharing = 1);
 
   Reach reach() const { return reach_; }
   LaneTaps view() const {
@@ -38,7 +40,7 @@ class LaneTable {
 
  private:
   LaneTable(const TapTable& table, Size block, int width);
-  bool fit_windows(int width);
+  bool fit_windows(int width, int sharing);
 
   Reach reach_ = Reach::gather;
   Size input_length_, output_length_;

@@ -1,3 +1,4 @@
+#include "operators/bilinear.hpp"
 #include "operators/blend.hpp"
 #include "python/bindings.hpp"
 
@@ -20,6 +21,10 @@ void bind_resampling(py::module_& module) {
   py::class_<SampleScaling>(module, "SampleScaling")
       .def(py::init<float, float, float, bool>(), "input_offset"_a, "ratio"_a, "output_offset"_a, "ties_away"_a);
 
+  operator_class<Bilinear>(module, "Bilinear")
+      .def_static("takes", &Bilinear::takes, "table"_a)
+      .def(py::init<const Target&, Size, TapTable, TapTable, Size>(), "target"_a, "planes"_a, "rows"_a, "columns"_a,
+           "block"_a);
   operator_class<Blend>(module, "Blend")
       .def(py::init<const Target&, SampleType, SampleType, Size, TapTable, std::optional<TapTable>, Size,
                     SampleScaling>(),

@@ -201,6 +201,24 @@ def test_rows_shared_among_threads_and_samples_kept_apart(method):
     np.testing.assert_array_equal(ann.ops.resample(x[1:], method=method, sizes=(85, 101)), y[1:])
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+def test_a_result_that_is_written_past_the_caches(layout):
+    x = sample(*ann.DataLayout[layout].join(2, 16, (20, 30)))
+    fields = {"method": "linear", "sizes": (400, 512), "data_layout": layout}
+    halves = np.concatenate([ann.ops.resample(half[None], **fields) for half in x])
+    for isa in ann.available_isas():
+        assert np.array_equal(ann.ops.resample(x, isa=isa, threads=2, **fields), halves)
+    unaligned = np.empty(halves.size + 1, np.float32)[1:].reshape(halves.shape)
+    assert np.array_equal(ann.ops.resample(x, out=unaligned, **fields), halves)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 20])
+def test_rows_that_share_their_sources(channels):
+    for height in (6, 9, 13, 31):
+        check(Descriptor(method="linear", sizes=(height, 21), data_layout="NHWC"), sample(1, 3, 18, channels))
+
+
 @both_methods
 @pytest.mark.parametrize("shape", [(0, 3, 4, 4), (2, 0, 4), (2, 3, 0, 2), (1, 2, 3)])
 def test_empty_and_unchanged_tensors(method, shape):

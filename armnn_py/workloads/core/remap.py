@@ -11,6 +11,8 @@ from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 
 # The index of a position that takes the fill value.
 OUTSIDE = -1
+# In elements. The indices of so many stay in the first-level cache.
+_SMALL_PLANE = 4096
 
 
 def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None], target: Slot, fill: float = 0) -> None:
@@ -23,13 +25,21 @@ def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None],
     if mapped == 0:
         program.forward(source, target)
         return
+    axes = [(size, np.arange(size) if table is None else table) for size, table in zip(shape[:mapped], tables)]
+    block = math.prod(shape[mapped:])
+    if mapped > 1:
+        (height, rows), (width, columns) = axes[-2:]
+        # A small plane that widens goes as one row, whose stores are all whole vectors.
+        if (
+            width < len(columns)
+            and len(rows) * len(columns) * block <= _SMALL_PLANE
+            and min(rows.min(), columns.min()) != OUTSIDE
+        ):
+            axes[-2:] = [(height * width, (rows[:, None] * width + columns).ravel())]
     kernel = _native.Remap(
         program.target,
-        tables=[
-            _native.IndexTable(size, np.arange(size) if table is None else table)
-            for size, table in zip(shape[:mapped], tables)
-        ],
-        block_bytes=math.prod(shape[mapped:]) * source.info.data_type.itemsize,
+        tables=[_native.IndexTable(*axis) for axis in axes],
+        block_bytes=block * source.info.data_type.itemsize,
         fill=_element(fill, target.info).tobytes(),
     )
     program.add(kernel, [source], [target])

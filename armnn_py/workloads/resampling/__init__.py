@@ -141,16 +141,16 @@ def _blend(
         axis_tables = [taps[axis] for axis in group]
         if not group or (len(group) == 1 and block < _LONG_BLOCK):
             axis_tables.insert(0, tables.identity_table(1))
-        kernel = _native.Blend(
-            program.target,
-            input_type=_native.SampleType.__members__[str(source.info.data_type)],
-            output_type=_native.SampleType.__members__[str(result.info.data_type)],
-            planes=math.prod(shape[:first]),
-            rows=axis_tables[0],
-            columns=axis_tables[1] if len(axis_tables) > 1 else None,
-            block=block,
-            scaling=scaling,
-        )
+        planes, (rows, *columns) = math.prod(shape[:first]), axis_tables
+        types = [_native.SampleType.__members__[str(slot.info.data_type)] for slot in (source, result)]
+        is_float32 = source.info.data_type is result.info.data_type is DataType.FLOAT32
+        kernel: _native.Operator
+        if is_float32 and len(group) == 2 and all(map(_native.Bilinear.takes, axis_tables)):
+            kernel = _native.Bilinear(program.target, planes, rows, columns[0], block)
+        else:
+            kernel = _native.Blend(
+                program.target, types[0], types[1], planes, rows, columns[0] if columns else None, block, scaling
+            )
         program.add(kernel, [source], [result])
         source = result
 

@@ -19,6 +19,8 @@ class Storage:
     constant: Array | None = None
     buffer: int = 0
     offset_bytes: int = 0
+    # A temporary that turned out to need no memory: its bytes are those that start at this slot.
+    forwarded: "Slot | None" = None
 
 
 @dataclass(eq=False)
@@ -26,8 +28,18 @@ class Slot:
     """A tensor's place in the program being built."""
 
     info: TensorInfo
-    storage: Storage
-    offset_bytes: int = 0
+    _storage: Storage
+    _offset_bytes: int = 0
+
+    @property
+    def storage(self) -> Storage:
+        source = self._storage.forwarded
+        return source.storage if source else self._storage
+
+    @property
+    def offset_bytes(self) -> int:
+        source = self._storage.forwarded
+        return self._offset_bytes + (source.offset_bytes if source else 0)
 
     @property
     def value(self) -> Array | None:
@@ -115,9 +127,9 @@ class ProgramBuilder:
         self._sections[-1].steps.append(_Step(function, inputs, outputs))
 
     def forward(self, source: Slot, target: Slot) -> None:
-        """Gives `target` the bytes that start at `source`: at no cost, unless it is the caller's buffer."""
-        if target.storage.is_temporary:
-            target.storage, target.offset_bytes = source.storage, source.offset_bytes
+        """Gives `target` the bytes that start at `source`: at no cost, if it is a view of a whole temporary."""
+        if target.storage.is_temporary and target.info.nbytes == target.storage.nbytes:
+            target.storage.forwarded = source.viewed_as(source.info)
         elif target.info.nbytes > 0:
             self.add(_native.StridedCopy(self.target, 1, [target.info.nbytes], [1], [1]), [source], [target])
 

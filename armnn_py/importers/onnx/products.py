@@ -30,8 +30,11 @@ def gemm(
     def scaled(x: Tensor, factor: float) -> Tensor:
         return x if factor == 1 else node.add(ActivationDescriptor(function=ActivationFunction.LINEAR, a=factor), x)
 
-    check_rank("A", a.info, 2, 2)
-    a = node.add(TransposeDescriptor(), a) if transA else a
+    rank = a.info.rank
+    if node.opset < 29:
+        check_rank("A", a.info, 2, 2)
+    if transA and rank > 1:
+        a = node.add(TransposeDescriptor(permutation=(*range(rank - 2), rank - 1, rank - 2)), a)
     product = scaled(node.add(FullyConnectedDescriptor(transpose_weights=bool(transB)), a, b), alpha)
     if c is None or beta == 0:
         return product

@@ -146,23 +146,11 @@ void copy_rows(const float* input, Size input_stride, float* output, Size output
   }
 }
 
-void gather_blocks(const float* input, const std::int32_t* offsets, Size count, Size block, float* output) {
-  if (block == 1) {
-    for_each_vector(count,
-                    [&](Size i, auto lanes) { store(output + i, gather(input, load(offsets + i, lanes)), lanes); });
-    return;
-  }
-  for (Size index = 0; index < count; ++index, output += block) {
-    const float* from = input + offsets[index];
-    for_each_vector(block, [&](Size i, auto lanes) { store(output + i, load(from + i, lanes), lanes); });
-  }
-}
-
 }  // namespace
 
 template <>
 const CopyKernels& table() {
-  static constexpr CopyKernels kernels{transpose_matrix, transpose_matrix, transpose_matrix, copy_rows, gather_blocks};
+  static constexpr CopyKernels kernels{transpose_matrix, transpose_matrix, transpose_matrix, copy_rows};
   return kernels;
 }
 

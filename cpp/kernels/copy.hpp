@@ -14,8 +14,6 @@ struct CopyKernels {
   Transpose<std::uint8_t> transpose_bytes;
   // output[row * output_stride + column] = input[row * input_stride + column], for rows too short to call memcpy on.
   void (*copy_rows)(const float* input, Size input_stride, float* output, Size output_stride, Size rows, Size columns);
-  // Block i of the output is the `block` elements at input[offsets[i]].
-  void (*gather)(const float* input, const std::int32_t* offsets, Size count, Size block, float* output);
 };
 
 }  // namespace armnn_py

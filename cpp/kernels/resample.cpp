@@ -220,14 +220,16 @@ void bilinear_lanes(const LaneTaps& table, const RowGroups& groups) {
 }
 
 template <class T, Reach reach>
-void pick_lanes(const LaneTaps& table, const PickedRows& picked) {
+void pick_lanes(const LaneTaps& table, const std::int32_t* fill, const PickedRows& picked) {
   const LaneTaps taps = table;
+  const Float filled = from_bits(fill ? *fill : 0);
   T* output = reinterpret_cast<T*>(picked.output);
   for (Size row = 0; row < picked.count; ++row, output += taps.output_length) {
     const T* input = reinterpret_cast<const T*>(picked.input) + picked.rows[row] * taps.input_length;
     Size tap = 0;
     for_each_vector(taps.output_length, [&](Size i, auto lanes) {
-      const Float values = fetch<reach>(taps, tap, tap, input);
+      Float values = fetch<reach>(taps, tap, tap, input);
+      if (fill) values = select(load(taps.weights + i) == 0.0f, filled, values);
       ++tap;
       prepare_to_write(output + i);
       if constexpr (std::is_integral_v<T>) {

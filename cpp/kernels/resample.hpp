@@ -28,7 +28,8 @@ enum class Reach {
   gather,
 };
 
-// Taps that are laid out for whole vectors of outputs. Vector v has the taps from starts[v] to before starts[v + 1].
+// Taps that are laid out for whole vectors of outputs. Vector v has the taps from starts[v] to before starts[v + 1],
+// and at least one.
 struct LaneTaps {
   Size input_length, output_length;
   const Size* starts;
@@ -86,7 +87,8 @@ struct ResampleKernels {
   void (*bilinear_lanes[4])(const LaneTaps&, const RowGroups&);
 
   // Copies each position's one source. By the base-2 logarithm of an element's bytes, then by Reach, but for a gather.
-  using PickLanes = void (*)(const LaneTaps&, const PickedRows&);
+  // With `fill`, a lane that has no tap takes those bits.
+  using PickLanes = void (*)(const LaneTaps&, const std::int32_t* fill, const PickedRows&);
   PickLanes pick_lanes[3][3];
   void (*pick_pixels)(const Size* indices, Size positions, Size input_size, Size block_bytes, const PickedRows&);
 };

@@ -29,13 +29,16 @@ Remap::Remap(const Target& target, std::vector<IndexTable> tables, Size block_by
 
   // A call of memcpy costs about as much as picking 16 pixels or 512 bytes.
   const Size runs = std::ssize(columns().runs);
-  by_runs_ = columns().size() >= 16 * runs || row_bytes_ >= 512 * runs ||
-             std::ranges::count(columns().indices, IndexTable::outside) > 0;
+  const bool runs_are_long = columns().size() >= 16 * runs || row_bytes_ >= 512 * runs;
+  const bool is_padded = std::ranges::count(columns().indices, IndexTable::outside) > 0;
   const Size lane_bytes = std::min<Size>(std::ssize(fill), 4), block = block_bytes / lane_bytes;
-  // Narrow elements fill only part of each lane, so a few together are better moved as bytes.
-  if (!by_runs_ && (lane_bytes == 4 || block <= 4)) {
+  // Narrow elements fill only part of each lane, so more than a few together are better moved as bytes.
+  const bool suits_lanes = lane_bytes < 4 ? block <= 4 : !is_padded || fill.size() == 4;
+  if (!runs_are_long && suits_lanes && input_row_bytes_ > 0) {
     lanes_ = LaneTable::make(TapTable(columns()), block, kernels_.width, /*may_gather=*/false);
   }
+  by_runs_ = !lanes_ && (runs_are_long || is_padded);
+  if (is_padded) std::memcpy(&lane_fill_.emplace(), fill_.data(), 4);
   if (lanes_) pick_lanes_ = kernels_.pick_lanes[lane_bytes / 2][int(lanes_->reach())];
   variant = by_runs_ ? "runs" : lanes_ ? "lanes" : "pixels";
 }
@@ -59,7 +62,7 @@ void Remap::write_fill(std::byte* output, Size bytes) const {
 }
 
 void Remap::write_rows(const PickedRows& picked) const {
-  if (lanes_) return pick_lanes_(lanes_->view(), picked);
+  if (lanes_) return pick_lanes_(lanes_->view(), lane_fill_ ? &*lane_fill_ : nullptr, picked);
   if (!by_runs_) {
     return kernels_.pick_pixels(columns().indices.data(), columns().size(), columns().input_size, block_bytes_, picked);
   }

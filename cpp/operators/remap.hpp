@@ -29,6 +29,7 @@ class Remap final : public Operator {
   bool by_runs_;
   std::optional<LaneTable> lanes_;
   ResampleKernels::PickLanes pick_lanes_ = nullptr;
+  std::optional<std::int32_t> lane_fill_;
   int threads_;
 };
 

@@ -1,19 +1,9 @@
 #include "operators/tap_table.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 namespace armnn_py {
-namespace {
-
-std::vector<Size> counting_to(Size last) {
-  std::vector<Size> numbers(last + 1);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
-
-}  // namespace
 
 TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Size> tap_indices,
                    std::vector<float> tap_weights)
@@ -34,8 +24,13 @@ TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Si
   }
 }
 
-TapTable::TapTable(const IndexTable& table)
-    : TapTable(table.input_size, counting_to(table.size()), table.indices, std::vector<float>(table.size(), 1)) {}
+TapTable::TapTable(const IndexTable& table) : input_size(table.input_size), starts{0} {
+  for (Size index : table.indices) {
+    if (index != IndexTable::outside) indices.push_back(index);
+    starts.push_back(std::ssize(indices));
+  }
+  weights.assign(indices.size(), 1);
+}
 
 Size TapTable::fewest_taps() const {
   Size fewest = count(0);
@@ -72,7 +67,9 @@ LaneTable::LaneTable(const TapTable& table, Size block, int width)
         weights_.push_back(is_idle ? 0 : table.weights[tap]);
       }
     }
-    starts_.push_back(starts_.back() + count(busiest));
+    starts_.push_back(starts_.back() + std::max<Size>(count(busiest), 1));
+    lanes_.resize(starts_.back() * width);
+    weights_.resize(lanes_.size());
   }
 }
 

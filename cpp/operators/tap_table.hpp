@@ -12,7 +12,7 @@ namespace armnn_py {
 struct TapTable {
   // As in Taps. A position's indices never fall, and no weight is zero. A position without taps is zero.
   TapTable(Size input_size, std::vector<Size> starts, std::vector<Size> indices, std::vector<float> weights);
-  // One tap of weight 1 for each position. None may be outside.
+  // One tap of weight 1 for each position that is not outside.
   explicit TapTable(const IndexTable& table);
 
   Size size() const { return std::ssize(starts) - 1; }

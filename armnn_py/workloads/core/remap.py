@@ -30,12 +30,9 @@ def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None],
     if mapped > 1:
         (height, rows), (width, columns) = axes[-2:]
         # A small plane that widens goes as one row, whose stores are all whole vectors.
-        if (
-            width < len(columns)
-            and len(rows) * len(columns) * block <= _SMALL_PLANE
-            and min(rows.min(), columns.min()) != OUTSIDE
-        ):
-            axes[-2:] = [(height * width, (rows[:, None] * width + columns).ravel())]
+        if width < len(columns) and len(rows) * len(columns) * block <= _SMALL_PLANE:
+            is_outside = (rows[:, None] == OUTSIDE) | (columns == OUTSIDE)
+            axes[-2:] = [(height * width, np.where(is_outside, OUTSIDE, rows[:, None] * width + columns).ravel())]
     kernel = _native.Remap(
         program.target,
         tables=[_native.IndexTable(*axis) for axis in axes],

@@ -33,6 +33,7 @@ def reorder(
     if scales is not None:
         inputs.append(TensorHandle(tensor("scales", scales, DataType.FLOAT32)))
     params = ReorderDescriptor(mask=mask, data_type=None if data_type is None else DataType.of(data_type))
+    infos = tuple(x.info for x in inputs)
     if out is not None:
         if not isinstance(out, TensorHandle) or format is not None:
             raise InvalidArgumentError("out must be a TensorHandle, and then it alone gives the format")
@@ -40,12 +41,19 @@ def reorder(
     elif isinstance(format, TensorInfo):
         info = format
     else:
-        info = NeonReorderWorkload.operator.outputs_for(params, [x.info for x in inputs])[0].with_format(format)
+        named = format if isinstance(format, str) else None
+        info = _result_info(params, infos, named)
+        info = info if named is format else info.with_format(format)
     target = make_target(isa, threads)
-    workload = _configured(params, tuple(x.info for x in inputs), info, target.threads, target.isa.name)
+    workload = _configured(params, infos, info, target.threads, target.isa.name)
     out = out or (TensorHandle.allocate(info) if _has_gaps(info) else TensorHandle(empty(info), info))
     execute(workload, inputs, [out])
     return out
+
+
+@functools.lru_cache(maxsize=256)
+def _result_info(params: ReorderDescriptor, inputs: tuple[TensorInfo, ...], tag: str | None) -> TensorInfo:
+    return NeonReorderWorkload.operator.outputs_for(params, inputs)[0].with_format(tag)
 
 
 def _has_gaps(info: TensorInfo) -> bool:

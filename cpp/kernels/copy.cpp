@@ -23,6 +23,12 @@ ARMNN_INLINE void store_bits(T* to, Float a, Lanes lanes) {
   }
 }
 
+// Stores that miss the first-level cache are what stalls a transpose. The address may lie outside the tensor.
+template <class T>
+ARMNN_INLINE void prefetch_for_store(T* address, Size ahead) {
+  if (width > 1) __builtin_prefetch((const void*)(std::uintptr_t(address) + ahead * sizeof(T)));
+}
+
 // Calls body(index) for whole vectors that cover `count` elements, at least `width`: the last may overlap another.
 template <class Body>
 ARMNN_INLINE void for_each_whole_vector(Size count, Body body) {
@@ -31,14 +37,17 @@ ARMNN_INLINE void for_each_whole_vector(Size count, Body body) {
 
 template <class T, class Rows, class Columns>
 ARMNN_INLINE void transpose_tile(const T* input, Size input_stride, T* output, Size output_stride, Rows rows,
-                                 Columns columns) {
+                                 Columns columns, Size ahead) {
   Float tile[width];
   ARMNN_UNROLL
-  for (int i = 0; i < width; ++i, input += input_stride) tile[i] = i < rows ? load_bits(input, columns) : 0.0f;
+  for (int i = 0; i < width; ++i, input += input_stride) {
+    tile[i] = i < rows ? load_bits(input, columns) : 0.0f;
+  }
   transpose(tile);
   ARMNN_UNROLL
   for (int i = 0; i < width; ++i, output += output_stride) {
     if (i < columns) store_bits(output, tile[i], rows);
+    prefetch_for_store(output, ahead);
   }
 }
 
@@ -105,7 +114,10 @@ bool transpose_narrow(const T* input, Size input_stride, T* output, Size output_
         for (int i = 0; i < Planes; ++i) deck[i] = load_bits(input + row * Planes + i * width, AllLanes{});
         transpose_deck<width, Planes>(deck);
         ARMNN_UNROLL
-        for (int i = 0; i < Planes; ++i) store_bits(output + i * output_stride + row, deck[i], AllLanes{});
+        for (int i = 0; i < Planes; ++i) {
+          store_bits(output + i * output_stride + row, deck[i], AllLanes{});
+          prefetch_for_store(output + i * output_stride + row, output_stride <= 256 ? Planes * output_stride : 64);
+        }
       });
       return true;
     }
@@ -119,9 +131,11 @@ void transpose_matrix(const T* input, Size input_stride, T* output, Size output_
     return (transpose_narrow<Planes>(input, input_stride, output, output_stride, rows, columns) || ...);
   };
   if (narrow.template operator()<2, 3, 4, 8>()) return;
+  // Short output rows are soon followed by those below, long ones by their next part.
+  const Size ahead = output_stride <= 256 ? width * output_stride : rows;
   const auto tile = [&](Size row, Size column, auto tile_rows, auto tile_columns) {
     transpose_tile(input + row * input_stride + column, input_stride, output + column * output_stride + row,
-                   output_stride, tile_rows, tile_columns);
+                   output_stride, tile_rows, tile_columns, ahead);
   };
   if (rows >= width && columns >= width) {
     for_each_whole_vector(columns, [&](Size column) {
@@ -140,9 +154,41 @@ void transpose_matrix(const T* input, Size input_stride, T* output, Size output_
   }
 }
 
+// Goes by way of a small buffer, since streaming is only fast when each cache line is written whole and at once.
+void transpose_streaming(const float* input, Size input_stride, float* output, Size output_stride, Size rows,
+                         Size columns) {
+  constexpr Size line = 16, capacity = 1024;
+  const bool is_one_run = output_stride == rows && rows < line;
+  if ((is_one_run ? columns : rows | output_stride) % line || std::uintptr_t(output) % (line * sizeof(float))) {
+    return transpose_matrix(input, input_stride, output, output_stride, rows, columns);
+  }
+  alignas(64) float buffer[capacity];
+  const Size most_columns = rows < line ? 4 * line : line, most_rows = columns < line ? 4 * line : 2 * line;
+  const Size ahead = columns == input_stride ? most_rows * input_stride : 2 * line;
+  for (Size row = 0; row < rows; row += most_rows) {
+    for (Size column = 0; column < columns; column += most_columns) {
+      const Size part_rows = smaller(rows - row, most_rows), part_columns = smaller(columns - column, most_columns);
+      const float* from = input + row * input_stride + column;
+      for (Size i = 0; i < part_rows && part_columns == line; ++i) prefetch(from + i * input_stride, ahead);
+      transpose_matrix(from, input_stride, buffer, part_rows, part_rows, part_columns);
+      const Size runs = is_one_run ? 1 : part_columns, length = part_rows * part_columns / runs;
+      for (Size run = 0; run < runs; ++run) {
+        float* to = output + (column + run) * output_stride + row;
+        for (Size i = 0; i < length; i += width) stream(to + i, load(buffer + run * length + i));
+      }
+    }
+  }
+  end_streaming();
+}
+
 void copy_rows(const float* input, Size input_stride, float* output, Size output_stride, Size rows, Size columns) {
   for (Size row = 0; row < rows; ++row, input += input_stride, output += output_stride) {
-    for_each_vector(columns, [&](Size i, auto lanes) { store(output + i, load(input + i, lanes), lanes); });
+    // A block of eight channels is half a vector on AVX-512, and masked access to it would straddle cache lines.
+    if (columns == 8) {
+      __builtin_memcpy(output, input, 8 * sizeof(float));
+    } else {
+      for_each_vector(columns, [&](Size i, auto lanes) { store(output + i, load(input + i, lanes), lanes); });
+    }
   }
 }
 
@@ -150,7 +196,8 @@ void copy_rows(const float* input, Size input_stride, float* output, Size output
 
 template <>
 const CopyKernels& table() {
-  static constexpr CopyKernels kernels{transpose_matrix, transpose_matrix, transpose_matrix, copy_rows};
+  static constexpr CopyKernels kernels{transpose_matrix, transpose_matrix, transpose_matrix, transpose_streaming,
+                                       copy_rows};
   return kernels;
 }
 

@@ -12,6 +12,8 @@ struct CopyKernels {
   Transpose<float> transpose;
   Transpose<std::uint16_t> transpose_pairs;
   Transpose<std::uint8_t> transpose_bytes;
+  // For outputs too large to stay in a cache: bypasses it, where the output's alignment allows.
+  Transpose<float> transpose_streaming;
   // output[row * output_stride + column] = input[row * input_stride + column], for rows too short to call memcpy on.
   void (*copy_rows)(const float* input, Size input_stride, float* output, Size output_stride, Size rows, Size columns);
 };

@@ -8,6 +8,8 @@ namespace armnn_py {
 namespace {
 
 constexpr Size task_elements = 16384;
+// On a Xeon with 48 MB of shared cache, a streamed transpose was level at 6 MB and twice as fast at 25 MB.
+constexpr Size streaming_bytes = 8 << 20;
 
 }  // namespace
 
@@ -34,10 +36,16 @@ StridedCopy::StridedCopy(const Target& target, Size element_bytes, const std::ve
   rows_ = outer_.take_innermost();
   planes_ = outer_.take_innermost();
   variant = method_ == Method::transpose ? "transpose" : method_ == Method::elements ? "strided" : "copy";
-  const Size widest = method_ == Method::rows ? task_elements : rows_.count < 16 ? 1024 : 64;
+  const bool is_large = output_bytes[0] >= streaming_bytes;
+  if (method_ == Method::transpose && element_bytes == 4 && is_large) method_ = Method::streamed_transpose;
+  Size widest = method_ == Method::rows ? task_elements : rows_.count < 16 ? 1024 : 64;
+  // From memory, a prefetcher follows no more than 32 rows at once, unless they are short and so form one stream.
+  if (method_ == Method::streamed_transpose) widest = round_up(ceil_div(task_elements, rows_.count), 32);
   task_planes_ = std::max<Size>(task_elements / (rows_.count * columns_.count), 1);
   blocking_ = Blocking::of(outer_.count() * ceil_div(planes_.count, task_planes_), rows_.count, columns_.count,
                            task_elements, widest);
+  // Blocks start on a cache line, if the tensor does.
+  blocking_.block_rows = round_up(blocking_.block_rows, method_ == Method::streamed_transpose ? 16 : 1);
 }
 
 template <class T>
@@ -53,6 +61,8 @@ void StridedCopy::copy_block(const std::byte* input, std::byte* output, Size row
     }
   }
   if constexpr (sizeof(T) == 4) {
+    if (method_ == Method::streamed_transpose)
+      return kernels_.transpose_streaming(from, input_step, to, output_stride, columns, rows);
     if (method_ == Method::short_rows) return kernels_.copy_rows(from, input_stride, to, output_stride, rows, columns);
   }
   for (Size row = 0; row < rows; ++row, from += input_stride, to += output_stride) {

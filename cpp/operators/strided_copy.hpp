@@ -15,7 +15,7 @@ class StridedCopy final : public Operator {
   Failure run(const Call& call) const override;
 
  private:
-  enum class Method { rows, short_rows, transpose, elements };
+  enum class Method { rows, short_rows, transpose, streamed_transpose, elements };
 
   template <class T>
   void copy_block(const std::byte* input, std::byte* output, Size rows, Size columns) const;

@@ -85,6 +85,15 @@ def test_transposes_below_at_and_above_each_vector_width(dtype):
         np.testing.assert_array_equal(y, x.T)
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("channels", [3, 8, 20, 48])
+def test_transposes_that_bypass_the_cache(channels):
+    x = np.arange(2**21 // channels // 16 * 16 * channels + 32 * channels, dtype=np.int32).reshape(channels, -1)
+    for source, isa in itertools.product([x, x.T.copy()], ann.available_isas()):
+        assert np.array_equal(ann.ops.transpose(source, isa=isa), source.T)
+    np.testing.assert_array_equal(ann.ops.transpose(x, out=np.empty(x.size + 1, np.int32)[1:].reshape(x.T.shape)), x.T)
+
+
 def test_moving_keeps_every_bit():
     bits = np.random.default_rng(0).integers(0, 2**32, (2, 8, 5, 7), np.uint32)
     bits[0, :4, 0, 0] = 0x7F800001, 0xFFC12345, 1, 0x80000000

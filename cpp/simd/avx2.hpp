@@ -123,6 +123,14 @@ ARMNN_INLINE Float permute(Float a, Float b, Int lanes) {
 }
 ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm256_i32gather_ps(base, indices.raw, 4); }
 
+ARMNN_INLINE Int load_groups(const std::int8_t* from) { return _mm256_loadu_si256((const __m256i*)from); }
+// VPMADDUBSW would saturate, so the even and the odd bytes are widened first.
+ARMNN_INLINE Int add_byte_products(Int a, Int b, Int sums) {
+  const Int even = _mm256_madd_epi16((a & 0x00FF00FF).raw, _mm256_srai_epi16(_mm256_slli_epi16(b.raw, 8), 8));
+  const Int odd = _mm256_madd_epi16(_mm256_srli_epi16(a.raw, 8), _mm256_srai_epi16(b.raw, 8));
+  return sums + (even + odd);
+}
+
 ARMNN_INLINE Float load(const float* from) { return _mm256_loadu_ps(from); }
 ARMNN_INLINE void store(float* to, Float a) { _mm256_storeu_ps(to, a.raw); }
 ARMNN_INLINE void stream(float* to, Float a) { _mm256_stream_ps(to, a.raw); }

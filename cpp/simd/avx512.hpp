@@ -136,6 +136,14 @@ ARMNN_INLINE Float permute(Float a, Int lanes) { return _mm512_permutexvar_ps(la
 ARMNN_INLINE Float permute(Float a, Float b, Int lanes) { return _mm512_permutex2var_ps(a.raw, lanes.raw, b.raw); }
 ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm512_i32gather_ps(indices.raw, base, 4); }
 
+ARMNN_INLINE Int load_groups(const std::int8_t* from) { return _mm512_loadu_si512(from); }
+// VPMADDUBSW would saturate, so the even and the odd bytes are widened first.
+ARMNN_INLINE Int add_byte_products(Int a, Int b, Int sums) {
+  const Int even = _mm512_madd_epi16((a & 0x00FF00FF).raw, _mm512_srai_epi16(_mm512_slli_epi16(b.raw, 8), 8));
+  const Int odd = _mm512_madd_epi16(_mm512_srli_epi16(a.raw, 8), _mm512_srai_epi16(b.raw, 8));
+  return sums + (even + odd);
+}
+
 ARMNN_INLINE Float load(const float* from) { return _mm512_loadu_ps(from); }
 ARMNN_INLINE void store(float* to, Float a) { _mm512_storeu_ps(to, a.raw); }
 ARMNN_INLINE void stream(float* to, Float a) { _mm512_stream_ps(to, a.raw); }

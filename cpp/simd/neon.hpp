@@ -118,6 +118,15 @@ ARMNN_INLINE Float gather(const float* base, Int indices) {
   return vld1q_lane_f32(base + vgetq_lane_s32(indices.raw, 3), lanes, 3);
 }
 
+ARMNN_INLINE Int load_groups(const std::int8_t* from) { return vreinterpretq_s32_s8(vld1q_s8(from)); }
+// One product fits 16 bits, and a pair of them is widened as it is added.
+ARMNN_INLINE Int add_byte_products(Int a, Int b, Int sums) {
+  const int16x8_t a_even = vreinterpretq_s16_s32((a & 0x00FF00FF).raw), b_pairs = vreinterpretq_s16_s32(b.raw);
+  const int16x8_t a_odd = vreinterpretq_s16_u16(vshrq_n_u16(vreinterpretq_u16_s32(a.raw), 8));
+  const int32x4_t even = vpadalq_s16(sums.raw, vmulq_s16(a_even, vshrq_n_s16(vshlq_n_s16(b_pairs, 8), 8)));
+  return vpadalq_s16(even, vmulq_s16(a_odd, vshrq_n_s16(b_pairs, 8)));
+}
+
 ARMNN_INLINE Float load(const float* from) { return vld1q_f32(from); }
 ARMNN_INLINE void store(float* to, Float a) { vst1q_f32(to, a.raw); }
 // Arm cores detect a stream of whole-line stores by themselves.

@@ -102,6 +102,18 @@ ARMNN_INLINE Float permute(Float a, Int /*lanes*/) { return a; }
 ARMNN_INLINE Float permute(Float a, Float b, Int lanes) { return lanes.raw < width ? a : b; }
 ARMNN_INLINE Float gather(const float* base, Int indices) { return base[indices.raw]; }
 
+// Four bytes to a lane, the first in the low bits.
+ARMNN_INLINE Int load_groups(const std::int8_t* from) {
+  std::int32_t group;
+  __builtin_memcpy(&group, from, 4);
+  return group;
+}
+// Adds to `sums` the four products of a lane's unsigned bytes in `a` with its signed bytes in `b`, exactly.
+ARMNN_INLINE Int add_byte_products(Int a, Int b, Int sums) {
+  for (int shift = 0; shift < 32; shift += 8) sums = sums + (a.raw >> shift & 0xFF) * std::int8_t(b.raw >> shift);
+  return sums;
+}
+
 ARMNN_INLINE Float load(const float* from) { return *from; }
 ARMNN_INLINE void store(float* to, Float a) { *to = a.raw; }
 // A store that bypasses the caches where the CPU can. `to` is aligned to a vector, and end_streaming() must follow.

@@ -45,6 +45,7 @@ from armnn_py.workloads.reduce import *
 from armnn_py.workloads.reorder import *
 from armnn_py.workloads.resampling import *
 from armnn_py.workloads.reshape import *
+from armnn_py.workloads.rnn import *
 from armnn_py.workloads.slice import *
 from armnn_py.workloads.softmax import *
 from armnn_py.workloads.transpose import *

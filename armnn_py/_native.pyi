@@ -238,3 +238,56 @@ class ConvolutionGeometry:
 
 class Convolution(Operator):
     def __init__(self, target: Target, geometry: ConvolutionGeometry, activation: Activation) -> None: ...
+
+MAX_INT8_DEPTH: int
+
+class RnnCell:
+    __members__: ClassVar[dict[str, RnnCell]]
+
+class CellFunctions:
+    def __init__(
+        self,
+        is_usual: bool,
+        gate: Activation,
+        candidate: Activation,
+        output: Activation,
+        gate_clip: float,
+        cell_clip: float,
+        projection_clip: float,
+        couple_gates: bool,
+    ) -> None: ...
+
+class RnnDirection:
+    def __init__(self, is_reversed: bool, functions: CellFunctions) -> None: ...
+
+class SequenceStrides:
+    def __init__(self, direction: int, step: int, row: int) -> None: ...
+
+class ByteGrid:
+    def __init__(self, scale: float, shift: float) -> None: ...
+
+class RnnLayer:
+    def __init__(
+        self,
+        cell: RnnCell,
+        directions: Sequence[RnnDirection],
+        steps: int,
+        batch: int,
+        input_size: int,
+        hidden_size: int,
+        projection_size: int,
+        input: SequenceStrides,
+        output: SequenceStrides,
+        has_peephole: bool,
+        has_initial_hidden: bool,
+        has_initial_cell: bool,
+        has_lengths: bool,
+        grid: ByteGrid | None,
+        has_channel_scales: bool,
+    ) -> None: ...
+
+class Rnn(Operator):
+    def __init__(self, target: Target, layer: RnnLayer) -> None: ...
+
+class RnnQuantize(Operator):
+    def __init__(self, target: Target, count: int, grid: ByteGrid, is_inverse: bool) -> None: ...

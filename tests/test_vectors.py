@@ -23,11 +23,8 @@ def test_vectors(op):
 # These need an operator that is not implemented. They must be refused, and leave the list once they run.
 REFUSED = [
     "conv_int8_pair_saturation",
-    "gru_linear_before_reset_no_bias",
     "layernorm_constant_row",
     "layernorm_large_mean",
-    "lstm_bidirectional_sequence_lens",
-    "lstm_reverse_output_order",
     "quantize_round_half_even",
 ]
 

@@ -9,6 +9,7 @@ from armnn_py.ops.elementwise import *
 from armnn_py.ops.instance_normalization import *
 from armnn_py.ops.movement import *
 from armnn_py.ops.products import *
+from armnn_py.ops.recurrent import *
 from armnn_py.ops.reductions import *
 from armnn_py.ops.reorders import *
 from armnn_py.ops.resize import *

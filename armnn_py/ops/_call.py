@@ -44,14 +44,15 @@ def call(params: Descriptor, inputs: Sequence[Array], **options: Any) -> Array:
 
 def call_all(
     params: Descriptor,
-    inputs: Sequence[Array],
+    inputs: Sequence[Array | TensorHandle],
     outputs: Sequence[Array] | None = None,
     *,
     threads: int | None = None,
     isa: str | None = None,
 ) -> Sequence[Array]:
     target = make_target(isa, threads)
-    workload = _configured(params, tuple((x.shape, x.dtype) for x in inputs), target.threads, target.isa.name)
+    kinds = tuple(x.info if isinstance(x, TensorHandle) else (x.shape, x.dtype) for x in inputs)
+    workload = _configured(params, kinds, target.threads, target.isa.name)
     outputs = outputs or [empty(info) for info in workload.info.outputs]
     execute(workload, inputs, outputs)
     return outputs
@@ -64,9 +65,9 @@ def execute(workload: Workload, inputs: Sequence[object], outputs: Sequence[obje
 
 
 @functools.lru_cache(maxsize=256)
-def _configured(params: Descriptor, kinds: tuple[tuple[Any, Any], ...], threads: int, isa: str) -> Workload:
+def _configured(params: Descriptor, kinds: tuple[Any, ...], threads: int, isa: str) -> Workload:
     workload = NeonWorkload.by_descriptor[type(params)]
-    inputs = [TensorInfo(shape, dtype) for shape, dtype in kinds]
+    inputs = [kind if isinstance(kind, TensorInfo) else TensorInfo(*kind) for kind in kinds]
     try:
         outputs = workload.operator.outputs_for(params, inputs)
     except ArmnnError as error:

@@ -32,5 +32,6 @@ void bind_normalization(py::module_& module);
 void bind_reduction(py::module_& module);
 void bind_convolution(py::module_& module);
 void bind_products(py::module_& module);
+void bind_rnn(py::module_& module);
 
 }  // namespace armnn_py

@@ -73,6 +73,7 @@ PYBIND11_MODULE(_native, module) {
   bind_reduction(module);
   bind_convolution(module);
   bind_products(module);
+  bind_rnn(module);
 }
 
 }  // namespace armnn_py

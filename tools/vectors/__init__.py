@@ -5,6 +5,7 @@ from vectors import (
     armnn,  # noqa: F401
     formats,  # noqa: F401
     resampling,  # noqa: F401
+    rnn,  # noqa: F401
 )
 from vectors.case import REPLAYERS, Case, read_cases
 

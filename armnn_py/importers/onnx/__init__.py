@@ -8,6 +8,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     normalization,
     pooling,
     products,
+    recurrent,
     reduction,
     resize,
     shapes,

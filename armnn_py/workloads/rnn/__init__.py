@@ -1,0 +1,44 @@
+"""Recurrent layers: vanilla, LSTM and GRU, on packed weights, in floats and int8. See docs/recurrent.md."""
+
+from armnn_py.workloads import core
+from armnn_py.workloads.rnn.configure import configure, formats
+from armnn_py.workloads.rnn.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput
+from armnn_py.workloads.rnn.infer import infer
+from armnn_py.workloads.rnn.packed import RnnPackedFormat
+from armnn_py.workloads.rnn.reference import reference
+
+__all__ = [
+    "NeonRnnWorkload",
+    "RefRnnWorkload",
+    "RnnCell",
+    "RnnDescriptor",
+    "RnnDirection",
+    "RnnInput",
+    "RnnPackedFormat",
+    "RnnQueueDescriptor",
+]
+
+OPERATOR = core.Operator(
+    name="Rnn",
+    descriptor=RnnDescriptor,
+    input_counts=range(3, 4 + len(RnnInput)),
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    formats=formats,
+)
+
+
+class RnnQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data, the input weights, the recurrent weights, then those that `optional_inputs` names.
+
+    Outputs: the sequence, the final hidden state, and for an LSTM the final cell state.
+    """
+
+
+class NeonRnnWorkload(core.NeonWorkload, operator=OPERATOR):
+    """Recurrent layers on CpuAcc."""
+
+
+class RefRnnWorkload(core.RefWorkload, operator=OPERATOR):
+    """Recurrent layers on CpuRef."""

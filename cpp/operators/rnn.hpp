@@ -1,0 +1,113 @@
+// One recurrent layer, in one or two directions, with the time loop inside.
+//
+// The input's share of the gates comes from one product for a long window of steps. Each step then takes one product
+// for all gates and one pass over them; a plain GRU and an LSTM with a projection need a second such phase.
+//
+// Data and states are floats, also for int8 weights: there the hidden state always lies on the grid of the bytes, and
+// is quantised again, exactly, for each product.
+#pragma once
+
+#include <optional>
+
+#include "kernels/gemm_int8.hpp"
+#include "kernels/rnn_cell.hpp"
+#include "kernels/rnn_quantize.hpp"
+#include "runtime/operator.hpp"
+
+namespace armnn_py {
+
+enum class RnnCell { vanilla, lstm, gru, lbr_gru };
+
+// Where a sequence's vector lies.
+struct SequenceStrides {
+  Size direction, step, row;
+};
+
+struct RnnDirection {
+  bool is_reversed;
+  CellFunctions functions;
+};
+
+struct RnnLayer {
+  RnnCell cell;
+  std::vector<RnnDirection> directions;
+  Size steps, batch, input_size, hidden_size;
+  Size projection_size;  // 0 for none
+  SequenceStrides input, output;
+  bool has_peephole, has_initial_hidden, has_initial_cell, has_lengths;
+  // For int8 weights, which have one scale or one per gate and channel.
+  std::optional<ByteGrid> grid;
+  bool has_channel_scales;
+};
+
+class Rnn final : public Operator {
+ public:
+  // An input that the layer does not have is not read. All but the data, lengths and scales hold each direction in
+  // turn. Weights are in panels, gate by gate; each gate of the bias and peepholes is padded to whole panels too.
+  enum Input {
+    data,
+    input_weights,
+    recurrent_weights,
+    bias,
+    peephole,
+    projection,
+    initial_hidden,
+    initial_cell,
+    lengths,
+    weight_scales,
+    input_compensation,
+    recurrent_compensation,
+    input_count
+  };
+  enum Output { sequence, final_hidden, final_cell };
+
+  Rnn(const Target& target, RnnLayer layer);
+  Failure run(const Call& call) const override;
+
+ private:
+  class Pass;
+
+  // A product with some gates' weights, and what the cell makes of it.
+  struct Phase {
+    Input weights;
+    Size first_gate, gates, depth, channels;
+    RnnCellKernels::Pass finish;
+  };
+
+  void declare_buffers();
+  void share_work(const Target& target);
+  // The size of a direction's packed weights.
+  Size packed_bytes(Size gates, Size depth, Size channels) const;
+  Failure check_values(const Call& call) const;
+
+  const GemmKernels& gemm_;
+  const GemmInt8Kernels& gemm_int8_;
+  const RnnQuantizeKernels& quantizer_;
+  const RnnLayer layer_;
+  const Size directions_, gates_, bias_gates_, state_size_;
+  const Size gate_stride_, sums_stride_, state_stride_;
+  std::vector<Phase> phases_;
+
+  // Threads take either whole passes (a direction, for a slice of the batch) or a share of each product's channels.
+  int pass_threads_ = 1, window_threads_ = 1, step_threads_ = 1;
+  Size slice_rows_, window_steps_;
+
+  Scratch<float> from_input_, from_state_, states_, int8_tables_;
+  Scratch<Size> offsets_;
+  Scratch<std::uint8_t> bytes_;
+};
+
+// Quantises floats, or the reverse.
+class RnnQuantize final : public Operator {
+ public:
+  RnnQuantize(const Target& target, Size count, ByteGrid grid, bool is_inverse);
+  Failure run(const Call& call) const override;
+
+ private:
+  const RnnQuantizeKernels& kernels_;
+  Size count_;
+  ByteGrid grid_;
+  bool is_inverse_;
+};
+
+}  // namespace armnn_py

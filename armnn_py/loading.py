@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from armnn_py import _native
+from armnn_py import _native, hub
 from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Model, Network
@@ -18,7 +18,10 @@ def load(
     isa: str | None = None,
     backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
 ) -> Model:
-    """Loads an ONNX model. One that cannot run is refused here, with every node at fault."""
+    """Loads an ONNX model from a path, bytes or `hf://OWNER/REPO/FILE`.
+
+    One that cannot run is refused here, with every node at fault.
+    """
     return Model(read_network(path_or_bytes), threads, isa, backends)
 
 
@@ -27,7 +30,7 @@ def read_network(source: Source) -> Network:
         return _parse(bytes(source), folder=None)
     if not isinstance(source, (str, os.PathLike)):
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
-    path = Path(source)
+    path = Path(hub.local_path(source) if isinstance(source, str) else source)
     try:
         content = path.read_bytes()
     except (OSError, ValueError) as error:

@@ -19,8 +19,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _dispatch(sys.argv[1:] if arguments is None else arguments)
-        sys.stdout.flush()
+        try:
+            _dispatch(sys.argv[1:] if arguments is None else arguments)
+        finally:
+            sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -36,9 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: Sequence[str]) -> None:
     # Imported here, so that Ctrl-C during these slow imports is handled too.
-    from armnn_py.cli import demo, info, run
+    from armnn_py.cli import bench, demo, info, inspect, run
 
-    commands = {"run": run, "info": info, "demo": demo}
+    commands = {"run": run, "inspect": inspect, "bench": bench, "info": info, "demo": demo}
     parser = _Parser(prog="armnn-py", description="Runs neural networks, with the same bits on NEON and x86.")
     parser.add_argument("--version", action="version", version=f"armnn-py {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

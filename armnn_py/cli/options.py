@@ -22,10 +22,15 @@ def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True)
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model's file")
+    parser.add_argument("model", metavar="MODEL", help="a file, or hf://OWNER/REPO/FILE")
     add_target_arguments(parser)
 
 
-def load_model(options: argparse.Namespace) -> Model:
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
+
+
+def load_model(options: argparse.Namespace, path: str) -> Model:
+    """`path` is from `hub.local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        return load(options.model, options.threads, options.isa, options.backends)
+        return load(path, options.threads, options.isa, options.backends)

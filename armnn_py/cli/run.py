@@ -3,6 +3,7 @@
 import argparse
 import time
 
+from armnn_py import hub
 from armnn_py.cli import reports, terminal, text
 from armnn_py.cli.inputs import add_input_arguments, read_inputs
 from armnn_py.cli.options import add_model_arguments, load_model
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    model = load_model(options)
+    model = load_model(options, hub.local_path(options.model))
     destinations = plan_outputs(options.output, model.outputs)
     inputs = read_inputs(options, model.inputs)
     with terminal.working("Running"):

@@ -1,6 +1,7 @@
 """Tables on stdout, and progress on stderr. Nothing that is shown is read as markup."""
 
 import contextlib
+import json
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
@@ -17,6 +18,10 @@ _UNLIMITED_WIDTH = 10_000
 
 def say(line: str = "") -> None:
     print(printable(line))
+
+
+def show_json(report: object) -> None:
+    print(json.dumps(report, indent=2))
 
 
 def heading(line: str) -> None:

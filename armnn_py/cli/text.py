@@ -1,8 +1,9 @@
 """Names and quantities, as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from armnn_py.tensor import TensorInfo
+from armnn_py.tensor.dimensions import is_known
 
 
 def printable(text: str) -> str:
@@ -22,12 +23,19 @@ def big_number(count: int) -> str:
     return _scaled(count, ["", "k", "M", "G", "T"]).rstrip()
 
 
-def shape(sizes: Sequence[int]) -> str:
-    return f"[{', '.join(map(str, sizes))}]"
+def size(dimension: int) -> int | str | None:
+    """A number, a name, or None for an open size that has no plain name."""
+    if is_known(dimension):
+        return dimension
+    return None if {"?", "["} & set(str(dimension)) else str(dimension)
+
+
+def shape(sizes: Iterable[int | str | None]) -> str:
+    return f"[{', '.join('?' if size is None else str(size) for size in sizes)}]"
 
 
 def tensor(info: TensorInfo) -> str:
-    return f"{info.data_type} {shape(info.shape)}"
+    return f"{info.data_type} {shape(map(size, info.shape))}"
 
 
 def _scaled(value: float, units: Sequence[str]) -> str:

@@ -56,19 +56,8 @@ class Model:
 
     def run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None) -> dict[str, Array]:
         """The outputs by name: new arrays, except for those that `out` has a contiguous array for."""
-        if (type(inputs) is not dict and not isinstance(inputs, Mapping)) or inputs.keys() != self.inputs.keys():
-            check_names("input", inputs, self.inputs, required=self.inputs)
-        arrays = []
-        try:
-            for name, info in self.inputs.items():
-                arrays.append(conform(inputs[name], info.data_type))
-        except ArmnnError as error:
-            raise with_context(f"input {name!r}", error) from None
-        plan = self._plan(*[array.shape for array in arrays])
-        while plan.tail is not None:
-            results = self._execute(plan, arrays, [empty(info) for info in plan.outputs])
-            plan = self._planner.continuation(plan, results[0].tobytes())
-            arrays += results
+        plans, arrays = self._prepare(inputs)
+        plan = plans[-1]
         results = [empty(info) for info in plan.outputs] if out is None else self._destinations(out, plan.outputs)
         try:
             return dict(zip(self.outputs, self._execute(plan, arrays, results)))
@@ -79,6 +68,23 @@ class Model:
             names = {"input": list(self.inputs), "output": list(self.outputs)}
             message = re.sub(r"(input|output) (\d+)", lambda m: f"{m[1]} {names[m[1]][int(m[2])]!r}", str(error))
             raise InvalidArgumentError(message) from None
+
+    def _prepare(self, inputs: Mapping[str, ArrayLike]) -> tuple[list[Plan], list[Array]]:
+        """The plans that these inputs lead through, and what the last one reads. All before it have been run."""
+        if (type(inputs) is not dict and not isinstance(inputs, Mapping)) or inputs.keys() != self.inputs.keys():
+            check_names("input", inputs, self.inputs, required=self.inputs)
+        arrays = []
+        try:
+            for name, info in self.inputs.items():
+                arrays.append(conform(inputs[name], info.data_type))
+        except ArmnnError as error:
+            raise with_context(f"input {name!r}", error) from None
+        plans = [self._plan(*[array.shape for array in arrays])]
+        while (plan := plans[-1]).tail is not None:
+            results = self._execute(plan, arrays, [empty(info) for info in plan.outputs])
+            plans.append(self._planner.continuation(plan, results[0].tobytes()))
+            arrays += results
+        return plans, arrays
 
     def _execute(self, plan: Plan, inputs: list[Array], outputs: list[Array]) -> list[Array]:
         arena = self._arenas.borrow(plan.program.scratch_size)

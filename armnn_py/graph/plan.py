@@ -79,6 +79,6 @@ def _compile(graph: Graph, program: ProgramBuilder) -> Program:
             raise with_context(str(layer), error) from None
     for name, tensor, slot in results:
         if slot_of(tensor) is not slot:
-            program.begin("CopyMemGenericWorkload", name)
+            program.begin("CopyMemGenericWorkload", name, outputs=[slot])
             program.forward(slot_of(tensor), slot)
     return program.finish(name_steps=True)

@@ -97,6 +97,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    operations=lambda params, info: 2 * info.outputs[0].size * _matrix_shapes(params, *info.inputs)[0][-1],
 )
 
 

@@ -149,6 +149,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    operations=lambda params, info: 2 * info.outputs[0].size * math.prod(info.inputs[1].shape[1:]),
     relayout=relayout,
 )
 

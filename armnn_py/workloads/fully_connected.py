@@ -92,6 +92,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    operations=lambda params, info: 2 * info.outputs[0].size * info.inputs[0].shape[-1],
 )
 
 

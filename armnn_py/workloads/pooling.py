@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -167,6 +168,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    operations=lambda params, info: info.outputs[0].size * math.prod(a.kernel for a in _axes(params, *info.inputs)),
     relayout=follow_data_layout,
 )
 

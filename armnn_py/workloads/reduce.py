@@ -145,6 +145,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    operations=lambda params, info: info.inputs[0].size,
     relayout=follow_axis,
 )
 

@@ -68,6 +68,8 @@ class Operator:
     takes_per_channel: bool = False
     # The first output may be the very buffer of one of this many leading inputs.
     in_place: int = 0
+    # How much work it is, for `inspect`. A multiply-add counts 2; by default each element written counts 1.
+    operations: Callable[[Any, WorkloadInfo], int] = lambda params, info: sum(y.size for y in info.outputs)
 
     def __post_init__(self) -> None:
         OPERATORS[self.descriptor] = self

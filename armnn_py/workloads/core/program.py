@@ -10,6 +10,7 @@ from armnn_py import _native, profiling
 from armnn_py.errors import ArmnnError, with_context
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads.core.arena import ALIGNMENT
+from armnn_py.workloads.core.descriptor import Descriptor
 
 PythonFunction = Callable[[Sequence[Array], Sequence[Array]], None]
 
@@ -56,6 +57,10 @@ class Section:
     layer: str
     kernel: str
     stretches: Sequence[Stretch]
+    # What the workload was configured for.
+    params: Descriptor | None
+    inputs: Sequence[TensorInfo]
+    outputs: Sequence[TensorInfo]
 
 
 def joined(stretches: Sequence[Stretch]) -> list[Stretch]:
@@ -73,7 +78,7 @@ class Program:
         self.sections = sections
         self.scratch_size = native.scratch_size
         self._execute = native.execute
-        self._constants = constants
+        self.constants = constants
         self._stretches = joined([stretch for section in sections for stretch in section.stretches])
         self._native_steps = sum(len(stretch) for stretch in self._stretches if isinstance(stretch, range))
         self._is_native = all(isinstance(stretch, range) for stretch in self._stretches)
@@ -84,7 +89,7 @@ class Program:
             self._execute(inputs, outputs, scratch, 0, self._native_steps)
             return
         self._execute(inputs, outputs, scratch, 0, 0)  # only checks the buffers
-        buffers = [scratch[-scratch.ctypes.data % ALIGNMENT :], *inputs, *outputs, *self._constants]
+        buffers = [scratch[-scratch.ctypes.data % ALIGNMENT :], *inputs, *outputs, *self.constants]
 
         def run_all(stretches: Sequence[Stretch]) -> None:
             for stretch in stretches:

@@ -9,6 +9,7 @@ from armnn_py import _native
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core.arena import ArenaLayout, ArenaPool
+from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.program import Place, Program, PythonFunction, PythonStep, Section, Stretch, joined
 
 
@@ -67,6 +68,9 @@ class _Step:
 class _Section:
     workload: str
     layer: str
+    params: Descriptor | None
+    inputs: Sequence[Slot]
+    outputs: Sequence[Slot]
     steps: list[_Step] = field(default_factory=list)
 
 
@@ -112,9 +116,16 @@ class ProgramBuilder:
     def constant(self, array: Array, info: TensorInfo | None = None) -> Slot:
         return Slot(info or TensorInfo(array.shape, array.dtype, constant=True), Storage(array.nbytes, constant=array))
 
-    def begin(self, workload: str, layer: str = "") -> None:
+    def begin(
+        self,
+        workload: str,
+        layer: str = "",
+        params: Descriptor | None = None,
+        inputs: Sequence[Slot] = (),
+        outputs: Sequence[Slot] = (),
+    ) -> None:
         """The steps that follow belong to this workload."""
-        self._sections.append(_Section(workload, layer))
+        self._sections.append(_Section(workload, layer, params, inputs, outputs))
 
     def add(
         self, operator: _native.Operator, inputs: Sequence[Slot], outputs: Sequence[Slot], in_place: int = 0
@@ -187,7 +198,8 @@ class ProgramBuilder:
                     stretches.append(PythonStep(step.action, inputs, outputs, context))
                     variants.append("numpy")
             kernel = "+".join(dict.fromkeys(variants)) or "none"
-            sections.append(Section(section.workload, section.layer, kernel, joined(stretches)))
+            infos = ([slot.info for slot in slots] for slots in (section.inputs, section.outputs))
+            sections.append(Section(section.workload, section.layer, kernel, joined(stretches), section.params, *infos))
 
         input_bytes, output_bytes = ([storage.nbytes for storage in side] for side in (self._inputs, self._outputs))
         arrays = list(constants.values())

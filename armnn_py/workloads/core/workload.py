@@ -78,7 +78,7 @@ class Workload:
     def add_to(
         cls, program: ProgramBuilder, layer: str, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot]
     ) -> None:
-        program.begin(cls.__name__, layer)
+        program.begin(cls.__name__, layer, params, inputs, outputs)
         if any(output.info.size for output in outputs):
             cls.emit(params, inputs, outputs, program)
 

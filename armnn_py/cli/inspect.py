@@ -1,0 +1,132 @@
+"""Shows a model's inputs and outputs, and its workloads after fusion or else all that is unsupported.
+
+Workloads are planned for one set of inputs: those given, or seeded ones. The status is 1 if the model is unsupported.
+"""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from armnn_py import hub
+from armnn_py.cli import terminal, text
+from armnn_py.cli.inputs import Infos
+from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
+from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
+from armnn_py.errors import ArmnnError, UnsupportedError
+from armnn_py.graph import Model
+from armnn_py.target import make_target
+from armnn_py.workloads.core import WorkloadInfo
+from armnn_py.workloads.core.operator import operator_of
+from armnn_py.workloads.core.program import Section
+
+Report = dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    add_seeded_arguments(parser)
+    add_json_argument(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    # These two can be unsupported as well, which says nothing about the model.
+    target, path = make_target(options.isa, options.threads), hub.local_path(options.model)
+    report: Report = {"model": options.model, "isa": target.isa.name, "inputs": [], "outputs": [], "unsupported": []}
+    report |= {"assumed_shapes": {}, "plan_error": None, "workloads": [], "totals": None}
+    try:
+        model = load_model(options, path)
+    except UnsupportedError as error:
+        from armnn_py.importers.onnx.signature import declared_signature
+
+        summary, *problems = str(error).split("\n  ")
+        report |= _signature(*declared_signature(Path(path).read_bytes())) | {"unsupported": problems or [summary]}
+    else:
+        report |= _signature(model.inputs, model.outputs) | _planned(model, options)
+    (terminal.show_json if options.json else _show)(report)
+    if report["unsupported"]:
+        raise UnsupportedError(f"{options.model} cannot run, for the {len(report['unsupported'])} reason(s) listed")
+
+
+def _signature(inputs: Infos, outputs: Infos) -> Report:
+    return {
+        role: [{"name": name, "type": str(x.data_type), "shape": list(map(text.size, x.shape))} for name, x in infos]
+        for role, infos in (("inputs", inputs.items()), ("outputs", outputs.items()))
+    }
+
+
+def _planned(model: Model, options: argparse.Namespace) -> Report:
+    inputs, assumed = complete_inputs(options, model.inputs)
+    try:
+        with terminal.working("Planning"):
+            programs = [plan.program for plan in model._prepare(inputs)[0]]
+    except ArmnnError as error:
+        if options.shape or options.inputs:
+            raise blame_assumed(error, assumed) from None
+        # The guess was ours, and the inputs' shapes are what the user needs for a better one.
+        return {"assumed_shapes": assumed, "plan_error": str(error)}
+    workloads = [_workload(section) for program in programs for section in program.sections]
+    constants = {id(array): array.nbytes for program in programs for array in program.constants}
+    totals = {
+        "operations": sum(workload["operations"] for workload in workloads),
+        "constant_bytes": sum(constants.values()),
+        "arena_bytes": max(program.scratch_size for program in programs),
+    }
+    return {"assumed_shapes": assumed, "workloads": workloads, "totals": totals}
+
+
+def _workload(section: Section) -> Report:
+    params, activation = section.params, getattr(section.params, "activation", None)
+    info = WorkloadInfo(section.inputs, section.outputs)
+    return {
+        "layer": section.layer,
+        "workload": section.workload,
+        "activation": activation and activation.function.name.lower(),
+        "kernel": section.kernel,
+        "output_shapes": [y.shape for y in info.outputs],
+        "operations": operator_of(params).operations(params, info) if params and section.stretches else 0,
+        "constant_bytes": sum(x.nbytes for x in info.inputs if x.constant),
+        "output_bytes": sum(y.nbytes for y in info.outputs),
+    }
+
+
+def _show(report: Mapping[str, Any]) -> None:
+    rows = (
+        (role.title(), tensor["name"], tensor["type"], text.shape(tensor["shape"]))
+        for role in ("input", "output")
+        for tensor in report[f"{role}s"]
+    )
+    terminal.table(["", "Name", "Type", "Shape"], rows)
+    if report["unsupported"]:
+        terminal.heading("Unsupported")
+        for problem in report["unsupported"]:
+            terminal.say(problem)
+        return
+    terminal.heading(f"Workloads, on {report['isa']}")
+    if report["assumed_shapes"]:
+        terminal.say(f"{describe_assumed(report['assumed_shapes'])}.")
+    if report["plan_error"]:
+        terminal.say(f"The model loads, but cannot be planned for made-up inputs: {report['plan_error']}")
+        return
+    numeric = ["Operations", "Constants", "Output"]
+    terminal.table(["Layer", "Workload", "Kernel", "Shape", *numeric], map(_row, report["workloads"]), numeric)
+    totals = report["totals"]
+    in_numpy = sum("numpy" in workload["kernel"].split("+") for workload in report["workloads"])
+    terminal.say()
+    terminal.say(f"{len(report['workloads'])} workloads, {in_numpy} of them in NumPy. Nothing is unsupported.")
+    terminal.say(
+        f"{text.big_number(totals['operations'])} operations, {text.byte_count(totals['constant_bytes'])} of packed"
+        f" constants, and an arena of {text.byte_count(totals['arena_bytes'])}."
+    )
+
+
+def _row(workload: Mapping[str, Any]) -> list[str]:
+    name = workload["workload"].removeprefix("Neon").removesuffix("Workload")
+    return [
+        workload["layer"],
+        " + ".join(filter(None, [name, workload["activation"]])),
+        workload["kernel"],
+        " ".join(map(text.shape, workload["output_shapes"])),
+        text.big_number(workload["operations"]),
+        *(text.byte_count(workload[key]) if workload[key] else "" for key in ("constant_bytes", "output_bytes")),
+    ]

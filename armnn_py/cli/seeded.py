@@ -1,0 +1,98 @@
+"""Makes up the inputs that the command line leaves out, for `inspect` and `bench`."""
+
+import argparse
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from armnn_py.cli import text
+from armnn_py.cli.inputs import Infos, add_input_arguments, read_inputs, split_name
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
+
+_ASSUMED_SIZE = 64
+
+
+def add_seeded_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument(
+        "--shape",
+        action="append",
+        default=[],
+        metavar="[NAME=]1x3x224x224",
+        help="an input's shape, or as DIMENSION=N one named size; may be repeated."
+        f" Any other open size is 1 for a batch, or else {_ASSUMED_SIZE}",
+    )
+
+
+def complete_inputs(options: argparse.Namespace, infos: Infos) -> tuple[dict[str, ArrayLike], dict[str, Shape]]:
+    """All the inputs, and the shapes of those for which a size had to be assumed."""
+    inputs = read_inputs(options, infos)
+    shapes, sizes = _read_shapes(options.shape, infos)
+    for name, value in inputs.items():
+        if shapes.setdefault(name, np.shape(value)) != np.shape(value):
+            raise InvalidArgumentError(f"input {name!r} has shape {np.shape(value)}, but --shape says {shapes[name]}")
+    for name, shape in shapes.items():
+        if shapes_differ(shape, infos[name].shape):
+            raise InvalidArgumentError(f"input {name!r} has shape {shape}; expected {infos[name].shape}")
+        sizes = dict(zip(infos[name].shape, shape)) | sizes
+
+    guesses: dict[int, int] = {}
+    assumed = {}
+    for seed, (name, info) in enumerate(infos.items()):
+        if name not in shapes:
+            open_axes = {size: axis for axis, size in enumerate(info.shape) if not is_known(size) and size not in sizes}
+            guesses = {size: _guess(size, axis, info.rank) for size, axis in open_axes.items()} | guesses
+            shapes[name] = tuple((guesses | sizes).get(size, size) for size in info.shape)
+            if open_axes:
+                assumed[name] = shapes[name]
+        if name not in inputs:
+            inputs[name] = _random(info.with_shape(shapes[name]), seed)
+    return {name: inputs[name] for name in infos}, assumed
+
+
+def describe_assumed(assumed: Mapping[str, Shape]) -> str:
+    listing = ", ".join(f"{name!r} is {text.shape(shape)}" for name, shape in assumed.items())
+    return f"Assuming that {listing}; --shape sets other sizes"
+
+
+def blame_assumed(error: ArmnnError, assumed: Mapping[str, Shape]) -> ArmnnError:
+    return with_context(f"{describe_assumed(assumed)}. With these", error) if assumed else error
+
+
+def _guess(size: int, axis: int, rank: int) -> int:
+    name = str(size).lower()
+    is_batch = "batch" in name or (axis == 0 and rank > 1 and not re.search("seq|len|time|frame", name))
+    return 1 if is_batch else _ASSUMED_SIZE
+
+
+def _read_shapes(arguments: Sequence[str], infos: Infos) -> tuple[dict[str, Shape], dict[int, int]]:
+    """The shapes by input, and the sizes by dimension."""
+    dimensions = {str(size): size for info in infos.values() for size in info.shape if isinstance(text.size(size), str)}
+    shapes, sizes = {}, {}
+    for argument in arguments:
+        name, numbers = split_name(argument, [*infos, *dimensions])
+        if name is None and ("=" in argument or len(infos) != 1):
+            listing = ", ".join(map(repr, [*infos, *dimensions]))
+            raise InvalidArgumentError(f"--shape is {argument!r}; expected NAME=SIZES, with one of {listing}")
+        parts = re.split("[x×,]", numbers.strip("[]()").lower())
+        if not all(part.strip().isdecimal() for part in parts):
+            raise InvalidArgumentError(f"--shape is {argument!r}; expected sizes such as 1x3x224x224")
+        if name is None or name in infos:
+            shapes[next(iter(infos)) if name is None else name] = tuple(map(int, parts))
+        elif len(parts) == 1:
+            sizes[dimensions[name]] = int(parts[0])
+        else:
+            raise InvalidArgumentError(f"--shape is {argument!r}; the dimension {name!r} takes one size")
+    return shapes, sizes
+
+
+def _random(info: TensorInfo, seed: int) -> Array:
+    """Floats from 0 to 1, and bytes of any value. Wider integers are 0 or 1, which suits both indices and masks."""
+    generator, dtype = np.random.default_rng(seed), info.data_type.dtype
+    if info.data_type.is_float:
+        return np.asarray(generator.random(info.shape, np.float32)).astype(dtype, copy=False)
+    return np.asarray(generator.integers(256 if dtype in (np.int8, np.uint8) else 2, size=info.shape)).astype(dtype)

@@ -59,13 +59,14 @@ def run(options: argparse.Namespace) -> None:
 def _network(height: int, width: int) -> ann.Network:
     nhwc = ann.DataLayout.NHWC
     sizes = tuple(max(side * _LONGER_SIDE // max(height, width), 1) for side in (height, width))
+    resize = ann.ResamplingDescriptor(method=ann.ResamplingMethod.LINEAR, sizes=sizes, data_layout=nhwc)
     sharpen = np.array([[0, -0.5, 0], [-0.5, 3, -0.5], [0, -0.5, 0]])
     each_channel_alone = np.eye(3)[:, None, None, :] * sharpen[:, :, None]
     convolution = ann.ConvolutionDescriptor(padding=1, padding_mode=ann.PaddingMode.EDGE, data_layout=nhwc)
 
     network = ann.Network()
     picture = network.add_input("picture", (1, height, width, 3))
-    resized = network.add_layer(ann.ResamplingDescriptor(sizes=sizes, data_layout=nhwc), picture, name="resize")
+    resized = network.add_layer(resize, picture, name="resize")
     contrasted = network.add_layer(_CONTRAST, resized, name="contrast")
     network.add_output("before", resized)
     network.add_output("after", network.add_layer(convolution, contrasted, each_channel_alone, name="sharpen"))
@@ -112,7 +113,7 @@ def _show_digests(network: ann.Network, inputs: dict[str, Array], threads: int) 
 
 def _faded_fractal(height: int = 360, width: int = 480) -> Image.Image:
     """A Julia set with little contrast. Only + − × ÷ and roots, so that every CPU starts from the same pixels."""
-    y, x = (np.indices((height, width)) - np.reshape([height, width], (2, 1, 1)) / 2) * (3 / width)
+    y, x = (np.indices((height, width)) - np.reshape([height, width], (2, 1, 1)) / 2) * (1.5 / width)
     steps = np.zeros((height, width))
     for _ in range(120):
         steps += x * x + y * y < 16

@@ -80,7 +80,8 @@ bool LaneTable::fit_windows(int width, int sharing) {
     return true;
   }
   const std::int32_t last_window = std::int32_t(input_length_ - width);
-  std::vector<std::int32_t> lanes = lanes_, windows;
+  auto lanes = lanes_;
+  std::vector<std::int32_t> windows;
   bool needs_two = false;
   for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
     const std::span sources(tap, sharing * width);

@@ -1,11 +1,13 @@
 // Says for each position along an axis which positions of the input it blends, and with what weights: a sparse matrix.
 #pragma once
 
+#include <new>
 #include <optional>
 #include <vector>
 
 #include "kernels/resample.hpp"
 #include "operators/index_table.hpp"
+#include "runtime/operator.hpp"
 
 namespace armnn_py {
 
@@ -24,6 +26,20 @@ struct TapTable {
   Size input_size;
   std::vector<Size> starts, indices;
   std::vector<float> weights;
+};
+
+// Starts a vector on a cache line: loading a table across two lines made bilinear resizing a fifth slower.
+template <class T>
+struct LineAllocator {
+  using value_type = T;
+  LineAllocator() = default;
+  template <class Other>
+  LineAllocator(const LineAllocator<Other>&) {}
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(operator new(count * sizeof(T), std::align_val_t(cache_line)));
+  }
+  void deallocate(T* items, std::size_t) { operator delete(items, std::align_val_t(cache_line)); }
+  bool operator==(const LineAllocator&) const = default;
 };
 
 // A TapTable for a row of narrow pixels, laid out so that each vector spans several of them: see LaneTaps.
@@ -45,8 +61,9 @@ class LaneTable {
   Reach reach_ = Reach::gather;
   Size input_length_, output_length_;
   std::vector<Size> starts_{0};
-  std::vector<std::int32_t> windows_, lanes_;
-  std::vector<float> weights_;
+  std::vector<std::int32_t> windows_;
+  std::vector<std::int32_t, LineAllocator<std::int32_t>> lanes_;
+  std::vector<float, LineAllocator<float>> weights_;
 };
 
 }  // namespace armnn_py

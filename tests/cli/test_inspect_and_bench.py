@@ -52,6 +52,14 @@ def test_inspect_lists_all_that_is_unsupported(command):
     assert "'two' (Imagined)" in command.call("inspect", "odd.onnx")[1]
 
 
+def test_a_shape_that_depends_on_data(command):
+    graph = "g (float[1] x, int64[1] n) => (float[?] y) { [grow] e = Expand(x, n) [last] y = Relu(e) }"
+    Path("model.onnx").write_bytes(onnx_model(graph))
+    last = json.loads(command("inspect", "model.onnx", "n=7", "--json"))["workloads"][-1]
+    assert (last["layer"], last["output_shapes"]) == ("last", [[7]])
+    assert "Run, median" in command("bench", "model.onnx", "n=7", "--runs", "2")
+
+
 def test_names_stay_text(command):
     model = onnx_model("g (float[1] x) => (float[1] y) { [placeholder] y = Relu(x) }")
     Path("model.onnx").write_bytes(model.replace(b"placeholder", b'[red]"\x1b[2J\n'))
@@ -72,6 +80,7 @@ def test_a_wrong_guess_says_what_to_do(command):
         (ann.ConvolutionDescriptor(groups=2), [(1, 4, 9), (6, 2, 3)], 2 * 6 * 7 * 2 * 3),
         (ann.FullyConnectedDescriptor(), [(5, 3), (7, 3)], 2 * 5 * 3 * 7),
         (ann.BatchMatMulDescriptor(transpose_x=True), [(2, 3, 5), (3, 7)], 2 * 2 * 3 * 5 * 7),
+        (ann.RnnDescriptor(cell="lstm"), [(6, 2, 3), (1, 1, 3, 4, 5), (1, 1, 5, 4, 5)], 2 * 6 * 2 * (3 + 5) * 4 * 5),
         (ann.PoolingDescriptor(kernel=3), [(1, 2, 4, 4)], 2 * 4 * 9),
         (ann.ReduceDescriptor(), [(3, 5)], 15),
     ],

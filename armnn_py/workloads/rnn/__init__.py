@@ -2,7 +2,7 @@
 
 from armnn_py.workloads import core
 from armnn_py.workloads.rnn.configure import configure, formats
-from armnn_py.workloads.rnn.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput
+from armnn_py.workloads.rnn.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput, by_name
 from armnn_py.workloads.rnn.infer import infer
 from armnn_py.workloads.rnn.packed import RnnPackedFormat
 from armnn_py.workloads.rnn.reference import reference
@@ -18,6 +18,14 @@ __all__ = [
     "RnnQueueDescriptor",
 ]
 
+
+def operations(params: RnnDescriptor, info: core.WorkloadInfo) -> int:
+    """Each step of each sample multiplies by every weight once."""
+    given = by_name(params, info.inputs)
+    weights = sum(w.size for w in (given.input_weights, given.recurrent_weights, given.projection) if w)
+    return 2 * given.data.shape[0] * given.data.shape[1] * weights
+
+
 OPERATOR = core.Operator(
     name="Rnn",
     descriptor=RnnDescriptor,
@@ -25,6 +33,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    operations=operations,
     formats=formats,
 )
 

@@ -37,6 +37,14 @@ def saturate_fma(target: Target, rounds: int, /) -> int: ...
 
 # program.cpp
 
+_Port = tuple[str, Sequence[int], np.dtype[Any]]
+
+class Shortcut:
+    def __init__(
+        self, program: Program, inputs: Sequence[_Port], outputs: Sequence[_Port], idle_arenas: list[Any]
+    ) -> None: ...
+    def run(self, inputs: object, out: object) -> dict[str, Any] | None: ...
+
 class Program:
     scratch_size: int
     def __init__(

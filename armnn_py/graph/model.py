@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from numpy.typing import ArrayLike
 
+from armnn_py import _native, profiling
 from armnn_py.backends import WorkloadFactory, workload_factory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph import passes
@@ -53,11 +54,22 @@ class Model:
         self._planner = Planner(target, optimize)
         self._plan = functools.lru_cache(_CACHED_PLANS)(functools.partial(_checked_plan, self._graph, self._planner))
         self._arenas = ArenaPool()
+        # For the shapes of the latest run: it spares a small model most of the time that `run` would take.
+        self._latest_plan: Plan | None = None
+        self._shortcut: _native.Shortcut | None = None
 
     def run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None) -> dict[str, Array]:
         """The outputs by name: new arrays, except for those that `out` has a contiguous array for."""
+        if (shortcut := self._shortcut) and not profiling.active:
+            try:
+                if (outputs := shortcut.run(inputs, out)) is not None:
+                    return outputs
+            except InvalidArgumentError:
+                pass  # The long way gives the better message.
         plans, arrays = self._prepare(inputs)
         plan = plans[-1]
+        if plan is not self._latest_plan:
+            self._latest_plan, self._shortcut = plan, self._shortcut_to(plan)
         results = [empty(info) for info in plan.outputs] if out is None else self._destinations(out, plan.outputs)
         try:
             return dict(zip(self.outputs, self._execute(plan, arrays, results)))
@@ -85,6 +97,15 @@ class Model:
             plans.append(self._planner.continuation(plan, results[0].tobytes()))
             arrays += results
         return plans, arrays
+
+    def _shortcut_to(self, plan: Plan) -> _native.Shortcut | None:
+        if plan.program.native is None or len(plan.inputs) != len(self.inputs):
+            return None
+        inputs, outputs = (
+            [(name, info.shape, info.data_type.dtype) for name, info in zip(names, infos)]
+            for names, infos in ((self.inputs, [x.info for x in plan.inputs]), (self.outputs, plan.outputs))
+        )
+        return _native.Shortcut(plan.program.native, inputs, outputs, self._arenas.idle)
 
     def _execute(self, plan: Plan, inputs: list[Array], outputs: list[Array]) -> list[Array]:
         arena = self._arenas.borrow(plan.program.scratch_size)

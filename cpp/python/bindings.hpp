@@ -23,6 +23,9 @@ std::vector<T> to_vector(const py::array_t<T, py::array::c_style>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
+// An uninitialised array that starts on a cache line.
+py::array aligned_empty(const Sizes& shape, const py::dtype& type);
+
 void bind_program(py::module_& module);
 void bind_elementwise(py::module_& module);
 void bind_movement(py::module_& module);

@@ -5,7 +5,6 @@
 #include "runtime/float_mode.hpp"
 
 namespace armnn_py {
-namespace {
 
 // A view of a slightly larger NumPy allocation, which keeps NumPy's huge pages and memory tracing.
 py::array aligned_empty(const Sizes& shape, const py::dtype& type) {
@@ -15,6 +14,8 @@ py::array aligned_empty(const Sizes& shape, const py::dtype& type) {
   std::uint8_t* start = owner.mutable_data();
   return py::array(type, shape, start + -std::uintptr_t(start) % cache_line, owner);
 }
+
+namespace {
 
 void bind_runtime(py::module_& module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {

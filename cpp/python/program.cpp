@@ -2,6 +2,7 @@
 #include "runtime/program.hpp"
 
 #include <chrono>
+#include <ctime>
 
 #include "python/bindings.hpp"
 #include "runtime/float_mode.hpp"
@@ -10,7 +11,17 @@ namespace armnn_py {
 namespace {
 
 using Bytes = std::span<std::byte>;
-using Clock = std::chrono::steady_clock;
+
+// It is read after every step, and a precise clock would cost as much as a small step does.
+std::chrono::nanoseconds coarse_time() {
+#ifdef CLOCK_MONOTONIC_COARSE
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+#else
+  return std::chrono::steady_clock::now().time_since_epoch();
+#endif
+}
 
 // How long a run may go on before it looks for Ctrl-C, between two steps.
 constexpr std::chrono::milliseconds signal_interval{50};
@@ -94,6 +105,8 @@ class BoundProgram {
     }
   }
 
+  Size step_count() const { return program_.step_count(); }
+
   // With room to align a caller's buffer.
   Size scratch_size() const { return program_.scratch_bytes > 0 ? program_.scratch_bytes + cache_line - 1 : 0; }
 
@@ -127,10 +140,10 @@ class BoundProgram {
   Failure run_for_a_while(std::byte** pointers, Size& step, Size end) const {
     const py::gil_scoped_release unlocked;
     const StandardFloatMode mode;
-    const auto deadline = end - step > 1 ? Clock::now() + signal_interval : Clock::time_point{};
+    const auto deadline = coarse_time() + signal_interval;
     do {
       if (const Failure failure = program_.run_step(step, pointers)) return failure;
-    } while (++step < end && Clock::now() < deadline);
+    } while (++step < end && coarse_time() < deadline);
     return nullptr;
   }
 
@@ -140,15 +153,73 @@ class BoundProgram {
   Size in_place_;
 };
 
+// A whole model's run, for arrays that need no conversion and have the shapes that the program was planned for.
+class Shortcut {
+ public:
+  using Port = std::tuple<py::str, Sizes, py::dtype>;  // name, shape and type
+
+  // `idle_arenas` is the model's list of them.
+  Shortcut(std::shared_ptr<BoundProgram> program, std::vector<Port> inputs, std::vector<Port> outputs,
+           py::list idle_arenas)
+      : program_(std::move(program)),
+        inputs_(std::move(inputs)),
+        outputs_(std::move(outputs)),
+        idle_arenas_(std::move(idle_arenas)) {}
+
+  // The outputs by name, or None if anything is amiss, in which case nothing has run.
+  py::object run(py::handle inputs, py::handle out) const {
+    py::list reads(inputs_.size()), writes(outputs_.size());
+    if (!take(inputs, inputs_, reads) || !(out.is_none() || take(out, outputs_, writes))) return py::none();
+    py::dict results;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const auto& [name, shape, type] = outputs_[i];
+      if (out.is_none()) writes[i] = aligned_empty(shape, type);
+      results[name] = writes[i];
+    }
+    const Size last = Size(idle_arenas_.size()) - 1;
+    if (last < 0) return py::none();
+    const py::array arena = idle_arenas_[last];
+    if (arena.nbytes() < program_->scratch_size()) return py::none();
+    if (PySequence_DelItem(idle_arenas_.ptr(), last) != 0) throw py::error_already_set();
+    program_->execute(reads, writes, arena, 0, program_->step_count());
+    idle_arenas_.append(arena);
+    return std::move(results);
+  }
+
+ private:
+  static bool take(py::handle given, const std::vector<Port>& ports, py::list& arrays) {
+    if (!PyDict_CheckExact(given.ptr()) || PyDict_Size(given.ptr()) != std::ssize(ports)) return false;
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      const auto& [name, shape, type] = ports[i];
+      const py::handle item = PyDict_GetItem(given.ptr(), name.ptr());
+      if (!item || !py::isinstance<py::array>(item)) return false;
+      const auto array = py::reinterpret_borrow<py::array>(item);
+      if (!array.dtype().is(type) || !std::ranges::equal(std::span(array.shape(), array.ndim()), shape)) return false;
+      if (!(array.flags() & py::array::c_style) || std::uintptr_t(array.data()) % array.itemsize() != 0) return false;
+      arrays[i] = array;
+    }
+    return true;
+  }
+
+  std::shared_ptr<BoundProgram> program_;
+  std::vector<Port> inputs_, outputs_;
+  mutable py::list idle_arenas_;
+};
+
 }  // namespace
 
 void bind_program(py::module_& module) {
-  py::class_<BoundProgram>(module, "Program")
+  py::class_<BoundProgram, std::shared_ptr<BoundProgram>>(module, "Program")
       .def(py::init<Size, Sizes, Sizes, std::vector<py::array>, const std::vector<StepFields>&,
                     std::vector<std::string>, Size>(),
            "scratch_bytes"_a, "input_bytes"_a, "output_bytes"_a, "constants"_a, "steps"_a, "step_names"_a, "in_place"_a)
       .def("execute", &BoundProgram::execute)
       .def_property_readonly("scratch_size", &BoundProgram::scratch_size);
+  using Ports = std::vector<Shortcut::Port>;
+  py::class_<Shortcut>(module, "Shortcut")
+      .def(py::init<std::shared_ptr<BoundProgram>, Ports, Ports, py::list>(), "program"_a, "inputs"_a, "outputs"_a,
+           "idle_arenas"_a)
+      .def("run", &Shortcut::run);
 }
 
 }  // namespace armnn_py

@@ -49,12 +49,12 @@ class ArenaPool:
     """Lends each concurrent run an arena of its own. Popping and appending are atomic, so there is no lock."""
 
     def __init__(self) -> None:
-        self._idle: list[Array] = []
-        self.give_back = self._idle.append
+        self.idle: list[Array] = []
+        self.give_back = self.idle.append
 
     def borrow(self, nbytes: int) -> Array:
         try:
-            arena = self._idle.pop()
+            arena = self.idle.pop()
             if len(arena) >= nbytes:
                 return arena
             del arena

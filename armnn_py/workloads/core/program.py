@@ -81,11 +81,12 @@ class Program:
         self.constants = constants
         self._stretches = joined([stretch for section in sections for stretch in section.stretches])
         self._native_steps = sum(len(stretch) for stretch in self._stretches if isinstance(stretch, range))
-        self._is_native = all(isinstance(stretch, range) for stretch in self._stretches)
+        # None if some steps are Python's.
+        self.native = native if all(isinstance(stretch, range) for stretch in self._stretches) else None
 
     def run(self, inputs: list[Array], outputs: list[Array], scratch: Array, profiled: bool = True) -> None:
         profiled = profiled and bool(profiling.active)
-        if self._is_native and not profiled:
+        if self.native and not profiled:
             self._execute(inputs, outputs, scratch, 0, self._native_steps)
             return
         self._execute(inputs, outputs, scratch, 0, 0)  # only checks the buffers

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from armnn_py import _native
+from armnn_py.backends import CpuRef
 from armnn_py.errors import ArmnnError
 from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.target import make_target
-from armnn_py.tensor import Array
+from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core import ProgramBuilder, WorkloadInfo
@@ -37,7 +38,9 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
 
 def _execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
     info = WorkloadInfo([tensor.info for tensor in layer.inputs], [tensor.info for tensor in layer.outputs])
-    workload = layer.backend.workloads[type(layer.params)]
+    # Exporters leave float64 constants in float32 models, and a conversion rounds alike on every CPU.
+    narrows = layer.operator.name == "Cast" and info.inputs[0].data_type is DataType.FLOAT64
+    workload = (CpuRef if narrows else layer.backend).workloads[type(layer.params)]
     workload.check(layer.params, info)
     builder = ProgramBuilder(make_target(None, 1))
     inputs = [builder.constant(value, tensor) for value, tensor in zip(values, info.inputs)]

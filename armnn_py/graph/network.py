@@ -81,6 +81,11 @@ class Network:
             raise InvalidArgumentError(f"{tensor!r} is not a tensor of this network")
         return tensor
 
+    def _graph_of(self, outputs: Iterable[Tensor]) -> Graph:
+        for index, tensor in enumerate(outputs):
+            self.add_output(str(index), tensor)
+        return self._graph()
+
     def _graph(self) -> Graph:
         if not self._outputs:
             raise InvalidArgumentError("the network has no output; call add_output")

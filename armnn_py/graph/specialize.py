@@ -50,7 +50,8 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph
             pending.append(layer)
             return _split(so_far(), need.tensor)
         except ArmnnError as error:
-            raise with_context(str(layer), error) from None
+            # A deferred layer's expansion may have named the layer already.
+            raise error if str(error).startswith(("layer ", "node ")) else with_context(str(layer), error) from None
         changes_nothing = isinstance(layer.params, ReshapeDescriptor) and sized.outputs[0].info == layer.inputs[0].info
         settled = layer.inputs if changes_nothing else fold(sized, _MOST_FOLDED_BYTES)
         real.update(zip(layer.outputs, settled or sized.outputs))

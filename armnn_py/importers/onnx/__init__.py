@@ -1,16 +1,21 @@
 """ONNX. `graph.py` walks the file; the modules imported here each hold the functions for a family of nodes."""
 
 from armnn_py.importers.onnx import (  # noqa: F401
+    control,
     convolution,
+    einsum,
     elementwise,
     indexing,
     movement,
     normalization,
+    patterns,
     pooling,
     products,
     recurrent,
     reduction,
     resize,
+    scatter,
+    selection,
     shapes,
 )
 from armnn_py.importers.onnx.graph import import_onnx

@@ -1,6 +1,9 @@
 """Walks an ONNX file and builds a `Network`, collecting every node that cannot be imported."""
 
+import dataclasses
 import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +12,22 @@ from google.protobuf.message import DecodeError
 
 from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Network
+from armnn_py.graph.deferred import NotKnownYet
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node
-from armnn_py.tensor import Array, DataType
+from armnn_py.importers.onnx.functions import (
+    STANDARD_DOMAINS,
+    body_for,
+    defining_schema,
+    standard_function,
+    standard_opset,
+)
+from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, RankNotKnown, Subgraph, combined
+from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info
+from armnn_py.importers.onnx.stored import data_type_of as data_type_of
+from armnn_py.tensor.dimensions import unknown
 
 OLDEST_OPSET = 7
-_STANDARD_DOMAINS = ("", "ai.onnx")
+_DEEPEST_CALL = 32
 
 
 def import_onnx(content: bytes, folder: Path | None) -> Network:
@@ -23,125 +36,225 @@ def import_onnx(content: bytes, folder: Path | None) -> Network:
         model = onnx.load_model_from_string(content)
     except DecodeError:
         raise ParseError("this is not an ONNX model, or it is damaged or cut short") from None
-    if not model.graph.output:
+    graph = model.graph
+    if not graph.output:
         raise ParseError("this is not an ONNX model: it has no graph with outputs")
-    return _GraphReader(model, folder).read()
-
-
-def data_type_of(element_type: int) -> DataType:
+    opset, newest = standard_opset(model.opset_import), onnx.defs.onnx_opset_version()
+    if opset and not OLDEST_OPSET <= opset <= newest:
+        raise UnsupportedError(f"the model has opset {opset}; supported: {OLDEST_OPSET} to {newest}")
+    functions = {(function.domain, function.name, function.overload): function for function in model.functions}
+    network = Network()
+    scope = _Scope(_Context(folder, model.ir_version, opset, functions), network, {})
     try:
-        return DataType.of(onnx.helper.tensor_dtype_to_np_dtype(element_type))
-    except (ArmnnError, KeyError):
-        names = {number: name for name, number in onnx.TensorProto.DataType.items()}
-        raise UnsupportedError(f"the data type {names.get(element_type, element_type)} is not supported") from None
+        scope.read_initializers(graph)
+        scope.read_inputs(graph)
+        scope.read_nodes(graph.node, graph.output)
+        results = scope.results(value.name for value in graph.output)
+    except ArmnnError as error:
+        kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
+        raise kind(f"the model cannot be loaded:\n  {error}") from None
+    for value, tensor in zip(graph.output, results):
+        network.add_output(value.name, tensor)
+    return network
 
 
-class _GraphReader:
-    def __init__(self, model: onnx.ModelProto, folder: Path | None) -> None:
-        self._graph, self._folder = model.graph, folder
-        self._opset = max(
-            (entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS), default=0
-        )
-        self._checker = onnx.checker.C.CheckerContext()
-        self._checker.ir_version = model.ir_version
-        self._checker.opset_imports = {"": self._opset, "ai.onnx": self._opset}
-        self._network = Network()
-        # None stands for the result of something that was refused.
-        self._tensors: dict[str, Tensor | None] = {}
+@dataclasses.dataclass(frozen=True)
+class _Context:
+    folder: Path | None
+    ir_version: int
+    opset: int
+    functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
+    # Inside a function: what goes before its nodes' names, and how many calls lead here.
+    prefix: str = ""
+    depth: int = 0
+
+    @functools.cached_property
+    def checker(self) -> Any:
+        checker = onnx.checker.C.CheckerContext()
+        checker.ir_version, checker.opset_imports = self.ir_version, dict.fromkeys(STANDARD_DOMAINS, self.opset)
+        return checker
+
+
+def _subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
+    return [attribute.g for attribute in node.attribute if attribute.type == attribute.GRAPH]
+
+
+def _names_read(nodes: Iterable[onnx.NodeProto], outputs: Iterable[onnx.ValueInfoProto] = ()) -> list[str]:
+    names = [value.name for value in outputs]
+    for node in nodes:
+        names += node.input
+        names += (name for graph in _subgraphs(node) for name in _names_read(graph.node, graph.output))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+class _Scope:
+    """The tensors of a graph, a branch or a function's body, by name. None stands for the result of a refused node."""
+
+    def __init__(self, context: _Context, network: Network, tensors: Mapping[str, Tensor | None]) -> None:
+        self._context, self._network, self._tensors = context, network, dict(tensors)
         self._problems: list[ArmnnError] = []
 
-    def read(self) -> Network:
-        newest = onnx.defs.onnx_opset_version()
-        if self._opset and not OLDEST_OPSET <= self._opset <= newest:
-            raise UnsupportedError(f"the model has opset {self._opset}; supported: {OLDEST_OPSET} to {newest}")
-        for stored in self._graph.initializer:
-            self._define([stored.name], f"initializer {stored.name!r}", self._read_initializer, stored)
-        for value in self._graph.input:
-            if value.name not in self._tensors:
-                self._define([value.name], f"input {value.name!r}", self._read_input, value)
-        for index, node in enumerate(self._graph.node):
-            name = node.name or next(iter(node.output), f"#{index}")
-            self._define(list(node.output), f"node {name!r} ({node.op_type})", self._read_node, node, name)
-        if self._problems:
-            kinds = {type(problem) for problem in self._problems}
-            kind = UnsupportedError if UnsupportedError in kinds else ParseError
-            raise kind("\n  ".join(["the model cannot be loaded:", *map(str, self._problems)]))
-        for value in self._graph.output:
-            tensor = self._look_up(value.name)
-            assert tensor is not None
-            self._network.add_output(value.name, tensor)
-        return self._network
+    def read_initializers(self, graph: onnx.GraphProto) -> None:
+        def read(stored: onnx.TensorProto) -> list[Tensor]:
+            return [Tensor.constant(array_of(stored, self._context.folder))]
 
-    def _define(self, names: list[str], context: str, read: Any, *arguments: object) -> None:
+        for stored in graph.initializer:
+            self._define([stored.name], f"initializer {stored.name!r}", read, stored)
+        for sparse in graph.sparse_initializer:
+            self._refuse([sparse.values.name], f"initializer {sparse.values.name!r}", UnsupportedError("it is sparse"))
+
+    def read_inputs(self, graph: onnx.GraphProto) -> None:
+        """An input that has an initializer stays the constant that it is."""
+
+        def read(value: onnx.ValueInfoProto) -> list[Tensor]:
+            info = declared_info(value)
+            return [self._network.add_input(value.name, info.shape, info.data_type)]
+
+        for value in graph.input:
+            if value.name not in self._tensors:
+                self._define([value.name], f"input {value.name!r}", read, value)
+
+    def read_nodes(
+        self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[onnx.ValueInfoProto] = (), resumed: bool = False
+    ) -> None:
+        """Given the model's `outputs`, the nodes from one whose rank varies are left for each plan to read."""
+        for index, node in enumerate(nodes):
+            name = self._context.prefix + (node.name or next(iter(node.output), f"#{index}"))
+            context = f"node {name!r} ({node.op_type})"
+            try:
+                self._define(node.output, context, self._read_node, node, name)
+            except RankNotKnown as need:
+                if not outputs:
+                    raise
+                if resumed and index == 0:
+                    raise NotKnownYet(need.role, need.tensor) from None
+                self._define([value.name for value in outputs], context, self._defer, nodes[index:], outputs, name)
+                return
+
+    def results(self, names: Iterable[str]) -> list[Tensor]:
+        """Raises if anything was refused."""
+        if self._problems:
+            raise combined(self._problems)
+        return [tensor for tensor in map(self._look_up, names) if tensor]
+
+    def _define(self, names: Sequence[str], context: str, read: Callable[..., Any], *arguments: object) -> None:
         try:
-            tensors = read(*arguments)
+            self._tensors.update(zip(names, read(*arguments)))
         except ArmnnError as error:
-            self._problems.append(with_context(context, error))
-            tensors = [None] * len(names)
-        self._tensors.update(zip(names, tensors))
+            self._refuse(names, context, error)
+
+    def _refuse(self, names: Sequence[str], context: str, error: ArmnnError) -> None:
+        self._problems += [with_context(context, type(error)(line)) for line in str(error).split("\n  ")]
+        self._tensors.update(dict.fromkeys(names))
 
     def _look_up(self, name: str) -> Tensor | None:
         if name not in self._tensors:
             raise ParseError(f"the tensor {name!r} is read before anything produces it")
         return self._tensors[name]
 
-    def _array(self, stored: onnx.TensorProto) -> Array:
-        data_type_of(stored.data_type)
-        if onnx.external_data_helper.uses_external_data(stored) and self._folder is None:
-            raise UnsupportedError("the weights are in another file, so load the model by its path")
-        try:
-            return onnx.numpy_helper.to_array(stored, str(self._folder))
-        except (OSError, TypeError, ValueError, onnx.checker.ValidationError) as error:
-            raise ParseError(f"the data cannot be read: {error}") from None
+    def _visible(self, names: Iterable[str]) -> dict[str, Tensor]:
+        return {name: tensor for name in names if (tensor := self._tensors.get(name))}
 
-    def _read_initializer(self, stored: onnx.TensorProto) -> list[Tensor]:
-        return [Tensor.constant(self._array(stored))]
-
-    def _read_input(self, value: onnx.ValueInfoProto) -> list[Tensor]:
-        declared = value.type.tensor_type
-        if not declared.HasField("shape"):
-            raise UnsupportedError("only tensors of a stated rank are supported")
-        # Exporters write an unknown size as nothing, as -1 or as "?".
-        shape = [
-            size.dim_value if size.HasField("dim_value") and size.dim_value >= 0 else size.dim_param.strip("?") or None
-            for size in declared.shape.dim
-        ]
-        return [self._network.add_input(value.name, shape, data_type_of(declared.elem_type))]
-
-    def _read_node(self, node: onnx.NodeProto, name: str) -> list[Tensor | None]:
-        importer = self._importer(node)
+    def _read_node(self, node: onnx.NodeProto, name: str) -> Sequence[Tensor | None]:
         inputs = [self._look_up(source) if source else None for source in node.input]
-        if any(source and tensor is None for source, tensor in zip(node.input, inputs)):
+        if self._problems and any(self._tensors.get(source, True) is None for source in _names_read([node])):
+            self._check_operator(node)
             return [None] * len(node.output)
-        attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
-        function = functools.partial(importer.function, **attributes)
-        outputs = Node(self._network, name, self._opset, len(node.output)).call(function, *inputs)
-        if any(node.output[len(outputs) :]):
-            raise UnsupportedError(f"only the first {len(outputs)} output(s) are supported")
-        return [*outputs]
+        definition = self._definition(node)
+        if isinstance(definition, Importer):
+            attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
+            function = functools.partial(definition.function, **attributes)
+            outputs = Node(self._network, name, self._context.opset, len(node.output)).call(function, *inputs)
+            if any(node.output[len(outputs) :]):
+                raise UnsupportedError(f"only the first {len(outputs)} output(s) are supported")
+            return outputs
+        if isinstance(definition, onnx.defs.OpSchema):
+            infos = [tensor.info if tensor else None for tensor in inputs]
+            definition = standard_function(definition, node, self._context.opset, infos)
+        return self._inline(definition, node, name, inputs)
 
-    def _importer(self, node: onnx.NodeProto) -> Importer:
-        if node.domain not in _STANDARD_DOMAINS:
+    def _inline(
+        self, function: onnx.FunctionProto, node: onnx.NodeProto, name: str, inputs: Sequence[Tensor | None]
+    ) -> list[Tensor | None]:
+        if self._context.depth == _DEEPEST_CALL:
+            raise ParseError(f"functions call each other more than {_DEEPEST_CALL} deep")
+        if len(node.input) > len(function.input) or any(node.output[len(function.output) :]):
+            raise ParseError(f"the function has {len(function.input)} input(s) and {len(function.output)} output(s)")
+        opset = standard_opset(function.opset_import, self._context.opset)
+        context = dataclasses.replace(self._context, opset=opset, prefix=f"{name}/", depth=self._context.depth + 1)
+        scope = _Scope(context, self._network, {formal: x for formal, x in zip(function.input, inputs) if x})
+        scope.read_nodes(body_for(function, node))
+        wanted = iter(scope.results(formal for formal, actual in zip(function.output, node.output) if actual))
+        return [next(wanted) if actual else None for actual in node.output]
+
+    def _definition(self, node: onnx.NodeProto) -> Importer | onnx.FunctionProto | onnx.defs.OpSchema:
+        opset = self._context.opset
+        if local := self._context.functions.get((node.domain, node.op_type, node.overload)):
+            return local
+        if node.domain not in STANDARD_DOMAINS:
             raise UnsupportedError(f"operators of the domain {node.domain!r} are not supported")
         versions = IMPORTERS.get(node.op_type, {})
-        since = max((version for version in versions if version <= self._opset), default=None)
-        if since is None:
-            raise UnsupportedError("the operator is not supported" + (f" in opset {self._opset}" if versions else ""))
-        unread = [attribute.name for attribute in node.attribute if attribute.name not in versions[since].attributes]
-        if unread:
+        importer = versions.get(max((version for version in versions if version <= opset), default=0))
+        unread = [a.name for a in node.attribute if importer and a.name not in importer.attributes]
+        definition = importer if importer and not unread else defining_schema(node.op_type, opset)
+        if definition is None and unread:
             raise UnsupportedError(f"the attribute(s) {', '.join(map(repr, unread))} are not supported")
+        if definition is None:
+            raise UnsupportedError("the operator is not supported" + (f" in opset {opset}" if versions else ""))
+        self._check_form(node, importer)
+        return definition
+
+    def _check_form(self, node: onnx.NodeProto, importer: Importer | None) -> None:
         try:
-            onnx.checker.check_node(node, self._checker)
-        except onnx.checker.ValidationError as error:
+            if importer and any(a.type == a.GRAPH or a.t.external_data for a in node.attribute):
+                # ONNX's checker would look for what these refer to, without knowing where.
+                inspect.signature(importer.function).bind(None, *node.input, **{a.name: a for a in node.attribute})
+            else:
+                onnx.checker.check_node(node, self._context.checker)
+        except (TypeError, UnicodeDecodeError, onnx.checker.ValidationError) as error:
             raise ParseError(str(error).splitlines()[0]) from None
-        return versions[since]
+
+    def _check_operator(self, node: onnx.NodeProto) -> Sequence[Tensor]:
+        """What can be told of a node whose inputs are not at hand."""
+        self._definition(node)
+        for graph in _subgraphs(node):
+            self._check_operators(graph.node)
+        return ()
+
+    def _check_operators(self, nodes: Iterable[onnx.NodeProto]) -> None:
+        for node in nodes:
+            name = node.name or next(iter(node.output), "")
+            self._define([], f"node {name!r} ({node.op_type})", self._check_operator, node)
 
     def _attribute(self, attribute: onnx.AttributeProto) -> Any:
-        value = onnx.helper.get_attribute_value(attribute)
-        if attribute.type == attribute.TENSOR:
-            return self._array(value)
-        if attribute.type == attribute.STRING:
-            return value.decode(errors="replace")
-        if attribute.type == attribute.STRINGS:
-            return [item.decode(errors="replace") for item in value]
-        return value
+        if attribute.type != attribute.GRAPH:
+            return attribute_value(attribute, self._context.folder)
+        graph, context = attribute.g, self._context
+
+        def read(network: Network, tensors: Mapping[str, Tensor]) -> list[Tensor]:
+            scope = _Scope(context, network, tensors)
+            scope.read_initializers(graph)
+            scope.read_nodes(graph.node)
+            return scope.results(value.name for value in graph.output)
+
+        return Subgraph(self._visible(_names_read(graph.node, graph.output)), read)
+
+    def _defer(
+        self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[onnx.ValueInfoProto], name: str
+    ) -> Sequence[Tensor | None]:
+        """One deferred layer for all these nodes. The file must state the ranks of the outputs."""
+        self._check_operators(nodes)
+        if not all(value.type.tensor_type.HasField("shape") for value in outputs):
+            raise UnsupportedError("the result's rank varies, and the file states none for the model's outputs")
+        context, visible = self._context, self._visible(_names_read(nodes, outputs))
+        if self._problems:
+            return [None] * len(outputs)
+        names = list(visible)
+
+        def read(node: Node, *tensors: Tensor) -> list[Tensor]:
+            scope = _Scope(context, node.network, dict(zip(names, tensors)))
+            scope.read_nodes(nodes, outputs, resumed=True)
+            return scope.results(value.name for value in outputs)
+
+        infos = [info.with_shape(unknown() for _ in info.shape) for info in map(declared_info, outputs)]
+        return Node(self._network, name, context.opset, len(outputs)).defer(read, list(visible.values()), infos)

@@ -10,14 +10,13 @@ from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.dimensions import is_known, unknown
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.gather_nd import GatherNdDescriptor
 from armnn_py.workloads.slice import SliceDescriptor
 
 # Exporters write "to the end" as this, or more.
 _FAR = 2**31 - 1
 
 
-def _resized(x: Tensor, axes: Sequence[int]) -> TensorInfo:
+def resized(x: Tensor, axes: Sequence[int]) -> TensorInfo:
     axes = normalized_axes(axes, x.info.rank)
     return x.info.with_shape(unknown() if axis in axes else size for axis, size in enumerate(x.info.shape))
 
@@ -31,7 +30,7 @@ def sliced(
     for axis, start, end, step in zip(normalized_axes(axes, x.info.rank), *columns):
         if step < 0 and start < -1:
             # Unlike Python, ONNX starts at the first element when told to start before it.
-            node.expect(_resized(x, axes))
+            node.expect(resized(x, axes))
             start = max(start, -node.shape("the input", x)[axis])
         reaches_end = end >= _FAR or end >= x.info.shape[axis] if step > 0 else end <= -_FAR
         from_start = start == 0 if step > 0 else start == -1 or start >= _FAR
@@ -55,7 +54,7 @@ def slice_(
     node: Node, x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None = None, steps: Tensor | None = None
 ) -> Tensor:
     cut = node.integers("axes", axes) if axes else range(node.shape("starts", starts)[0] if starts.info.rank else 1)
-    node.expect(_resized(x, cut))
+    node.expect(resized(x, cut))
     bounds = node.integers("starts", starts), node.integers("ends", ends)
     return sliced(node, x, cut, *bounds, node.integers("steps", steps) if steps else ())
 
@@ -71,7 +70,7 @@ def split(
     num_outputs: int | None = None,
 ) -> list[Tensor]:
     count = node.output_count
-    node.expect(*(_resized(x, [axis]) for _ in range(count)))
+    node.expect(*(resized(x, [axis]) for _ in range(count)))
     lengths = node.integers("split", sizes) if sizes else list(split)
     total = x.info.shape[axis] if is_known(x.info.shape[axis]) else node.shape("the input", x)[axis]
     if not lengths:
@@ -86,8 +85,3 @@ def split(
 @imports("Gather")
 def gather(node: Node, x: Tensor, indices: Tensor, *, axis: int = 0) -> Tensor:
     return node.add(GatherDescriptor(axis=axis), x, indices)
-
-
-@imports("GatherND")
-def gather_nd(node: Node, x: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
-    return node.add(GatherNdDescriptor(batch_dims=batch_dims), x, indices)

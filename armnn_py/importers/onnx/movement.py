@@ -109,8 +109,17 @@ def pad(
     mode: Any = "constant",
 ) -> Tensor:
     rank = x.info.rank
-    padded = normalized_axes(node.constant("axes", axes).ravel().tolist(), rank) if axes else range(rank)
-    amounts = dict(zip(padded, per_axis("pads", pairs(node.constant("pads", pads).ravel().tolist()), len(padded))))
+    padded = normalized_axes(node.integers("axes", axes), rank) if axes else range(rank)
+    amounts = dict(zip(padded, per_axis("pads", pairs(node.integers("pads", pads)), len(padded))))
     fill = node.constant("constant_value", value).ravel().tolist() if value else []
-    padding = tuple(amounts.get(axis, (0, 0)) for axis in range(rank))
-    return node.add(PadDescriptor(padding=padding, mode=mode, value=fill[0] if fill else 0), x)
+    padding = [amounts.get(axis, (0, 0)) for axis in range(rank)]
+    if mode == "constant" and any(min(pair) < 0 < max(pair) for pair in padding):
+        padding = list(map(_cropped_within, padding, node.shape("the input", x)))
+    return node.add(PadDescriptor(padding=tuple(padding), mode=mode, value=fill[0] if fill else 0), x)
+
+
+def _cropped_within(pair: tuple[int, int], size: int) -> tuple[int, int]:
+    """ONNX lets one side crop past the data, into what the other side adds."""
+    before, after = pair
+    shift = max(-size - before, 0) - max(-size - after, 0)
+    return before + shift, after - shift

@@ -22,13 +22,13 @@ Refuse unsupported attributes before asking for a value, so that the refusal com
 import functools
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.graph import Graph, Tensor
@@ -37,6 +37,29 @@ from armnn_py.tensor.dimensions import Shape, is_known, unknown
 from armnn_py.workloads.core import Descriptor
 
 Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
+
+
+class RankNotKnown(Exception):
+    """A node's outputs have a rank that depends on this tensor, so the nodes after it cannot be read yet."""
+
+    def __init__(self, role: str, tensor: Tensor) -> None:
+        super().__init__(role)
+        self.role, self.tensor = role, tensor
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    """An attribute that is a graph. `read` adds its nodes to a network, given what stands there for `captured`."""
+
+    captured: Mapping[str, Tensor]  # what it reads of the graphs around it
+    read: Callable[[Network, Mapping[str, Tensor]], list[Tensor]]
+
+
+def combined(problems: Sequence[ArmnnError]) -> ArmnnError:
+    """One error, with a line for each problem."""
+    kinds = {type(problem) for problem in problems}
+    kind = next((kind for kind in (UnsupportedError, ParseError) if kind in kinds), InvalidArgumentError)
+    return kind("\n  ".join(map(str, problems)))
 
 
 @dataclass
@@ -96,20 +119,33 @@ class Node:
     def call(self, function: Callable[..., Tensor | Sequence[Tensor]], *inputs: Tensor | None) -> list[Tensor]:
         """`function(node, *inputs)`, now or deferred. Call it yourself to plan on a tensor that you have computed."""
         node = Node(self.network, self.name, self.opset, self.output_count)
-        given = [tensor for tensor in inputs if tensor is not None]
         try:
             return _listed(function(node, *inputs))
         except NotKnownYet as need:
-            if need.tensor not in given:
-                raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported") from None
+            _check_is_input(need, inputs)
             if node._expected is None:
-                raise UnsupportedError(f"the result's rank depends on {need.role}, which varies") from None
-        first = given[0].info
-        outputs = node._expected or [first.with_shape(unknown() for _ in first.shape)] * self.output_count
+                raise RankNotKnown(need.role, need.tensor) from None
+        first = next(filter(None, inputs)).info
+        outputs = node._expected or [first.with_shape(unknown() for _ in first.shape) for _ in range(self.output_count)]
+        return self.defer(function, inputs, outputs, node._keeps_axes)
+
+    def defer(
+        self,
+        function: Callable[..., Tensor | Sequence[Tensor]],
+        inputs: Sequence[Tensor | None],
+        outputs: Sequence[TensorInfo],
+        keeps_axes: bool = False,
+    ) -> list[Tensor]:
+        """Adds a layer for which each plan calls `function(node, *inputs)`."""
         present = [tensor is not None for tensor in inputs]
         expand = functools.partial(_expand, function, self.name, self.opset, self.output_count, present)
-        params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=node._keeps_axes)
-        return self.add_with_outputs(params, *given)
+        params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=keeps_axes)
+        return self.add_with_outputs(params, *inputs)
+
+
+def _check_is_input(need: NotKnownYet | RankNotKnown, inputs: Sequence[Tensor | None]) -> None:
+    if need.tensor not in inputs:
+        raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported here") from None
 
 
 def _listed(result: Tensor | Sequence[Tensor]) -> list[Tensor]:
@@ -129,13 +165,10 @@ def _expand(
     remaining = iter(own)
     try:
         result = function(Node(network, name, opset, output_count), *(next(remaining) if p else None for p in present))
-    except NotKnownYet as need:
-        if need.tensor not in own:
-            raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported") from None
+    except (NotKnownYet, RankNotKnown) as need:
+        _check_is_input(need, own)
         raise NotKnownYet(need.role, tensors[own.index(need.tensor)]) from None
-    for index, tensor in enumerate(_listed(result)):
-        network.add_output(str(index), tensor)
-    return network._graph()
+    return network._graph_of(_listed(result))
 
 
 @dataclass(frozen=True)

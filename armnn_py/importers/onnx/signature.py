@@ -7,9 +7,8 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from armnn_py.errors import ArmnnError
-from armnn_py.importers.onnx.graph import data_type_of
+from armnn_py.importers.onnx.stored import declared_info
 from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import named, unknown
 
 
 def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
@@ -25,14 +24,6 @@ def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str,
 def _infos(values: Iterable[onnx.ValueInfoProto]) -> dict[str, TensorInfo]:
     infos = {}
     for value in values:
-        declared = value.type.tensor_type
-        if declared.HasField("shape"):
-            with contextlib.suppress(ArmnnError):
-                infos[value.name] = TensorInfo(map(_size, declared.shape.dim), data_type_of(declared.elem_type))
+        with contextlib.suppress(ArmnnError):
+            infos[value.name] = declared_info(value)
     return infos
-
-
-def _size(size: onnx.TensorShapeProto.Dimension) -> int:
-    if size.HasField("dim_value") and size.dim_value >= 0:
-        return size.dim_value
-    return named(size.dim_param) if size.dim_param.strip("?") else unknown()

@@ -1,0 +1,61 @@
+"""What an ONNX file stores, as the package's types: data types, declared tensors, weights and attributes."""
+
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.dimensions import is_known, named, unknown
+
+
+def data_type_of(element_type: int) -> DataType:
+    try:
+        return DataType.of(onnx.helper.tensor_dtype_to_np_dtype(element_type))
+    except (ArmnnError, KeyError):
+        names = {number: name for name, number in onnx.TensorProto.DataType.items()}
+        raise UnsupportedError(f"the data type {names.get(element_type, element_type)} is not supported") from None
+
+
+def declared_info(value: onnx.ValueInfoProto) -> TensorInfo:
+    declared = value.type.tensor_type
+    if not declared.HasField("shape"):
+        raise UnsupportedError("only tensors of a stated rank are supported")
+    return TensorInfo(map(_size, declared.shape.dim), data_type_of(declared.elem_type))
+
+
+def _size(size: onnx.TensorShapeProto.Dimension) -> int:
+    """Exporters write an unknown size as nothing, as -1 or as "?"."""
+    if size.HasField("dim_value") and size.dim_value >= 0:
+        return size.dim_value
+    return named(size.dim_param) if size.dim_param.strip("?") else unknown()
+
+
+def type_proto(info: TensorInfo) -> onnx.TypeProto:
+    element_type = onnx.helper.np_dtype_to_tensor_dtype(info.data_type.dtype)
+    return onnx.helper.make_tensor_type_proto(element_type, [size if is_known(size) else None for size in info.shape])
+
+
+def array_of(stored: onnx.TensorProto, folder: Path | None) -> Array:
+    """`folder` holds the weights that are stored outside the file."""
+    data_type_of(stored.data_type)
+    if onnx.external_data_helper.uses_external_data(stored) and folder is None:
+        raise UnsupportedError("the weights are in another file, so load the model by its path")
+    try:
+        return onnx.numpy_helper.to_array(stored, str(folder))
+    except (OSError, TypeError, ValueError, onnx.checker.ValidationError) as error:
+        raise ParseError(f"the data cannot be read: {error}") from None
+
+
+def attribute_value(attribute: onnx.AttributeProto, folder: Path | None) -> Any:
+    if attribute.ref_attr_name:
+        raise ParseError(f"the attribute {attribute.name!r} refers to one of a function, outside any function")
+    value = onnx.helper.get_attribute_value(attribute)
+    if attribute.type == attribute.TENSOR:
+        return array_of(value, folder)
+    if attribute.type == attribute.STRING:
+        return value.decode(errors="replace")
+    if attribute.type == attribute.STRINGS:
+        return [item.decode(errors="replace") for item in value]
+    return value

@@ -86,12 +86,30 @@ void find_extreme(Lines lines, bool largest, bool last, const float* input, std:
   });
 }
 
+// A sum near 1 has lost the digits of the terms beside the peak's. Those are then added alone, for a series.
+void take_logarithms(Lines lines, float beta, const float* pivots, const float* input, float* sums) {
+  constexpr float near_one = 1.01f;
+  bool any_is_near = false;
+  for (Size line = 0; line < lines.count; ++line) any_is_near |= sums[line] < near_one;
+  if (!any_is_near) return map_lines(lines, sums, [](Float x) { return log(x); });
+  float rests[Lines::most];
+  add_up(lines, rests, [=](auto at) {
+    const Float gap = at.read(input) - at.of(pivots);
+    return select(gap == 0.0f, 0.0f, exp(gap * beta));
+  });
+  for_each_vector(lines.count, [&](Size i, auto lanes) {
+    const Float sum = load(sums + i, lanes), rest = load(rests + i, lanes);
+    const Float series = rest * fma(rest, fma(rest, fma(rest, -0.25f, 1.0f / 3), -0.5f), 1.0f);
+    store(sums + i, select(sum < near_one, series, log(sum)), lanes);
+  });
+}
+
 void softmax(Lines lines, float beta, bool logarithm, const float* input, float* output) {
   float pivots[Lines::most], sums[Lines::most];
   find_pivots(lines, input, pivots);
   sum_exponentials(lines, beta, pivots, input, logarithm ? nullptr : output, sums);
   if (logarithm) {
-    map_lines(lines, sums, [](Float x) { return log(x); });
+    take_logarithms(lines, beta, pivots, input, sums);
     for_each_place(lines, [&](auto at) { at.write(output, (at.read(input) - at.of(pivots)) * beta - at.of(sums)); });
   } else {
     map_lines(lines, sums, [](Float x) { return 1.0f / x; });

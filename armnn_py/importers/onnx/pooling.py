@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.convolution import window_fields
 from armnn_py.importers.onnx.node import Node, imports
@@ -22,6 +23,9 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
         storage_order: int = 0,  # concerns only MaxPool's second output
         strides: Sequence[int] = (),
     ) -> Tensor:
+        if ceil_mode and count_include_pad and max(dilations, default=1) > 1:
+            # ONNX's tests count the taps that hang over the padding, and ONNX Runtime does not.
+            raise UnsupportedError("with dilations, ceil_mode and count_include_pad together, the divisor is ambiguous")
         params = PoolingDescriptor(
             algorithm=algorithm,
             kernel=tuple(kernel_shape),

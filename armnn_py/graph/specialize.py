@@ -1,7 +1,7 @@
 """Gives a graph real sizes: infers and checks each layer, folds arithmetic on shapes, and expands deferred layers."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from armnn_py.errors import ArmnnError, UnsupportedError, with_context
@@ -9,6 +9,7 @@ from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
+from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core import WorkloadInfo
 from armnn_py.workloads.reshape import ReshapeDescriptor, kept
 
@@ -29,6 +30,7 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph
     named_inputs = {str(index): tensor for index, tensor in enumerate(inputs)}
     pending = list(reversed(graph.layers))
     layers: list[Layer] = []
+    seen: dict[Hashable, list[TensorInfo]] = {}
 
     def rewired(layer: Layer) -> Layer:
         return Layer(layer.name, layer.params, [real.get(x, x) for x in layer.inputs], layer.outputs, layer.backend)
@@ -45,7 +47,7 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph
                 real.update(zip(expansion.inputs.values(), layer.inputs))
                 pending += reversed([*expansion.layers, *_links(expansion, layer)])
                 continue
-            sized = _sized(layer)
+            sized = _sized(layer, seen)
         except NotKnownYet as need:
             pending.append(layer)
             return _split(so_far(), need.tensor)
@@ -60,12 +62,18 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph
     return Specialized(remove_dead_layers(so_far()))
 
 
-def _sized(layer: Layer) -> Layer:
-    """The layer with new outputs of real sizes, checked as its back end's workload checks it."""
+def _sized(layer: Layer, seen: dict[Hashable, list[TensorInfo]]) -> Layer:
+    """The layer with new outputs of real sizes, checked as its back end's workload checks it.
+
+    Models repeat their blocks, so most layers have been `seen`.
+    """
     inputs = [tensor.info for tensor in layer.inputs]
-    inferred = layer.operator.outputs_for(layer.params, inputs)
-    outputs = [tensor.info.with_shape(info.shape) for tensor, info in zip(layer.outputs, inferred)]
-    layer.backend.workloads[type(layer.params)].check(layer.params, WorkloadInfo(inputs, outputs))
+    key = (layer.backend, layer.params, *inputs, *((y.info.data_type, y.info.quantization) for y in layer.outputs))
+    if (outputs := seen.get(key)) is None:
+        inferred = layer.operator.outputs_for(layer.params, inputs)
+        outputs = [tensor.info.with_shape(info.shape) for tensor, info in zip(layer.outputs, inferred)]
+        layer.backend.workloads[type(layer.params)].check(layer.params, WorkloadInfo(inputs, outputs))
+        seen[key] = outputs
     return Layer(layer.name, layer.params, layer.inputs, [Tensor(info) for info in outputs], layer.backend)
 
 

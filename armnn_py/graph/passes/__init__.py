@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from armnn_py.graph.graph import Graph
 from armnn_py.graph.passes.fuse_activations import fuse_activations
+from armnn_py.graph.passes.fuse_softmax import fuse_softmax
 from armnn_py.graph.passes.propagate_layouts import propagate_layouts
 
 # In order. They run once back ends are assigned.
-OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [propagate_layouts, fuse_activations]
+OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [fuse_softmax, propagate_layouts, fuse_activations]

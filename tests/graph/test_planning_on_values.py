@@ -1,5 +1,8 @@
 """Layers whose parameters are tensors: constant, folded from shapes, or known only when the model runs."""
 
+import gc
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -51,3 +54,28 @@ def test_a_deferred_layer_keeps_the_layout_between_convolutions():
     want = ann.load(onnx_model(text, k=kernel), backends=["CpuRef"]).run({"x": x, "pads": pads})["y"]
     np.testing.assert_allclose(model.run({"x": x, "pads": pads})["y"], want, atol=1e-3)
     assert workloads_run(model, {"x": x, "pads": pads}).count("Transpose") == 2
+
+
+@pytest.mark.host_only
+def test_memory_stays_bounded_over_many_values():
+    text = """g (float[1, 64] x, int64[4] pads) => (y)
+        { p = Pad(x, pads) q = Slice(p, zero, end, one) y = MatMul(q, w) }"""
+    model = ann.load(onnx_model(text, w=sample(64, 256), zero=[0], one=[1], end=[64]))
+
+    def held_after(amounts):
+        for amount in amounts:
+            model.run({"x": sample(1, 64), "pads": [0, 0, 0, amount]})
+        gc.collect()
+        return len(gc.get_objects())
+
+    assert held_after(range(300)) + 300 > held_after(range(300, 600))
+
+
+def test_threads_that_take_different_values():
+    model, x = ann.load(PAD_BY_INPUT), sample(2, 3)
+
+    def rows_added(count):
+        return len(model.run({"x": x, "pads": [count, 0, 0, 0], "fill": 0})["y"]) - 2
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(rows_added, [0, 1, 2, 3] * 10)) == [0, 1, 2, 3] * 10

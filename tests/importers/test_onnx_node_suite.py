@@ -1,0 +1,62 @@
+"""ONNX's own node tests. Each passes or is refused as unsupported, and those that have passed keep doing so.
+
+After adding an operator, run this with ARMNN_PY_PIN=1 to extend the list.
+"""
+
+import os
+import warnings
+
+import numpy as np
+import onnx
+import pytest
+from onnx.backend.test.loader import load_model_tests
+
+import armnn_py as ann
+from armnn_py import onnx_backend
+from tests.support.models import DATA
+
+PINNED = DATA / "onnx_node_tests.txt"
+# The expected values of these were rounded to float16 after every step of the softmax, and ours once. Two elements then
+# differ by two steps of float16, which is more than ONNX allows. They do not count as passing.
+ROUNDED_OTHERWISE = {"test_attention_4d_causal_fp16", "test_attention_4d_causal_fp16_expanded"}
+
+
+def arrays(values):
+    return [onnx.numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x) for x in values]
+
+
+def run_case(case):
+    model = onnx_backend.prepare(case.model)
+    for inputs, outputs in case.data_sets:
+        for got, want in zip(model.run(arrays(inputs)), arrays(outputs), strict=True):
+            assert (got.shape, got.dtype) == (want.shape, want.dtype)
+            if got.dtype.kind in "iub":
+                np.testing.assert_array_equal(got, want)
+            else:
+                # ONNX's own runner allows bfloat16 as much.
+                rtol = max(case.rtol, 2**-6) if got.dtype.name == "bfloat16" else case.rtol
+                rtol = 2**-9 if case.name in ROUNDED_OTHERWISE else rtol
+                np.testing.assert_allclose(got.astype(float), want.astype(float), rtol, case.atol)
+
+
+@pytest.mark.host_only
+def test_every_case_passes_or_is_refused():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        cases = [case for case in load_model_tests(kind="node") if case.model is not None]
+    if not cases:
+        pytest.skip(f"onnx {onnx.__version__} does not make its node tests in memory")
+    passed, refused, wrong = set(), set(), []
+    for case in cases:
+        try:
+            run_case(case)
+            passed.add(case.name)
+        except ann.UnsupportedError:
+            refused.add(case.name)
+        except Exception as error:
+            wrong.append(f"{case.name}: {error!r:.300}")
+    assert not wrong, "\n".join(wrong)
+    if os.environ.get("ARMNN_PY_PIN"):
+        PINNED.write_text("".join(f"{name}\n" for name in sorted(passed - ROUNDED_OTHERWISE)))
+    assert passed
+    assert not refused & set(PINNED.read_text().split())

@@ -1,0 +1,47 @@
+"""Writes docs/onnx-operators.md from the importer's registry: `tools/python tools/onnx_support.py`."""
+
+import textwrap
+from pathlib import Path
+
+import onnx
+
+from armnn_py.importers.onnx.functions import defining_schema
+from armnn_py.importers.onnx.graph import OLDEST_OPSET
+from armnn_py.importers.onnx.node import IMPORTERS
+
+PAGE = Path(__file__).parents[1] / "docs" / "onnx-operators.md"
+VERSION = f"onnx {'.'.join(onnx.__version__.split('.')[:2])}"
+
+
+def _row(op_type: str) -> str:
+    importers = IMPORTERS[op_type]
+    defined = min(schema.since_version for schema in onnx.defs.get_all_schemas_with_history() if schema.name == op_type)
+    attributes = sorted(set().union(*(importer.attributes for importer in importers.values())))
+    return f"| {op_type} | {max(min(importers), defined, OLDEST_OPSET)} | {', '.join(attributes)} |"
+
+
+def page() -> str:
+    newest = onnx.defs.onnx_opset_version()
+    names = sorted({schema.name for schema in onnx.defs.get_all_schemas() if not schema.domain})
+    others = [name for name in names if name not in IMPORTERS]
+    inlined = [name for name in others if defining_schema(name, newest)]
+    paragraphs = [
+        "# ONNX operators",
+        f"Opsets {OLDEST_OPSET} to {newest}, as {VERSION} defines them. `tools/onnx_support.py` writes this page.\n"
+        "[Models](models.md) has the limits on data types.",
+        "## Imported",
+        "An attribute that is not listed is refused, unless ONNX also defines the operator as a function.",
+        "\n".join(
+            ["| Operator | From opset | Attributes |", "|---|---|---|", *(_row(n) for n in names if n in IMPORTERS)]
+        ),
+        "## Inlined from ONNX's definition",
+        "These run where every node of the definition does.",
+        textwrap.fill(", ".join(inlined), 120),
+        "## Not supported",
+        textwrap.fill(", ".join(name for name in others if name not in inlined), 120),
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())

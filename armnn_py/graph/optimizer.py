@@ -1,5 +1,6 @@
 """Assigns back ends and runs the passes: on a model's graph at load, and on what its deferred layers become."""
 
+import weakref
 from collections.abc import Callable, Sequence
 
 from armnn_py import _native
@@ -13,7 +14,7 @@ from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
 class Optimizer:
     def __init__(self, backends: Sequence[WorkloadFactory], passes: Sequence[Callable[[Graph], Graph]]) -> None:
         self._backends, self._passes = backends, list(passes)
-        self._branches: dict[Graph, Graph] = {}
+        self._branches: weakref.WeakKeyDictionary[Graph, Graph] = weakref.WeakKeyDictionary()
 
     def __call__(self, graph: Graph) -> Graph:
         if graph in self._branches:

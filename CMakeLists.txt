@@ -34,12 +34,17 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx2 -mavx2 -mfma -mf16c)
   add_instruction_set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  add_instruction_set(neon)
+  # GCC's early scheduling hoists so many loads that the GEMM loop spills.
+  add_instruction_set(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
 set(PYBIND11_FINDPYTHON ON CACHE BOOL "")
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/python/*.cpp)
 pybind11_add_module(_native NO_EXTRAS ${binding_sources})
+# pybind11 is slow to compile, so the bindings are one unit, lightly optimised. Only program.cpp is on the hot path.
+set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(_native PRIVATE -O1)
+set_source_files_properties(cpp/python/program.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(_native PRIVATE armnn_core)
 install(TARGETS _native DESTINATION armnn_py)

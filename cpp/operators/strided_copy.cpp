@@ -9,7 +9,7 @@ namespace {
 
 constexpr Size task_elements = 16384;
 // On a Xeon with 48 MB of shared cache, a streamed transpose was level at 6 MB and twice as fast at 25 MB.
-constexpr Size streaming_bytes = 8 << 20;
+constexpr Size large_transpose_bytes = 8 << 20;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ StridedCopy::StridedCopy(const Target& target, Size element_bytes, const std::ve
   rows_ = outer_.take_innermost();
   planes_ = outer_.take_innermost();
   variant = method_ == Method::transpose ? "transpose" : method_ == Method::elements ? "strided" : "copy";
-  const bool is_large = output_bytes[0] >= streaming_bytes;
+  const bool is_large = output_bytes[0] >= large_transpose_bytes;
   if (method_ == Method::transpose && element_bytes == 4 && is_large) method_ = Method::streamed_transpose;
   Size widest = method_ == Method::rows ? task_elements : rows_.count < 16 ? 1024 : 64;
   // From memory, a prefetcher follows no more than 32 rows at once, unless they are short and so form one stream.

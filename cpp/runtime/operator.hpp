@@ -11,6 +11,8 @@
 namespace armnn_py {
 
 inline constexpr Size cache_line = 64;
+// An output of this size would leave the caches before anything reads it, so it may as well be written past them.
+inline constexpr Size streaming_bytes = 24 << 20;
 
 constexpr Size bytes_of(FloatType type) { return type == FloatType::float32 ? 4 : 2; }
 

@@ -82,6 +82,22 @@ __attribute__((flatten)) ARMNN_INLINE void for_each_vector(Size count, Body body
   if (index < count) body(index, int(count - index));
 }
 
+// Stores value(index, lanes) for each vector of the output. `streams` sends floats past the caches, which spares
+// reading each line before it is written; end_streaming() must then follow.
+template <class T, class Value>
+__attribute__((flatten)) ARMNN_INLINE void write_vectors(T* output, Size count, bool streams, Value value) {
+  Size index = 0;
+  if constexpr (sizeof(T) == sizeof(float)) {
+    if (streams && count >= width) {
+      index = Size(-std::uintptr_t(output) / sizeof(T) % width);
+      if (index > 0) store(output, value(0, int(index)), int(index));
+      for (; index + width <= count; index += width) stream(output + index, value(index, AllLanes{}));
+    }
+  }
+  for_each_vector(count - index,
+                  [&](Size i, auto lanes) { store(output + index + i, value(index + i, lanes), lanes); });
+}
+
 ARMNN_INLINE Float lane_numbers() {
   static constexpr float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return load(numbers);
@@ -127,10 +143,12 @@ __attribute__((flatten)) ARMNN_INLINE void for_each_part(Size count, Body body) 
   }
 }
 
-// Starts to bring address[ahead] into the second-level cache. It may lie outside the tensor: nothing is read.
-template <class T>
+enum class Cache { first = 3, second = 2 };
+
+// Starts to bring address[ahead] into that level of cache. It may lie outside the tensor: nothing is read.
+template <Cache level = Cache::second, class T>
 ARMNN_INLINE void prefetch(const T* address, Size ahead) {
-  __builtin_prefetch((const void*)(std::uintptr_t(address) + ahead * sizeof(T)), 0, 2);
+  __builtin_prefetch((const void*)(std::uintptr_t(address) + ahead * sizeof(T)), 0, int(level));
 }
 
 }  // namespace armnn_py::ARMNN_ISA

@@ -27,6 +27,9 @@ from armnn_py.tensor import TensorInfo as TensorInfo
 from armnn_py.tensor import WinogradFormat as WinogradFormat
 from armnn_py.workloads.activation import *
 from armnn_py.workloads.batch_mat_mul import *
+from armnn_py.workloads.batch_normalization import *
+from armnn_py.workloads.cast import *
+from armnn_py.workloads.comparison import *
 from armnn_py.workloads.concat import *
 from armnn_py.workloads.convolution import *
 from armnn_py.workloads.core import QueueDescriptor as QueueDescriptor
@@ -41,6 +44,7 @@ from armnn_py.workloads.gather import *
 from armnn_py.workloads.instance_normalization import *
 from armnn_py.workloads.pad import *
 from armnn_py.workloads.pooling import *
+from armnn_py.workloads.prelu import *
 from armnn_py.workloads.reduce import *
 from armnn_py.workloads.reorder import *
 from armnn_py.workloads.resampling import *
@@ -49,3 +53,4 @@ from armnn_py.workloads.rnn import *
 from armnn_py.workloads.slice import *
 from armnn_py.workloads.softmax import *
 from armnn_py.workloads.transpose import *
+from armnn_py.workloads.where import *

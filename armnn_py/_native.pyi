@@ -63,25 +63,30 @@ class Program:
 
 # elementwise.cpp
 
+MAX_ELEMENTWISE_INPUTS: int
+
 class ActivationFunction(_Enum): ...
-class BinaryOperation(_Enum): ...
+class ElementOperation(_Enum): ...
 
 class Activation:
     def __init__(self, function: ActivationFunction, a: float, b: float) -> None: ...
 
-class Activate(Operator):
-    def __init__(self, target: Target, count: int, activation: Activation) -> None: ...
+class ElementStep:
+    def __init__(
+        self, operation: ElementOperation, result: ElementType, operands: Sequence[int], activation: Activation
+    ) -> None: ...
 
-class Binary(Operator):
+class Elementwise(Operator):
     def __init__(
         self,
         target: Target,
-        operation: BinaryOperation,
         shape: Sequence[int],
-        left_strides: Sequence[int],
-        right_strides: Sequence[int],
-        activation: Activation,
+        inputs: Sequence[tuple[ElementType, Sequence[int]]],
+        steps: Sequence[ElementStep],
     ) -> None: ...
+
+class ConvertFloats(Operator):
+    def __init__(self, target: Target, count: int, input_type: FloatType, output_type: FloatType) -> None: ...
 
 # movement.cpp
 

@@ -23,8 +23,6 @@ def test_vectors(op):
 # These need an operator that is not implemented. They must be refused, and leave the list once they run.
 REFUSED = [
     "conv_int8_pair_saturation",
-    "layernorm_constant_row",
-    "layernorm_large_mean",
     "quantize_round_half_even",
 ]
 

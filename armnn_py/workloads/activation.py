@@ -11,8 +11,9 @@ from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
+from armnn_py.workloads.core import expression
 from armnn_py.workloads.core.checks import FLOATS, check_type
-from armnn_py.workloads.core.steps import in_float32
+from armnn_py.workloads.core.expression import Value, cast, expresses, widened
 
 __all__ = [
     "ActivationDescriptor",
@@ -27,34 +28,124 @@ class ActivationFunction(enum.Enum):
     RELU = enum.auto()
     BOUNDED_RELU = enum.auto()
     LEAKY_RELU = enum.auto()
+    THRESHOLDED_RELU = enum.auto()
     LINEAR = enum.auto()
     SIGMOID = enum.auto()
+    HARD_SIGMOID = enum.auto()
     TANH = enum.auto()
-    EXP = enum.auto()
+    ELU = enum.auto()
+    SELU = enum.auto()
+    CELU = enum.auto()
+    GELU = enum.auto()
+    GELU_TANH = enum.auto()
+    SILU = enum.auto()
+    HARD_SWISH = enum.auto()
+    SOFTPLUS = enum.auto()
+    SOFTSIGN = enum.auto()
+    MISH = enum.auto()
+    SHRINK = enum.auto()
     ABS = enum.auto()
-    SQRT = enum.auto()
+    NEG = enum.auto()
+    SIGN = enum.auto()
+    FLOOR = enum.auto()
+    CEIL = enum.auto()
+    ROUND = enum.auto()
     SQUARE = enum.auto()
+    SQRT = enum.auto()
+    RSQRT = enum.auto()
+    RECIPROCAL = enum.auto()
+    EXP = enum.auto()
+    EXPM1 = enum.auto()
+    LOG = enum.auto()
+    LOG1P = enum.auto()
+    ERF = enum.auto()
+    SIN = enum.auto()
+    COS = enum.auto()
+    TAN = enum.auto()
+    ASIN = enum.auto()
+    ACOS = enum.auto()
+    ATAN = enum.auto()
+    SINH = enum.auto()
+    COSH = enum.auto()
+    ASINH = enum.auto()
+    ACOSH = enum.auto()
+    ATANH = enum.auto()
 
+
+def _gated(x: Array, gate: Array) -> Array:
+    """x·gate, with its limit of 0 at −inf."""
+    return np.where(gate == 0, np.copysign(0, x), x * gate)
+
+
+def _sigmoid(x: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-x)))
+
+
+_erf, _erfc = (np.vectorize(function, [np.float64]) for function in (math.erf, math.erfc))
 
 # Each function in float64, with the defaults of those of `a` and `b` that it takes.
 _FORMULAS: dict[ActivationFunction, tuple[Callable[..., Array], dict[str, float]]] = {
     ActivationFunction.RELU: (lambda x: np.maximum(x, 0), {}),
     ActivationFunction.BOUNDED_RELU: (lambda x, a, b: np.minimum(np.maximum(x, b), a), {"a": 6, "b": 0}),
     ActivationFunction.LEAKY_RELU: (lambda x, a: np.where(x < 0, a * x, x), {"a": 0.01}),
+    ActivationFunction.THRESHOLDED_RELU: (lambda x, a: np.where(x > np.float32(a), x, 0), {"a": 1}),
     ActivationFunction.LINEAR: (lambda x, a, b: a * x + b, {"a": 1, "b": 0}),
-    ActivationFunction.SIGMOID: (lambda x: 1 / (1 + np.exp(-x)), {}),
+    ActivationFunction.SIGMOID: (_sigmoid, {}),
+    ActivationFunction.HARD_SIGMOID: (lambda x, a, b: np.clip(a * x + b, 0, 1), {"a": 0.2, "b": 0.5}),
     ActivationFunction.TANH: (lambda x, a, b: a * np.tanh(b * x), {"a": 1, "b": 1}),
-    ActivationFunction.EXP: (np.exp, {}),
+    ActivationFunction.ELU: (lambda x, a: np.where(x < 0, a * np.expm1(x), x), {"a": 1}),
+    ActivationFunction.SELU: (
+        lambda x, a, b: b * np.where(x < 0, a * np.expm1(x), x),
+        {"a": 1.6732632423543772, "b": 1.0507009873554805},
+    ),
+    ActivationFunction.CELU: (lambda x, a: np.where(x < 0, a * np.expm1(x / a), x), {"a": 1}),
+    ActivationFunction.GELU: (lambda x: _gated(x, _erfc(-x / math.sqrt(2)) / 2), {}),
+    ActivationFunction.GELU_TANH: (lambda x: _gated(x, _sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))), {}),
+    ActivationFunction.SILU: (lambda x, a: _gated(x, _sigmoid(a * x)), {"a": 1}),
+    ActivationFunction.HARD_SWISH: (lambda x: _gated(x, np.clip(x + 3, 0, 6) / 6), {}),
+    ActivationFunction.SOFTPLUS: (lambda x: np.logaddexp(x, 0), {}),
+    ActivationFunction.SOFTSIGN: (lambda x: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x))), {}),
+    ActivationFunction.MISH: (lambda x: _gated(x, np.tanh(np.logaddexp(x, 0))), {}),
+    ActivationFunction.SHRINK: (
+        lambda x, a, b: np.select([x < -np.float32(a), x > np.float32(a)], [x + b, x - b]),
+        {"a": 0.5, "b": 0},
+    ),
     ActivationFunction.ABS: (np.abs, {}),
-    ActivationFunction.SQRT: (np.sqrt, {}),
+    ActivationFunction.NEG: (np.negative, {}),
+    ActivationFunction.SIGN: (np.sign, {}),
+    ActivationFunction.FLOOR: (np.floor, {}),
+    ActivationFunction.CEIL: (np.ceil, {}),
+    ActivationFunction.ROUND: (np.rint, {}),
     ActivationFunction.SQUARE: (np.square, {}),
+    ActivationFunction.SQRT: (np.sqrt, {}),
+    ActivationFunction.RSQRT: (lambda x: 1 / np.sqrt(x), {}),
+    ActivationFunction.RECIPROCAL: (np.reciprocal, {}),
+    ActivationFunction.EXP: (np.exp, {}),
+    ActivationFunction.EXPM1: (np.expm1, {}),
+    ActivationFunction.LOG: (np.log, {}),
+    ActivationFunction.LOG1P: (np.log1p, {}),
+    ActivationFunction.ERF: (_erf, {}),
+    ActivationFunction.SIN: (np.sin, {}),
+    ActivationFunction.COS: (np.cos, {}),
+    ActivationFunction.TAN: (np.tan, {}),
+    ActivationFunction.ASIN: (np.arcsin, {}),
+    ActivationFunction.ACOS: (np.arccos, {}),
+    ActivationFunction.ATAN: (np.arctan, {}),
+    ActivationFunction.SINH: (np.sinh, {}),
+    ActivationFunction.COSH: (np.cosh, {}),
+    ActivationFunction.ASINH: (np.arcsinh, {}),
+    ActivationFunction.ACOSH: (np.arccosh, {}),
+    ActivationFunction.ATANH: (np.arctanh, {}),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class ActivationDescriptor(core.Descriptor):
-    """`a` and `b` are Arm NN's: BOUNDED_RELU is min(a, max(b, x)), LINEAR is a·x + b, TANH is a·tanh(b·x), and `a` is
-    the slope of LEAKY_RELU. None stands for the usual value. A field of this type also takes just a function.
+    """None stands for the usual value of `a` or `b`. A field of this type also takes just a function.
+
+    BOUNDED_RELU is min(a, max(b, x)), LINEAR is a·x + b, HARD_SIGMOID is that held within [0, 1], TANH is a·tanh(b·x)
+    and SILU is x·sigmoid(a·x). `a` is the slope of LEAKY_RELU, the threshold of THRESHOLDED_RELU and SHRINK, and the
+    alpha of ELU, SELU and CELU. `b` is the scale of SELU, and how far SHRINK moves a value towards 0.
     """
 
     function: ActivationFunction
@@ -79,6 +170,8 @@ def check_activation(params: ActivationDescriptor | None) -> None:
             raise InvalidArgumentError(f"{name} is {value}, but {params.function.name} has no parameter {name}")
         if math.isnan(value):
             raise InvalidArgumentError(f"{name} of {params.function.name} is nan; expected a number")
+    if params.function is ActivationFunction.CELU and params.a == 0:
+        raise InvalidArgumentError("a of CELU is 0; expected any other number, since it divides")
 
 
 def native_activation(params: ActivationDescriptor | None) -> _native.Activation:
@@ -97,15 +190,14 @@ def infer(params: ActivationDescriptor, inputs: Sequence[TensorInfo]) -> list[Te
     return [inputs[0].with_shape(inputs[0].shape)]
 
 
-@in_float32
-def configure(
-    params: ActivationDescriptor,
-    inputs: Sequence[core.Slot],
-    outputs: Sequence[core.Slot],
-    program: core.ProgramBuilder,
-) -> None:
-    kernel = _native.Activate(program.target, inputs[0].info.size, native_activation(params))
-    program.add(kernel, inputs, outputs, in_place=1)
+def activated(params: ActivationDescriptor | None, x: Value) -> Value:
+    """The activation of a float32 value."""
+    return x if params is None else Value(x.data_type, "activate", [x], native_activation(params))
+
+
+@expresses(ActivationDescriptor)
+def express(params: ActivationDescriptor, x: Value) -> Value:
+    return cast(activated(params, widened(x)), x.data_type)
 
 
 OPERATOR = core.Operator(
@@ -113,7 +205,7 @@ OPERATOR = core.Operator(
     descriptor=ActivationDescriptor,
     input_counts=[1],
     infer=infer,
-    configure=configure,
+    configure=expression.configure,
     reference=lambda params, inputs, info: [reference_activation(params, inputs[0])],
     relayout=lambda params, inputs, order: core.Relayout(params, [order], order),
     in_place=1,

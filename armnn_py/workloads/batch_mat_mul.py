@@ -15,8 +15,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.activation import native_activation
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
 from armnn_py.workloads.core.panels import panels
-from armnn_py.workloads.core.steps import in_float32, transposed
-from armnn_py.workloads.elementwise_binary import broadcast_strides
+from armnn_py.workloads.core.steps import broadcast_strides, in_float32, transposed
 
 __all__ = ["BatchMatMulDescriptor", "BatchMatMulQueueDescriptor", "NeonBatchMatMulWorkload", "RefBatchMatMulWorkload"]
 
@@ -71,8 +70,8 @@ def configure(
     kernel = _native.MatMul(
         program.target,
         batch_shape=batch,
-        left_strides=broadcast_strides(left[:-2], len(batch)),
-        right_strides=broadcast_strides(right[:-2], len(batch)),
+        left_strides=broadcast_strides((1,) * (len(batch) + 2 - len(left)) + left[:-2]),
+        right_strides=broadcast_strides((1,) * (len(batch) + 2 - len(right)) + right[:-2]),
         rows=rows,
         depth=depth,
         columns=columns,

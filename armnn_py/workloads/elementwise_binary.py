@@ -1,4 +1,4 @@
-"""Arithmetic on two tensors, which broadcast as in NumPy."""
+"""Arithmetic and logic on two tensors of one type, which broadcast as in NumPy."""
 
 import enum
 from collections.abc import Callable, Sequence
@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py import _native
-from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Shape, broadcast, dense_strides
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.dimensions import broadcast
 from armnn_py.workloads import core
 from armnn_py.workloads.activation import (
     ActivationDescriptor,
+    ActivationFunction,
+    activated,
     check_activation,
-    native_activation,
     reference_activation,
 )
-from armnn_py.workloads.core.checks import FLOATS, check_type
-from armnn_py.workloads.core.steps import in_float32
+from armnn_py.workloads.core import expression
+from armnn_py.workloads.core.checks import FLOATS, INTEGERS, check_type
+from armnn_py.workloads.core.expression import Value, arithmetic, cast, expresses, widened
 
 __all__ = [
     "BinaryOperation",
@@ -36,22 +37,28 @@ class BinaryOperation(enum.Enum):
     MINIMUM = enum.auto()
     MAXIMUM = enum.auto()
     SQUARED_DIFFERENCE = enum.auto()
+    POWER = enum.auto()
+    REMAINDER = enum.auto()
+    MODULO = enum.auto()
+    AND = enum.auto()
+    OR = enum.auto()
+    XOR = enum.auto()
+    SHIFT_LEFT = enum.auto()
+    SHIFT_RIGHT = enum.auto()
 
 
-_FORMULAS: dict[BinaryOperation, Callable[[Array, Array], Array]] = {
-    BinaryOperation.ADD: np.add,
-    BinaryOperation.SUB: np.subtract,
-    BinaryOperation.MUL: np.multiply,
-    BinaryOperation.DIV: np.divide,
-    BinaryOperation.MINIMUM: np.minimum,
-    BinaryOperation.MAXIMUM: np.maximum,
-    BinaryOperation.SQUARED_DIFFERENCE: lambda a, b: np.square(a - b),
-}
+_LOGIC = (BinaryOperation.AND, BinaryOperation.OR, BinaryOperation.XOR)
+_SHIFTS = (BinaryOperation.SHIFT_LEFT, BinaryOperation.SHIFT_RIGHT)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ElementwiseBinaryDescriptor(core.Descriptor):
-    """MINIMUM and MAXIMUM propagate NaN, and take −0 as below +0."""
+    """MINIMUM and MAXIMUM propagate NaN, and take −0 as below +0. REMAINDER has the sign of the dividend, and MODULO
+    that of the divisor. AND, OR and XOR work on the bits of integers, and on bool.
+
+    Integers wrap around. Their division rounds towards zero, and gives 0 for a divisor of 0. Only floats take an
+    activation.
+    """
 
     operation: BinaryOperation
     activation: ActivationDescriptor | None = None
@@ -59,47 +66,70 @@ class ElementwiseBinaryDescriptor(core.Descriptor):
 
 def infer(params: ElementwiseBinaryDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     left, right = inputs
-    check_type("input 0", left, FLOATS)
+    operation = params.operation
+    others = [DataType.BOOL] if operation in _LOGIC else [] if operation in _SHIFTS else FLOATS
+    check_type(f"input 0 of {operation.name}", left, [*others, *INTEGERS])
     check_type("input 1", right, [left.data_type])
-    check_activation(params.activation)
+    if params.activation:
+        check_type("the input of the activation", left, FLOATS)
+        check_activation(params.activation)
     return [left.with_shape(broadcast(left.shape, right.shape))]
 
 
-def broadcast_strides(shape: Shape, rank: int) -> list[int]:
-    shape = (1,) * (rank - len(shape)) + shape
-    return [0 if size == 1 else stride for size, stride in zip(shape, dense_strides(shape))]
+# What stands in for a float's power with a constant exponent.
+_POWERS: dict[float, Callable[[Value], Value]] = {
+    -1: lambda x: activated(ActivationDescriptor(function=ActivationFunction.RECIPROCAL), x),
+    -0.5: lambda x: activated(ActivationDescriptor(function=ActivationFunction.RSQRT), x),
+    0.5: lambda x: activated(ActivationDescriptor(function=ActivationFunction.SQRT), x),
+    1: lambda x: x,
+    2: lambda x: arithmetic("mul", x, x),
+    3: lambda x: arithmetic("mul", _POWERS[2](x), x),
+    4: lambda x: _POWERS[2](_POWERS[2](x)),
+}
 
 
-@in_float32
-def configure(
-    params: ElementwiseBinaryDescriptor,
-    inputs: Sequence[core.Slot],
-    outputs: Sequence[core.Slot],
-    program: core.ProgramBuilder,
-) -> None:
-    shape = outputs[0].info.shape
-    kernel = _native.Binary(
-        program.target,
-        operation=_native.BinaryOperation.__members__[params.operation.name.lower()],
-        shape=shape,
-        left_strides=broadcast_strides(inputs[0].info.shape, len(shape)),
-        right_strides=broadcast_strides(inputs[1].info.shape, len(shape)),
-        activation=native_activation(params.activation),
-    )
-    program.add(kernel, inputs, outputs, in_place=2)
+@expresses(ElementwiseBinaryDescriptor)
+def express(params: ElementwiseBinaryDescriptor, left: Value, right: Value) -> Value:
+    exponent = right.constant if params.operation is BinaryOperation.POWER and left.data_type.is_float else None
+    if exponent is not None and exponent.size == 1 and float(exponent.item()) in _POWERS:
+        result = _POWERS[float(exponent.item())](widened(left))
+    else:
+        name = params.operation.name.lower()
+        result = arithmetic(f"bitwise_{name}" if params.operation in _LOGIC else name, left, right)
+    return cast(activated(params.activation, result), left.data_type)
+
+
+def _divide(a: Array, b: Array) -> Array:
+    return np.asarray(a / b if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b)
+
+
+def _power(a: Array, b: Array) -> Array:
+    if a.dtype.kind == "f":
+        return np.asarray(a**b)
+    return np.where(b < 0, (np.abs(a) == 1) * a ** (b & 1), a ** np.maximum(b, 0))
+
+
+_FORMULAS: dict[BinaryOperation, Callable[[Array, Array], Array]] = {
+    BinaryOperation.ADD: np.add,
+    BinaryOperation.SUB: np.subtract,
+    BinaryOperation.MUL: np.multiply,
+    BinaryOperation.DIV: _divide,
+    BinaryOperation.MINIMUM: np.minimum,
+    BinaryOperation.MAXIMUM: np.maximum,
+    BinaryOperation.SQUARED_DIFFERENCE: lambda a, b: np.square(a - b),
+    BinaryOperation.POWER: _power,
+    BinaryOperation.REMAINDER: np.fmod,
+    BinaryOperation.MODULO: np.mod,
+    BinaryOperation.AND: np.bitwise_and,
+    BinaryOperation.OR: np.bitwise_or,
+    BinaryOperation.XOR: np.bitwise_xor,
+    BinaryOperation.SHIFT_LEFT: np.left_shift,
+    BinaryOperation.SHIFT_RIGHT: np.right_shift,
+}
 
 
 def reference(params: ElementwiseBinaryDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     return [reference_activation(params.activation, _FORMULAS[params.operation](*inputs))]
-
-
-def relayout(params: core.Descriptor, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout | None:
-    # The layout pass can give a constant more axes, and a single value needs none.
-    if all(
-        info.rank == len(order) or (info.rank < len(order) and (info.constant or info.size == 1)) for info in inputs
-    ):
-        return core.Relayout(params, [order] * len(inputs), order)
-    return None
 
 
 OPERATOR = core.Operator(
@@ -107,9 +137,9 @@ OPERATOR = core.Operator(
     descriptor=ElementwiseBinaryDescriptor,
     input_counts=[2],
     infer=infer,
-    configure=configure,
+    configure=expression.configure,
     reference=reference,
-    relayout=relayout,
+    relayout=expression.relayout,
     in_place=2,
 )
 

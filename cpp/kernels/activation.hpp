@@ -10,22 +10,53 @@ enum class ActivationFunction {
   relu,
   bounded_relu,
   leaky_relu,
+  thresholded_relu,
   linear,
   sigmoid,
+  hard_sigmoid,
   tanh,
-  exp,
+  elu,
+  selu,
+  celu,
+  gelu,
+  gelu_tanh,
+  silu,
+  hard_swish,
+  softplus,
+  softsign,
+  mish,
+  shrink,
   abs,
+  neg,
+  sign,
+  floor,
+  ceil,
+  round,
+  square,
   sqrt,
-  square
+  rsqrt,
+  reciprocal,
+  exp,
+  expm1,
+  log,
+  log1p,
+  erf,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  asinh,
+  acosh,
+  atanh
 };
 
 struct Activation {
   ActivationFunction function = ActivationFunction::identity;
   float a = 0, b = 0;
-};
-
-struct ActivationKernels {
-  void (*activate)(const Activation&, const float* input, float* output, Size count);
 };
 
 }  // namespace armnn_py

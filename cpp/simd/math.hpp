@@ -19,6 +19,9 @@ ARMNN_INLINE Float polynomial(Float x, float highest, Lower... lower) {
 // 2^n for n in [-126, 127].
 ARMNN_INLINE Float power_of_two(Int n) { return from_bits((n + 127) << 23); }
 
+// Floats of this size are whole numbers, so adding it rounds a small one and leaves that in the low bits.
+inline constexpr float rounder = 0x1.8p23f;
+
 // e^x = 2^exponent * (1 + fraction)
 struct SplitExponential {
   Int exponent;
@@ -26,8 +29,6 @@ struct SplitExponential {
 };
 
 ARMNN_INLINE SplitExponential split_exponential(Float x) {
-  // Floats of this size are whole numbers, so the addition rounds x / ln 2 and leaves it in the low bits.
-  constexpr float rounder = 0x1.8p23f;
   const Float shifted = fma(x, 1.44269502f, rounder);
   const Float n = shifted - rounder;
   const Float r = fma(n, 1.90465432e-9f, fma(n, -0.693147182f, x));
@@ -36,15 +37,15 @@ ARMNN_INLINE SplitExponential split_exponential(Float x) {
   return {bits(shifted) - bits(rounder), fma(r * r, tail, r)};
 }
 
-// Within 2 ulp.
-ARMNN_INLINE Float exp(Float x) {
+// e^x, or with a `shift` of -1 half of that, which overflows later. Within 2 ulp.
+ARMNN_INLINE Float exp(Float x, int shift = 0) {
   // Lanes that round to zero skip the arithmetic, because x86 takes a hundred cycles over each underflow.
   const Mask vanishes = x < -104.0f;
-  const auto [exponent, fraction] = split_exponential(at_most(select(vanishes, 0.0f, x), 89.0f));
+  const auto [exponent, fraction] = split_exponential(at_most(select(vanishes, 0.0f, x), 90.0f));
   // Two factors reach both infinity and the denormals, and only the second rounds.
   const Int half = exponent >> 1;
   const Float first = power_of_two(half);
-  return select(vanishes, 0.0f, fma(fraction, first, first) * power_of_two(exponent - half));
+  return select(vanishes, 0.0f, fma(fraction, first, first) * power_of_two(exponent - half + shift));
 }
 
 // e^x - 1 for x in [-87, 88], accurate near zero.
@@ -52,6 +53,22 @@ ARMNN_INLINE Float exp_minus_one(Float x) {
   const auto [exponent, fraction] = split_exponential(x);
   const Float scale = power_of_two(exponent);
   return fma(fraction, scale, scale - 1.0f);
+}
+
+// 2^x for x in [-125, 127], in half the instructions of exp. A NaN gives any value.
+ARMNN_INLINE Float exp2_in_range(Float x) {
+  const Float shifted = x + rounder;
+  const Float r = x - (shifted - rounder);
+  const Float near_one =
+      polynomial(r, 0.000153293106f, 0.00133909704f, 0.00961849932f, 0.0555035956f, 0.240226477f, 0.693147182f, 1.0f);
+  return from_bits(bits(near_one) + (bits(shifted) << 23));
+}
+
+// e^x - 1 for any x.
+ARMNN_INLINE Float expm1(Float x) {
+  const Float moderate = exp_minus_one(at_most(at_least(x, -87.0f), 88.0f));
+  const Mask large = 88.0f < x;
+  return select(x == 0.0f, x, any(large) ? select(large, exp(x), moderate) : moderate);
 }
 
 // x = 2^exponent * (1 + fraction), with 1 + fraction in [sqrt(1/2), sqrt(2)). For a finite x above 0.
@@ -78,6 +95,13 @@ ARMNN_INLINE Float log(Float x) {
   return select((0.0f < x) & (x < infinity), result, special);
 }
 
+// log(1 + x), accurate near zero.
+ARMNN_INLINE Float log1p(Float x) {
+  const Float sum = x + 1.0f;
+  const Float lost = select((0.0f < sum) & (sum < infinity), (x - (sum - 1.0f)) / sum, 0.0f);
+  return select(sum == 1.0f, x, log(sum) + lost);
+}
+
 // Within 4 ulp.
 ARMNN_INLINE Float sigmoid(Float x) {
   const Float decay = exp(-abs(x));
@@ -88,6 +112,16 @@ ARMNN_INLINE Float sigmoid(Float x) {
 ARMNN_INLINE Float tanh(Float x) {
   const Float growth = exp_minus_one(at_most(abs(x), 10.0f) * 2.0f);
   return with_sign_of(x, growth / (growth + 2.0f));
+}
+
+ARMNN_INLINE Float erf(Float x) {
+  const Float t = at_most(abs(x), 4.0f);
+  // Minimax fits of erf(t) / t - 1 below 1, and of log2(1 - erf(t)) above.
+  const Float excess = polynomial(t * t, 7.80690316e-05f, -0.00079978531f, 0.0051871622f, -0.0268533472f, 0.112835787f,
+                                  -0.37612626f, 0.128379166f);
+  const Float log_rest = polynomial(t - 1.0f, 0.000195466302f, -0.00237668632f, 0.0139460135f, -0.059698768f,
+                                    -1.2164017f, -3.80722141f, -2.66841674f);
+  return with_sign_of(x, select(1.0f <= t, 1.0f - exp2_in_range(log_rest), fma(excess, t, t)));
 }
 
 }  // namespace armnn_py::ARMNN_ISA

@@ -32,3 +32,18 @@ def poisoned(shape, dtype):
     array = np.empty(shape, dtype)
     array.reshape(-1).view(np.uint8).fill(0xFF)
     return array
+
+
+INTEGER_TYPES = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+ALL_TYPES = ["float32", "float16", "bfloat16", *INTEGER_TYPES, "bool"]
+
+
+def awkward(dtype):
+    """The values of a type at which operations go wrong: the limits of every type, zeros, ties, NaN."""
+    limits = [2**bits + step for bits in (7, 8, 15, 16, 31, 32, 63) for step in (-1, 0)]
+    whole = np.array([0, 1, 2, 3, 7, 8, 31, 32, 63, 64, *limits], np.uint64)
+    if "float" not in np.dtype(dtype).name:
+        return np.unique(np.concatenate([whole, -whole]).astype(dtype))
+    values = np.concatenate([whole, [1e-45, 1e-7, 0.5, 0.999, 2.5, 2.0**31 - 128, 2.0**64, 3.4e38, np.inf, np.nan]])
+    with np.errstate(over="ignore"):
+        return np.concatenate([values, -values]).astype(np.float32).astype(dtype)

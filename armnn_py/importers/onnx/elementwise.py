@@ -1,59 +1,271 @@
+"""Activations, unary maths, arithmetic, comparisons, logic and casts."""
+
 import functools
 import math
 
-from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+import numpy as np
 
-_UNARY = {
-    "Abs": ActivationFunction.ABS,
-    "Exp": ActivationFunction.EXP,
-    "Relu": ActivationFunction.RELU,
-    "Sigmoid": ActivationFunction.SIGMOID,
-    "Sqrt": ActivationFunction.SQRT,
-    "Tanh": ActivationFunction.TANH,
-}
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.onnx.graph import data_type_of
+from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.tensor import DataType
+from armnn_py.tensor.conform import conform
+from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
+from armnn_py.workloads.cast import CastDescriptor
+from armnn_py.workloads.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.prelu import PreluDescriptor
+from armnn_py.workloads.where import WhereDescriptor
+
+# Each has the name of its ActivationFunction.
+_UNARY = (
+    *("Ceil", "Floor", "Round", "Reciprocal", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Erf"),
+    *("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh"),
+    *("Sigmoid", "Softplus", "Softsign", "Mish"),
+)
 _BINARY = {
-    "Add": BinaryOperation.ADD,
-    "Div": BinaryOperation.DIV,
-    "Max": BinaryOperation.MAXIMUM,
-    "Min": BinaryOperation.MINIMUM,
-    "Mul": BinaryOperation.MUL,
-    "Sub": BinaryOperation.SUB,
-    "Sum": BinaryOperation.ADD,
+    BinaryOperation.ADD: ("Add", "Sum"),
+    BinaryOperation.SUB: ("Sub",),
+    BinaryOperation.MUL: ("Mul",),
+    BinaryOperation.DIV: ("Div",),
+    BinaryOperation.MINIMUM: ("Min",),
+    BinaryOperation.MAXIMUM: ("Max",),
+    BinaryOperation.AND: ("And", "BitwiseAnd"),
+    BinaryOperation.OR: ("Or", "BitwiseOr"),
+    BinaryOperation.XOR: ("Xor", "BitwiseXor"),
 }
+_COMPARISONS = {
+    ComparisonOperation.EQUAL: "Equal",
+    ComparisonOperation.LESS: "Less",
+    ComparisonOperation.LESS_OR_EQUAL: "LessOrEqual",
+    ComparisonOperation.GREATER: "Greater",
+    ComparisonOperation.GREATER_OR_EQUAL: "GreaterOrEqual",
+}
+
+
+def _activate(
+    node: Node, function: ActivationFunction, x: Tensor, a: float | None = None, b: float | None = None
+) -> Tensor:
+    return node.add(ActivationDescriptor(function=function, a=a, b=b), x)
+
+
+def _number(value: float, like: Tensor) -> Tensor:
+    """An integer wraps around, as in a cast."""
+    return Tensor.constant(np.array(value).astype(like.info.data_type.dtype))
 
 
 def unary(function: ActivationFunction, node: Node, x: Tensor) -> Tensor:
-    return node.add(ActivationDescriptor(function=function), x)
+    return _activate(node, function, x)
 
 
 def binary(operation: BinaryOperation, node: Node, *operands: Tensor) -> Tensor:
     return functools.reduce(functools.partial(node.add, ElementwiseBinaryDescriptor(operation=operation)), operands)
 
 
-for _name, _function in _UNARY.items():
-    imports(_name)(functools.partial(unary, _function))
-for _name, _operation in _BINARY.items():
-    imports(_name)(functools.partial(binary, _operation))
+def compare(operation: ComparisonOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
+    return node.add(ComparisonDescriptor(operation=operation), left, right)
+
+
+def converted(node: Node, x: Tensor, data_type: DataType) -> Tensor:
+    if x.info.data_type is data_type:
+        return x
+    # Exporters write constants in float64, which need not keep a model from CpuAcc.
+    if x.value is not None and x.info.data_type is DataType.FLOAT64 and data_type.is_float:
+        return Tensor.constant(conform(x.value, data_type))
+    return node.add(CastDescriptor(data_type=data_type), x)
+
+
+for _name in _UNARY:
+    imports(_name)(functools.partial(unary, ActivationFunction[_name.upper()]))
+for _operation, _names in _BINARY.items():
+    imports(*_names)(functools.partial(binary, _operation))
+for _comparison, _name in _COMPARISONS.items():
+    imports(_name)(functools.partial(compare, _comparison))
 
 
 @imports("LeakyRelu")
 def leaky_relu(node: Node, x: Tensor, *, alpha: float = 0.01) -> Tensor:
-    return node.add(ActivationDescriptor(function=ActivationFunction.LEAKY_RELU, a=alpha), x)
+    return _activate(node, ActivationFunction.LEAKY_RELU, x, alpha)
 
 
-@imports("Clip")
-def clip_by_attributes(node: Node, x: Tensor, *, min: float = -math.inf, max: float = math.inf) -> Tensor:
-    return node.add(ActivationDescriptor(function=ActivationFunction.BOUNDED_RELU, a=max, b=min), x)
+@imports("ThresholdedRelu")
+def thresholded_relu(node: Node, x: Tensor, *, alpha: float = 1.0) -> Tensor:
+    return _activate(node, ActivationFunction.THRESHOLDED_RELU, x, alpha)
+
+
+@imports("Elu")
+def elu(node: Node, x: Tensor, *, alpha: float = 1.0) -> Tensor:
+    return _activate(node, ActivationFunction.ELU, x, alpha)
+
+
+@imports("Selu")
+def selu(node: Node, x: Tensor, *, alpha: float | None = None, gamma: float | None = None) -> Tensor:
+    return _activate(node, ActivationFunction.SELU, x, alpha, gamma)
+
+
+@imports("Celu")
+def celu(node: Node, x: Tensor, *, alpha: float = 1.0) -> Tensor:
+    return _activate(node, ActivationFunction.CELU, x, alpha)
+
+
+@imports("Gelu")
+def gelu(node: Node, x: Tensor, *, approximate: str = "none") -> Tensor:
+    if approximate not in ("none", "tanh"):
+        raise InvalidArgumentError(f"approximate is {approximate!r}; expected 'none' or 'tanh'")
+    return _activate(node, ActivationFunction.GELU if approximate == "none" else ActivationFunction.GELU_TANH, x)
+
+
+@imports("Swish")
+def swish(node: Node, x: Tensor, *, alpha: float = 1.0) -> Tensor:
+    return _activate(node, ActivationFunction.SILU, x, alpha)
+
+
+@imports("HardSigmoid")
+def hard_sigmoid(node: Node, x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
+    return _activate(node, ActivationFunction.HARD_SIGMOID, x, alpha, beta)
+
+
+@imports("HardSwish")
+def hard_swish(node: Node, x: Tensor) -> Tensor:
+    return _activate(node, ActivationFunction.HARD_SWISH, x)
+
+
+@imports("Shrink")
+def shrink(node: Node, x: Tensor, *, lambd: float = 0.5, bias: float = 0.0) -> Tensor:
+    return _activate(node, ActivationFunction.SHRINK, x, lambd, bias)
+
+
+@imports("PRelu")
+def prelu(node: Node, x: Tensor, slope: Tensor) -> Tensor:
+    return node.add(PreluDescriptor(), x, slope)
+
+
+# Activation takes floats alone, so on integers the next five are made of binary operations.
+
+
+@imports("Relu")
+def relu(node: Node, x: Tensor) -> Tensor:
+    if x.info.data_type.is_float:
+        return _activate(node, ActivationFunction.RELU, x)
+    return binary(BinaryOperation.MAXIMUM, node, x, _number(0, x))
+
+
+@imports("Neg")
+def neg(node: Node, x: Tensor) -> Tensor:
+    if x.info.data_type.is_float:
+        return _activate(node, ActivationFunction.NEG, x)
+    return binary(BinaryOperation.SUB, node, _number(0, x), x)
+
+
+@imports("Abs")
+def absolute(node: Node, x: Tensor) -> Tensor:
+    if x.info.data_type.is_float:
+        return _activate(node, ActivationFunction.ABS, x)
+    return x if x.info.data_type.dtype.kind == "u" else binary(BinaryOperation.MAXIMUM, node, x, neg(node, x))
+
+
+@imports("Sign")
+def sign(node: Node, x: Tensor) -> Tensor:
+    if x.info.data_type.is_float:
+        return _activate(node, ActivationFunction.SIGN, x)
+    return clip(node, x, None if x.info.data_type.dtype.kind == "u" else _number(-1, x), _number(1, x))
 
 
 @imports("Clip", since=11)
 def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None = None) -> Tensor:
     bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
     values = {name: float(b.value.item()) for name, b in bounds.items() if b.value is not None and b.value.size == 1}
-    if len(values) == len(bounds):
+    if x.info.data_type.is_float and len(values) == len(bounds):
         return clip_by_attributes(node, x, **values)
     x = binary(BinaryOperation.MAXIMUM, node, x, low) if low else x
     return binary(BinaryOperation.MINIMUM, node, x, high) if high else x
+
+
+@imports("Clip")
+def clip_by_attributes(node: Node, x: Tensor, *, min: float = -math.inf, max: float = math.inf) -> Tensor:
+    return _activate(node, ActivationFunction.BOUNDED_RELU, x, max, min)
+
+
+@imports("Mean")
+def mean(node: Node, *operands: Tensor) -> Tensor:
+    total = binary(BinaryOperation.ADD, node, *operands)
+    return binary(BinaryOperation.DIV, node, total, _number(len(operands), total))
+
+
+@imports("Mod")
+def mod(node: Node, left: Tensor, right: Tensor, *, fmod: int = 0) -> Tensor:
+    return binary(BinaryOperation.REMAINDER if fmod else BinaryOperation.MODULO, node, left, right)
+
+
+@imports("Pow")
+def power(node: Node, base: Tensor, exponent: Tensor) -> Tensor:
+    own, other = base.info.data_type, exponent.info.data_type
+    if own is other or own is DataType.FLOAT64 or (own.is_float and _holds(own, exponent)):
+        common = own
+    elif not own.is_float and (not other.is_float or _holds(DataType.INT8, exponent)):
+        common = DataType.UINT64 if own is DataType.UINT64 else DataType.INT64
+    else:
+        common = DataType.FLOAT32
+    result = binary(BinaryOperation.POWER, node, converted(node, base, common), converted(node, exponent, common))
+    return converted(node, result, own)
+
+
+def _holds(data_type: DataType, x: Tensor) -> bool:
+    """Whether x is a constant that the type holds exactly."""
+    with np.errstate(all="ignore"):
+        return x.value is not None and x.value.astype(data_type.dtype).tolist() == x.value.tolist()
+
+
+@imports("BitShift")
+def bit_shift(node: Node, x: Tensor, count: Tensor, *, direction: str) -> Tensor:
+    if direction not in ("LEFT", "RIGHT"):
+        raise InvalidArgumentError(f"direction is {direction!r}; expected 'LEFT' or 'RIGHT'")
+    return binary(BinaryOperation[f"SHIFT_{direction}"], node, x, count)
+
+
+@imports("Not", "BitwiseNot")
+def invert(node: Node, x: Tensor) -> Tensor:
+    return binary(BinaryOperation.XOR, node, x, _number(-1, x))
+
+
+@imports("IsNaN")
+def is_nan(node: Node, x: Tensor) -> Tensor:
+    return compare(ComparisonOperation.NOT_EQUAL, node, x, x)
+
+
+@imports("IsInf")
+def is_inf(node: Node, x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
+    if detect_negative and detect_positive:
+        x = _activate(node, ActivationFunction.ABS, x)
+    sought = math.inf if detect_positive else -math.inf if detect_negative else math.nan
+    return compare(ComparisonOperation.EQUAL, node, x, _number(sought, x))
+
+
+@imports("Where")
+def where(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
+    return node.add(WhereDescriptor(), condition, if_true, if_false)
+
+
+# `saturate` and `round_mode` bear on 8-bit floats alone, which are refused.
+@imports("Cast")
+def cast(node: Node, x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "up") -> Tensor:
+    return converted(node, x, data_type_of(to))
+
+
+@imports("CastLike")
+def cast_like(node: Node, x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up") -> Tensor:
+    return converted(node, x, like.info.data_type)
+
+
+# `momentum` bears on training alone.
+@imports("BatchNormalization")
+def batch_normalization(
+    node: Node, *inputs: Tensor, epsilon: float = 1e-5, momentum: float = 0.9, spatial: int = 1, training_mode: int = 0
+) -> Tensor:
+    if training_mode or node.output_count > 1:
+        raise UnsupportedError("the node is in training mode; only inference, with one output, is supported")
+    if not spatial:
+        raise UnsupportedError("spatial is 0; only statistics for each channel are supported")
+    return node.add(BatchNormalizationDescriptor(eps=epsilon), *inputs)

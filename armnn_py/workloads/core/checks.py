@@ -8,6 +8,7 @@ from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.dimensions import Shape, shapes_differ
 
 FLOATS = (DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT64)
+INTEGERS = tuple(data_type for data_type in DataType if data_type.dtype.kind in "iu")
 
 
 def check_count(role: str, count: int, accepted: Collection[int]) -> None:

@@ -1,0 +1,66 @@
+// Elementwise operations on runs of elements. The operator does the broadcasting.
+#pragma once
+
+#include "kernels/activation.hpp"
+#include "kernels/convert.hpp"
+
+namespace armnn_py {
+
+// By ElementType.
+inline constexpr Size type_bytes[] = {4, 2, 2, 1, 1, 2, 2, 4, 4, 8, 8, 1};
+
+enum class ElementOperation {
+  add,
+  sub,
+  mul,
+  div,
+  minimum,
+  maximum,
+  squared_difference,
+  power,
+  remainder,
+  modulo,
+  prelu,
+  bitwise_and,
+  bitwise_or,
+  bitwise_xor,
+  shift_left,
+  shift_right,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  where,
+  multiply_add,
+  activate,
+  cast
+};
+
+// An operand that is one value along the whole run holds this many copies of it: at least a vector.
+inline constexpr int repeated_elements = 16;
+
+// The output may be the very memory of an operand with elements of its size.
+struct ElementRun {
+  struct Operand {
+    const void* data;
+    Size step;  // 1, or 0 for one repeated value
+  } operands[3];
+  void* output;
+  Size count;
+  Activation activation;
+};
+
+using ElementKernel = void (*)(const ElementRun&);
+
+// How far `repeat` may write past its last element.
+inline constexpr Size repeat_overshoot_bytes = 64;
+
+struct ElementwiseKernels {
+  // Null if there is none. Arithmetic and comparisons take float32, uint8, int32, int64 and uint64, and a cast never
+  // goes between a 16-bit float and anything but float32.
+  ElementKernel (*find)(ElementOperation, ElementType operands, ElementType result);
+  // Writes each of `count` elements of so many bytes `times` times in a row.
+  void (*repeat)(const void* input, Size bytes, Size count, Size times, void* output);
+};
+
+}  // namespace armnn_py

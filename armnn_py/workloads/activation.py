@@ -157,7 +157,7 @@ class ActivationDescriptor(core.Descriptor):
         return cls(function=value)  # type: ignore[arg-type]
 
 
-def _arguments(params: ActivationDescriptor) -> dict[str, float]:
+def arguments_of(params: ActivationDescriptor) -> dict[str, float]:
     given = {name: value for name, value in (("a", params.a), ("b", params.b)) if value is not None}
     return _FORMULAS[params.function][1] | given
 
@@ -165,7 +165,7 @@ def _arguments(params: ActivationDescriptor) -> dict[str, float]:
 def check_activation(params: ActivationDescriptor | None) -> None:
     if params is None:
         return
-    for name, value in _arguments(params).items():
+    for name, value in arguments_of(params).items():
         if name not in _FORMULAS[params.function][1]:
             raise InvalidArgumentError(f"{name} is {value}, but {params.function.name} has no parameter {name}")
         if math.isnan(value):
@@ -175,13 +175,13 @@ def check_activation(params: ActivationDescriptor | None) -> None:
 
 
 def native_activation(params: ActivationDescriptor | None) -> _native.Activation:
-    arguments = _arguments(params) if params else {}
+    arguments = arguments_of(params) if params else {}
     function = _native.ActivationFunction.__members__[params.function.name.lower() if params else "identity"]
     return _native.Activation(function, arguments.get("a", 0), arguments.get("b", 0))
 
 
 def reference_activation(params: ActivationDescriptor | None, x: Array) -> Array:
-    return _FORMULAS[params.function][0](x, **_arguments(params)) if params else x
+    return _FORMULAS[params.function][0](x, **arguments_of(params)) if params else x
 
 
 def infer(params: ActivationDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:

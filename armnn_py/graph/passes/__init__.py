@@ -4,8 +4,16 @@ from collections.abc import Callable
 
 from armnn_py.graph.graph import Graph
 from armnn_py.graph.passes.fuse_activations import fuse_activations
+from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
+from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
 from armnn_py.graph.passes.fuse_softmax import fuse_softmax
 from armnn_py.graph.passes.propagate_layouts import propagate_layouts
 
 # In order. They run once back ends are assigned.
-OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [fuse_softmax, propagate_layouts, fuse_activations]
+OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [
+    fuse_softmax,
+    fuse_gated_activations,
+    propagate_layouts,
+    fuse_activations,
+    fuse_elementwise_chains,
+]

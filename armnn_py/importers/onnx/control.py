@@ -6,7 +6,8 @@ from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.graph import Graph, Tensor
-from armnn_py.importers.onnx.node import Node, RankNotKnown, Subgraph, combined, imports
+from armnn_py.importers.node import RankNotKnown, combined
+from armnn_py.importers.onnx.node import Node, Subgraph, imports
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.workloads.core.checks import check_type

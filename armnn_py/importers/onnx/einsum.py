@@ -9,7 +9,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.products import mat_mul
-from armnn_py.importers.onnx.shapes import reshaped
+from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor.dimensions import broadcast
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
 from armnn_py.workloads.slice import SliceDescriptor

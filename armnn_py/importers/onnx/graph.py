@@ -14,6 +14,7 @@ from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_conte
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import NotKnownYet
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.node import RankNotKnown, combined
 from armnn_py.importers.onnx.functions import (
     STANDARD_DOMAINS,
     body_for,
@@ -21,7 +22,7 @@ from armnn_py.importers.onnx.functions import (
     standard_function,
     standard_opset,
 )
-from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, RankNotKnown, Subgraph, combined
+from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
 from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info
 from armnn_py.importers.onnx.stored import data_type_of as data_type_of
 from armnn_py.tensor.dimensions import unknown

@@ -6,19 +6,14 @@ from collections.abc import Sequence
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import is_known, unknown
+from armnn_py.importers.shapes import resized
+from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.gather import GatherDescriptor
 from armnn_py.workloads.slice import SliceDescriptor
 
 # Exporters write "to the end" as this, or more.
 _FAR = 2**31 - 1
-
-
-def resized(x: Tensor, axes: Sequence[int]) -> TensorInfo:
-    axes = normalized_axes(axes, x.info.rank)
-    return x.info.with_shape(unknown() if axis in axes else size for axis, size in enumerate(x.info.shape))
 
 
 def sliced(

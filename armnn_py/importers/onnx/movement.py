@@ -7,7 +7,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.onnx.shapes import constant_of_shape, shape
+from armnn_py.importers.shapes import constant_of_shape, shape
 from armnn_py.tensor import Array
 from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import normalized_axes, per_axis

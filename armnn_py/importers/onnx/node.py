@@ -6,45 +6,19 @@
 Positional parameters are the node's inputs (None for one left out) and keyword parameters are its attributes. An
 attribute that the function does not name is refused, so none is ever ignored by accident.
 
-Where the layers depend on an input's value, just ask for it, as if it were a constant:
-
-    axes = node.integers("axes", axes_tensor)    # or node.constant("scales", tensor), for the array
-
-If the model computes it, the function is abandoned there, and is called again when a plan has the value: folded from
-shapes, or after running the model so far. `node.shape` does the same for real sizes. Until then the outputs are taken
-to have the first input's type and rank, and unknown sizes. Where that is wrong, or more is known, say so first:
-
-    node.expect_rank(x, x.info.rank - node.length("axes", axes_tensor))    # or node.expect(an info for each output)
-
-Refuse unsupported attributes before asking for a value, so that the refusal comes at load.
+`importers/node.py` shows how to read a value that the model computes.
 """
 
-import functools
 import inspect
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
-
-from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph import Network
-from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
-from armnn_py.graph.graph import Graph, Tensor
-from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Shape, is_known, unknown
-from armnn_py.workloads.core import Descriptor
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.node import Node as Node
 
 Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
-
-
-class RankNotKnown(Exception):
-    """A node's outputs have a rank that depends on this tensor, so the nodes after it cannot be read yet."""
-
-    def __init__(self, role: str, tensor: Tensor) -> None:
-        super().__init__(role)
-        self.role, self.tensor = role, tensor
 
 
 @dataclass(frozen=True)
@@ -53,122 +27,6 @@ class Subgraph:
 
     captured: Mapping[str, Tensor]  # what it reads of the graphs around it
     read: Callable[[Network, Mapping[str, Tensor]], list[Tensor]]
-
-
-def combined(problems: Sequence[ArmnnError]) -> ArmnnError:
-    """One error, with a line for each problem."""
-    kinds = {type(problem) for problem in problems}
-    kind = next((kind for kind in (UnsupportedError, ParseError) if kind in kinds), InvalidArgumentError)
-    return kind("\n  ".join(map(str, problems)))
-
-
-@dataclass
-class Node:
-    network: Network
-    name: str
-    opset: int
-    output_count: int
-    _expected: Sequence[TensorInfo] | None = ()
-    _keeps_axes: bool = True
-
-    def add(self, params: Descriptor, *inputs: Tensor | Array | None) -> Tensor:
-        """Adds a layer under the node's name. Inputs that are None are left out."""
-        return self.add_with_outputs(params, *inputs)[0]
-
-    def add_with_outputs(self, params: Descriptor, *inputs: Tensor | Array | None) -> list[Tensor]:
-        return self.network.add_layer_with_outputs(params, *(x for x in inputs if x is not None), name=self.name)
-
-    def constant(self, role: str, tensor: Tensor) -> Array:
-        """The value of one of the function's inputs, now or when it is called again."""
-        if tensor.value is None and tensor.info.size == 0 and is_known(*tensor.info.shape):
-            return np.empty(tensor.info.shape, tensor.info.data_type.dtype)
-        if tensor.value is None:
-            raise NotKnownYet(role, tensor)
-        return tensor.value
-
-    def integers(self, role: str, tensor: Tensor) -> list[int]:
-        """`constant`, as a flat list."""
-        if tensor.info.data_type.is_float:
-            raise InvalidArgumentError(f"{role} has data type {tensor.info.data_type}; expected integers")
-        return list(map(int, self.constant(role, tensor).flat))
-
-    def shape(self, role: str, tensor: Tensor) -> Shape:
-        """The real sizes of one of the function's inputs, now or when it is called again."""
-        if not is_known(*tensor.info.shape):
-            raise NotKnownYet(role, tensor)
-        return tensor.info.shape
-
-    def length(self, role: str, tensor: Tensor) -> int:
-        """The number of elements in a list of axes or sizes, on which the outputs' rank depends."""
-        if not is_known(*tensor.info.shape):
-            self.expect_any_rank()
-        return math.prod(self.shape(role, tensor))
-
-    def expect_rank(self, like: Tensor, rank: int) -> None:
-        """`expect` for one output of this rank, of the type of `like`."""
-        self.expect(like.info.with_shape(unknown() for _ in range(rank)), keeps_axes=rank == like.info.rank)
-
-    def expect_any_rank(self) -> None:
-        """Not even the outputs' rank can be told yet."""
-        self._expected = None
-
-    def expect(self, *outputs: TensorInfo, keeps_axes: bool = True) -> None:
-        """What the outputs will be. `keeps_axes` is false if their axes are not those of the first input."""
-        self._expected, self._keeps_axes = outputs, keeps_axes
-
-    def call(self, function: Callable[..., Tensor | Sequence[Tensor]], *inputs: Tensor | None) -> list[Tensor]:
-        """`function(node, *inputs)`, now or deferred. Call it yourself to plan on a tensor that you have computed."""
-        node = Node(self.network, self.name, self.opset, self.output_count)
-        try:
-            return _listed(function(node, *inputs))
-        except NotKnownYet as need:
-            _check_is_input(need, inputs)
-            if node._expected is None:
-                raise RankNotKnown(need.role, need.tensor) from None
-        first = next(filter(None, inputs)).info
-        outputs = node._expected or [first.with_shape(unknown() for _ in first.shape) for _ in range(self.output_count)]
-        return self.defer(function, inputs, outputs, node._keeps_axes)
-
-    def defer(
-        self,
-        function: Callable[..., Tensor | Sequence[Tensor]],
-        inputs: Sequence[Tensor | None],
-        outputs: Sequence[TensorInfo],
-        keeps_axes: bool = False,
-    ) -> list[Tensor]:
-        """Adds a layer for which each plan calls `function(node, *inputs)`."""
-        present = [tensor is not None for tensor in inputs]
-        expand = functools.partial(_expand, function, self.name, self.opset, self.output_count, present)
-        params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=keeps_axes)
-        return self.add_with_outputs(params, *inputs)
-
-
-def _check_is_input(need: NotKnownYet | RankNotKnown, inputs: Sequence[Tensor | None]) -> None:
-    if need.tensor not in inputs:
-        raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported here") from None
-
-
-def _listed(result: Tensor | Sequence[Tensor]) -> list[Tensor]:
-    return [result] if isinstance(result, Tensor) else list(result)
-
-
-def _expand(
-    function: Callable[..., Tensor | Sequence[Tensor]],
-    name: str,
-    opset: int,
-    output_count: int,
-    present: Sequence[bool],
-    tensors: Sequence[Tensor],
-) -> Graph:
-    network = Network()
-    own = [network._add_input_like(tensor) for tensor in tensors]
-    remaining = iter(own)
-    try:
-        result = function(Node(network, name, opset, output_count), *(next(remaining) if p else None for p in present))
-    except (NotKnownYet, RankNotKnown) as need:
-        _check_is_input(need, own)
-        raise NotKnownYet(need.role, tensors[own.index(need.tensor)]) from None
-    return network._graph_of(_listed(result))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.onnx.shapes import reshaped
+from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.activation import ActivationDescriptor

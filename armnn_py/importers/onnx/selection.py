@@ -10,9 +10,9 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.indexing import resized, sliced
+from armnn_py.importers.onnx.indexing import sliced
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.onnx.shapes import reshaped
+from armnn_py.importers.shapes import reshaped, resized
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type, normalized_axes
 from armnn_py.workloads.gather import GatherDescriptor

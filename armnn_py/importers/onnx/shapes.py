@@ -1,74 +1,24 @@
 """Nodes that read or change a shape, or make a tensor from one."""
 
-import math
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.graph.symbols import symbols_of
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Shape, broadcast, is_known, unknown
-from armnn_py.workloads.core.checks import check_rank, normalized_axes
-from armnn_py.workloads.reshape import ReshapeDescriptor, Size, kept
-from armnn_py.workloads.shape import ShapeDescriptor
-from armnn_py.workloads.tile import TileDescriptor
-
-
-def sizes_in(node: Node, role: str, tensor: Tensor) -> list[Any]:
-    """The elements of a tensor that holds a shape: numbers, `Dimension`s, or None where nothing is known yet."""
-    check_rank(role, tensor.info, 0, 1)
-    if tensor.info.data_type.is_float or node.length(role, tensor) > 64:
-        raise InvalidArgumentError(f"{role} is {tensor.info}; expected a short vector of integers")
-    return list(symbols_of(tensor).flat)
-
-
-def or_unknown(sizes: Sequence[int | None]) -> Shape:
-    return tuple(unknown() if size is None else size for size in sizes)
-
-
-def reshaped(node: Node, x: Tensor, *sizes: Size) -> Tensor:
-    return x if sizes == kept(range(x.info.rank)) else node.add(ReshapeDescriptor(shape=sizes), x)
-
-
-@imports("Shape")
-def shape(node: Node, x: Tensor, *, start: int = 0, end: int | None = None) -> Tensor:
-    return node.add(ShapeDescriptor(axes=tuple(range(x.info.rank)[start:end])), x)
+from armnn_py.importers.shapes import (
+    constant_of_shape,
+    expand,
+    range_,
+    reshape,
+    reshaped,
+    shape,
+    squeezed,
+    tile,
+    unsqueezed,
+)
 
 
 @imports("Size")
 def size(node: Node, x: Tensor) -> Tensor:
     return reshaped(node, shape(node, reshaped(node, x, tuple(range(x.info.rank)))))
-
-
-def _axes_of_size(size: int, shape: Shape, taken: set[int]) -> tuple[int, ...] | None:
-    """Neighbouring axes, not taken yet, whose sizes multiply to this one."""
-    runs = (
-        range(first, first + count) for count in range(1, len(shape) + 1) for first in range(len(shape) - count + 1)
-    )
-    return next(
-        (tuple(run) for run in runs if taken.isdisjoint(run) and math.prod(shape[a] for a in run) == size), None
-    )
-
-
-@imports("Reshape")
-def reshape(node: Node, x: Tensor, shape: Tensor, *, allowzero: int = 0) -> Tensor:
-    sizes = sizes_in(node, "shape", shape)
-    taken = {axis for axis, size in enumerate(sizes) if size == 0 and not allowzero}
-    items: list[Any] = [(axis,) if axis in taken else size for axis, size in enumerate(sizes)]
-    for index, size in enumerate(sizes):
-        if not is_known(size):
-            items[index] = _axes_of_size(size, x.info.shape, taken) or -1
-            taken.update(items[index] if items[index] != -1 else ())
-    inferred = items.count(-1) - sizes.count(-1)
-    if None in sizes or (inferred and (items.count(-1) > 1 or 0 in items)):
-        expected = or_unknown([None if size in (0, -1) else size for size in sizes])
-        node.expect(x.info.with_shape(expected), keeps_axes=False)
-        node.constant("shape", shape)
-    return reshaped(node, x, *items)
 
 
 @imports("Flatten")
@@ -79,17 +29,6 @@ def flatten(node: Node, x: Tensor, *, axis: int = 1) -> Tensor:
     return reshaped(node, x, axes[:axis] or 1, axes[axis:] or 1)
 
 
-@imports("Squeeze")
-def squeezed(node: Node, x: Tensor, *, axes: Sequence[int] = ()) -> Tensor:
-    if not axes:
-        node.expect_any_rank()
-        axes = [axis for axis, size in enumerate(node.shape("the input", x)) if size == 1]
-    axes = normalized_axes(axes, x.info.rank)
-    if any(x.info.shape[axis] != 1 for axis in axes):
-        raise InvalidArgumentError(f"the input has shape {x.info.shape}; expected size 1 on the axes {axes}")
-    return reshaped(node, x, *kept([axis for axis in range(x.info.rank) if axis not in axes]))
-
-
 @imports("Squeeze", since=13)
 def squeeze(node: Node, x: Tensor, axes: Tensor | None = None) -> Tensor:
     if axes is None or node.length("axes", axes) == 0:
@@ -98,66 +37,17 @@ def squeeze(node: Node, x: Tensor, axes: Tensor | None = None) -> Tensor:
     return squeezed(node, x, axes=node.integers("axes", axes))
 
 
-@imports("Unsqueeze")
-def unsqueezed(node: Node, x: Tensor, *, axes: Sequence[int]) -> Tensor:
-    rank = x.info.rank + len(axes)
-    added, old = normalized_axes(axes, rank), iter(kept(range(x.info.rank)))
-    return reshaped(node, x, *(1 if axis in added else next(old) for axis in range(rank)))
-
-
 @imports("Unsqueeze", since=13)
 def unsqueeze(node: Node, x: Tensor, axes: Tensor) -> Tensor:
     node.expect_rank(x, x.info.rank + node.length("axes", axes))
     return unsqueezed(node, x, axes=node.integers("axes", axes))
 
 
-@imports("Tile")
-def tile(node: Node, x: Tensor, repeats: Tensor) -> Tensor:
-    if is_known(*repeats.info.shape) and repeats.info.size == x.info.rank and repeats.value is None:
-        counts = or_unknown(sizes_in(node, "repeats", repeats))
-        node.expect(x.info.with_shape(size * count for size, count in zip(x.info.shape, counts)))
-    return node.add(TileDescriptor(multiples=tuple(node.integers("repeats", repeats))), x)
-
-
-@imports("Expand")
-def expand(node: Node, x: Tensor, shape: Tensor) -> Tensor:
-    sizes = or_unknown(sizes_in(node, "shape", shape))
-    result = broadcast(x.info.shape, sizes)
-    node.expect(x.info.with_shape(result))
-    added = len(result) - x.info.rank
-    before, sizes = (1,) * added + x.info.shape, (1,) * (len(result) - len(sizes)) + sizes
-    multiples = [1 if new in (1, old) else new if old == 1 else None for old, new in zip(before, sizes)]
-    if not is_known(*sizes) and not all(count is not None and is_known(count) for count in multiples):
-        node.constant("shape", shape)
-    if any(count is None and not is_known(old) for count, old in zip(multiples, before)):
-        node.shape("the input", x)
-    return repeated(node, unsqueezed(node, x, axes=range(added)), multiples)
-
-
-def repeated(node: Node, x: Tensor, multiples: Sequence[Any]) -> Tensor:
-    return x if set(multiples) <= {1} else node.add(TileDescriptor(multiples=tuple(multiples)), x)
-
-
-@imports("ConstantOfShape")
-def constant_of_shape(node: Node, shape: Tensor, *, value: Array | None = None) -> Tensor:
-    fill = np.zeros(1, np.float32) if value is None else value
-    if fill.size != 1:
-        raise InvalidArgumentError(f"value has {fill.size} elements; expected one")
-    node.expect(TensorInfo(or_unknown(sizes_in(node, "the shape", shape)), fill.dtype), keeps_axes=False)
-    sizes = node.integers("the shape", shape)
-    return repeated(node, Tensor.constant(fill.reshape([1] * len(sizes))), sizes)
-
-
-@imports("Range")
-def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
-    bounds = {"start": start, "limit": limit, "delta": delta}
-    if any(node.length(role, tensor) != 1 for role, tensor in bounds.items()):
-        raise InvalidArgumentError("start, limit and delta must be single numbers")
-    first, last, step = (symbols_of(tensor).item() for tensor in bounds.values())
-    counts_sizes = first == 0 and step == 1 and not is_known(last)
-    node.expect(start.info.with_shape([last if counts_sizes else unknown()]), keeps_axes=False)
-    first, last, step = (node.constant(role, tensor).item() for role, tensor in bounds.items())
-    if step == 0 or not abs((last - first) / step) < 2**31:
-        raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
-    count = math.ceil((last - first) / step) if start.info.data_type.is_float else len(range(first, last, step))
-    return Tensor.constant((first + np.arange(count) * step).astype(start.info.data_type.dtype))
+imports("Shape")(shape)
+imports("Reshape")(reshape)
+imports("Squeeze")(squeezed)
+imports("Unsqueeze")(unsqueezed)
+imports("Tile")(tile)
+imports("Expand")(expand)
+imports("ConstantOfShape")(constant_of_shape)
+imports("Range")(range_)

@@ -21,7 +21,8 @@ __all__ = ["NeonSoftmaxWorkload", "RefSoftmaxWorkload", "SoftmaxDescriptor", "So
 class SoftmaxDescriptor(core.Descriptor):
     """The sum runs over `axis`, which may be several. `logarithm` makes it LogSoftmax.
 
-    An input of −infinity has probability 0. A line that has NaN, +infinity or only −infinity becomes all NaN.
+    An input more than 87 / beta below the largest, −infinity included, has probability 0. A line that has NaN,
+    +infinity or only −infinity becomes all NaN.
     """
 
     axis: Axes = -1

@@ -15,15 +15,20 @@ void find_peaks(Lines lines, float sign, const float* input, float* peaks) {
   fold<Maximum>(lines, peaks, [=](auto at) { return at.read(input) * sign; });
 }
 
-// What to subtract so that no exponential overflows. A line with a NaN may get anything: its sum will be NaN.
-void find_pivots(Lines lines, const float* input, float* pivots) {
-  fold<QuickMaximum>(lines, pivots, [=](auto at) { return at.read(input); });
+// e^x for x of at most 0, in two thirds of exp's instructions. Below 2e-38 it gives 0, which no sum with a 1 notices.
+ARMNN_INLINE Float decay(Float x) {
+  const auto [exponent, fraction] = split_exponential(x);
+  const Float scale = power_of_two(exponent);
+  return select(x < -87.0f, 0.0f, fma(fraction, scale, scale));
 }
 
 // Also writes the terms to `output`, unless that is null.
 void sum_exponentials(Lines lines, float beta, const float* pivots, const float* input, float* output, float* sums) {
+  const Size next_block = lines.count * lines.stride;
   add_up(lines, sums, [=](auto at) {
-    const Float term = exp((at.read(input) - at.of(pivots)) * beta);
+    // This pass waits for arithmetic, so memory has time to bring the next block.
+    prefetch(input + at.offset, next_block);
+    const Float term = decay((at.read(input) - at.of(pivots)) * beta);
     if (output) at.write(output, term);
     return term;
   });
@@ -31,12 +36,11 @@ void sum_exponentials(Lines lines, float beta, const float* pivots, const float*
 
 void log_sum_exp(Lines lines, const float* input, float* output) {
   float pivots[Lines::most];
-  find_pivots(lines, input, pivots);
-  // A finite pivot lets infinities through, where infinity minus itself would be NaN.
-  map_lines(lines, pivots, [](Float x) { return at_most(at_least(x, -__FLT_MAX__), __FLT_MAX__); });
+  find_peaks(lines, 1, input, pivots);
   sum_exponentials(lines, 1, pivots, input, nullptr, output);
   for_each_vector(lines.count, [&](Size i, auto lanes) {
-    store(output + i, log(load(output + i, lanes)) + load(pivots + i, lanes), lanes);
+    const Float pivot = load(pivots + i, lanes);
+    store(output + i, select(abs(pivot) == infinity, pivot, log(load(output + i, lanes)) + pivot), lanes);
   });
 }
 
@@ -106,7 +110,8 @@ void take_logarithms(Lines lines, float beta, const float* pivots, const float* 
 
 void softmax(Lines lines, float beta, bool logarithm, const float* input, float* output) {
   float pivots[Lines::most], sums[Lines::most];
-  find_pivots(lines, input, pivots);
+  // A line with a NaN may get any pivot: its sum will be NaN.
+  fold<QuickMaximum>(lines, pivots, [=](auto at) { return at.read(input); });
   sum_exponentials(lines, beta, pivots, input, logarithm ? nullptr : output, sums);
   if (logarithm) {
     take_logarithms(lines, beta, pivots, input, sums);

@@ -33,7 +33,11 @@ struct Place {
   Size line, position, offset;
   Lanes lanes;
 
-  ARMNN_INLINE Float read(const float* tensor) const { return load(tensor + offset, lanes); }
+  ARMNN_INLINE Float read(const float* tensor) const {
+    // The CPU does not foresee the next block of columns by itself.
+    if (across) prefetch(tensor + offset, Lines::most);
+    return load(tensor + offset, lanes);
+  }
   ARMNN_INLINE void write(float* tensor, Float value) const { store(tensor + offset, value, lanes); }
   // Each lane's entry in a table that has one for each line.
   ARMNN_INLINE Float of(const float* table) const { return across ? load(table + line, lanes) : Float(table[line]); }

@@ -26,6 +26,7 @@ from armnn_py.tensor import TensorHandle as TensorHandle
 from armnn_py.tensor import TensorInfo as TensorInfo
 from armnn_py.tensor import WinogradFormat as WinogradFormat
 from armnn_py.workloads.activation import *
+from armnn_py.workloads.arg_min_max import *
 from armnn_py.workloads.batch_mat_mul import *
 from armnn_py.workloads.batch_normalization import *
 from armnn_py.workloads.cast import *
@@ -37,11 +38,16 @@ from armnn_py.workloads.core import Status as Status
 from armnn_py.workloads.core import Workload as Workload
 from armnn_py.workloads.core import WorkloadInfo as WorkloadInfo
 from armnn_py.workloads.core.propagation import PropagationKind as PropagationKind
+from armnn_py.workloads.cumulative_sum import *
 from armnn_py.workloads.depth_to_space import *
 from armnn_py.workloads.elementwise_binary import *
 from armnn_py.workloads.fully_connected import *
 from armnn_py.workloads.gather import *
+from armnn_py.workloads.group_normalization import *
 from armnn_py.workloads.instance_normalization import *
+from armnn_py.workloads.layer_normalization import *
+from armnn_py.workloads.local_response_normalization import *
+from armnn_py.workloads.lp_normalization import *
 from armnn_py.workloads.pad import *
 from armnn_py.workloads.pooling import *
 from armnn_py.workloads.prelu import *
@@ -52,5 +58,6 @@ from armnn_py.workloads.reshape import *
 from armnn_py.workloads.rnn import *
 from armnn_py.workloads.slice import *
 from armnn_py.workloads.softmax import *
+from armnn_py.workloads.top_k import *
 from armnn_py.workloads.transpose import *
 from armnn_py.workloads.where import *

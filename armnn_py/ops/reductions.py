@@ -1,19 +1,23 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from armnn_py.ops._call import Options, call, floats
+from armnn_py.ops._call import Options, call, call_all, floats
 from armnn_py.tensor import Array
+from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
+from armnn_py.workloads.cumulative_sum import CumulativeSumDescriptor
 from armnn_py.workloads.pooling import PoolingDescriptor
 from armnn_py.workloads.reduce import ReduceDescriptor
 from armnn_py.workloads.softmax import SoftmaxDescriptor
+from armnn_py.workloads.top_k import TopKDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["log_softmax", "pool", "reduce", "softmax"]
+__all__ = ["arg_max", "arg_min", "cumulative_sum", "log_softmax", "pool", "reduce", "softmax", "top_k"]
 
 
 def reduce(
@@ -21,6 +25,43 @@ def reduce(
 ) -> Array:
     """`operation` is a `ReduceOperation` or its name. Without `axes`, it reduces all."""
     return call(ReduceDescriptor(operation=operation, axes=axes, keep_dims=keep_dims), [floats("x", x)], **options)
+
+
+def arg_min(
+    x: ArrayLike, axis: int = -1, *, keep_dims: bool = False, last: bool = False, **options: Unpack[Options]
+) -> Array:
+    """The int64 index of the first, or the `last`, of the smallest values. NaN counts as the smallest."""
+    params = ArgMinMaxDescriptor(function=ArgMinMaxFunction.MIN, axis=axis, keep_dims=keep_dims, last=last)
+    return call(params, [floats("x", x)], **options)
+
+
+def arg_max(
+    x: ArrayLike, axis: int = -1, *, keep_dims: bool = False, last: bool = False, **options: Unpack[Options]
+) -> Array:
+    """The int64 index of the first, or the `last`, of the largest values. NaN counts as the largest."""
+    return call(ArgMinMaxDescriptor(axis=axis, keep_dims=keep_dims, last=last), [floats("x", x)], **options)
+
+
+def top_k(
+    x: ArrayLike,
+    k: int,
+    axis: int = -1,
+    *,
+    largest: bool = True,
+    out: Sequence[Array] | None = None,
+    threads: int | None = None,
+    isa: str | None = None,
+) -> tuple[Array, ...]:
+    """The `k` largest or smallest values in order, and their int64 indices. `out` is one array for each."""
+    params = TopKDescriptor(k=k, axis=axis, largest=largest)
+    return tuple(call_all(params, [floats("x", x)], out, threads=threads, isa=isa))
+
+
+def cumulative_sum(
+    x: ArrayLike, axis: int = -1, *, exclusive: bool = False, reverse: bool = False, **options: Unpack[Options]
+) -> Array:
+    """Running sums. An `exclusive` one leaves out the element itself, and a `reverse` one starts from the end."""
+    return call(CumulativeSumDescriptor(axis=axis, exclusive=exclusive, reverse=reverse), [floats("x", x)], **options)
 
 
 def softmax(x: ArrayLike, axis: Any = -1, *, beta: float = 1.0, **options: Unpack[Options]) -> Array:

@@ -32,6 +32,7 @@ void bind_movement(py::module_& module);
 void bind_resampling(py::module_& module);
 void bind_reorder(py::module_& module);
 void bind_normalization(py::module_& module);
+void bind_layer_norm(py::module_& module);
 void bind_reduction(py::module_& module);
 void bind_convolution(py::module_& module);
 void bind_products(py::module_& module);

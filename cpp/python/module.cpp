@@ -71,6 +71,7 @@ PYBIND11_MODULE(_native, module) {
   bind_resampling(module);
   bind_reorder(module);
   bind_normalization(module);
+  bind_layer_norm(module);
   bind_reduction(module);
   bind_convolution(module);
   bind_products(module);

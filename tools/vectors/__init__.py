@@ -4,6 +4,7 @@ from armnn_py import UnsupportedError
 from vectors import (
     armnn,  # noqa: F401
     formats,  # noqa: F401
+    layer_norm,  # noqa: F401
     resampling,  # noqa: F401
     rnn,  # noqa: F401
 )

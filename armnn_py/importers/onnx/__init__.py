@@ -1,11 +1,13 @@
 """ONNX. `graph.py` walks the file; the modules imported here each hold the functions for a family of nodes."""
 
 from armnn_py.importers.onnx import (  # noqa: F401
+    along_axes,
     control,
     convolution,
     einsum,
     elementwise,
     indexing,
+    layer_normalization,
     movement,
     normalization,
     patterns,

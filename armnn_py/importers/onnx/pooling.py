@@ -1,9 +1,16 @@
 from collections.abc import Sequence
+from typing import Any
 
-from armnn_py.errors import UnsupportedError
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.convolution import window_fields
+from armnn_py.importers.onnx.elementwise import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.tensor import DataType
+from armnn_py.workloads.activation import ActivationFunction
+from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
 
 
@@ -42,3 +49,39 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
 
 _import_pooling("MaxPool", PoolingAlgorithm.MAX)
 _import_pooling("AveragePool", PoolingAlgorithm.AVERAGE)
+
+
+def _norms(node: Node, x: Tensor, p: float, **window: Any) -> Tensor:
+    if not p > 0:
+        raise InvalidArgumentError(f"p is {p}; expected a value above 0")
+    # The powers would overflow a 16-bit float.
+    wide = converted(node, x, DataType.FLOAT32) if x.info.data_type.itemsize == 2 else x
+
+    def raised(base: Tensor, exponent: float) -> Tensor:
+        return binary(BinaryOperation.POWER, node, base, Tensor.constant(np.array(exponent, base.info.data_type.dtype)))
+
+    powers = raised(unary(ActivationFunction.ABS, node, wide), p)
+    sums = node.add(PoolingDescriptor(algorithm=PoolingAlgorithm.SUM, **window), powers)
+    return converted(node, raised(sums, 1 / p), x.info.data_type)
+
+
+@imports("LpPool")
+def lp_pool(
+    node: Node,
+    x: Tensor,
+    *,
+    kernel_shape: Sequence[int],
+    auto_pad: str = "NOTSET",
+    ceil_mode: bool = False,
+    dilations: Sequence[int] = (),
+    p: int = 2,
+    pads: Sequence[int] = (),
+    strides: Sequence[int] = (),
+) -> Tensor:
+    window = window_fields(auto_pad, pads, strides, dilations)
+    return _norms(node, x, p, kernel=tuple(kernel_shape), ceil_mode=ceil_mode, **window)
+
+
+@imports("GlobalLpPool")
+def global_lp_pool(node: Node, x: Tensor, *, p: int = 2) -> Tensor:
+    return _norms(node, x, p)

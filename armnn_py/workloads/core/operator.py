@@ -66,8 +66,8 @@ class Operator:
     formats: Callable[[Any, WorkloadInfo], WorkloadInfo] = all_row_major
     # Inputs may be quantised per channel, and `infer` looks after their axis.
     takes_per_channel: bool = False
-    # The first output may be the very buffer of one of this many leading inputs.
-    in_place: int = 0
+    # The first output may be the very buffer of one of this many leading inputs. It may depend on the parameters.
+    in_place: int | Callable[[Any], int] = 0
     # How much work it is, for `inspect`. A multiply-add counts 2; by default each element written counts 1.
     operations: Callable[[Any, WorkloadInfo], int] = lambda params, info: sum(y.size for y in info.outputs)
 

@@ -160,8 +160,9 @@ class Workload:
         outputs = [program.output(info) for info in self.info.outputs]
         with _native.StandardFloatMode():
             self.add_to(program, self.name, self.parameters, inputs, outputs)
-        sharers = self.info.inputs[: self.operator.in_place]
-        return program.finish(self.operator.in_place if all(x.lies_like(outputs[0].info) for x in sharers) else 0)
+        in_place = self.operator.in_place
+        sharers = self.info.inputs[: in_place(self.parameters) if callable(in_place) else in_place]
+        return program.finish(len(sharers) if all(x.lies_like(outputs[0].info) for x in sharers) else 0)
 
     def _named(self, error: ArmnnError) -> ArmnnError:
         return with_context(type(self).__name__ + (f" {self.name!r}" if self.name else ""), error)

@@ -1,0 +1,73 @@
+"""What searches, sorts or accumulates along one axis."""
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.onnx.elementwise import compare, converted
+from armnn_py.importers.onnx.indexing import resized
+from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.onnx.reduction import axes_from
+from armnn_py.importers.onnx.shapes import flatten, reshaped
+from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
+from armnn_py.workloads.comparison import ComparisonOperation
+from armnn_py.workloads.cumulative_sum import CumulativeSumDescriptor
+from armnn_py.workloads.top_k import TopKDescriptor
+
+
+def _one_integer(node: Node, role: str, tensor: Tensor) -> int:
+    values = node.integers(role, tensor)
+    if len(values) != 1:
+        raise InvalidArgumentError(f"{role} has shape {tensor.info.shape}; expected one integer")
+    return values[0]
+
+
+def _import_search(op_type: str, function: ArgMinMaxFunction) -> None:
+    @imports(op_type)
+    def search(
+        node: Node, x: Tensor, *, axis: int = 0, keepdims: bool = True, select_last_index: bool = False
+    ) -> Tensor:
+        return node.add(
+            ArgMinMaxDescriptor(function=function, axis=axis, keep_dims=keepdims, last=select_last_index), x
+        )
+
+
+_import_search("ArgMin", ArgMinMaxFunction.MIN)
+_import_search("ArgMax", ArgMinMaxFunction.MAX)
+
+
+@imports("Hardmax")
+def hardmax_of_matrix(node: Node, x: Tensor, *, axis: int = 1) -> Tensor:
+    node.expect(x.info.with_shape(x.info.shape))
+    shape = node.shape("the input", x)
+    return reshaped(node, hardmax(node, flatten(node, x, axis=axes_from(axis, x)[0])), *shape)
+
+
+@imports("Hardmax", since=13)
+def hardmax(node: Node, x: Tensor, *, axis: int = -1) -> Tensor:
+    node.expect(x.info.with_shape(x.info.shape))
+    length, *inner = node.shape("the input", x)[axes_from(axis, x)[0] :]
+    positions = Tensor.constant(np.arange(length, dtype=np.int64).reshape(length, *[1] * len(inner)))
+    peak = node.add(ArgMinMaxDescriptor(axis=axis, keep_dims=True), x)
+    return converted(node, compare(ComparisonOperation.EQUAL, node, peak, positions), x.info.data_type)
+
+
+@imports("TopK")
+def top_k_by_attribute(node: Node, x: Tensor, *, k: int, axis: int = -1) -> list[Tensor]:
+    return node.add_with_outputs(TopKDescriptor(k=k, axis=axis), x)
+
+
+# Without `sorted`, any order will do.
+@imports("TopK", since=10)
+def top_k(node: Node, x: Tensor, k: Tensor, *, axis: int = -1, largest: bool = True, sorted: int = 1) -> list[Tensor]:
+    values = resized(x, [axis])
+    node.expect(values, TensorInfo(values.shape, DataType.INT64))
+    return node.add_with_outputs(TopKDescriptor(k=_one_integer(node, "K", k), axis=axis, largest=largest), x)
+
+
+@imports("CumSum")
+def cumulative_sum(node: Node, x: Tensor, axis: Tensor, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
+    node.expect(x.info.with_shape(x.info.shape))
+    params = CumulativeSumDescriptor(axis=_one_integer(node, "axis", axis), exclusive=exclusive, reverse=reverse)
+    return node.add(params, x)

@@ -5,10 +5,10 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.elementwise import compare, converted
-from armnn_py.importers.onnx.indexing import resized
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
-from armnn_py.importers.onnx.shapes import flatten, reshaped
+from armnn_py.importers.onnx.shapes import flatten
+from armnn_py.importers.shapes import reshaped, resized
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
 from armnn_py.workloads.comparison import ComparisonOperation

@@ -13,6 +13,10 @@ class UnsupportedError(ArmnnError):
     """A valid request that the back end or the importer does not implement."""
 
 
+class TooLargeError(UnsupportedError):
+    """More memory is needed than `max_memory` allows, or than the system has."""
+
+
 class ParseError(ArmnnError):
     """A file is not what it should be."""
 

@@ -8,6 +8,7 @@ from armnn_py import _native, hub
 from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Model, Network
+from armnn_py.limits import MemoryBudget, check_room
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -17,31 +18,35 @@ def load(
     threads: int | None = None,
     isa: str | None = None,
     backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+    max_memory: int | None = None,
 ) -> Model:
     """Loads an ONNX model from a path, bytes or `hf://OWNER/REPO/FILE`.
 
     One that cannot run is refused here, with every node at fault.
     """
-    return Model(read_network(path_or_bytes), threads, isa, backends)
+    with MemoryBudget(max_memory).applied():
+        network = read_network(path_or_bytes)
+    return Model(network, threads, isa, backends, max_memory)
 
 
 def read_network(source: Source) -> Network:
     if isinstance(source, (bytes, bytearray, memoryview)):
-        return _parse(bytes(source), folder=None)
+        return _parse(bytes(source), path=None)
     if not isinstance(source, (str, os.PathLike)):
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
     path = Path(hub.local_path(source) if isinstance(source, str) else source)
     try:
+        check_room(str(path), path.stat().st_size)
         content = path.read_bytes()
     except (OSError, ValueError) as error:
         raise InvalidArgumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     try:
-        return _parse(content, path.parent)
+        return _parse(content, path)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
 
 
-def _parse(content: bytes, folder: Path | None) -> Network:
+def _parse(content: bytes, path: Path | None) -> Network:
     if content.startswith(b"version https://git-lfs"):
         raise ParseError("this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`")
     if content[4:8] == b"TFL3":
@@ -49,4 +54,4 @@ def _parse(content: bytes, folder: Path | None) -> Network:
     from armnn_py.importers.onnx import import_onnx
 
     with _native.StandardFloatMode():
-        return import_onnx(content, folder)
+        return import_onnx(content, path)

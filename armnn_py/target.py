@@ -1,9 +1,10 @@
-"""The instruction set and the number of threads that workloads run on."""
+"""The instruction set and the number of threads that workloads run on, and the memory that they may use."""
 
 import functools
 import operator
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from armnn_py import _native
@@ -53,18 +54,31 @@ def usable_cores() -> int:
 
 
 @functools.cache
+def usable_memory() -> int:
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(installed, cgroup_memory(_SYSTEM_ROOT) or installed)
+
+
+@functools.cache
 def cgroup_cores(root: Path) -> int | None:
-    """The tightest CPU quota on this process, in cgroup version 2 or 1. Spinning threads beyond it are throttled."""
-    quotas = []
+    """The tightest CPU quota on this process. Spinning threads beyond it are throttled."""
+    settings = _cgroup_settings(root, "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"], ["cpu.max"])
+    limits = (re.fullmatch(r"(\d+)\s+(\d+)\s*", text) for text in settings)
+    return min((max(int(limit[1]) // int(limit[2]), 1) for limit in limits if limit), default=None)
+
+
+def cgroup_memory(root: Path) -> int | None:
+    settings = _cgroup_settings(root, "memory", ["memory.limit_in_bytes"], ["memory.max"])
+    return min((int(text) for text in settings if text.strip().isdecimal()), default=None)
+
+
+def _cgroup_settings(root: Path, controller: str, version_1: list[str], version_2: list[str]) -> Iterator[str]:
+    """The joined contents of the named files, for this process's cgroup and each one above it."""
     for controllers, path in re.findall(r"^\d+:(.*?):/(.*)$", _text(root / "proc/self/cgroup"), re.MULTILINE):
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        mount = root / "sys/fs/cgroup" / ("cpu" if controllers else "")
-        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-        for group in (Path(path), *Path(path).parents):
-            if limit := re.fullmatch(r"(\d+)\s+(\d+)\s*", " ".join(_text(mount / group / name) for name in files)):
-                quotas.append(max(int(limit[1]) // int(limit[2]), 1))
-    return min(quotas, default=None)
+        if not controllers or controller in controllers.split(","):
+            mount = root / "sys/fs/cgroup" / (controller if controllers else "")
+            for group in (Path(path), *Path(path).parents):
+                yield " ".join(_text(mount / group / name) for name in (version_1 if controllers else version_2))
 
 
 def _text(path: Path) -> str:

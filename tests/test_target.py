@@ -81,8 +81,24 @@ def test_affinity_limits_the_threads(chosen):
     ],
 )
 def test_cgroup_quota(tmp_path, membership, files, cores):
+    assert target.cgroup_cores(system_root(tmp_path, membership, files)) == cores
+
+
+def system_root(folder, membership, files):
     contents = {"proc/self/cgroup": membership} | {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
     for name, text in contents.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert target.cgroup_cores(tmp_path) == cores
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "limit"),
+    [
+        ("0::/a/b\n", {"a/b/memory.max": "max\n", "a/memory.max": "4096\n", "memory.max": "8192\n"}, 4096),
+        ("4:memory:/a\n1:cpu:/\n", {"memory/a/memory.limit_in_bytes": "1000\n"}, 1000),
+        ("0::/\n", {"memory.max": "max\n"}, None),
+    ],
+)
+def test_cgroup_memory(tmp_path, membership, files, limit):
+    assert target.cgroup_memory(system_root(tmp_path, membership, files)) == limit

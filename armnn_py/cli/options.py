@@ -24,6 +24,7 @@ def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True)
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file, or hf://OWNER/REPO/FILE")
     add_target_arguments(parser)
+    parser.add_argument("--max-memory", type=int, metavar="BYTES", help="default: the machine's or cgroup's memory")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
@@ -33,4 +34,4 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
 def load_model(options: argparse.Namespace, path: str) -> Model:
     """`path` is from `hub.local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        return load(path, options.threads, options.isa, options.backends)
+        return load(path, options.threads, options.isa, options.backends, options.max_memory)

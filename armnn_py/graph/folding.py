@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from armnn_py import _native
 from armnn_py.backends import CpuRef
-from armnn_py.errors import ArmnnError
+from armnn_py.errors import ArmnnError, TooLargeError
 from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.limits import check_room
 from armnn_py.target import make_target
 from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.dimensions import is_known
@@ -26,11 +27,15 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
         return None
     if isinstance(layer.params, ReshapeDescriptor):
         return [Tensor.constant(values[0].reshape(layer.outputs[0].info.shape), like=layer.outputs[0].info)]
-    if sum(tensor.info.nbytes for tensor in layer.outputs) > most_bytes:
+    if (nbytes := sum(tensor.info.nbytes for tensor in layer.outputs)) > most_bytes:
         return None
+    # Refused rather than left unfolded, since what is folded must not depend on the machine.
+    check_room(f"{layer}: the result", nbytes)
     try:
         with _native.StandardFloatMode():
             results = _execute(layer, values)
+    except TooLargeError:
+        raise
     except ArmnnError:
         return None
     return [Tensor.constant(result, like=tensor.info) for result, tensor in zip(results, layer.outputs)]
@@ -40,11 +45,12 @@ def _execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
     info = WorkloadInfo([tensor.info for tensor in layer.inputs], [tensor.info for tensor in layer.outputs])
     # Exporters leave float64 constants in float32 models, and a conversion rounds alike on every CPU.
     narrows = layer.operator.name == "Cast" and info.inputs[0].data_type is DataType.FLOAT64
-    workload = (CpuRef if narrows else layer.backend).workloads[type(layer.params)]
+    workload = (CpuRef if narrows or not values else layer.backend).workloads[type(layer.params)]
     workload.check(layer.params, info)
     builder = ProgramBuilder(make_target(None, 1))
     inputs = [builder.constant(value, tensor) for value, tensor in zip(values, info.inputs)]
     workload.add_to(builder, layer.name, layer.params, inputs, [builder.output(tensor) for tensor in info.outputs])
     program, results = builder.finish(), [empty(tensor) for tensor in info.outputs]
+    check_room(f"{layer}: the working memory", program.scratch_size)
     program.run([], results, ArenaPool().borrow(program.scratch_size), profiled=False)
     return results

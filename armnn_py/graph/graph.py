@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from armnn_py.backends import CpuAcc, WorkloadFactory
+from armnn_py.limits import check_room, hold
 from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.core import Descriptor, Operator
 from armnn_py.workloads.core.operator import operator_of
 
@@ -23,7 +25,11 @@ class Tensor:
     def constant(cls, value: Array, like: TensorInfo | None = None) -> "Tensor":
         """Takes the array over. `like` gives the quantisation."""
         info = TensorInfo(value.shape, value.dtype, quantization=like.quantization if like else None, constant=True)
-        return cls(info, value if value.flags.c_contiguous and value.flags.aligned else value.copy())
+        if not (value.flags.c_contiguous and value.flags.aligned):
+            check_room("a constant", value.nbytes)
+            value = value.copy()
+        hold(value)
+        return cls(info, value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,14 @@ class Graph:
 
     def producers(self) -> dict[Tensor, Layer]:
         return {tensor: layer for layer in self.layers for tensor in layer.outputs}
+
+    def check_memory(self) -> None:
+        """Counts the constants, and refuses any layer whose outputs alone are too large."""
+        for tensor in self.reader_counts():
+            if tensor.value is not None:
+                hold(tensor.value)
+        for layer in self.layers:
+            check_room(f"{layer}: the result", sum(y.info.nbytes for y in layer.outputs if is_known(*y.info.shape)))
 
     def reader_counts(self) -> Counter[Tensor]:
         """How often each tensor is read. Being an output of the model counts."""

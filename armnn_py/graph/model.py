@@ -16,6 +16,7 @@ from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.network import Network
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.plan import Plan, Planner
+from armnn_py.limits import MemoryBudget, out_of_memory
 from armnn_py.target import make_target
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.conform import conform
@@ -30,6 +31,7 @@ class Model:
     """Runs a network. Several threads may call `run` at once.
 
     Each layer goes to the first of `backends` that supports it; a fallback is logged as a warning.
+    `max_memory` bounds the bytes of the constants and of one run; by default it is the machine's or cgroup's.
     `inputs` and `outputs` map names to infos, in the model's order.
     """
 
@@ -39,6 +41,7 @@ class Model:
         threads: int | None = None,
         isa: str | None = None,
         backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+        max_memory: int | None = None,
     ) -> None:
         if not isinstance(network, Network):
             raise InvalidArgumentError(f"the network is a {type(network).__name__}; expected a Network, or use load")
@@ -50,8 +53,11 @@ class Model:
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
         optimize = Optimizer([workload_factory(backend) for backend in backends], passes.OPTIMIZATIONS)
-        self._graph = optimize(graph)
-        self._planner = Planner(target, optimize)
+        budget = MemoryBudget(max_memory)
+        with budget.applied():
+            self._graph = optimize(graph)
+            self._graph.check_memory()
+        self._planner = Planner(target, optimize, budget)
         self._plan = functools.lru_cache(_CACHED_PLANS)(functools.partial(_checked_plan, self._graph, self._planner))
         self._arenas = ArenaPool()
         # For the shapes of the latest run: it spares a small model most of the time that `run` would take.
@@ -64,8 +70,14 @@ class Model:
             try:
                 if (outputs := shortcut.run(inputs, out)) is not None:
                     return outputs
-            except InvalidArgumentError:
+            except (InvalidArgumentError, MemoryError):
                 pass  # The long way gives the better message.
+        try:
+            return self._plan_and_run(inputs, out)
+        except MemoryError as error:
+            raise out_of_memory(error) from error
+
+    def _plan_and_run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None) -> dict[str, Array]:
         plans, arrays = self._prepare(inputs)
         plan = plans[-1]
         if plan is not self._latest_plan:

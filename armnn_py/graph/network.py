@@ -1,5 +1,6 @@
 """Builds a graph, layer by layer."""
 
+import weakref
 from collections.abc import Container, Iterable
 
 from numpy.typing import ArrayLike
@@ -13,8 +14,10 @@ from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import named, unknown
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.operator import operator_of
+from armnn_py.workloads.reshape import ReshapeDescriptor
 
-_MOST_FOLDED_BYTES = 2**29
+# Folding may make so many bytes in all, plus a multiple of the constants that it reads. The rest is left to run.
+_FOLDING_ALLOWANCE, _FOLDING_GROWTH = 2**28, 32
 
 
 class Network:
@@ -28,6 +31,8 @@ class Network:
         self._outputs: dict[str, Tensor] = {}
         self._layers: list[Layer] = []
         self._tensors: set[Tensor] = set()
+        self._foldable_bytes = _FOLDING_ALLOWANCE
+        self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
 
     def add_input(self, name: str, shape: Iterable[int | str | None], data_type: object = DataType.FLOAT32) -> Tensor:
         """A size may be a name, or None, to be set by each run. Sizes of one name must then be equal."""
@@ -57,7 +62,7 @@ class Network:
         except ArmnnError as error:
             raise with_context(f"layer {name!r} ({operator.name})", error) from None
         layer = Layer(name, params, tensors, outputs)
-        if constants := fold(layer, _MOST_FOLDED_BYTES):
+        if constants := self._fold(layer):
             return constants
         outputs = list(traced(layer))
         if outputs[0].value is None:
@@ -68,6 +73,15 @@ class Network:
     def add_output(self, name: str, tensor: Tensor) -> None:
         _check_new_name("output", name, self._outputs)
         self._outputs[name] = self._own(tensor)
+
+    def _fold(self, layer: Layer) -> list[Tensor] | None:
+        given = {x for x in layer.inputs if x.value is not None and x not in self._counted}
+        self._foldable_bytes += _FOLDING_GROWTH * sum(x.info.nbytes for x in given)
+        constants = fold(layer, self._foldable_bytes)
+        if constants and not isinstance(layer.params, ReshapeDescriptor):
+            self._foldable_bytes -= sum(y.info.nbytes for y in constants)
+        self._counted.update([*given, *(constants or ())])
+        return constants
 
     def _add_input_like(self, tensor: Tensor) -> Tensor:
         """An input that stands for a tensor of an enclosing graph. A constant is read directly."""

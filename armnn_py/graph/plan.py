@@ -10,6 +10,7 @@ from armnn_py import _native
 from armnn_py.errors import ArmnnError, with_context
 from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.specialize import specialize
+from armnn_py.limits import MemoryBudget, check_room
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core import ProgramBuilder, Slot
 from armnn_py.workloads.core.program import Program
@@ -31,8 +32,8 @@ class Plan:
 class Planner:
     """Makes one model's plans, which share its packed weights."""
 
-    def __init__(self, target: _native.Target, optimize: Callable[[Graph], Graph]) -> None:
-        self.plan = functools.partial(_plan, target, optimize, PackedConstants())
+    def __init__(self, target: _native.Target, optimize: Callable[[Graph], Graph], budget: MemoryBudget) -> None:
+        self.plan = functools.partial(_plan, target, optimize, budget, PackedConstants())
         # The plan that follows another, given the bytes of the value. It reads that one's inputs, then its outputs.
         self.continuation = functools.lru_cache(_CACHED_CONTINUATIONS)(functools.partial(_continuation, self.plan))
 
@@ -47,13 +48,16 @@ def _continuation(plan: Callable[[Graph, Sequence[Tensor]], Plan], before: Plan,
 def _plan(
     target: _native.Target,
     optimize: Callable[[Graph], Graph],
+    budget: MemoryBudget,
     packed: PackedConstants,
     graph: Graph,
     inputs: Sequence[Tensor],
 ) -> Plan:
-    with _native.StandardFloatMode():
+    with _native.StandardFloatMode(), budget.applied():
         head, tail = specialize(graph, inputs, optimize)
+        head.check_memory()
         program = _compile(head, ProgramBuilder(target, packed))
+        check_room("a run", program.scratch_size + sum(y.info.nbytes for y in head.outputs.values()))
     return Plan(program, [y.info.with_shape(y.info.shape) for y in head.outputs.values()], inputs, tail)
 
 

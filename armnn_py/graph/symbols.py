@@ -74,7 +74,10 @@ def _trace(layer: Layer) -> Any:
     if formula is None:
         return None
     operands = zip(*(array.flat for array in np.broadcast_arrays(*arrays)))
-    return [None if any(item is None for item in items) else formula(*items) for items in operands]
+    results: list[Any] = [None if any(item is None for item in items) else formula(*items) for items in operands]
+    # What overflows is left to the kernel, which wraps around.
+    limit = 2 ** (8 * layer.outputs[0].info.data_type.itemsize - 1)
+    return [None if item is not None and (item < -limit or item >= limit) else item for item in results]
 
 
 def _divide(a: int, b: int) -> int | None:

@@ -40,8 +40,8 @@ class RankNotKnown(Exception):
 
 def combined(problems: Sequence[ArmnnError]) -> ArmnnError:
     """One error, with a line for each problem."""
-    kinds = {type(problem) for problem in problems}
-    kind = next((kind for kind in (UnsupportedError, ParseError) if kind in kinds), InvalidArgumentError)
+    found = (kind for kind in (UnsupportedError, ParseError) if any(isinstance(error, kind) for error in problems))
+    kind = next(found, InvalidArgumentError)
     return kind("\n  ".join(map(str, problems)))
 
 

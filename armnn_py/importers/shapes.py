@@ -1,7 +1,7 @@
 """What the formats share in reading and changing shapes, some of whose sizes may not be known yet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.graph.symbols import symbols_of
 from armnn_py.importers.node import Node
+from armnn_py.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import Shape, broadcast, is_known, unknown
 from armnn_py.workloads.core.checks import check_rank, normalized_axes
+from armnn_py.workloads.numpy_function import NumPyDescriptor
 from armnn_py.workloads.reshape import ReshapeDescriptor, Size, kept
 from armnn_py.workloads.shape import ShapeDescriptor
 from armnn_py.workloads.tile import TileDescriptor
@@ -114,6 +116,11 @@ def constant_of_shape(node: Node, shape: Tensor, *, value: Array | None = None) 
     return repeated(node, Tensor.constant(fill.reshape([1] * len(sizes))), sizes)
 
 
+def generated(node: Node, info: TensorInfo, make: Callable[[], Array]) -> Tensor:
+    """A constant that comes from a few numbers. As a layer, it is made at load only if folding has room for it."""
+    return node.add(NumPyDescriptor(infer=lambda: [info], compute=lambda: [make()]))
+
+
 def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
     bounds = {"start": start, "limit": limit, "delta": delta}
     if any(node.length(role, tensor) != 1 for role, tensor in bounds.items()):
@@ -125,7 +132,8 @@ def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_typ
     if step == 0 or not abs((last - first) / step) < 2**31:
         raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
     count = math.ceil((last - first) / step) if start.info.data_type.is_float else len(range(first, last, step))
-    return Tensor.constant((first + np.arange(count) * step).astype(start.info.data_type.dtype))
+    check_room("the range", 16 * count)
+    return generated(node, start.info.with_shape([max(count, 0)]), lambda: first + np.arange(count) * step)
 
 
 def resized(x: Tensor, axes: Sequence[int]) -> TensorInfo:

@@ -15,6 +15,7 @@ from armnn_py.errors import InvalidArgumentError
 
 Shape = tuple[int, ...]
 _Terms = dict[tuple[str, ...], int]
+_MOST_FACTORS = 64
 
 
 class Dimension:
@@ -96,7 +97,11 @@ def _terms_of(size: int) -> _Terms:
 
 def _from_terms(terms: _Terms) -> int:
     terms = {names: factor for names, factor in terms.items() if factor}
-    return cast(int, Dimension(terms)) if any(terms) else terms.get((), 0)
+    if not any(terms):
+        return terms.get((), 0)
+    # Squaring again and again would make a polynomial that no memory holds.
+    is_small = sum(map(len, terms)) <= _MOST_FACTORS and all(abs(factor) < 2**64 for factor in terms.values())
+    return cast(int, Dimension(terms)) if is_small else unknown()
 
 
 def _derived(expression: str) -> int:

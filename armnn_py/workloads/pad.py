@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import per_axis
@@ -48,6 +49,7 @@ def padded_size(size: int, before: int, after: int, mode: PaddingMode) -> int:
 
 def source_indices(size: int, before: int, after: int, mode: PaddingMode) -> Array:
     """For each position of the padded axis, the index that it reads."""
+    check_table(size + before + after)
     first, kept = max(-before, 0), size + min(before, 0) + min(after, 0)
     positions: Array = np.arange(-max(before, 0), kept + max(after, 0))
     if mode is PaddingMode.CONSTANT or kept == 0:

@@ -10,6 +10,7 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.workloads import core, reduce
 from armnn_py.workloads.core.along_axes import follow_data_layout
@@ -88,6 +89,7 @@ def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
 
 
 def _native_axis(params: PoolingDescriptor, axis: WindowAxis) -> _native.PoolingAxis:
+    check_table(axis.outputs)
     starts = np.arange(_with_overhang(params, axis).outputs) * axis.stride - axis.before
     low, high = (-axis.before, axis.size + axis.after) if params.count_include_pad else (0, axis.size)
     taps_below_low, taps_below_high = (

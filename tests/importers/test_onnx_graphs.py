@@ -62,7 +62,7 @@ def test_local_functions():
 
 
 def test_a_function_that_calls_itself():
-    with pytest.raises(ann.ParseError, match="call each other"):
+    with pytest.raises(ann.ParseError, match="more than 32 deep"):
         onnx_backend.prepare(onnx.parser.parse_model(FUNCTIONS.replace("b = LeakyRelu", "b = my.Inner")))
 
 

@@ -15,6 +15,7 @@ from armnn_py.graph import Network
 from armnn_py.graph.deferred import NotKnownYet
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.node import RankNotKnown, combined
+from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
     STANDARD_DOMAINS,
     body_for,
@@ -28,11 +29,10 @@ from armnn_py.importers.onnx.stored import data_type_of as data_type_of
 from armnn_py.tensor.dimensions import unknown
 
 OLDEST_OPSET = 7
-_DEEPEST_CALL = 32
 
 
-def import_onnx(content: bytes, folder: Path | None) -> Network:
-    """`folder` holds the weights that are stored outside the file."""
+def import_onnx(content: bytes, path: Path | None) -> Network:
+    """`path` is the file's, beside which weights may be stored."""
     try:
         model = onnx.load_model_from_string(content)
     except DecodeError:
@@ -44,8 +44,9 @@ def import_onnx(content: bytes, folder: Path | None) -> Network:
     if opset and not OLDEST_OPSET <= opset <= newest:
         raise UnsupportedError(f"the model has opset {opset}; supported: {OLDEST_OPSET} to {newest}")
     functions = {(function.domain, function.name, function.overload): function for function in model.functions}
+    check_extent(graph, functions)
     network = Network()
-    scope = _Scope(_Context(folder, model.ir_version, opset, functions), network, {})
+    scope = _Scope(_Context(path, model.ir_version, opset, functions), network, {})
     try:
         scope.read_initializers(graph)
         scope.read_inputs(graph)
@@ -61,13 +62,12 @@ def import_onnx(content: bytes, folder: Path | None) -> Network:
 
 @dataclasses.dataclass(frozen=True)
 class _Context:
-    folder: Path | None
+    path: Path | None
     ir_version: int
     opset: int
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
-    # Inside a function: what goes before its nodes' names, and how many calls lead here.
+    # Inside a function: what goes before its nodes' names.
     prefix: str = ""
-    depth: int = 0
 
     @functools.cached_property
     def checker(self) -> Any:
@@ -97,7 +97,7 @@ class _Scope:
 
     def read_initializers(self, graph: onnx.GraphProto) -> None:
         def read(stored: onnx.TensorProto) -> list[Tensor]:
-            return [Tensor.constant(array_of(stored, self._context.folder))]
+            return [Tensor.constant(array_of(stored, self._context.path))]
 
         for stored in graph.initializer:
             self._define([stored.name], f"initializer {stored.name!r}", read, stored)
@@ -177,12 +177,10 @@ class _Scope:
     def _inline(
         self, function: onnx.FunctionProto, node: onnx.NodeProto, name: str, inputs: Sequence[Tensor | None]
     ) -> list[Tensor | None]:
-        if self._context.depth == _DEEPEST_CALL:
-            raise ParseError(f"functions call each other more than {_DEEPEST_CALL} deep")
         if len(node.input) > len(function.input) or any(node.output[len(function.output) :]):
             raise ParseError(f"the function has {len(function.input)} input(s) and {len(function.output)} output(s)")
         opset = standard_opset(function.opset_import, self._context.opset)
-        context = dataclasses.replace(self._context, opset=opset, prefix=f"{name}/", depth=self._context.depth + 1)
+        context = dataclasses.replace(self._context, opset=opset, prefix=f"{name}/")
         scope = _Scope(context, self._network, {formal: x for formal, x in zip(function.input, inputs) if x})
         scope.read_nodes(body_for(function, node))
         wanted = iter(scope.results(formal for formal, actual in zip(function.output, node.output) if actual))
@@ -229,7 +227,7 @@ class _Scope:
 
     def _attribute(self, attribute: onnx.AttributeProto) -> Any:
         if attribute.type != attribute.GRAPH:
-            return attribute_value(attribute, self._context.folder)
+            return attribute_value(attribute, self._context.path)
         graph, context = attribute.g, self._context
 
         def read(network: Network, tensors: Mapping[str, Tensor]) -> list[Tensor]:

@@ -6,6 +6,8 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
+from armnn_py.importers.shapes import generated
+from armnn_py.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.tensor.info import MAX_RANK
@@ -36,7 +38,7 @@ def eye_like(node: Node, x: Tensor, *, dtype: int | None = None, k: int = 0) -> 
     data_type = x.info.data_type if dtype is None else data_type_of(dtype)
     node.expect(TensorInfo(x.info.shape, data_type))
     rows, columns = node.shape("the input", x)
-    return Tensor.constant(np.eye(rows, columns, k, data_type.dtype))
+    return generated(node, TensorInfo((rows, columns), data_type), lambda: np.eye(rows, columns, k, data_type.dtype))
 
 
 @imports("OneHot")
@@ -49,6 +51,7 @@ def one_hot(node: Node, indices: Tensor, depth: Tensor, values: Tensor, *, axis:
 
     node.expect(result(indices.info, values.info, unknown()), keeps_axes=False)
     count = _single("depth", node.constant("depth", depth))
+    check_room("the classes", 8 * count)
 
     def compute(indices: Array, values: Array) -> list[Array]:
         places, classes = np.trunc(indices.astype(np.float64))[..., None], np.arange(count)

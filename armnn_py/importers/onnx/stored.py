@@ -6,6 +6,7 @@ from typing import Any
 import onnx
 
 from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
+from armnn_py.importers.onnx.external import external_array
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.dimensions import is_known, named, unknown
 
@@ -37,23 +38,23 @@ def type_proto(info: TensorInfo) -> onnx.TypeProto:
     return onnx.helper.make_tensor_type_proto(element_type, [size if is_known(size) else None for size in info.shape])
 
 
-def array_of(stored: onnx.TensorProto, folder: Path | None) -> Array:
-    """`folder` holds the weights that are stored outside the file."""
-    data_type_of(stored.data_type)
-    if onnx.external_data_helper.uses_external_data(stored) and folder is None:
-        raise UnsupportedError("the weights are in another file, so load the model by its path")
+def array_of(stored: onnx.TensorProto, path: Path | None) -> Array:
+    """`path` is the model's."""
+    info = TensorInfo(stored.dims, data_type_of(stored.data_type))
     try:
-        return onnx.numpy_helper.to_array(stored, str(folder))
-    except (OSError, TypeError, ValueError, onnx.checker.ValidationError) as error:
+        if onnx.external_data_helper.uses_external_data(stored):
+            return external_array(stored, info.data_type, path)
+        return onnx.numpy_helper.to_array(stored)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise ParseError(f"the data cannot be read: {error}") from None
 
 
-def attribute_value(attribute: onnx.AttributeProto, folder: Path | None) -> Any:
+def attribute_value(attribute: onnx.AttributeProto, path: Path | None) -> Any:
     if attribute.ref_attr_name:
         raise ParseError(f"the attribute {attribute.name!r} refers to one of a function, outside any function")
     value = onnx.helper.get_attribute_value(attribute)
     if attribute.type == attribute.TENSOR:
-        return array_of(value, folder)
+        return array_of(value, path)
     if attribute.type == attribute.STRING:
         return value.decode(errors="replace")
     if attribute.type == attribute.STRINGS:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from armnn_py import _native
+from armnn_py.limits import check_room, hold
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core.arena import ArenaLayout, ArenaPool
@@ -162,7 +163,9 @@ class ProgramBuilder:
             return target
 
         def pack() -> Array:
+            check_room("a packed constant", info.nbytes)
             builder, result = ProgramBuilder(self.target), empty(info)
+            hold(result)
             builder.begin("")
             emit(builder, sources, builder.output(info))
             program = builder.finish()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py import _native
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 
@@ -25,6 +26,7 @@ def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None],
     if mapped == 0:
         program.forward(source, target)
         return
+    check_table(sum(size for size, table in zip(shape[:mapped], tables) if table is None))
     axes = [(size, np.arange(size) if table is None else table) for size, table in zip(shape[:mapped], tables)]
     block = math.prod(shape[mapped:])
     if mapped > 1:

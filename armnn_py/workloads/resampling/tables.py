@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from armnn_py import _native
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array
 from armnn_py.workloads.core.remap import OUTSIDE
 from armnn_py.workloads.resampling.descriptor import (
@@ -68,6 +69,7 @@ def _float32_coordinates(params: ResamplingDescriptor, axis: Axis) -> _Coordinat
 
 
 def _coordinates(params: ResamplingDescriptor, axis: Axis) -> _Coordinates:
+    check_table(axis.size)
     if convention_of(params) is ResamplingConvention.ARMNN:
         return _float32_coordinates(params, axis)
     return _exact_coordinates(params.coordinate_mode or CoordinateMode.HALF_PIXEL, axis)
@@ -119,6 +121,7 @@ def _windows(params: ResamplingDescriptor, axis: Axis) -> tuple[Array, Array]:
     at = _coordinates(params, axis)
     squeeze = min(axis.scale, Fraction(1)) if params.antialias else Fraction(1)
     radius = math.ceil((2 if params.method is ResamplingMethod.CUBIC else 1) / squeeze)
+    check_table(2 * radius * axis.size)
     offsets = np.arange(1 - radius, radius + 1)
     sources = at.whole[:, None] + offsets
     distances = np.abs(offsets - (at.rest / at.unit).astype(np.float64)[:, None])
@@ -138,6 +141,7 @@ def tap_table(params: ResamplingDescriptor, axis: Axis) -> _native.TapTable:
     sides = [(positions, axis.size), (sources.ravel(), axis.source_size)]
     (written, output_size), (read, input_size) = sides if params.propagation.is_forward else sides[::-1]
 
+    check_table(output_size)
     order = np.lexsort((read, written))
     written, read = written[order], read[order]
     is_first = (np.diff(written, prepend=-1) != 0) | (np.diff(read, prepend=-1) != 0)
@@ -149,4 +153,5 @@ def tap_table(params: ResamplingDescriptor, axis: Axis) -> _native.TapTable:
 
 
 def identity_table(size: int) -> _native.TapTable:
+    check_table(size)
     return _native.TapTable(size, np.arange(size + 1), np.arange(size), np.ones(size, np.float32))

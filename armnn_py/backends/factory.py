@@ -1,6 +1,6 @@
 """A back end's answers to "can you run this?" and "then do"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.tensor import TensorInfo
@@ -8,9 +8,13 @@ from armnn_py.workloads.core import Descriptor, QueueDescriptor, Status, Workloa
 
 
 class WorkloadFactory:
-    def __init__(self, name: str, workloads: Mapping[type[Descriptor], type[Workload]]) -> None:
+    """A back end: its name, and the classes of the workloads that it has, one for each operator."""
+
+    def __init__(
+        self, name: str, workloads: Iterable[type[Workload]] | Mapping[type[Descriptor], type[Workload]]
+    ) -> None:
         self.name = name
-        self.workloads = workloads
+        self.workloads = workloads if isinstance(workloads, Mapping) else _by_descriptor(name, workloads)
 
     def is_supported(self, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo], params: Descriptor) -> Status:
         """`validate` of the workload that the descriptor's type selects."""
@@ -40,3 +44,13 @@ class WorkloadFactory:
 
     def __repr__(self) -> str:
         return self.name
+
+
+def _by_descriptor(name: str, workloads: Iterable[type[Workload]]) -> Mapping[type[Descriptor], type[Workload]]:
+    table: dict[type[Descriptor], type[Workload]] = {}
+    for workload in workloads:
+        if not (isinstance(workload, type) and issubclass(workload, Workload) and hasattr(workload, "operator")):
+            raise InvalidArgumentError(f"{name}: {workload!r} is not a workload's class with a descriptor")
+        if table.setdefault(workload.operator.descriptor, workload) is not workload:
+            raise InvalidArgumentError(f"{name} has two workloads for {workload.operator.name}; expected one")
+    return table

@@ -16,8 +16,6 @@ from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_in
 from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph import Model
 from armnn_py.target import make_target
-from armnn_py.workloads.core import WorkloadInfo
-from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.core.program import Section
 
 Report = dict[str, Any]
@@ -33,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     # These two can be unsupported as well, which says nothing about the model.
     target, path = make_target(options.isa, options.threads), hub.local_path(options.model)
     report: Report = {"model": options.model, "isa": target.isa.name, "inputs": [], "outputs": [], "unsupported": []}
-    report |= {"assumed_shapes": {}, "plan_error": None, "workloads": [], "totals": None}
+    report |= {"assumed_shapes": {}, "plan_error": None, "workloads": [], "fallbacks": [], "totals": None}
     try:
         model = load_model(options, path)
     except UnsupportedError as error:
@@ -43,6 +41,7 @@ def run(options: argparse.Namespace) -> None:
         report |= _signature(*declared_signature(Path(path).read_bytes())) | {"unsupported": problems or [summary]}
     else:
         report |= _signature(model.inputs, model.outputs) | _planned(model, options)
+        report["fallbacks"] = [fallback._asdict() for fallback in model._optimizer.fallbacks]
     (terminal.show_json if options.json else _show)(report)
     if report["unsupported"]:
         raise UnsupportedError(f"{options.model} cannot run, for the {len(report['unsupported'])} reason(s) listed")
@@ -65,7 +64,8 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
             raise blame_assumed(error, assumed) from None
         # The guess was ours, and the inputs' shapes are what the user needs for a better one.
         return {"assumed_shapes": assumed, "plan_error": str(error)}
-    workloads = [_workload(section) for program in programs for section in program.sections]
+    owners = {w.__name__: b.name for b in reversed(model._optimizer.backends) for w in b.workloads.values()}
+    workloads = [_workload(section, owners) for program in programs for section in program.sections]
     constants = {id(array): array.nbytes for program in programs for array in program.constants}
     totals = {
         "operations": sum(workload["operations"] for workload in workloads),
@@ -75,18 +75,19 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
     return {"assumed_shapes": assumed, "workloads": workloads, "totals": totals}
 
 
-def _workload(section: Section) -> Report:
-    params, activation = section.params, getattr(section.params, "activation", None)
-    info = WorkloadInfo(section.inputs, section.outputs)
+def _workload(section: Section, backends: Mapping[str, str]) -> Report:
+    """`backends` says who has the workload of each name. A copy into an output is nobody's."""
+    activation = getattr(section.params, "activation", None)
     return {
         "layer": section.layer,
         "workload": section.workload,
+        "backend": backends.get(section.workload),
         "activation": activation and activation.function.name.lower(),
         "kernel": section.kernel,
-        "output_shapes": [y.shape for y in info.outputs],
-        "operations": operator_of(params).operations(params, info) if params and section.stretches else 0,
-        "constant_bytes": sum(x.nbytes for x in info.inputs if x.constant),
-        "output_bytes": sum(y.nbytes for y in info.outputs),
+        "output_shapes": [y.shape for y in section.outputs],
+        "operations": section.operations,
+        "constant_bytes": sum(x.nbytes for x in section.inputs if x.constant),
+        "output_bytes": sum(y.nbytes for y in section.outputs),
     }
 
 
@@ -109,7 +110,11 @@ def _show(report: Mapping[str, Any]) -> None:
         terminal.say(f"The model loads, but cannot be planned for made-up inputs: {report['plan_error']}")
         return
     numeric = ["Operations", "Constants", "Output"]
-    terminal.table(["Layer", "Workload", "Kernel", "Shape", *numeric], map(_row, report["workloads"]), numeric)
+    headers = ["Layer", "Workload", "Kernel", "Shape", *numeric, "Back end"]
+    terminal.table(headers, map(_row, report["workloads"]), numeric)
+    if report["fallbacks"]:
+        terminal.heading("Fallbacks")
+        terminal.table(["Layer", "Operator", "Runs on", "Why"], (list(row.values()) for row in report["fallbacks"]))
     totals = report["totals"]
     in_numpy = sum("numpy" in workload["kernel"].split("+") for workload in report["workloads"])
     terminal.say()
@@ -129,4 +134,5 @@ def _row(workload: Mapping[str, Any]) -> list[str]:
         " ".join(map(text.shape, workload["output_shapes"])),
         text.big_number(workload["operations"]),
         *(text.byte_count(workload[key]) if workload[key] else "" for key in ("constant_bytes", "output_bytes")),
+        workload["backend"] or "",
     ]

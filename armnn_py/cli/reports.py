@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from armnn_py.cli import terminal, text
-from armnn_py.profiling import ProfileEvent
+from armnn_py.profiling import NUMBER_COLUMNS, TEXT_COLUMNS, ProfileEvent, table_rows
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 
@@ -23,9 +23,7 @@ def show_outputs(outputs: Mapping[str, Array]) -> None:
 
 
 def show_events(events: Sequence[ProfileEvent]) -> None:
-    total = sum(event.duration_ns for event in events)
-    rows = ((event.name, event.layer, event.kernel, *_time_and_share(event.duration_ns, total)) for event in events)
-    terminal.table(["Workload", "Layer", "Kernel", "Time", "Share"], rows, ["Time", "Share"])
+    terminal.table([*TEXT_COLUMNS, *NUMBER_COLUMNS], table_rows(events), NUMBER_COLUMNS)
 
 
 def show_totals(events: Sequence[ProfileEvent]) -> None:

@@ -2,9 +2,10 @@
 
 import argparse
 import time
+from pathlib import Path
 
 from armnn_py import hub
-from armnn_py.cli import reports, terminal, text
+from armnn_py.cli import files, reports, terminal, text
 from armnn_py.cli.inputs import add_input_arguments, read_inputs
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.outputs import plan_outputs, write_outputs
@@ -23,12 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="[NAME=]FILE",
         help="a picture or .npy for one output, or .npz for all; may be repeated",
     )
-    parser.add_argument("--profile", action="store_true", help="run once more, and show the time of each workload")
+    group = parser.add_argument_group("profiles, of a second run")
+    group.add_argument("--profile", action="store_true", help="show the time and speed of each workload")
+    group.add_argument("--trace", type=Path, metavar="FILE", help="write a Chrome trace, which Perfetto opens")
+    group.add_argument("--armnn-profile", type=Path, metavar="FILE", help="write Arm NN's JSON")
 
 
 def run(options: argparse.Namespace) -> None:
     model = load_model(options, hub.local_path(options.model))
     destinations = plan_outputs(options.output, model.outputs)
+    asked = [(options.trace, Profiler.chrome_trace), (options.armnn_profile, Profiler.armnn_json)]
+    profiles = {path: encode for path, encode in asked if path}
+    for path in profiles:
+        files.check_writable(path)
     inputs = read_inputs(options, model.inputs)
     with terminal.working("Running"):
         start = time.perf_counter()
@@ -41,9 +49,14 @@ def run(options: argparse.Namespace) -> None:
     terminal.say(f"Planned and ran in {text.duration(seconds)}, on {model.isa} with {model.threads} thread(s).")
     for path in destinations:
         terminal.say(f"Wrote {path}")
+    if not (options.profile or profiles):
+        return
+    with terminal.working("Profiling"), Profiler() as profiler:
+        model.run(inputs, out=outputs)
+    files.write_all({path: encode(profiler).encode() for path, encode in profiles.items()})
+    for path in profiles:
+        terminal.say(f"Wrote {path}")
     if options.profile:
-        with terminal.working("Profiling"), Profiler() as profiler:
-            model.run(inputs, out=outputs)
         terminal.heading("Each workload, in a second run")
         reports.show_events(profiler.events)
         terminal.heading("Totals")

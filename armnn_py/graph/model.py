@@ -53,7 +53,7 @@ class Model:
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
         optimize = Optimizer([workload_factory(backend) for backend in backends], passes.OPTIMIZATIONS)
-        budget = MemoryBudget(max_memory)
+        self._optimizer, budget = optimize, MemoryBudget(max_memory)
         with budget.applied():
             self._graph = optimize(graph)
             self._graph.check_memory()

@@ -7,23 +7,30 @@ from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
 from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Graph
-from armnn_py.graph.passes.assign_backends import assign_backends
+from armnn_py.graph.passes.assign_backends import Fallback, assign_backends, warn_of
 from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
 
 
 class Optimizer:
     def __init__(self, backends: Sequence[WorkloadFactory], passes: Sequence[Callable[[Graph], Graph]]) -> None:
-        self._backends, self._passes = backends, list(passes)
+        self.backends, self._passes = backends, list(passes)
+        self.fallbacks: dict[Fallback, None] = {}  # all so far, in order
         self._branches: weakref.WeakKeyDictionary[Graph, Graph] = weakref.WeakKeyDictionary()
 
     def __call__(self, graph: Graph) -> Graph:
         if graph in self._branches:
             return self._branches[graph]
         with _native.StandardFloatMode():
-            graph = assign_backends(remove_dead_layers(graph), self._backends)
+            graph = self.assign(remove_dead_layers(graph))
             for optimize in self._passes:
                 graph = remove_dead_layers(optimize(graph))
         for layer in graph.layers:
             if isinstance(layer.params, DeferredDescriptor):
                 self._branches.update({branch: self(branch) for branch in layer.params.branches})
+        return graph
+
+    def assign(self, graph: Graph) -> Graph:
+        graph, fallbacks = assign_backends(graph, self.backends)
+        warn_of([fallback for fallback in fallbacks if fallback not in self.fallbacks], self.backends[0])
+        self.fallbacks.update(dict.fromkeys(fallbacks))
         return graph

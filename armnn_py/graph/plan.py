@@ -9,6 +9,7 @@ import numpy as np
 from armnn_py import _native
 from armnn_py.errors import ArmnnError, with_context
 from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.specialize import specialize
 from armnn_py.limits import MemoryBudget, check_room
 from armnn_py.tensor import TensorInfo
@@ -32,7 +33,7 @@ class Plan:
 class Planner:
     """Makes one model's plans, which share its packed weights."""
 
-    def __init__(self, target: _native.Target, optimize: Callable[[Graph], Graph], budget: MemoryBudget) -> None:
+    def __init__(self, target: _native.Target, optimize: Optimizer, budget: MemoryBudget) -> None:
         self.plan = functools.partial(_plan, target, optimize, budget, PackedConstants())
         # The plan that follows another, given the bytes of the value. It reads that one's inputs, then its outputs.
         self.continuation = functools.lru_cache(_CACHED_CONTINUATIONS)(functools.partial(_continuation, self.plan))
@@ -42,12 +43,14 @@ def _continuation(plan: Callable[[Graph, Sequence[Tensor]], Plan], before: Plan,
     assert before.tail is not None
     info, *others = before.outputs
     value = np.frombuffer(content, info.data_type.dtype).reshape(info.shape)
-    return plan(before.tail, [*before.inputs, Tensor.constant(value, like=info), *map(Tensor, others)])
+    after = plan(before.tail, [*before.inputs, Tensor.constant(value, like=info), *map(Tensor, others)])
+    after.program.resumes_a_run = True
+    return after
 
 
 def _plan(
     target: _native.Target,
-    optimize: Callable[[Graph], Graph],
+    optimize: Optimizer,
     budget: MemoryBudget,
     packed: PackedConstants,
     graph: Graph,

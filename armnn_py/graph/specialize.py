@@ -1,13 +1,14 @@
 """Gives a graph real sizes: infers and checks each layer, folds arithmetic on shapes, and expands deferred layers."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from armnn_py.errors import ArmnnError, UnsupportedError, with_context
 from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core import WorkloadInfo
@@ -24,7 +25,7 @@ class Specialized(NamedTuple):
     tail: Graph | None = None  # its inputs are head's inputs, then head's outputs
 
 
-def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph], Graph]) -> Specialized:
+def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Optimizer) -> Specialized:
     """`inputs` stand for the graph's, with real sizes. `optimize` is for the graphs that deferred layers become."""
     real = dict(zip(graph.inputs.values(), inputs))
     named_inputs = {str(index): tensor for index, tensor in enumerate(inputs)}
@@ -47,7 +48,7 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph
                 real.update(zip(expansion.inputs.values(), layer.inputs))
                 pending += reversed([*expansion.layers, *_links(expansion, layer)])
                 continue
-            sized = _sized(layer, seen)
+            sized = _sized(layer, seen, optimize)
         except NotKnownYet as need:
             pending.append(layer)
             return _split(so_far(), need.tensor)
@@ -62,7 +63,7 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Callable[[Graph
     return Specialized(remove_dead_layers(so_far()))
 
 
-def _sized(layer: Layer, seen: dict[Hashable, list[TensorInfo]]) -> Layer:
+def _sized(layer: Layer, seen: dict[Hashable, list[TensorInfo]], optimize: Optimizer) -> Layer:
     """The layer with new outputs of real sizes, checked as its back end's workload checks it.
 
     Models repeat their blocks, so most layers have been `seen`.
@@ -72,7 +73,14 @@ def _sized(layer: Layer, seen: dict[Hashable, list[TensorInfo]]) -> Layer:
     if (outputs := seen.get(key)) is None:
         inferred = layer.operator.outputs_for(layer.params, inputs)
         outputs = [tensor.info.with_shape(info.shape) for tensor, info in zip(layer.outputs, inferred)]
-        layer.backend.workloads[type(layer.params)].check(layer.params, WorkloadInfo(inputs, outputs))
+        try:
+            layer.backend.workloads[type(layer.params)].check(layer.params, WorkloadInfo(inputs, outputs))
+        except UnsupportedError:
+            if layer.is_accelerated:  # It may be fused, and so not fit for another back end.
+                raise
+            # The back end took the layer before its sizes were known.
+            refused = dataclasses.replace(layer, outputs=[Tensor(info) for info in outputs])
+            return optimize.assign(Graph({}, {}, [refused])).layers[0]
         seen[key] = outputs
     return Layer(layer.name, layer.params, layer.inputs, [Tensor(info) for info in outputs], layer.backend)
 

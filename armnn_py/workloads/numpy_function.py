@@ -22,6 +22,8 @@ class NumPyDescriptor(core.Descriptor):
 
 def _store(results: Sequence[Array], targets: Sequence[Array]) -> Sequence[Array]:
     for result, target in zip(results, targets, strict=True):
+        if result.shape != target.shape:
+            target.fill(0)  # The rest enters the layer's digest.
         target[tuple(slice(size) for size in result.shape)] = result
     return targets
 

@@ -152,7 +152,7 @@ def test_fallback_is_along_the_listed_back_ends_and_is_logged(caplog):
         ann.Model(network)
     with caplog.at_level(logging.WARNING, "armnn_py"):
         model = ann.Model(network, backends=["CpuAcc", "CpuRef"])
-    assert "'double' (InstanceNormalization) runs on CpuRef" in caplog.text
+    assert "'double' (InstanceNormalization) and 1 more run on CpuRef" in caplog.text
     assert "single" not in caplog.text
     ran = workloads_run(model, dict.fromkeys(model.inputs, sample(1, 1, 2)))
     assert ran == ["InstanceNormalization", "RefInstanceNormalization", "RefInstanceNormalization"]

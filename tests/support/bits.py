@@ -1,27 +1,28 @@
-"""The same-bits promise: within one CPU here, and between two through the digests that conftest.py stores."""
+"""The same-bits promise between two CPUs: the kit's checks, with their digests kept for conftest.py to compare."""
 
 import os
 
 import armnn_py as ann
 from armnn_py.tensor.digest import digest
+from armnn_py.testing import assert_same_bits, check_case
+from armnn_py.testing.assertions import all_targets
 
 # Under qemu only NEON runs, and its digests are compared with the host's.
 EMULATED = "ARMNN_PY_EMULATED" in os.environ
 BEST = ann.available_isas()[0]
-# Pairs of instruction set and thread count.
-TARGETS = [(BEST, 2)] if EMULATED else [*((isa, 1) for isa in ann.available_isas()), (BEST, 2), (BEST, 3)]
+TARGETS = [(BEST, 2)] if EMULATED else all_targets()
 
 recorded = []
 
 
+def _kept(arrays):
+    recorded.extend(map(digest, arrays))
+    return arrays
+
+
 def same_bits(run, targets=TARGETS):
-    """Calls `run(isa, threads)`, which returns arrays, on each target. They must agree. Returns the first."""
-    first = expected = None
-    for isa, threads in targets:
-        arrays = list(run(isa, threads))
-        digests = [digest(array) for array in arrays]
-        if first is None:
-            first, expected = arrays, digests
-        assert digests == expected, f"{isa} with {threads} thread(s) gives other bits than {targets[0]}"
-    recorded.extend(expected)
-    return first
+    return _kept(assert_same_bits(run, targets))
+
+
+def check(params, *inputs, **options):
+    return _kept(check_case(params, *inputs, targets=TARGETS, **options))

@@ -2,16 +2,26 @@
 
 import dataclasses
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import UnsupportedError
+from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Graph
 
 _log = logging.getLogger("armnn_py")
 
 
-def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> Graph:
+class Fallback(NamedTuple):
+    layer: str
+    operator: str
+    backend: str
+    reason: str  # why each earlier back end refused
+
+
+def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> tuple[Graph, list[Fallback]]:
     layers, refusals, fallbacks = [], [], []
     for layer in graph.layers:
         inputs, outputs = ([tensor.info for tensor in side] for side in (layer.inputs, layer.outputs))
@@ -20,8 +30,9 @@ def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> Graph:
             status = backend.is_supported(inputs, outputs, layer.params)
             if status:
                 layers.append(dataclasses.replace(layer, backend=backend))
-                if reasons:
-                    fallbacks.append(f"{layer} runs on {backend.name}: {'; '.join(reasons)}")
+                # The layers that a deferred one becomes are assigned anew.
+                if reasons and not isinstance(layer.params, DeferredDescriptor):
+                    fallbacks.append(Fallback(layer.name, layer.operator.name, backend.name, "; ".join(reasons)))
                 break
             reasons.append(status.reason)
         else:
@@ -29,6 +40,17 @@ def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> Graph:
     if refusals:
         names = " or ".join(backend.name for backend in backends)
         raise UnsupportedError("\n  ".join([f"{len(refusals)} layer(s) cannot run on {names}:", *refusals]))
-    if fallbacks:
-        _log.warning("\n  ".join([f"{len(fallbacks)} layer(s) fall back from {backends[0].name}:", *fallbacks]))
-    return graph.with_layers(layers)
+    return graph.with_layers(layers), fallbacks
+
+
+def warn_of(fallbacks: Sequence[Fallback], preferred: WorkloadFactory) -> None:
+    """One line for each reason, since a back end with few workloads leaves most of a model to the next."""
+    alike = defaultdict(list)
+    for fallback in fallbacks:
+        alike[fallback.operator, fallback.backend, fallback.reason].append(fallback.layer)
+    lines = [
+        f"layer {first!r} ({operator}) {f'and {len(rest)} more run' if rest else 'runs'} on {backend}: {reason}"
+        for (operator, backend, reason), (first, *rest) in alike.items()
+    ]
+    if lines:
+        _log.warning("\n  ".join([f"{len(fallbacks)} layer(s) fall back from {preferred.name}:", *lines]))

@@ -1,5 +1,8 @@
 """What a workload or a model's plan executes: native steps in one call, with any Python steps between them."""
 
+import functools
+import itertools
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -61,6 +64,30 @@ class Section:
     params: Descriptor | None
     inputs: Sequence[TensorInfo]
     outputs: Sequence[TensorInfo]
+    count_operations: Callable[["Section"], int]
+    results: Sequence[Place]  # the outputs that anything reads
+
+    @functools.cached_property
+    def operations(self) -> int:
+        return self.count_operations(self) if self.stretches else 0
+
+    def report(self, start_ns: int, duration_ns: int, buffers: Sequence[Array]) -> None:
+        nbytes = sum(tensor.nbytes for tensor in (*self.inputs, *self.outputs)) if self.stretches else 0
+        times = start_ns, duration_ns, threading.get_ident(), _this_thread.run
+        event = profiling.ProfileEvent(
+            f"{self.workload}_Execute", self.layer, self.kernel, *times, self.operations, nbytes
+        )
+        for observer in tuple(profiling.active):
+            observer._observe(event, lambda: [place.view(buffers) for place in self.results])
+
+
+class _ObservedThread(threading.local):
+    run = 0
+    # Another back end's workload may execute ours, which are then part of its event.
+    is_in_workload = False
+
+
+_this_thread, _run_numbers = _ObservedThread(), itertools.count(1)
 
 
 def joined(stretches: Sequence[Stretch]) -> list[Stretch]:
@@ -79,13 +106,14 @@ class Program:
         self.scratch_size = native.scratch_size
         self._execute = native.execute
         self.constants = constants
+        self.resumes_a_run = False  # that a model's earlier plan began
         self._stretches = joined([stretch for section in sections for stretch in section.stretches])
         self._native_steps = sum(len(stretch) for stretch in self._stretches if isinstance(stretch, range))
         # None if some steps are Python's.
         self.native = native if all(isinstance(stretch, range) for stretch in self._stretches) else None
 
     def run(self, inputs: list[Array], outputs: list[Array], scratch: Array, profiled: bool = True) -> None:
-        profiled = profiled and bool(profiling.active)
+        profiled = profiled and bool(profiling.active) and not _this_thread.is_in_workload
         if self.native and not profiled:
             self._execute(inputs, outputs, scratch, 0, self._native_steps)
             return
@@ -102,7 +130,13 @@ class Program:
         if not profiled:
             run_all(self._stretches)
             return
-        for section in self.sections:
-            start_ns = time.perf_counter_ns()
-            run_all(section.stretches)
-            profiling.record(section.workload, section.layer, section.kernel, start_ns)
+        if not self.resumes_a_run:
+            _this_thread.run = next(_run_numbers)
+        _this_thread.is_in_workload = True
+        try:
+            for section in self.sections:
+                start_ns = time.perf_counter_ns()
+                run_all(section.stretches)
+                section.report(start_ns, time.perf_counter_ns() - start_ns, buffers)
+        finally:
+            _this_thread.is_in_workload = False

@@ -72,6 +72,7 @@ class _Section:
     params: Descriptor | None
     inputs: Sequence[Slot]
     outputs: Sequence[Slot]
+    count_operations: Callable[[Section], int]
     steps: list[_Step] = field(default_factory=list)
 
 
@@ -124,9 +125,10 @@ class ProgramBuilder:
         params: Descriptor | None = None,
         inputs: Sequence[Slot] = (),
         outputs: Sequence[Slot] = (),
+        count_operations: Callable[[Section], int] = lambda section: 0,
     ) -> None:
         """The steps that follow belong to this workload."""
-        self._sections.append(_Section(workload, layer, params, inputs, outputs))
+        self._sections.append(_Section(workload, layer, params, inputs, outputs, count_operations))
 
     def add(
         self, operator: _native.Operator, inputs: Sequence[Slot], outputs: Sequence[Slot], in_place: int = 0
@@ -186,7 +188,7 @@ class ProgramBuilder:
 
         native_steps: list[Any] = []
         step_names, sections = [], []
-        for section in self._sections:
+        for section, results in zip(self._sections, _results(self._sections)):
             context = f"layer {section.layer!r} ({section.workload})" if name_steps else ""
             stretches: list[Stretch] = []
             variants = []
@@ -202,7 +204,8 @@ class ProgramBuilder:
                     variants.append("numpy")
             kernel = "+".join(dict.fromkeys(variants)) or "none"
             infos = ([slot.info for slot in slots] for slots in (section.inputs, section.outputs))
-            sections.append(Section(section.workload, section.layer, kernel, joined(stretches), section.params, *infos))
+            header = section.workload, section.layer, kernel, joined(stretches)
+            sections.append(Section(*header, section.params, *infos, section.count_operations, results))
 
         input_bytes, output_bytes = ([storage.nbytes for storage in side] for side in (self._inputs, self._outputs))
         arrays = list(constants.values())
@@ -212,6 +215,15 @@ class ProgramBuilder:
 
 def _operands(places: Sequence[Place]) -> list[tuple[int, int]]:
     return [(place.buffer, place.offset_bytes) for place in places]
+
+
+def _results(sections: Sequence[_Section]) -> list[list[Place]]:
+    """Each section's outputs that the caller or a later step reads. The memory of any other may hold anything."""
+    last_reader = {x.storage: n for n, section in enumerate(sections) for step in section.steps for x in step.inputs}
+    return [
+        [y.place() for y in section.outputs if y.storage.buffer or last_reader.get(y.storage, 0) > n]
+        for n, section in enumerate(sections)
+    ]
 
 
 def _place_temporaries(steps: Sequence[_Step]) -> int:

@@ -15,7 +15,7 @@ from armnn_py.tensor.handle import memory_for
 from armnn_py.workloads.core.arena import ArenaPool
 from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.operator import Operator, WorkloadInfo
-from armnn_py.workloads.core.program import Program
+from armnn_py.workloads.core.program import Program, Section
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 from armnn_py.workloads.core.queue import QueueDescriptor
 
@@ -78,9 +78,13 @@ class Workload:
     def add_to(
         cls, program: ProgramBuilder, layer: str, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot]
     ) -> None:
-        program.begin(cls.__name__, layer, params, inputs, outputs)
+        program.begin(cls.__name__, layer, params, inputs, outputs, cls._count_operations)
         if any(output.info.size for output in outputs):
             cls.emit(params, inputs, outputs, program)
+
+    @classmethod
+    def _count_operations(cls, section: Section) -> int:
+        return cls.operator.operations(section.params, WorkloadInfo(section.inputs, section.outputs))
 
     def __init__(
         self,

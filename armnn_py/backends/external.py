@@ -1,0 +1,64 @@
+"""The base of the workloads that other packages write."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.tensor import Array
+from armnn_py.workloads.core import Descriptor, ProgramBuilder, Slot, Workload, WorkloadInfo
+from armnn_py.workloads.core.operator import OPERATORS
+from armnn_py.workloads.core.program import PythonFunction
+
+
+@dataclass(frozen=True)
+class WorkloadContext:
+    """What is known when a workload is configured, besides its parameters and infos."""
+
+    constants: Sequence[Array | None]  # for each input, its contents if they never change
+    isa: str
+    threads: int
+
+
+class ExternalWorkload(Workload):
+    """One operator on another package's back end: `class Mine(ExternalWorkload, descriptor=XDescriptor)`.
+
+    A subclass implements `configure`, and `check_support` unless it takes all that the operator allows.
+    """
+
+    def __init_subclass__(cls, descriptor: type[Descriptor] | None = None) -> None:
+        if descriptor is None:
+            return
+        if descriptor not in OPERATORS:
+            raise InvalidArgumentError(f"{cls.__name__}: descriptor is {descriptor!r}; expected a descriptor's class")
+        cls.operator = OPERATORS[descriptor]
+
+    @classmethod
+    def check_support(cls, params: Descriptor, info: WorkloadInfo) -> None:
+        """Raises `UnsupportedError` for what this workload lacks. The operator's own checks have passed.
+
+        While a model loads, every comparison with a size that varies is false. It asks again with the real sizes.
+        """
+
+    @classmethod
+    def configure(cls, params: Descriptor, info: WorkloadInfo, context: WorkloadContext) -> PythonFunction:
+        """Returns `execute(inputs, outputs)`, which gets two lists of contiguous arrays and fills the outputs.
+
+        Several threads may call it at once. Where the operator works in place, the first output may be an input.
+        """
+        raise NotImplementedError(f"{cls.__name__} has no configure")
+
+    @classmethod
+    def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
+        super().check(params, info)
+        if not all(tensor.is_row_major for tensor in (*info.inputs, *info.outputs)):
+            raise UnsupportedError("a tensor is not row-major; reorder it")
+        cls.check_support(params, info)
+
+    @classmethod
+    def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
+        info = WorkloadInfo([slot.info for slot in inputs], [slot.info for slot in outputs])
+        context = WorkloadContext([slot.value for slot in inputs], program.target.isa.name, program.target.threads)
+        execute = cls.configure(params, info, context)
+        if not callable(execute):
+            raise InvalidArgumentError(f"configure returned {execute!r}; expected a function of inputs and outputs")
+        program.add_python(execute, inputs, outputs)

@@ -37,6 +37,11 @@ def floats(name: str, value: object, like: Array | None = None) -> Array:
     return tensor(name, value, DataType.FLOAT32 if isinstance(value, (list, tuple, int, float)) else None)
 
 
+def layer_inputs(x: object, weights: object, bias: object) -> list[Array]:
+    data = floats("x", x)
+    return [data, floats("weights", weights, like=data), *([] if bias is None else [floats("bias", bias)])]
+
+
 def call(params: Descriptor, inputs: Sequence[Array], **options: Any) -> Array:
     out = options.pop("out", None)
     return call_all(params, inputs, None if out is None else [out], **options)[0]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from armnn_py.ops._call import Options, call, floats
+from armnn_py.ops._call import Options, call, floats, layer_inputs
 from armnn_py.tensor import Array
 from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
@@ -25,8 +25,7 @@ def fully_connected(
     **options: Unpack[Options],
 ) -> Array:
     """`x @ weights.T + bias`. The weights are packed at each call; a workload or a model packs them once."""
-    data = floats("x", x)
-    inputs = [data, floats("weights", weights, like=data), *([] if bias is None else [floats("bias", bias)])]
+    inputs = layer_inputs(x, weights, bias)
     return call(FullyConnectedDescriptor(transpose_weights=transpose_weights, activation=activation), inputs, **options)
 
 

@@ -1,14 +1,15 @@
 """Convolution (cross-correlation) in 1 to 3 dimensions."""
 
 import dataclasses
-import math
+import enum
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from armnn_py import _native
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.tensor.winograd import WinogradFormat
 from armnn_py.workloads import core
 from armnn_py.workloads.activation import (
     ActivationDescriptor,
@@ -16,14 +17,17 @@ from armnn_py.workloads.activation import (
     native_activation,
     reference_activation,
 )
-from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
-from armnn_py.workloads.core.panels import panels
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
+from armnn_py.workloads.core.convolve import Axis, cheapest_tile, convolve, pack_weights, panel_format, winograd_format
+from armnn_py.workloads.core.epilogue import check_addends, split_inputs
+from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.steps import in_float32, transpose, transposed
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
 from armnn_py.workloads.pad import PaddingMode, padded_size, source_indices
 
 __all__ = [
     "AutoPadding",
+    "ConvolutionAlgorithm",
     "ConvolutionDescriptor",
     "ConvolutionQueueDescriptor",
     "NeonConvolutionWorkload",
@@ -31,11 +35,23 @@ __all__ = [
 ]
 
 
+class ConvolutionAlgorithm(enum.Enum):
+    """AUTO goes by the weights' format if they are packed already, and else by the shape of one sample."""
+
+    AUTO = None
+    # The values are the side of a tile.
+    DIRECT = 0
+    WINOGRAD_2X2 = 2
+    WINOGRAD_4X4 = 4
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ConvolutionDescriptor(core.Descriptor):
     """Weights follow the data's layout: OIHW for NCHW and OHWI for NHWC, where I is the input channels of one group.
+    In a Winograd format their shape is always OIHW.
 
     `padding` is one amount, an AutoPadding, or for each spatial axis an amount or a (before, after) pair.
+    With `residual`, the last input is added to the result before the activation.
     """
 
     strides: PerAxis = 1
@@ -44,48 +60,100 @@ class ConvolutionDescriptor(core.Descriptor):
     padding_mode: PaddingMode = PaddingMode.CONSTANT
     groups: int = 1
     data_layout: DataLayout = DataLayout.NCHW
+    algorithm: ConvolutionAlgorithm = ConvolutionAlgorithm.AUTO
+    residual: bool = False
     activation: ActivationDescriptor | None = None
 
 
-def _axes(params: ConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) -> list[WindowAxis]:
-    sizes, kernel = (params.data_layout.split(info.shape)[2] for info in (data, weights))
+def weights_layout(params: Any, weights: TensorInfo) -> DataLayout:
+    return DataLayout.NCHW if isinstance(weights.format, WinogradFormat) else DataLayout(params.data_layout)
+
+
+def axes_of(params: ConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) -> list[WindowAxis]:
+    sizes, kernel = params.data_layout.split(data.shape)[2], weights_layout(params, weights).split(weights.shape)[2]
     return window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
 
 
-def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
-    data, weights, *bias = inputs
+def check_operands(params: Any, data: TensorInfo, weights: TensorInfo) -> None:
+    """The checks that transposed convolution shares."""
     check_rank("the input", data, 3, 5)
     check_rank("the weights tensor", weights, data.rank, data.rank)
     check_type("the input", data, FLOATS)
     check_type("the weights tensor", weights, [data.data_type])
     check_activation(params.activation)
-    layout, groups = params.data_layout, params.groups
-    batch, channels, _ = layout.split(data.shape)
-    filters, group_channels, _ = layout.split(weights.shape)
+    groups, channels = params.groups, params.data_layout.split(data.shape)[1]
+    filters, group_channels, _ = weights_layout(params, weights).split(weights.shape)
     if groups < 1 or channels % groups != 0 or filters % groups != 0:
         raise InvalidArgumentError(
             f"groups is {groups}; it must divide the {channels} input and {filters} output channels"
         )
     if channels != group_channels * groups or channels == 0:
         raise InvalidArgumentError(
-            f"the {layout.name} input {data.shape} has {channels} channels, but the weights {weights.shape}"
+            f"the {params.data_layout.name} input {data.shape} has {channels} channels, but the weights {weights.shape}"
             f" take {group_channels} in each of {groups} group(s)"
         )
-    if bias:
-        check_type("the bias", bias[0], [data.data_type, DataType.FLOAT32])
-        check_shape("the bias", bias[0], (filters,))
-    axes = _axes(params, data, weights)
+
+
+def _suits_winograd(params: ConvolutionDescriptor, axes: Sequence[WindowAxis]) -> bool:
+    return params.groups == 1 and [(axis.kernel, axis.stride, axis.dilation) for axis in axes] == [(3, 1, 1)] * 2
+
+
+def _required_tile(params: ConvolutionDescriptor, weights: TensorInfo) -> int | None:
+    """The tile that the descriptor or the weights' format insists on."""
+    asked: int | None = params.algorithm.value
+    if not isinstance(weights.format, WinogradFormat):
+        return asked
+    tile = weights.format.alpha - 2
+    if asked not in (None, tile):
+        raise InvalidArgumentError(
+            f"algorithm is {params.algorithm.name}, but the weights are packed for {ConvolutionAlgorithm(tile).name}"
+        )
+    return tile
+
+
+def _tile(params: ConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) -> int:
+    required, axes = _required_tile(params, weights), axes_of(params, data, weights)
+    if required is not None:
+        return required
+    if not _suits_winograd(params, axes) or (weights.format.kind == "blocked" and not weights.is_row_major):
+        return 0
+    filters, channels, _ = params.data_layout.split(weights.shape)
+    return cheapest_tile(axes[0].outputs, axes[1].outputs, channels, filters)
+
+
+def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    data, weights, _, _ = split_inputs(params, inputs)
+    check_operands(params, data, weights)
+    axes = axes_of(params, data, weights)
     check_fits(axes)
     for axis in axes:
         if axis.size == 0:
             padded_size(0, axis.before, axis.after, params.padding_mode)
-    return [data.with_shape(layout.join(batch, filters, [axis.outputs for axis in axes]))]
+    if _required_tile(params, weights) and not _suits_winograd(params, axes):
+        raise UnsupportedError(
+            "Winograd needs a 3×3 kernel, stride 1, no dilation and one group; this layer has kernel"
+            f" {tuple(axis.kernel for axis in axes)}, strides {params.strides}, dilations {params.dilations}"
+            f" and {params.groups} group(s)"
+        )
+    output = data.with_shape(params.data_layout.join(data.shape[0], weights.shape[0], [axis.outputs for axis in axes]))
+    check_addends(params, inputs, weights.shape[0], output)
+    return [output]
 
 
-def _packed(program: core.ProgramBuilder, weights: core.Slot, layout: DataLayout, groups: int) -> core.Slot:
-    filters, *rest = weights.info.shape
-    ohwi = transposed(program, weights, layout.order_to(DataLayout.NHWC, weights.info.rank))
-    return panels(program, ohwi, groups, filters // groups, math.prod(rest), by_columns=True)
+def formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
+    """Float32 weights may come packed."""
+    data, weights = info.inputs[:2]
+    plain = all_row_major(params, info)
+    if weights.data_type is not DataType.FLOAT32 or weights.size == 0:
+        return plain
+    if not isinstance(weights.format, WinogradFormat):
+        filters, channels, _ = params.data_layout.split(weights.shape)
+        if tile := _tile(params, data, weights):
+            packed = winograd_format(tile, filters, channels)
+            weights = TensorInfo((filters, channels, 3, 3), format=packed, constant=weights.constant)
+        else:
+            weights = weights.with_format(panel_format(weights, params.data_layout, params.groups))
+    return core.WorkloadInfo([plain.inputs[0], weights, *plain.inputs[2:]], plain.outputs)
 
 
 @in_float32
@@ -95,67 +163,63 @@ def configure(
     outputs: Sequence[core.Slot],
     program: core.ProgramBuilder,
 ) -> None:
-    data, weights, *bias = inputs
-    layout, rank = params.data_layout, data.info.rank
-    batch, channels, _ = layout.split(data.info.shape)
-    _, filters, spatial = layout.split(outputs[0].info.shape)
-    axes = [WindowAxis(1, 1, 1, 1)] * (5 - rank) + _axes(params, data.info, weights.info)
-    depth, height, width = (
-        _native.ConvolutionAxis(
-            _native.IndexTable(axis.size, source_indices(axis.size, axis.before, axis.after, params.padding_mode)),
-            axis.kernel,
-            axis.stride,
-            axis.dilation,
-        )
-        for axis in axes
-    )
-    geometry = _native.ConvolutionGeometry(batch, depth, height, width, channels, filters, params.groups)
+    data, weights, bias, residual = split_inputs(params, inputs)
+    [output], layout = outputs, params.data_layout
+    channels_last = layout.order_to(DataLayout.NHWC, data.info.rank)
+    tile = _tile(params, data.info, weights.info)
     operands = [
-        transposed(program, data, layout.order_to(DataLayout.NHWC, rank)),
-        _packed(program, weights, layout, params.groups),
-        *(bias or [program.constant(np.zeros(filters, np.float32))]),
+        transposed(program, data, channels_last),
+        pack_weights(program, weights, weights_layout(params, weights.info), params.groups, tile),
+        *(bias or [program.constant(np.zeros(weights.info.shape[0], np.float32))]),
+        *(transposed(program, tensor, channels_last) for tensor in residual),
     ]
-    result = outputs[0] if layout is DataLayout.NHWC else program.temporary(TensorInfo((batch, *spatial, filters)))
-    program.add(_native.Convolution(program.target, geometry, native_activation(params.activation)), operands, [result])
-    if result is not outputs[0]:
-        transpose(program, result, DataLayout.NHWC.order_to(layout, rank), outputs[0])
+    axes = [
+        Axis(source_indices(axis.size, axis.before, axis.after, params.padding_mode), axis.kernel, axis.stride, axis.dilation)
+        for axis in axes_of(params, data.info, weights.info)
+    ]
+    result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))
+    convolve(program, operands, result, axes, params.groups, native_activation(params.activation), tile)
+    if result is not output:
+        transpose(program, result, DataLayout.NHWC.order_to(layout, data.info.rank), output)
 
 
 def reference(params: ConvolutionDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    axes = _axes(params, *info.inputs[:2])
-    x, w = (tensor.transpose(params.data_layout.order_to(DataLayout.NHWC, tensor.ndim)) for tensor in inputs[:2])
-    x = np.pad(x, [(0, 0), *((a.before, a.after) for a in axes), (0, 0)], params.padding_mode.name.lower())  # type: ignore[call-overload]
+    x, w, bias, residual = split_inputs(params, inputs)
+    axes = axes_of(params, *info.inputs[:2])
+    x = x.transpose(params.data_layout.order_to(DataLayout.NHWC, x.ndim))
+    w = w.transpose(weights_layout(params, info.inputs[1]).order_to(DataLayout.NHWC, w.ndim))
+    mode: Any = params.padding_mode.name.lower()
+    x = np.pad(x, [(0, 0), *((axis.before, axis.after) for axis in axes), (0, 0)], mode)
     x, w = x.reshape(*x.shape[:-1], params.groups, -1), w.reshape(params.groups, -1, *w.shape[1:])
     y = np.zeros((len(x), *(axis.outputs for axis in axes), *w.shape[:2]))
-    for tap in np.ndindex(*(axis.kernel for axis in axes)):
-        under = (
-            slice(k * a.dilation, k * a.dilation + a.outputs * a.stride - a.stride + 1, a.stride)
-            for k, a in zip(tap, axes)
-        )
+    for tap in np.ndindex(*w.shape[2:-1]):
+        under = np.ix_(*(k * axis.dilation + np.arange(axis.outputs) * axis.stride for k, axis in zip(tap, axes)))
         y += np.einsum("...gi,goi->...go", x[(slice(None), *under)], w[(slice(None), slice(None), *tap)])
-    y = y.reshape(*y.shape[:-2], -1) + (inputs[2] if len(inputs) > 2 else 0)
-    return [reference_activation(params.activation, y.transpose(DataLayout.NHWC.order_to(params.data_layout, y.ndim)))]
+    y = sum(bias, y.reshape(*y.shape[:-2], -1)).transpose(DataLayout.NHWC.order_to(params.data_layout, y.ndim - 1))
+    return [reference_activation(params.activation, sum(residual, y))]
 
 
-def relayout(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout:
+def relayout(params: Any, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout:
     needed = params.data_layout.order_to(DataLayout.NHWC, inputs[0].rank)
-    return core.Relayout(dataclasses.replace(params, data_layout=DataLayout.NHWC), [needed, needed], needed)
+    orders = [needed if info.rank > 1 else (0,) for info in inputs]
+    return core.Relayout(dataclasses.replace(params, data_layout=DataLayout.NHWC), orders, needed)
 
 
 OPERATOR = core.Operator(
     name="Convolution",
     descriptor=ConvolutionDescriptor,
-    input_counts=[2, 3],
+    input_counts=[2, 3, 4],
     infer=infer,
     configure=configure,
     reference=reference,
     operations=lambda params, info: 2 * info.outputs[0].size * math.prod(info.inputs[1].shape[1:]),
     relayout=relayout,
+    formats=formats,
 )
 
 
 class ConvolutionQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
-    """Inputs: the data, the weights and optionally the bias. Outputs: the result."""
+    """Inputs: the data, the weights, optionally the bias, and with `residual` a tensor to add. Outputs: the result."""
 
 
 class NeonConvolutionWorkload(core.NeonWorkload, operator=OPERATOR):

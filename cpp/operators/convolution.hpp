@@ -1,40 +1,41 @@
-// Direct convolution, channels-last. Inputs: data, weights in panels (one matrix per group), bias.
+// Convolution, channels-last. Inputs: data, packed weights, bias, and any residual.
 //
-// A task is a patch of output pixels. It copies the padded input under the patch into a window that stays in cache,
-// and the GEMM kernel reads that through offset tables. An input that needs no padding is read where it lies.
+// The direct methods all add up their taps in one order, so the choice among them changes no bit.
 #pragma once
 
-#include "kernels/gemm.hpp"
+#include <memory>
+
+#include "kernels/activation.hpp"
 #include "operators/convolution_geometry.hpp"
 #include "runtime/operator.hpp"
 
 namespace armnn_py {
 
-class Convolution final : public Operator {
- public:
-  Convolution(const Target& target, ConvolutionGeometry geometry, Activation activation);
-  Failure run(const Call& call) const override;
-
- private:
-  struct Patch {
-    Size sample, slice, row, rows, column, columns;
-  };
-
-  Patch patch_at(Size index) const;
-  const float* fill_window(const Call& call, const Patch& patch, int worker) const;
-
-  const GemmKernels& kernels_;
-  ConvolutionGeometry shape_;
-  Activation activation_;
-  int threads_;
-
-  Size patch_rows_, patch_columns_, patches_;
-  // Where there are too few patches for the threads, they share out the output channels too.
-  Size task_channels_;
-  Size window_row_stride_, window_slice_stride_;
-  std::vector<Size> row_offsets_, run_offsets_;
-  Size run_length_;
-  Scratch<float> window_;
+// What happens to a sum before it is stored.
+struct Epilogue {
+  bool has_residual;
+  Activation activation;
 };
+
+class Convolution : public Operator {
+ protected:
+  // `weights` is the size of the packed weights.
+  Convolution(const Target& target, ConvolutionGeometry geometry, Size weights, Epilogue epilogue, double cycles);
+
+  const float* residual_at(const Call& call, Size offset) const {
+    return epilogue_.has_residual ? call.input(3) + offset : nullptr;
+  }
+
+  const ConvolutionGeometry shape_;
+  const Epilogue epilogue_;
+  const int threads_;
+};
+
+// The weights are panels of (taps x input channels) rows, one matrix per group.
+std::shared_ptr<Operator> make_direct_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
+// One input channel for each output channel. The weights are one matrix in panels, with a row for each tap.
+std::shared_ptr<Operator> make_depthwise_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
+// 3x3, for output tiles of side 2 or 4. The weights are transformed: a matrix in panels for each point of a tile.
+std::shared_ptr<Operator> make_winograd_convolution(const Target&, const ConvolutionGeometry&, Epilogue, Size tile);
 
 }  // namespace armnn_py

@@ -1,14 +1,12 @@
 // The shapes of a channels-last convolution, always in three dimensions: depth, height and width.
 #pragma once
 
-#include <array>
-
 #include "operators/index_table.hpp"
 
 namespace armnn_py {
 
 struct ConvolutionAxis {
-  // The padded input. Zero, reflected and edge padding differ only in this table.
+  // The padded input. Zero, reflected and edge padding, and nearest upsampling, differ only in this table.
   IndexTable source;
   Size kernel, stride, dilation;
 
@@ -18,15 +16,11 @@ struct ConvolutionAxis {
 };
 
 struct ConvolutionGeometry {
-  ConvolutionGeometry(Size batch, std::array<ConvolutionAxis, 3> axes, Size input_channels, Size output_channels,
-                      Size groups)
-      : batch(batch),
-        depth(std::move(axes[0])),
-        height(std::move(axes[1])),
-        width(std::move(axes[2])),
-        input_channels(input_channels),
-        output_channels(output_channels),
-        groups(groups) {
+  Size batch;
+  ConvolutionAxis depth, height, width;
+  Size input_channels, output_channels, groups;
+
+  void check() const {
     require(product({batch, input_channels, output_channels, groups}) > 0, "the convolution is empty");
     require(input_channels % groups == 0 && output_channels % groups == 0, "groups do not divide the channels");
     for (const ConvolutionAxis* axis : {&depth, &height, &width}) {
@@ -36,17 +30,21 @@ struct ConvolutionGeometry {
   }
 
   Size taps() const { return product({depth.kernel, height.kernel, width.kernel}); }
-  Size input_sample() const {
-    return product({depth.source.input_size, height.source.input_size, width.source.input_size, input_channels});
+  Size input_pixels() const {
+    return product({batch, depth.source.input_size, height.source.input_size, width.source.input_size});
   }
   Size output_pixels() const { return product({batch, depth.outputs(), height.outputs(), width.outputs()}); }
   bool is_padded() const {
     return !(depth.source.is_identity() && height.source.is_identity() && width.source.is_identity());
   }
 
-  Size batch;
-  ConvolutionAxis depth, height, width;
-  Size input_channels, output_channels, groups;
+  // The row of the input at this place of the padded input, or null for a row of zeros.
+  const float* input_row(const float* input, Size sample, Size z, Size y) const {
+    const Size slice = depth.source.at(z), row = height.source.at(y);
+    if (slice == IndexTable::outside || row == IndexTable::outside) return nullptr;
+    const Size index = (sample * depth.source.input_size + slice) * height.source.input_size + row;
+    return input + index * width.source.input_size * input_channels;
+  }
 };
 
 }  // namespace armnn_py

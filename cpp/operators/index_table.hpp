@@ -2,6 +2,7 @@
 // tables.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "runtime/checks.hpp"
@@ -32,6 +33,10 @@ struct IndexTable {
   }
 
   Size size() const { return std::ssize(indices); }
+  Size at(Size position) const { return position < size() ? indices[position] : outside; }
+  std::vector<Run>::const_iterator run_at(Size position) const {
+    return std::ranges::upper_bound(runs, position, {}, &Run::position) - 1;
+  }
   bool is_identity() const { return runs.size() == 1 && indices[0] == 0; }
 
   Size input_size;

@@ -8,14 +8,13 @@ void bind_convolution(py::module_& module) {
   py::class_<ConvolutionAxis>(module, "ConvolutionAxis")
       .def(py::init<IndexTable, Size, Size, Size>(), "source"_a, "kernel"_a, "stride"_a, "dilation"_a);
   py::class_<ConvolutionGeometry>(module, "ConvolutionGeometry")
-      .def(py::init([](Size batch, const ConvolutionAxis& depth, const ConvolutionAxis& height,
-                       const ConvolutionAxis& width, Size input_channels, Size output_channels, Size groups) {
-             return ConvolutionGeometry(batch, {depth, height, width}, input_channels, output_channels, groups);
-           }),
-           "batch"_a, "depth"_a, "height"_a, "width"_a, "input_channels"_a, "output_channels"_a, "groups"_a);
+      .def(py::init<Size, ConvolutionAxis, ConvolutionAxis, ConvolutionAxis, Size, Size, Size>(), "batch"_a, "depth"_a,
+           "height"_a, "width"_a, "input_channels"_a, "output_channels"_a, "groups"_a);
+  py::class_<Epilogue>(module, "Epilogue").def(py::init<bool, Activation>(), "has_residual"_a, "activation"_a);
 
-  operator_class<Convolution>(module, "Convolution")
-      .def(py::init<const Target&, ConvolutionGeometry, Activation>(), "target"_a, "geometry"_a, "activation"_a);
+  module.def("direct_convolution", make_direct_convolution);
+  module.def("depthwise_convolution", make_depthwise_convolution);
+  module.def("winograd_convolution", make_winograd_convolution);
 }
 
 }  // namespace armnn_py

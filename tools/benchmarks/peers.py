@@ -115,3 +115,8 @@ def pytorch(threads: int) -> Any:
 
 def onnx_peers(model: bytes, inputs: Inputs, threads: int) -> dict[str, Runner]:
     return {"ORT": onnxruntime(model, inputs, threads), "OpenVINO": openvino(model, inputs, threads)}
+
+
+def against_all(model: bytes, inputs: Inputs, threads: int) -> tuple[Runner, dict[str, Runner]]:
+    """Ours, and ONNX Runtime, OpenVINO and ncnn."""
+    return ours(model, inputs, threads), onnx_peers(model, inputs, threads) | {"ncnn": ncnn(model, inputs, threads)}

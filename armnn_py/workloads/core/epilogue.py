@@ -16,11 +16,15 @@ def split_inputs(params: Any, inputs: Sequence[T]) -> tuple[T, T, list[T], list[
     return inputs[0], inputs[1], list(inputs[2:end]), list(inputs[end:])
 
 
+def check_bias(biases: Sequence[TensorInfo], channels: int, data_type: DataType) -> None:
+    for bias in biases:
+        check_type("the bias", bias, [data_type, DataType.FLOAT32])
+        check_shape("the bias", bias, (channels,))
+
+
 def check_addends(params: Any, inputs: Sequence[TensorInfo], channels: int, output: TensorInfo) -> None:
     _, _, biases, residuals = split_inputs(params, inputs)
-    for bias in biases:
-        check_type("the bias", bias, [output.data_type, DataType.FLOAT32])
-        check_shape("the bias", bias, (channels,))
+    check_bias(biases, channels, output.data_type)
     for residual in residuals:
         check_type("the residual", residual, [output.data_type])
         check_shape("the residual", residual, output.shape)

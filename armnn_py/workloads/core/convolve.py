@@ -1,0 +1,125 @@
+"""The native steps of a float32 convolution: the choice of kernel, and the weights as that kernel wants them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.tensor.winograd import WinogradFormat
+from armnn_py.workloads.core.panels import panels
+from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
+from armnn_py.workloads.core.remap import remap
+from armnn_py.workloads.core.reorder import reordered
+from armnn_py.workloads.core.steps import transposed
+
+
+class Axis(NamedTuple):
+    """`source` gives the index that each position of the padded axis reads."""
+
+    source: Array
+    kernel: int = 1
+    stride: int = 1
+    dilation: int = 1
+
+
+def _whole_panels(channels: int) -> int:
+    return channels + -channels % _native.PANEL_WIDTH
+
+
+def cheapest_tile(rows: int, columns: int, inputs: int, outputs: int) -> int:
+    """The side of the Winograd tile for a 3×3 layer with these outputs per sample, or 0 if direct is cheaper.
+
+    The costs are cycles on a nominal core, fitted to AVX-512 and AVX2. They are constants, since the choice sets bits.
+    """
+
+    def cost(places: int, points: int, width: int, transformed: int) -> int:
+        weights = points * inputs * width
+        # Weights beyond the second-level cache come at about one a cycle.
+        streaming = weights * 3 // 4 if weights > 200_000 else 0
+        return max(places * weights // 24, streaming) + places * points * transformed // 4
+
+    costs = {0: cost(rows * columns, 9, min(_whole_panels(outputs), outputs + 4), 0)}
+    for tile in (2, 4):
+        tiles = -(-rows // tile) * -(-columns // tile)
+        costs[tile] = cost(tiles, (tile + 2) ** 2, _whole_panels(outputs), _whole_panels(inputs) + _whole_panels(outputs))
+    return min(costs, key=costs.__getitem__)
+
+
+def winograd_format(tile: int, outputs: int, inputs: int) -> WinogradFormat:
+    """For each point of a tile, one matrix in panels."""
+    padded, width = _whole_panels(outputs), _native.PANEL_WIDTH
+    if tile == 2:
+        return WinogradFormat("aaOio", oc=padded, ic=inputs, oc_block=width)
+    return WinogradFormat("OBaaIBOIio", oc=padded, ic=inputs, oc_block=width, oc2_block=padded // width, ic2_block=inputs)
+
+
+def panel_format(weights: TensorInfo, layout: DataLayout, groups: int) -> str | None:
+    """The tag that says how the direct kernels pack these weights, if a tag can."""
+    filters, group_inputs, _ = layout.split(weights.shape)
+    if groups > 1 and group_inputs > 1 and filters // groups % _native.PANEL_WIDTH:
+        return None
+    inner = "".join("abcde"[axis] for axis in layout.order_to(DataLayout.NHWC, weights.rank)[1:])
+    return f"A{inner}{_native.PANEL_WIDTH}a"
+
+
+def pack_weights(program: ProgramBuilder, weights: Slot, layout: DataLayout, groups: int, tile: int) -> Slot:
+    info = weights.info
+    filters, group_inputs, kernel = layout.split(info.shape)
+    if tile:
+        oihw = info.permute_axes((0, 2, 3, 1)) if layout is DataLayout.NHWC else info
+        packed = TensorInfo(oihw.shape, format=winograd_format(tile, filters, group_inputs))
+        return reordered(program, weights.viewed_as(oihw), packed)
+    if not info.is_row_major:
+        return weights
+    matrices = 1 if group_inputs == 1 else groups
+    ohwi = transposed(program, weights, layout.order_to(DataLayout.NHWC, info.rank))
+    return panels(program, ohwi, matrices, filters // matrices, math.prod(kernel) * group_inputs, by_columns=True)
+
+
+def convolve(
+    program: ProgramBuilder,
+    inputs: Sequence[Slot],
+    output: Slot,
+    axes: Sequence[Axis],
+    groups: int,
+    activation: _native.Activation,
+    tile: int = 0,
+) -> None:
+    """The inputs are channels-last data, what `pack_weights` made, the bias and any residual."""
+    data, *others = inputs
+    batch, *sizes, channels = data.info.shape
+    filters, has_residual = output.info.shape[-1], len(inputs) > 3
+    is_pointwise = all(
+        axis.kernel == axis.stride == 1 and np.array_equal(axis.source, np.arange(size)) for axis, size in zip(axes, sizes)
+    )
+    if is_pointwise and groups == 1:
+        pixels = batch * math.prod(sizes)
+        product = _native.MatMul(program.target, [], [], [], pixels, channels, filters, True, has_residual, activation)
+        program.add(product, inputs, [output])
+        return
+
+    is_depthwise = groups == channels > 1
+    if is_depthwise and filters > channels:
+        # With a multiplier, each input channel is first repeated for its outputs.
+        repeated = program.temporary(TensorInfo((batch, *sizes, filters)))
+        pixels_of = data.viewed_as(TensorInfo((batch * math.prod(sizes), channels)))
+        remap(program, pixels_of, [None, np.arange(filters) // (filters // channels)], repeated)
+        data, channels, groups = repeated, filters, filters
+
+    missing = 3 - len(axes)
+    depth, height, width = (
+        _native.ConvolutionAxis(_native.IndexTable(size, axis.source), *axis[1:])
+        for size, axis in zip([1] * missing + sizes, [Axis(np.arange(1))] * missing + list(axes))
+    )
+    geometry = _native.ConvolutionGeometry(batch, depth, height, width, channels, filters, groups)
+    epilogue = _native.Epilogue(has_residual, activation)
+    if tile:
+        kernel = _native.winograd_convolution(program.target, geometry, epilogue, tile)
+    elif is_depthwise:
+        kernel = _native.depthwise_convolution(program.target, geometry, epilogue)
+    else:
+        kernel = _native.direct_convolution(program.target, geometry, epilogue)
+    program.add(kernel, [data, *others], [output])

@@ -1,0 +1,39 @@
+// The convolutions that would leave most lanes of the GEMM kernel empty. Their sums run in the same order as its do.
+#pragma once
+
+#include "kernels/activation.hpp"
+
+namespace armnn_py {
+
+// output[pixel][c] = bias[c] + the sum over t of weight(t, c) * taps[t][pixel * step + c]
+struct DepthwiseRow {
+  const float* const* taps;
+  Size tap_count, step, pixels, channels;
+  const float* panels;
+  const float* bias;
+  float* output;
+  const float* residual;
+  Activation activation;
+};
+
+// output[c][pixel] = bias[c] + the sum over k of weight(k, c) * input[offsets[k] + pixel], in whole vectors of pixels.
+struct NarrowRow {
+  const float* input;
+  const Size* offsets;
+  Size depth;
+  const float* panel;
+  const float* bias;
+  Size channels, pixels;
+  float* output;
+  Size output_stride;
+};
+
+struct ConvolutionKernels {
+  Size lanes;
+  void (*depthwise)(const DepthwiseRow&);
+  void (*narrow)(const NarrowRow&);
+  // Adds any residual to stored sums, and activates them.
+  void (*finish)(float* sums, Size count, const float* residual, const Activation&);
+};
+
+}  // namespace armnn_py

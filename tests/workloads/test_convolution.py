@@ -1,0 +1,259 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from ml_dtypes import bfloat16
+
+import armnn_py as ann
+from armnn_py import ConvolutionDescriptor as Descriptor
+from armnn_py import TransposeConvolutionDescriptor as Transposed
+from tests.support.buffers import sample
+from tests.support.models import onnx_model, peer, run_model, run_onnxruntime
+from tests.support.workloads import assert_close, assert_refused, check
+
+WINOGRAD = ["winograd_2x2", "winograd_4x4"]
+
+
+def operands(sizes, channels, filters, kernel, groups=1, layout="NHWC", batch=1, dtype=np.float32):
+    join, spread = ann.DataLayout[layout].join, (math.prod(kernel) * channels / groups) ** -0.5
+    weights = sample(*join(filters, channels // groups, kernel), seed=1, spread=spread, dtype=dtype)
+    return sample(*join(batch, channels, sizes), dtype=dtype), weights, sample(filters, seed=2, dtype=dtype)
+
+
+def check_layer(sizes, channels, filters, kernel, batch=1, dtype=np.float32, kind=Descriptor, **fields):
+    params = kind(**{"data_layout": "NHWC"} | fields)
+    inputs = operands(sizes, channels, filters, kernel, params.groups, params.data_layout.name, batch, dtype)
+    if fields.get("residual"):
+        shape = ann.CpuAcc.workloads[kind].operator.infer(kind(**{**vars(params), "residual": False}), infos(inputs))
+        inputs += (sample(*shape[0].shape, seed=3, dtype=dtype),)
+    return check(params, *inputs)[0]
+
+
+def infos(arrays):
+    return [ann.TensorInfo(array.shape, array.dtype) for array in arrays]
+
+
+def kernel_of(x, weights, **fields):
+    with ann.Profiler() as profiler:
+        ann.ops.convolution(x, weights, **fields)
+    return profiler.events[0].kernel
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize(
+    ("sizes", "kernel", "fields"),
+    [
+        ((9, 11), (3, 3), {"padding": 1}),
+        ((9, 11), (1, 1), {}),
+        ((9, 11), (1, 1), {"strides": 2}),
+        ((9, 11), (1, 1), {"padding": 1}),
+        ((9, 11), (2, 5), {"padding": ((0, 3), (2, 1)), "strides": (2, 3)}),
+        ((12, 11), (3, 2), {"padding": "same_lower", "strides": (2, 1), "dilations": (2, 3)}),
+        ((6, 7), (5, 5), {"padding": 2, "padding_mode": "reflect"}),
+        ((6, 7), (3, 3), {"padding": 2, "padding_mode": "edge", "dilations": 2}),
+        ((23,), (5,), {"padding": "same", "strides": 2}),
+        ((4, 5, 6), (2, 3, 2), {"padding": 1, "strides": (2, 1, 2)}),
+        ((5, 5, 6), (2, 3, 2), {"dilations": (2, 1, 2)}),
+    ],
+)
+def test_geometries(layout, sizes, kernel, fields):
+    for channels, filters, groups in ((3, 18, 1), (6, 10, 2), (5, 5, 5), (3, 6, 3)):
+        check_layer(sizes, channels, filters, kernel, batch=2, groups=groups, data_layout=layout, **fields)
+
+
+@pytest.mark.parametrize("filters", [1, 2, 3, 4, 5, 7, 9, 10])
+def test_few_output_channels_along_long_rows(filters):
+    for width in (32, 47, 113):
+        check_layer((3, width), 3, filters, (2, 3), padding=1, residual=filters % 2, activation="relu")
+
+
+@pytest.mark.parametrize("filters", [2, 20])
+def test_several_patches_in_each_direction(filters):
+    check_layer((37, 350), 2, filters, (3, 2), padding=1, padding_mode="reflect", strides=(2, 1))
+    check_layer((3, 3, 40), 2, filters, (2, 2, 2), padding=1, dilations=2)
+
+
+@pytest.mark.parametrize("channels", [2, 4, 7, 16, 19, 40])
+def test_depthwise_tails(channels):
+    for width, stride, activation in ((17, 1, "relu"), (9, 2, "sigmoid"), (1, 1, None)):
+        fields = {"padding": 1, "strides": stride, "activation": activation, "residual": stride == 1 and channels % 2}
+        check_layer((4, width), channels, channels, (3, 3), groups=channels, **fields)
+
+
+def test_a_long_depthwise_row():
+    check_layer((2100,), 16, 16, (5,), groups=16, padding=2, padding_mode="reflect")
+
+
+@pytest.mark.parametrize("algorithm", WINOGRAD)
+@pytest.mark.parametrize(
+    ("sizes", "channels", "filters", "fields"),
+    [
+        ((8, 8), 16, 16, {"padding": 1}),
+        ((3, 3), 1, 1, {}),
+        ((7, 10), 5, 19, {"padding": 1, "residual": True, "activation": "relu"}),
+        ((9, 6), 19, 3, {"padding": ((2, 0), (0, 3)), "activation": "tanh", "data_layout": "NCHW"}),
+        ((29, 27), 8, 8, {"padding": 1, "padding_mode": "reflect"}),
+        ((5, 6), 120, 100, {"padding": 1}),
+    ],
+)
+def test_winograd(algorithm, sizes, channels, filters, fields):
+    check_layer(sizes, channels, filters, (3, 3), batch=2, algorithm=algorithm, **fields)
+
+
+@pytest.mark.parametrize(
+    ("side", "channels", "fields", "kernel"),
+    [
+        (32, 32, {}, "winograd_4x4"),
+        (14, 256, {}, "winograd_2x2"),
+        (32, 32, {"algorithm": "direct"}, "gemm"),
+        (32, 32, {"strides": 2}, "gemm"),
+        (16, 3, {}, "gemm"),
+    ],
+)
+@pytest.mark.host_only
+def test_auto_goes_by_one_sample(side, channels, fields, kernel):
+    x, weights, _ = operands((side, side), channels, max(channels, 32), (3, 3), batch=3)
+    fields = fields | {"padding": 1, "data_layout": "NHWC"}
+    assert kernel in kernel_of(x, weights, **fields)
+    together = ann.ops.convolution(x, weights, **fields)
+    np.testing.assert_array_equal(ann.ops.convolution(x[1:2], weights, **fields), together[1:2])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_16_bit_floats(dtype):
+    check_layer((6, 5), 4, 7, (3, 3), dtype=dtype, padding=1, residual=True, data_layout="NCHW")
+    check_layer((6, 5), 4, 7, (3, 3), dtype=dtype, strides=2, kind=Transposed)
+
+
+def test_padding_is_multiplied_and_an_infinity_stays_under_its_kernel():
+    x, weights, bias = operands((6, 40), 2, 2, (3, 3))
+    x[0, 3, 20, 0] = np.inf
+    [y] = check(Descriptor(padding=1, data_layout="NHWC", algorithm="direct"), x, weights, bias)
+    assert np.isinf(y).sum() == 18
+
+
+def test_empty_tensors():
+    assert check_layer((5, 5), 3, 4, (3, 3), batch=0).shape == (0, 3, 3, 4)
+    assert check_layer((0, 5), 3, 4, (1, 3), padding=1).shape == (1, 2, 5, 4)
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize(
+    ("algorithm", "groups", "kind"),
+    [("direct", 1, "blocked"), ("direct", 18, "blocked"), *((name, 1, "wino") for name in WINOGRAD)],
+)
+def test_weights_in_the_format_that_the_workload_asks_for(layout, algorithm, groups, kind):
+    x, weights, _ = operands((6, 7), 18, 18, (3, 3), groups, layout)
+    params = Descriptor(padding=1, groups=groups, data_layout=layout, algorithm=algorithm)
+    [expected] = check(params, x, weights)
+    data, plain, result = infos([x, weights, expected])
+    wanted = ann.NeonConvolutionWorkload.choose_formats([data, plain.with_format("any")], [result], params).inputs[1]
+    assert wanted.format.kind == kind
+    source = weights.transpose(0, 3, 1, 2) if (layout, kind) == ("NHWC", "wino") else weights
+    packed = ann.ops.reorder(source, wanted.format)
+    np.testing.assert_array_equal(check(Descriptor(padding=1, groups=groups, data_layout=layout), x, packed)[0], expected)
+
+
+@pytest.mark.parametrize("order", ["aaOIoi", "aaOio", "aaOBiOo", "OBaaIBOIio"])
+def test_weights_in_any_winograd_format(order):
+    x, weights, bias = operands((6, 7), 7, 10, (3, 3), layout="NCHW")
+    format = ann.WinogradFormat(order, oc=16, ic=8, oc_block=4, ic_block=2, oc2_block=2, ic2_block=2)
+    [y] = check(Descriptor(padding=1), x, ann.ops.reorder(weights, format), bias)
+    assert_close(y, ann.ops.convolution(x, weights, bias, padding=1, algorithm="direct"))
+
+
+@st.composite
+def layers(draw):
+    rank, groups = draw(st.integers(1, 3)), draw(st.integers(1, 3))
+
+    def per_axis(low, high):
+        return draw(st.tuples(*[st.integers(low, high)] * rank))
+
+    fields = {"strides": per_axis(1, 3), "dilations": per_axis(1, 2), "padding": tuple(zip(per_axis(0, 2), per_axis(0, 2)))}
+    fields |= {"groups": groups, "data_layout": draw(st.sampled_from(["NCHW", "NHWC"]))}
+    channels, filters = (groups * draw(st.integers(1, 6)) for _ in range(2))
+    return (per_axis(1, 8), channels, filters, per_axis(1, 3)), fields
+
+
+@given(layers(), st.sampled_from([Descriptor, Transposed]))
+def test_random_layers(layer, kind):
+    shapes, fields = layer
+    try:
+        check_layer(*shapes, batch=2, kind=kind, **fields)
+    except ann.InvalidArgumentError as error:
+        assume("larger than the padded input" not in str(error) and "expected at least 1" not in str(error))
+        raise
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize(
+    ("sizes", "kernel", "fields"),
+    [
+        ((4, 5), (3, 3), {"padding": 1}),
+        ((4, 5), (4, 4), {"strides": 2, "padding": 1, "activation": "relu"}),
+        ((4, 5), (1, 2), {"strides": 3, "output_padding": (2, 1)}),
+        ((7,), (3,), {"strides": 4, "dilations": 2, "padding": "same"}),
+        ((2, 3, 2), (2, 3, 2), {"strides": (1, 2, 2), "padding": "same_lower", "output_sizes": (3, 6, 5)}),
+    ],
+)
+def test_transposed(layout, sizes, kernel, fields):
+    for channels, filters, groups in ((4, 6, 2), (3, 3, 3)):
+        check_layer(sizes, channels, filters, kernel, kind=Transposed, groups=groups, data_layout=layout, **fields)
+
+
+@pytest.mark.host_only
+def test_transposed_is_pytorchs():
+    torch = peer("torch")
+    x, weights, bias = operands((5, 6), 3, 4, (3, 4), layout="NCHW")
+    fields = {"padding": (1, 0), "output_padding": (1, 2)}
+    tensors = map(torch.from_numpy, (x, weights.swapaxes(0, 1), bias))
+    expected = torch.nn.functional.conv_transpose2d(*tensors, stride=(2, 3), dilation=(2, 1), **fields)
+    got = ann.ops.transpose_convolution(x, weights, bias, strides=(2, 3), dilations=(2, 1), **fields)
+    assert_close(got, expected.numpy())
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        "group = 2, strides = [2, 3], pads = [1, 0, 0, 2], output_padding = [1, 0]",
+        'strides = [2, 2], auto_pad = "SAME_UPPER"',
+        'strides = [2, 2], auto_pad = "SAME_LOWER"',
+        "strides = [2, 2], output_shape = [10, 10]",
+    ],
+)
+def test_onnx_conv_transpose(attributes):
+    text = f"g (float[1, 4, h, w] x) => (float[1, c, p, q] y) {{ y = ConvTranspose <{attributes}> (x, k) }}"
+    model, inputs = onnx_model(text, k=sample(4, 3, 3, 3)), {"x": sample(1, 4, 5, 6)}
+    assert_close(run_model(model, inputs)["y"], run_onnxruntime(model, inputs)["y"])
+
+
+X, W = (1, 4, 6, 6), (8, 4, 3, 3)
+PACKED = ann.TensorInfo(W, format=ann.WinogradFormat("aaOio", oc=8, ic=4))
+
+
+@pytest.mark.parametrize(
+    ("params", "inputs", "reason"),
+    [
+        (Descriptor(groups=3), [X, W], "groups is 3; it must divide the 4 input and 8 output channels"),
+        (Descriptor(groups=0), [X, W], "groups is 0"),
+        (Descriptor(data_layout="NHWC"), [X, W], "NHWC input .* has 6 channels"),
+        (Descriptor(dilations=3), [X, W], r"spans \(7, 7\), which is larger than the padded input \(6, 6\)"),
+        (Descriptor(strides=(1, 0)), [X, W], r"strides is \(1, 0\)"),
+        (Descriptor(strides=(1, 1, 1)), [X, W], "expected 2 items"),
+        (Descriptor(padding=-1), [X, W], "padding is -1"),
+        (Descriptor(), [X, W, (4,)], "the bias has shape"),
+        (Descriptor(), [X, (8, 4, 3)], "the weights tensor has rank 3"),
+        (Descriptor(algorithm="winograd_4x4", strides=2), [X, W], "Winograd needs .* strides 2"),
+        (Descriptor(algorithm="winograd_2x2"), [X, (8, 4, 5, 5)], r"Winograd needs .* kernel \(5, 5\)"),
+        (Descriptor(strides=2), [X, PACKED], "Winograd needs"),
+        (Descriptor(algorithm="direct"), [X, PACKED], "packed for WINOGRAD_2X2"),
+        (Descriptor(), [X, ann.TensorInfo(W, format="hwio")], "reorder it first"),
+        (Transposed(padding=4), [X, W], "gives 0 outputs"),
+        (Transposed(output_sizes=(8, 8)), [X, W], "padding must be SAME"),
+    ],
+)
+def test_refusals(params, inputs, reason):
+    assert_refused(params, inputs, [(1, 8, 4, 4)], reason)

@@ -1,0 +1,79 @@
+"""Folds a constant scale and shift per channel into the weights and bias of the layer before it.
+
+That covers batch normalization, and a bias or a factor that a model has as a separate node.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.passes.pairs import fuse_pairs
+from armnn_py.tensor import Array, DataType
+from armnn_py.workloads.activation import ActivationDescriptor
+from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
+from armnn_py.workloads.convolution import ConvolutionDescriptor
+from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
+
+_WITH_WEIGHTS = (ConvolutionDescriptor, TransposeConvolutionDescriptor, FullyConnectedDescriptor)
+
+# A scale (None for 1) and a shift, in float64, and the activation that follows them.
+_Affine = tuple[Array | None, Array, ActivationDescriptor | None]
+
+
+def fold_into_weights(graph: Graph) -> Graph:
+    with np.errstate(all="ignore"):
+        return fuse_pairs(graph, _fuse)
+
+
+def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
+    params = producer.params
+    if not isinstance(params, _WITH_WEIGHTS) or params.activation or getattr(params, "residual", False):
+        return None
+    data, weights, *biases = producer.inputs
+    output = producer.outputs[0].info
+    is_dense = isinstance(params, FullyConnectedDescriptor)
+    axis = output.rank - 1 if isinstance(params, FullyConnectedDescriptor) else params.data_layout.split(range(output.rank))[1]
+    bias = biases[0].value if biases else np.zeros(1)
+    if bias is None or weights.value is None or (affine := _affine(reader, index, axis)) is None:
+        return None
+    scale, shift, activation = affine
+    if scale is not None:
+        by_columns = is_dense and not getattr(params, "transpose_weights")  # noqa: B009
+        scaled = (weights.value * (scale if by_columns else scale.reshape(-1, *[1] * (weights.info.rank - 1)))).astype(np.float32)
+        # 16-bit weights would be rounded a second time.
+        if output.data_type is not DataType.FLOAT32 or not np.isfinite(scaled).all():
+            return None
+        weights, bias = Tensor.constant(scaled), bias * scale
+    inputs = [data, weights, Tensor.constant((bias.astype(np.float64) + shift).astype(np.float32))]
+    fused = dataclasses.replace(params, activation=activation)
+    return dataclasses.replace(producer, params=fused, inputs=inputs, outputs=reader.outputs)
+
+
+def _affine(layer: Layer, index: int, axis: int) -> _Affine | None:
+    """What the layer does to each channel of its input `index`, if that is a constant scale and shift."""
+    params, data = layer.params, layer.inputs[index].info
+    others = [tensor.value for position, tensor in enumerate(layer.inputs) if position != index]
+    if not isinstance(params, (BatchNormalizationDescriptor, ElementwiseBinaryDescriptor)):
+        return None
+    constants = [value.astype(np.float64) for value in others if value is not None]
+    if len(constants) < len(others):
+        return None
+    if isinstance(params, BatchNormalizationDescriptor):
+        if index != 0 or params.data_layout.split(range(data.rank))[1] != axis:
+            return None
+        gamma, beta, mean, variance = constants
+        scale = gamma / np.sqrt(variance + params.eps)
+        return scale, beta - mean * scale, params.activation
+    [constant], channels = constants, data.shape[axis]
+    sizes = (1,) * (data.rank - constant.ndim) + constant.shape
+    if len(sizes) > data.rank or constant.size != sizes[axis] or constant.size not in (1, channels):
+        return None
+    values = np.broadcast_to(constant.reshape(-1), channels)
+    if params.operation is BinaryOperation.ADD:
+        return None, values, params.activation
+    if params.operation is BinaryOperation.MUL:
+        return values, np.zeros(channels), params.activation
+    return None

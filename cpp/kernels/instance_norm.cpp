@@ -125,37 +125,41 @@ ARMNN_INLINE Float normalize(Float x, Float high, Float low, Float scale, Float 
 }
 
 template <class T>
-void apply_planar(const NormBlock& block, const NormCoefficients& by, const Activation& activation, void* destination) {
-  with_activation(activation, [&](auto activated) {
-    const Size next_block = block.columns * block.plane_stride;
+void apply_planar(const NormBlock& block, const NormCoefficients& by, const Activation& activation, void* destination,
+                  bool streams) {
+  with_activation(activation, [=](auto activated) {
+    // This block is in cache, so reading the next one from memory can overlap with the writing.
+    const Size ahead = block.columns * block.plane_stride;
     for (Size plane = 0; plane < block.columns; ++plane) {
       const T* input = static_cast<const T*>(block.input) + plane * block.plane_stride;
       T* output = static_cast<T*>(destination) + plane * block.plane_stride;
       const Float high = by.high[plane], low = by.low[plane], scale = by.scale[plane], shift = by.shift[plane];
-      for_each_vector(block.length, [&](Size i, auto lanes) {
-        // This block is in cache, so reading the next one can overlap with the writing.
-        prefetch(input + i, next_block);
-        store(output + i, activated(normalize(load(input + i, lanes), high, low, scale, shift)), lanes);
+      write_vectors(output, block.length, streams, [&](Size i, auto lanes) {
+        if (streams) prefetch(input + i, ahead);
+        return activated(normalize(load(input + i, lanes), high, low, scale, shift));
       });
     }
   });
+  if (streams) end_streaming();
 }
 
 template <class T>
 void apply_interleaved(const NormBlock& block, const NormCoefficients& coefficients, const Activation& activation,
-                       void* destination) {
+                       void* destination, bool streams) {
+  // Streaming pays only in whole cache lines.
+  streams = streams && (std::uintptr_t(destination) | block.columns * sizeof(T)) % 64 == 0;
   with_activation(activation, [=, by = coefficients](auto activated) {
     for (Size start = 0; start < block.length; start += block.columns) {
       const T* input = static_cast<const T*>(block.input) + start;
       T* output = static_cast<T*>(destination) + start;
-      for_each_vector(smaller(block.columns, block.length - start), [&](Size i, auto lanes) {
-        prefetch(input + i, prefetch_distance);
-        const Float y = normalize(load(input + i, lanes), load(by.high + i, lanes), load(by.low + i, lanes),
-                                  load(by.scale + i, lanes), load(by.shift + i, lanes));
-        store(output + i, activated(y), lanes);
+      write_vectors(output, smaller(block.columns, block.length - start), streams, [&](Size i, auto lanes) {
+        if (streams) prefetch(input + i, prefetch_distance);
+        return activated(normalize(load(input + i, lanes), load(by.high + i, lanes), load(by.low + i, lanes),
+                                   load(by.scale + i, lanes), load(by.shift + i, lanes)));
       });
     }
   });
+  if (streams) end_streaming();
 }
 
 template <class T>

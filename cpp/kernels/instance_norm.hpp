@@ -42,7 +42,7 @@ struct InstanceNormKernels {
   struct Passes {
     // Adds to `sums`.
     void (*sum)(const NormBlock&, const float* pivots, NormSums sums);
-    void (*apply)(const NormBlock&, const NormCoefficients&, const Activation&, void* output);
+    void (*apply)(const NormBlock&, const NormCoefficients&, const Activation&, void* output, bool streams);
   };
   struct Typed {
     void (*pick_pivots)(const NormChannels&, float* pivots);

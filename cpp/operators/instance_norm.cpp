@@ -89,9 +89,12 @@ void InstanceNorm::normalize_group(const Call& call, Size group, int worker, int
 
   kernels_.finish(values, total, call.input(1) + first_channel, call.input(2) + first_channel, eps_, by);
   for (float* row : {by.high, by.low, by.scale, by.shift}) repeat_along_row(row);
-  parallel_for(threads, segments_, [&](Size segment, int) {
+  const bool streams = output_bytes[0] >= streaming_bytes && call.outputs[0] != call.inputs[0];
+  parallel_for(threads, segments_, [&](Size task, int) {
+    // A sample may be larger than the cache, which then holds its end.
+    const Size segment = interleaved_ && threads == 1 ? segments_ - 1 - task : task;
     std::byte* output = call.outputs[0] + start_bytes + segment * segment_length_ * element_bytes_;
-    passes.apply(block_of(segment), by, activation_, output);
+    passes.apply(block_of(segment), by, activation_, output, streams);
   });
 }
 

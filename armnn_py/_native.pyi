@@ -251,6 +251,20 @@ class MatMul(Operator):
         activation: Activation,
     ) -> None: ...
 
+class Attention(Operator):
+    def __init__(
+        self,
+        target: Target,
+        batch_shape: Sequence[int],
+        strides: Sequence[Sequence[int]],
+        queries: int,
+        depth: int,
+        keys: int,
+        features: int,
+        scale: float,
+        has_mask: bool,
+    ) -> None: ...
+
 # convolution.cpp
 
 class ConvolutionAxis:

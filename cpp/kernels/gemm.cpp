@@ -108,8 +108,8 @@ struct Tile {
 template <int Rows, int Vectors>
 __attribute__((flatten, noinline)) void multiply_tile(const Block& block, Size first_row, Size ahead) {
   const Gemm& gemm = block.gemm;
-  const Size stride = gemm.output_stride, corner = first_row * stride + block.column;
-  float* output = gemm.output + corner;
+  const Size stride = gemm.output_stride;
+  float* output = gemm.output + first_row * stride + block.column;
   Tile<Rows, Vectors> tile;
 
   if (block.is_first && !gemm.bias) {
@@ -127,7 +127,7 @@ __attribute__((flatten, noinline)) void multiply_tile(const Block& block, Size f
   const auto function = block.is_last ? gemm.activation.function : ActivationFunction::identity;
   if (block.is_last && gemm.residual) {
     tile.for_each(block.last_lanes, [&](Float& sum, int row, int column, auto lanes) {
-      sum = sum + load(gemm.residual + corner + row * stride + column, lanes);
+      sum = sum + load(gemm.residual + (first_row + row) * gemm.residual_stride + block.column + column, lanes);
     });
   }
   if (function == ActivationFunction::relu) tile.for_each(width, [](Float& sum, int, int, auto) { sum = relu(sum); });

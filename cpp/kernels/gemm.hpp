@@ -34,7 +34,8 @@ struct Gemm {
   Size output_stride;
   const float* bias = nullptr;
   Size bias_stride = 0;             // not 0 for a matrix of sums to go on from, which may be the output
-  const float* residual = nullptr;  // laid out like the output, and apart from it
+  const float* residual = nullptr;  // apart from the output
+  Size residual_stride = output_stride;
   Activation activation = {};
 };
 

@@ -1,3 +1,4 @@
+#include "operators/attention.hpp"
 #include "operators/mat_mul.hpp"
 #include "operators/pack_panels.hpp"
 #include "python/bindings.hpp"
@@ -13,6 +14,9 @@ void bind_products(py::module_& module) {
       .def(py::init<const Target&, Sizes, Sizes, Sizes, Size, Size, Size, bool, bool, Activation>(), "target"_a,
            "batch_shape"_a, "left_strides"_a, "right_strides"_a, "rows"_a, "depth"_a, "columns"_a, "has_bias"_a,
            "has_residual"_a, "activation"_a);
+  operator_class<Attention>(module, "Attention")
+      .def(py::init<const Target&, Sizes, Attention::Strides, Size, Size, Size, Size, float, bool>(), "target"_a,
+           "batch_shape"_a, "strides"_a, "queries"_a, "depth"_a, "keys"_a, "features"_a, "scale"_a, "has_mask"_a);
 }
 
 }  // namespace armnn_py

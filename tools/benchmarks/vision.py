@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -7,20 +7,35 @@ from PIL import Image
 from armnn_py.tensor import Array
 from benchmarks import peers
 from benchmarks.harness import Case, Runner, group
+from benchmarks.resnet18 import normalized, resnet18
 
 
-def _photo(name: str, width: int, height: int) -> Array:
+def photo(name: str, width: int, height: int) -> Array:
     picture = Image.open(peers.ASSETS / "images" / f"{name}.png").convert("RGB").resize((width, height))
     return np.ascontiguousarray(np.asarray(picture, np.float32).transpose(2, 0, 1)[None] / 255)
 
 
-def _model(name: str, inputs: peers.Inputs, threads: int) -> tuple[Runner, dict[str, Runner]]:
-    model = (peers.ASSETS / "models" / f"{name}.onnx").read_bytes()
-    others = peers.onnx_peers(model, inputs, threads) | {"ncnn": peers.ncnn(model, inputs, threads)}
-    return peers.ours(model, inputs, threads), others
+def models(width: int, height: int, side: int) -> dict[str, tuple[Callable[[], bytes], peers.Inputs]]:
+    """Each model's reader and inputs. The two style models take any size."""
+
+    def stored(name: str) -> Callable[[], bytes]:
+        return (peers.ASSETS / "models" / f"{name}.onnx").read_bytes
+
+    style = {"content": photo("coffee", side, side), "style": np.eye(26, dtype=np.float32)[:1]}
+    return {
+        "style_instancenorm": (stored("style_instancenorm"), {"image": photo("coffee", width, height)}),
+        "style_decomposed": (stored("style_decomposed"), style),
+        "super_resolution": (stored("super_resolution"), {"input": photo("astronaut", 224, 224)[:, 1:2]}),
+        "resnet18": (resnet18, {"x": normalized(photo("chelsea", 224, 224))}),
+    }
+
+
+def _prepare(read: Callable[[], bytes], inputs: peers.Inputs, threads: int) -> tuple[Runner, dict[str, Runner]]:
+    return peers.against_all(read(), inputs, threads)
 
 
 @group("vision")
 def cases(threads: int) -> Iterator[Case]:
-    inputs = {"image": _photo("coffee", 600, 400)}
-    yield Case("style_instancenorm 600×400", partial(_model, "style_instancenorm", inputs, threads))
+    for name, (read, inputs) in models(600, 400, 256).items():
+        height, width = next(iter(inputs.values())).shape[2:]
+        yield Case(f"{name} {width}×{height}", partial(_prepare, read, inputs, threads))

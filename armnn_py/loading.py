@@ -18,7 +18,9 @@ def load(
     threads: int | None = None,
     isa: str | None = None,
     backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+    *,
     max_memory: int | None = None,
+    winograd: bool = True,
 ) -> Model:
     """Loads an ONNX model from a path, bytes or `hf://OWNER/REPO/FILE`.
 
@@ -26,7 +28,7 @@ def load(
     """
     with MemoryBudget(max_memory).applied():
         network = read_network(path_or_bytes)
-    return Model(network, threads, isa, backends, max_memory)
+    return Model(network, threads, isa, backends, max_memory=max_memory, winograd=winograd)
 
 
 def read_network(source: Source) -> Network:

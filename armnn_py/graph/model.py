@@ -15,6 +15,7 @@ from armnn_py.graph import passes
 from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.network import Network
 from armnn_py.graph.optimizer import Optimizer
+from armnn_py.graph.passes.forbid_winograd import forbid_winograd
 from armnn_py.graph.plan import Plan, Planner
 from armnn_py.limits import MemoryBudget, out_of_memory
 from armnn_py.target import make_target
@@ -32,6 +33,7 @@ class Model:
 
     Each layer goes to the first of `backends` that supports it; a fallback is logged as a warning.
     `max_memory` bounds the bytes of the constants and of one run; by default it is the machine's or cgroup's.
+    Without `winograd`, convolutions run directly: see docs/convolution.md.
     `inputs` and `outputs` map names to infos, in the model's order.
     """
 
@@ -41,7 +43,9 @@ class Model:
         threads: int | None = None,
         isa: str | None = None,
         backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+        *,
         max_memory: int | None = None,
+        winograd: bool = True,
     ) -> None:
         if not isinstance(network, Network):
             raise InvalidArgumentError(f"the network is a {type(network).__name__}; expected a Network, or use load")
@@ -52,7 +56,8 @@ class Model:
         graph = network._graph()
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
-        optimize = Optimizer([workload_factory(backend) for backend in backends], passes.OPTIMIZATIONS)
+        rewrites = passes.OPTIMIZATIONS if winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
+        optimize = Optimizer([workload_factory(backend) for backend in backends], rewrites)
         self._optimizer, budget = optimize, MemoryBudget(max_memory)
         with budget.applied():
             self._graph = optimize(graph)

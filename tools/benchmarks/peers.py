@@ -80,10 +80,10 @@ def openvino(model: bytes, inputs: Inputs, threads: int) -> Runner:
 
 
 def ncnn(model: bytes, inputs: Inputs, threads: int) -> Runner:
-    """For a model of one input, with a batch of one."""
+    """For a batch of one."""
     import ncnn
 
-    [x] = inputs.values()
+    shapes = ",".join(str(list(x.shape)) for x in inputs.values())
     net = ncnn.Net()
     for option in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage", "vulkan_compute"):
         setattr(net.opt, f"use_{option}", False)
@@ -91,15 +91,16 @@ def ncnn(model: bytes, inputs: Inputs, threads: int) -> Runner:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.onnx").write_bytes(with_static_shapes(model, inputs))
         pnnx = shutil.which("pnnx", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
-        command = [pnnx or "pnnx", "model.onnx", f"inputshape={list(x.shape)}".replace(" ", ""), "fp16=0"]
+        command = [pnnx or "pnnx", "model.onnx", f"inputshape={shapes}".replace(" ", ""), "fp16=0"]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         if net.load_param(f"{folder}/model.ncnn.param") or net.load_model(f"{folder}/model.ncnn.bin"):
             raise SystemExit("ncnn cannot load the converted model")
-    sample = x[0]
+    samples = [x[0] if x.ndim > 1 else x for x in inputs.values()]
 
     def run() -> Array:
         with net.create_extractor() as extractor:
-            extractor.input("in0", ncnn.Mat(sample))
+            for index, sample in enumerate(samples):
+                extractor.input(f"in{index}", ncnn.Mat(sample))
             return np.array(extractor.extract("out0")[1])
 
     return run

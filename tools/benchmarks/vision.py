@@ -21,7 +21,7 @@ def models(width: int, height: int, side: int) -> dict[str, tuple[Callable[[], b
     def stored(name: str) -> Callable[[], bytes]:
         return (peers.ASSETS / "models" / f"{name}.onnx").read_bytes
 
-    style = {"content": photo("coffee", side, side), "style": np.eye(26, dtype=np.float32)[:1]}
+    style = {"image": photo("coffee", side, side), "style_weights": np.eye(26, dtype=np.float32)[0]}
     return {
         "style_instancenorm": (stored("style_instancenorm"), {"image": photo("coffee", width, height)}),
         "style_decomposed": (stored("style_decomposed"), style),

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 
 from armnn_py.graph.graph import Graph
+from armnn_py.graph.passes.fold_into_weights import fold_into_weights
 from armnn_py.graph.passes.fuse_activations import fuse_activations
+from armnn_py.graph.passes.fuse_attention import fuse_attention
 from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
 from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
 from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
 from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
+from armnn_py.graph.passes.fuse_padding import fuse_padding
+from armnn_py.graph.passes.fuse_residuals import fuse_residuals
 from armnn_py.graph.passes.fuse_softmax import fuse_softmax
 from armnn_py.graph.passes.propagate_layouts import propagate_layouts
 
@@ -17,7 +21,11 @@ OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [
     fuse_instance_norms,
     fuse_layer_norms,
     fuse_gated_activations,
+    fuse_padding,
+    fold_into_weights,
+    fuse_attention,
     propagate_layouts,
+    fuse_residuals,
     fuse_activations,
     fuse_elementwise_chains,
 ]

@@ -21,7 +21,8 @@ def output_of(*command: str, given: str = "") -> str:
 
 def inner_loop() -> list[str]:
     """The loop without branches that has the most by-lane multiply-adds, as the build's flags compile it."""
-    flags = ["-std=c++20", "-O3", "-fPIC", "-ffp-contract=off", "-DARMNN_ISA=neon", '-DARMNN_ISA_HEADER="simd/neon.hpp"']
+    flags = ["-std=c++20", "-O3", "-fPIC", "-ffp-contract=off", "-fno-schedule-insns"]
+    flags += ["-DARMNN_ISA=neon", '-DARMNN_ISA_HEADER="simd/neon.hpp"']
     assembly = output_of("aarch64-linux-gnu-g++", *flags, f"-I{CPP}", "-S", "-o-", str(CPP / "kernels" / "gemm.cpp"))
     loops = re.findall(r"^(\.L\d+):\n((?:\t[^b\n].*\n)+)\tb\w+\t\1$", assembly, re.MULTILINE)
     body: str = max((body for _, body in loops), key=lambda body: len(re.findall(r"fmla.*\]$", body, re.MULTILINE)))

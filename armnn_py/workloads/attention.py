@@ -11,7 +11,7 @@ from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.dimensions import Shape, broadcast, shapes_differ
 from armnn_py.workloads import batch_mat_mul, core
 from armnn_py.workloads.core.checks import check_type
-from armnn_py.workloads.elementwise_binary import broadcast_strides
+from armnn_py.workloads.core.steps import broadcast_strides
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,15 +54,16 @@ def configure(
         return
 
     def strides(slot: core.Slot, order: Sequence[int]) -> list[int]:
-        held = broadcast_strides(slot.info.shape, slot.info.rank)
+        held = broadcast_strides(slot.info.shape)
         return [0] * (rank - len(order)) + [held[axis] for axis in order]
 
     operands = list(inputs)
-    mask_strides = broadcast_strides(inputs[3].info.shape if len(inputs) > 3 else (), rank)
+    mask_shape = ((1,) * rank + (inputs[3].info.shape if len(inputs) > 3 else ()))[-rank:]
+    mask_strides = broadcast_strides(mask_shape)
     if len(inputs) > 3 and mask_strides[-1] == 0 and scores[-1] > 1:
         # The kernel reads whole rows of the mask.
-        shape = (*inputs[3].info.shape[:-1], scores[-1])
-        operands[3], mask_strides = program.temporary(TensorInfo(shape)), broadcast_strides(shape, rank)
+        shape = (*mask_shape[:-1], scores[-1])
+        operands[3], mask_strides = program.temporary(TensorInfo(shape)), broadcast_strides(shape)
         repeat = _native.StridedCopy(program.target, 4, [inputs[3].info.size, shape[-1]], [1, 0], [shape[-1], 1])
         program.add(repeat, [inputs[3]], [operands[3]])
     undone = [params.output_order.index(axis) for axis in range(rank)]

@@ -20,7 +20,6 @@ Attention::Attention(const Target& target, const std::vector<Size>& batch_shape,
                      Size depth, Size keys, Size features, float scale, bool has_mask)
     : gemm_(kernels_for<GemmKernels>(target)),
       copy_(kernels_for<CopyKernels>(target)),
-      activation_(kernels_for<ActivationKernels>(target)),
       along_axis_(kernels_for<AlongAxisKernels>(target)),
       batch_(batch_shape, over_batch(strides)),
       depth_(depth),
@@ -60,7 +59,7 @@ Failure Attention::run(const Call& call) const {
     const Size pitch = round_up(keys_, panel_width);
     float* keys = pack(key, depth_, keys_, key_panels_.of(call, worker));
     const float* values = pack(value, keys_, features_, value_panels_.of(call, worker));
-    if (scale_ != 1) activation_.activate({ActivationFunction::linear, scale_, 0}, keys, keys, pitch * depth_);
+    if (scale_ != 1) std::transform(keys, keys + pitch * depth_, keys, [scale = scale_](float x) { return x * scale; });
 
     float* scores = scores_.of(call, worker);
     for (Size row = block.row; row < block.row + block.rows; row += score_rows) {

@@ -21,7 +21,6 @@ class Attention final : public Operator {
  private:
   const GemmKernels& gemm_;
   const CopyKernels& copy_;
-  const ActivationKernels& activation_;
   const AlongAxisKernels& along_axis_;
   LoopNest<tensor_count> batch_;
   std::array<Size, tensor_count> row_strides_, column_strides_;

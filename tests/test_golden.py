@@ -1,0 +1,35 @@
+"""Pinned digests. If one changes, results have changed for users: do it on purpose, and raise the package's version.
+
+CI also runs this file on an x86 CPU without AVX, so it touches every family of kernels.
+"""
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py import ops
+from armnn_py.tensor.digest import digest
+from tests.support.buffers import sample
+
+X, WEIGHTS = sample(1, 5, 9, 11, mean=0.5), sample(6, 5, 3, 3)
+
+RESULTS = {
+    "instance_norm": lambda: ops.instance_norm(X, 1.5, 0.25),
+    "instance_norm_nhwc_float16": lambda: ops.instance_norm(X.astype(np.float16), data_layout="NHWC"),
+    "exp": lambda: ops.activation(X * np.float32(30), "exp"),
+    "sigmoid": lambda: ops.activation(X, "sigmoid"),
+    "tanh": lambda: ops.activation(X, "tanh"),
+    "direct": lambda: ops.convolution(X, WEIGHTS, padding=1, algorithm="direct"),
+    "winograd": lambda: ops.convolution(X, WEIGHTS, padding=1, algorithm="winograd_4x4"),
+    "depthwise": lambda: ops.convolution(X, WEIGHTS[:5, :1], groups=5),
+    "product": lambda: ops.batch_mat_mul(X, X, transpose_y=True),
+}
+
+DIGESTS = {
+}
+
+
+@pytest.mark.parametrize("isa", ann.available_isas())
+def test_golden_digests(monkeypatch, isa):
+    monkeypatch.setenv("ARMNN_PY_ISA", isa)
+    assert {name: digest(result())[:16] for name, result in RESULTS.items()} == DIGESTS

@@ -60,5 +60,5 @@ from armnn_py.workloads.slice import *
 from armnn_py.workloads.softmax import *
 from armnn_py.workloads.top_k import *
 from armnn_py.workloads.transpose import *
-from armnn_py.workloads.where import *
 from armnn_py.workloads.transpose_convolution import *
+from armnn_py.workloads.where import *

@@ -26,6 +26,15 @@ RESULTS = {
 }
 
 DIGESTS = {
+    "instance_norm": "857bdb8438b33b84",
+    "instance_norm_nhwc_float16": "c0989701f489aaa2",
+    "exp": "3f0ac0984b15c10f",
+    "sigmoid": "92fe41f21d161621",
+    "tanh": "cde1052b5ce33424",
+    "direct": "a0c7886a0c14a700",
+    "winograd": "132ddf662830cc7e",
+    "depthwise": "5fbb8e2efee6e176",
+    "product": "9add0d9dfdacb7dd",
 }
 
 

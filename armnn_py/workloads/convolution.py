@@ -175,7 +175,12 @@ def configure(
         *(transposed(program, tensor, channels_last) for tensor in residual),
     ]
     axes = [
-        Axis(source_indices(axis.size, axis.before, axis.after, params.padding_mode), axis.kernel, axis.stride, axis.dilation)
+        Axis(
+            source_indices(axis.size, axis.before, axis.after, params.padding_mode),
+            axis.kernel,
+            axis.stride,
+            axis.dilation,
+        )
         for axis in axes_of(params, data.info, weights.info)
     ]
     result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))

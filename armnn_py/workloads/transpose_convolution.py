@@ -48,12 +48,16 @@ class TransposeConvolutionDescriptor(core.Descriptor):
     activation: ActivationDescriptor | None = None
 
 
-def _axes(params: TransposeConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) -> list[tuple[WindowAxis, int]]:
+def _axes(
+    params: TransposeConvolutionDescriptor, data: TensorInfo, weights: TensorInfo
+) -> list[tuple[WindowAxis, int]]:
     """Each axis with its number of outputs. Input i and tap k add to output i · stride + k · dilation − before."""
     sizes, kernel = (params.data_layout.split(info.shape)[2] for info in (data, weights))
     is_same = params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
     if params.output_sizes is not None and not is_same:
-        raise InvalidArgumentError(f"output_sizes sets the amounts to cut, so padding must be SAME, not {params.padding}")
+        raise InvalidArgumentError(
+            f"output_sizes sets the amounts to cut, so padding must be SAME, not {params.padding}"
+        )
     result = []
     for axis, extra, wanted in zip(
         window_axes(sizes, kernel, params.strides, params.dilations, 0 if is_same else params.padding),
@@ -68,7 +72,8 @@ def _axes(params: TransposeConvolutionDescriptor, data: TensorInfo, weights: Ten
             axis = axis._replace(before=(cut + (params.padding is AutoPadding.SAME_LOWER)) // 2)
         if extra < 0 or axis.size < 1 or outputs < 1:
             raise InvalidArgumentError(
-                f"an axis of {axis.size} with output_padding {extra} gives {outputs} outputs; expected at least 1, 0 and 1"
+                f"an axis of {axis.size} with output_padding {extra} gives {outputs} outputs; neither size may be"
+                " below 1, nor output_padding below 0"
             )
         result.append((axis, outputs))
     return result

@@ -16,9 +16,8 @@ ARMNN_INLINE Float in_register(Float a) {
 
 void finish(float* sums, Size count, const float* residual, const Activation& activation) {
   if (residual) {
-    for_each_vector(count, [&](Size i, auto lanes) {
-      store(sums + i, load(sums + i, lanes) + load(residual + i, lanes), lanes);
-    });
+    for_each_vector(
+        count, [&](Size i, auto lanes) { store(sums + i, load(sums + i, lanes) + load(residual + i, lanes), lanes); });
   }
   if (activation.function != ActivationFunction::identity) activate_span(activation, sums, sums, count);
 }
@@ -49,7 +48,8 @@ void depthwise_pixels(const DepthwiseRow& row, Size pixel) {
         store(output + i * channels + channel, is_relu ? relu(sums[i]) : sums[i], lanes);
       }
     });
-    if (!is_relu) finish(output, Pixels * channels, row.residual ? row.residual + pixel * channels : nullptr, row.activation);
+    if (!is_relu)
+      finish(output, Pixels * channels, row.residual ? row.residual + pixel * channels : nullptr, row.activation);
   }
   if constexpr (Pixels > 1) {
     if (pixel < row.pixels) depthwise_pixels<Pixels / 2>(row, pixel);
@@ -82,7 +82,8 @@ void narrow_pixels(const NarrowRow& row, Size channel, Size pixel) {
     ARMNN_UNROLL
     for (int c = 0; c < Channels; ++c) {
       ARMNN_UNROLL
-      for (int v = 0; v < Vectors; ++v) store(row.output + (channel + c) * row.output_stride + pixel + v * width, sums[c][v]);
+      for (int v = 0; v < Vectors; ++v)
+        store(row.output + (channel + c) * row.output_stride + pixel + v * width, sums[c][v]);
     }
   }
   if constexpr (Vectors > 1) {
@@ -95,8 +96,10 @@ void narrow(const NarrowRow& row) {
   for (Size channel = 0, count; channel < row.channels; channel += count) {
     const Size left = row.channels - channel;
     count = left <= most ? left : left <= 2 * most ? (left + 1) / 2 : 3;
-    (count == 1 ? narrow_pixels<1> : count == 2 ? narrow_pixels<2> : count == 3 ? narrow_pixels<3> : narrow_pixels<most>)(
-        row, channel, 0);
+    (count == 1   ? narrow_pixels<1>
+     : count == 2 ? narrow_pixels<2>
+     : count == 3 ? narrow_pixels<3>
+                  : narrow_pixels<most>)(row, channel, 0);
   }
 }
 

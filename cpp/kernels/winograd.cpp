@@ -50,7 +50,8 @@ void transform_input(const WinogradInput& run) {
     for (int x = 0; x < side; ++x) {
       const Size index = run.columns[tile * Tile + x];
       ARMNN_UNROLL
-      for (int y = 0; y < side; ++y) pixels[x][y] = run.rows[y] && index >= 0 ? run.rows[y] + index * channels : run.zeros;
+      for (int y = 0; y < side; ++y)
+        pixels[x][y] = run.rows[y] && index >= 0 ? run.rows[y] + index * channels : run.zeros;
     }
     for_each_vector(channels, [&](Size channel, auto lanes) {
       Float halfway[side][side], in[side], out[side];

@@ -1,6 +1,7 @@
 // The input and output transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), on a horizontal run of tiles.
 //
-// A transformed tile has (tile + 2)^2 points. Point p of tile t is the pixel at points[p * point_stride + t * channels].
+// A transformed tile has (tile + 2)^2 points. Point p of tile t is the pixel at points[p * point_stride + t *
+// channels].
 #pragma once
 
 #include "kernels/activation.hpp"

@@ -37,7 +37,8 @@ Attention::Attention(const Target& target, const std::vector<Size>& batch_shape,
     if (t == mask && !has_mask) continue;
     const bool packs_by_columns = (t == key || t == value) && (row_strides_[t] == 1 || rows[t] == 1);
     require(column_strides_[t] == 1 || packs_by_columns, "a matrix has no dense axis");
-    const Size end = sum({batch_.extent(t), product({rows[t] - 1, row_strides_[t]}), product({columns[t] - 1, column_strides_[t]})});
+    const Size end =
+        sum({batch_.extent(t), product({rows[t] - 1, row_strides_[t]}), product({columns[t] - 1, column_strides_[t]})});
     (t == output ? output_bytes : input_bytes).push_back(product({end, 4}));
   }
   const Size shares = batch_.count() % threads_ == 0 || batch_.count() >= 4 * threads_ ? 1 : threads_;
@@ -53,7 +54,8 @@ Failure Attention::run(const Call& call) const {
     const auto offsets = batch_.offsets_at(block.outer);
     const auto pack = [&](Tensor t, Size depth, Size columns, float* panels) {
       const StridedMatrix matrix{call.input(t) + offsets[t], depth, row_strides_[t], columns, column_strides_[t]};
-      for (Size column = 0; column < columns; column += panel_width) pack_panel(copy_, matrix, column, panels + column * depth);
+      for (Size column = 0; column < columns; column += panel_width)
+        pack_panel(copy_, matrix, column, panels + column * depth);
       return panels;
     };
     const Size pitch = round_up(keys_, panel_width);

@@ -14,8 +14,8 @@ class Attention final : public Operator {
   // For each Tensor, the strides over the batch and then over its matrix. Those of an absent mask are 0.
   using Strides = std::array<std::vector<Size>, tensor_count>;
 
-  Attention(const Target& target, const std::vector<Size>& batch_shape, const Strides& strides, Size queries, Size depth,
-            Size keys, Size features, float scale, bool has_mask);
+  Attention(const Target& target, const std::vector<Size>& batch_shape, const Strides& strides, Size queries,
+            Size depth, Size keys, Size features, float scale, bool has_mask);
   Failure run(const Call& call) const override;
 
  private:

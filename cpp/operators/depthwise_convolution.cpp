@@ -57,12 +57,14 @@ class DepthwiseConvolution final : public Convolution {
   void convolve_row(const Call& call, Size row, std::span<const Stretch> stretches, const float** taps) const {
     const auto& [batch, depth, height, width, channels, output_channels, groups] = shape_;
     const Size rows = height.outputs(), slices = depth.outputs(), columns = width.outputs();
-    const Size sample = row / rows / slices, front = row / rows % slices * depth.stride, top = row % rows * height.stride;
+    const Size sample = row / rows / slices, front = row / rows % slices * depth.stride,
+               top = row % rows * height.stride;
     for (const auto [column, length] : stretches) {
       const float** tap = taps;
       for (Size z = 0; z < depth.kernel; ++z) {
         for (Size y = 0; y < height.kernel; ++y) {
-          const float* input = shape_.input_row(call.input(0), sample, front + z * depth.dilation, top + y * height.dilation);
+          const float* input =
+              shape_.input_row(call.input(0), sample, front + z * depth.dilation, top + y * height.dilation);
           for (Size x = 0; x < width.kernel; ++x) {
             const Size index = width.source.indices[column * width.stride + x * width.dilation];
             *tap++ = input && index != IndexTable::outside ? input + index * channels : zeros_.data();

@@ -23,7 +23,8 @@ class DirectConvolution : public Convolution {
     const Size fitting_rows = (window_elements / window_row - shape.height.span(1)) / shape.height.stride + 1;
     // Each patch reads all the weights, so it has enough pixels to pay for that even if its window is then larger.
     const Size most_rows = std::clamp(fitting_rows, ceil_div(196, patch_columns), ceil_div(3072, patch_columns));
-    patches_ = {shape.batch * shape.depth.outputs(), rows, columns, ceil_div(rows, ceil_div(rows, most_rows)), patch_columns};
+    patches_ = {shape.batch * shape.depth.outputs(), rows, columns, ceil_div(rows, ceil_div(rows, most_rows)),
+                patch_columns};
   }
 
   static Size packed_size(const ConvolutionGeometry& shape) {
@@ -197,7 +198,8 @@ class NarrowConvolution final : public DirectConvolution {
                          .output_stride = pitch_});
         const Size offset = output_offset(patch, row);
         copy_.transpose(line, pitch_, call.output(0) + offset, outputs, outputs, patch.columns);
-        kernels_.finish(call.output(0) + offset, patch.columns * outputs, residual_at(call, offset), epilogue_.activation);
+        kernels_.finish(call.output(0) + offset, patch.columns * outputs, residual_at(call, offset),
+                        epilogue_.activation);
       }
     });
     return nullptr;

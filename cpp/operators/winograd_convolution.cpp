@@ -7,8 +7,7 @@ namespace armnn_py {
 namespace {
 
 // What a block's points may take of the second-level cache: beside the weights if those fit too, else nearly all.
-Size knob(const char* name, Size fallback) { const char* v = getenv(name); return v ? atol(v) : fallback; }
-const Size cached_weights = knob("W0", 160 * 1024), block_beside_weights = knob("W1", 32 * 1024), block_alone = knob("W2", 240 * 1024);
+constexpr Size cached_weights = 160 * 1024, block_beside_weights = 32 * 1024, block_alone = 240 * 1024;
 
 class WinogradConvolution final : public Convolution {
  public:
@@ -30,7 +29,7 @@ class WinogradConvolution final : public Convolution {
     const Size channels = std::max(shape.input_channels, shape.output_channels);
     const bool weights_stay = points_ * matrix_size(shape) <= cached_weights;
     const Size fitting = (weights_stay ? block_beside_weights : block_alone) / (points_ * channels);
-    Size blocks = ceil_div(tiles_, std::max<Size>(fitting, weights_stay ? knob("W3", 24) : 48));
+    Size blocks = ceil_div(tiles_, std::max<Size>(fitting, weights_stay ? 24 : 48));
     // With few blocks, threads share each one, and so each reads only its part of the weights.
     if (blocks >= 2 * threads_ || blocks % threads_ == 0 || weights_stay) {
       block_threads_ = threads_;
@@ -87,7 +86,9 @@ class WinogradConvolution final : public Convolution {
   }
 
   void transform_input(const Call& call, Size tile, Size tiles, float* points) const {
-    WinogradInput run{{}, columns_.data() + tile % across_ * tile_, zeros_.data(), tiles, shape_.input_channels, points, point_stride_};
+    WinogradInput run{
+        {},           columns_.data() + tile % across_ * tile_, zeros_.data(), tiles, shape_.input_channels, points,
+        point_stride_};
     const Size sample = tile / across_ / down_, top = tile / across_ % down_ * tile_;
     for (Size y = 0; y < tile_ + 2; ++y) run.rows[y] = shape_.input_row(call.input(0), sample, 0, top + y);
     transforms_.input(run);

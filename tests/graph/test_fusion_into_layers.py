@@ -25,7 +25,12 @@ CONSTANTS = {
     "cropping": np.array([0, 0, -1, 0, 0, 0, 0, 0]),
     "batches": np.array([1, 0, 0, 0, 0, 0, 0, 0]),
 }
-INPUTS = {"x": sample(2, 4, 5, 6), "z": sample(2, 4, 5, 6, seed=1), "row": sample(2, 1, 1, 5), "one": sample(2, 1, 5, 1)}
+INPUTS = {
+    "x": sample(2, 4, 5, 6),
+    "z": sample(2, 4, 5, 6, seed=1),
+    "row": sample(2, 1, 1, 5),
+    "one": sample(2, 1, 5, 1),
+}
 SIGNATURE = "float[n, 4, h, 6] x, float[n, 4, h, 6] z, float[n, 1, 1, h] row, float[n, 1, h, 1] one"
 CONV = "t = Conv <pads = [1, 1, 1, 1]> (x, k)"
 NORM = "BatchNormalization(t, four, positive, four, positive)"
@@ -119,7 +124,9 @@ def test_attention(monkeypatch, body, outputs, saved):
 @pytest.mark.parametrize(("heads", "queries", "keys"), [(1, 101, 67), (3, 1, 1), (2, 3, 0)])
 def test_attention_over_several_blocks_of_rows(heads, queries, keys):
     signature = "float[a, l, 20] q, float[a, 20, s] k, float[a, s, 33] v, float[l, s] mask"
-    model = onnx_model(f"g ({signature}) => (y) {{ s = MatMul(q, k) t = Add(s, mask) p = Softmax(t) y = MatMul(p, v) }}")
+    model = onnx_model(
+        f"g ({signature}) => (y) {{ s = MatMul(q, k) t = Add(s, mask) p = Softmax(t) y = MatMul(p, v) }}"
+    )
     shapes = {"q": (heads, queries, 20), "k": (heads, 20, keys), "v": (heads, keys, 33), "mask": (queries, keys)}
     inputs = {name: sample(*shape, spread=0.5) for name, shape in shapes.items()}
     inputs["mask"][:, 1::3] = -np.inf
@@ -131,7 +138,10 @@ def test_a_residual_block_is_two_workloads_with_or_without_winograd():
     block = """t = Conv <pads = [1, 1, 1, 1]> (x, k) u = BatchNormalization(t, c, c, c, c) v = Relu(u)
                w = Conv <pads = [1, 1, 1, 1]> (v, k) s = Add(w, x) y = Relu(s)"""
     constants = {"k": sample(32, 32, 3, 3, spread=0.05), "c": sample(32, mean=1, spread=0.1)}
-    model, inputs = onnx_model(f"g (float[1, 32, 8, 8] x) => (y) {{ {block} }}", **constants), {"x": sample(1, 32, 8, 8)}
+    model, inputs = (
+        onnx_model(f"g (float[1, 32, 8, 8] x) => (y) {{ {block} }}", **constants),
+        {"x": sample(1, 32, 8, 8)},
+    )
     for winograd, kernel in ((True, "winograd_4x4"), (False, "gemm")):
         loaded = ann.load(model, winograd=winograd)
         with ann.Profiler() as profiler:

@@ -106,7 +106,7 @@ def test_winograd(algorithm, sizes, channels, filters, fields):
     ("side", "channels", "fields", "kernel"),
     [
         (32, 32, {}, "winograd_4x4"),
-        (14, 256, {}, "winograd_2x2"),
+        (7, 256, {}, "winograd_2x2"),
         (32, 32, {"algorithm": "direct"}, "gemm"),
         (32, 32, {"strides": 2}, "gemm"),
         (16, 3, {}, "gemm"),
@@ -153,7 +153,9 @@ def test_weights_in_the_format_that_the_workload_asks_for(layout, algorithm, gro
     assert wanted.format.kind == kind
     source = weights.transpose(0, 3, 1, 2) if (layout, kind) == ("NHWC", "wino") else weights
     packed = ann.ops.reorder(source, wanted.format)
-    np.testing.assert_array_equal(check(Descriptor(padding=1, groups=groups, data_layout=layout), x, packed)[0], expected)
+    np.testing.assert_array_equal(
+        check(Descriptor(padding=1, groups=groups, data_layout=layout), x, packed)[0], expected
+    )
 
 
 @pytest.mark.parametrize("order", ["aaOIoi", "aaOio", "aaOBiOo", "OBaaIBOIio"])
@@ -171,7 +173,11 @@ def layers(draw):
     def per_axis(low, high):
         return draw(st.tuples(*[st.integers(low, high)] * rank))
 
-    fields = {"strides": per_axis(1, 3), "dilations": per_axis(1, 2), "padding": tuple(zip(per_axis(0, 2), per_axis(0, 2)))}
+    fields = {
+        "strides": per_axis(1, 3),
+        "dilations": per_axis(1, 2),
+        "padding": tuple(zip(per_axis(0, 2), per_axis(0, 2))),
+    }
     fields |= {"groups": groups, "data_layout": draw(st.sampled_from(["NCHW", "NHWC"]))}
     channels, filters = (groups * draw(st.integers(1, 6)) for _ in range(2))
     return (per_axis(1, 8), channels, filters, per_axis(1, 3)), fields
@@ -183,7 +189,7 @@ def test_random_layers(layer, kind):
     try:
         check_layer(*shapes, batch=2, kind=kind, **fields)
     except ann.InvalidArgumentError as error:
-        assume("larger than the padded input" not in str(error) and "expected at least 1" not in str(error))
+        assume("larger than the padded input" not in str(error) and "may be below 1" not in str(error))
         raise
 
 

@@ -13,6 +13,7 @@ from armnn_py.tensor import Array, DataType
 from armnn_py.workloads.activation import ActivationDescriptor
 from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
 from armnn_py.workloads.convolution import ConvolutionDescriptor
+from armnn_py.workloads.core.checks import FLOATS
 from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
@@ -34,15 +35,23 @@ def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
         return None
     data, weights, *biases = producer.inputs
     output = producer.outputs[0].info
+    if output.data_type not in FLOATS or weights.info.data_type not in FLOATS:
+        return None
     is_dense = isinstance(params, FullyConnectedDescriptor)
-    axis = output.rank - 1 if isinstance(params, FullyConnectedDescriptor) else params.data_layout.split(range(output.rank))[1]
+    axis = (
+        output.rank - 1
+        if isinstance(params, FullyConnectedDescriptor)
+        else params.data_layout.split(range(output.rank))[1]
+    )
     bias = biases[0].value if biases else np.zeros(1)
     if bias is None or weights.value is None or (affine := _affine(reader, index, axis)) is None:
         return None
     scale, shift, activation = affine
     if scale is not None:
         by_columns = is_dense and not getattr(params, "transpose_weights")  # noqa: B009
-        scaled = (weights.value * (scale if by_columns else scale.reshape(-1, *[1] * (weights.info.rank - 1)))).astype(np.float32)
+        scaled = (weights.value * (scale if by_columns else scale.reshape(-1, *[1] * (weights.info.rank - 1)))).astype(
+            np.float32
+        )
         # 16-bit weights would be rounded a second time.
         if output.data_type is not DataType.FLOAT32 or not np.isfinite(scaled).all():
             return None

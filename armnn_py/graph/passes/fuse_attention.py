@@ -61,7 +61,7 @@ class _Matcher:
             (query, query_scale), (key, key_scale) = map(self._unscaled, product.inputs)
             if not query.info.shape[-1] > 0:
                 continue
-            inputs, orders = zip(self._untransposed(query, 1), self._untransposed(key, 2), self._untransposed(value, 2))
+            inputs, orders = zip(*map(self._untransposed, (query, key, value), (1, 2, 2)))
             params = AttentionDescriptor(
                 scale=scale * query_scale * key_scale,
                 input_orders=orders,

@@ -78,7 +78,8 @@ def conv_transpose(
     strides: Sequence[int] = (),
 ) -> Tensor:
     _check_kernel(kernel_shape, weights)
-    fields = window_fields(auto_pad, pads, strides, dilations) | {"output_padding": output_padding or 0}
+    fields = window_fields(auto_pad, pads, strides, dilations)
+    fields["output_padding"] = output_padding or 0
     if output_shape:
         # ONNX then ignores pads. Some exporters put the batch and the channels in front.
         fields["padding"] = auto_pad if auto_pad == "SAME_UPPER" else "SAME_LOWER"

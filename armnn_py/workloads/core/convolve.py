@@ -44,7 +44,9 @@ def cheapest_tile(rows: int, columns: int, inputs: int, outputs: int) -> int:
     costs = {0: cost(rows * columns, 9, min(_whole_panels(outputs), outputs + 4), 0)}
     for tile in (2, 4):
         tiles = -(-rows // tile) * -(-columns // tile)
-        costs[tile] = cost(tiles, (tile + 2) ** 2, _whole_panels(outputs), _whole_panels(inputs) + _whole_panels(outputs))
+        costs[tile] = cost(
+            tiles, (tile + 2) ** 2, _whole_panels(outputs), _whole_panels(inputs) + _whole_panels(outputs)
+        )
     return min(costs, key=costs.__getitem__)
 
 
@@ -53,7 +55,9 @@ def winograd_format(tile: int, outputs: int, inputs: int) -> WinogradFormat:
     padded, width = _whole_panels(outputs), _native.PANEL_WIDTH
     if tile == 2:
         return WinogradFormat("aaOio", oc=padded, ic=inputs, oc_block=width)
-    return WinogradFormat("OBaaIBOIio", oc=padded, ic=inputs, oc_block=width, oc2_block=padded // width, ic2_block=inputs)
+    return WinogradFormat(
+        "OBaaIBOIio", oc=padded, ic=inputs, oc_block=width, oc2_block=padded // width, ic2_block=inputs
+    )
 
 
 def panel_format(weights: TensorInfo, layout: DataLayout, groups: int) -> str | None:
@@ -93,7 +97,8 @@ def convolve(
     batch, *sizes, channels = data.info.shape
     filters, has_residual = output.info.shape[-1], len(inputs) > 3
     is_pointwise = all(
-        axis.kernel == axis.stride == 1 and np.array_equal(axis.source, np.arange(size)) for axis, size in zip(axes, sizes)
+        axis.kernel == axis.stride == 1 and np.array_equal(axis.source, np.arange(size))
+        for axis, size in zip(axes, sizes)
     )
     if is_pointwise and groups == 1:
         pixels = batch * math.prod(sizes)

@@ -41,7 +41,13 @@ _Port = tuple[str, Sequence[int], np.dtype[Any]]
 
 class Shortcut:
     def __init__(
-        self, program: Program, inputs: Sequence[_Port], outputs: Sequence[_Port], idle_arenas: list[Any]
+        self,
+        program: Program,
+        inputs: Sequence[_Port],
+        outputs: Sequence[_Port],
+        settings: dict[int, bytes],
+        handed_on: list[Any],
+        idle_arenas: list[Any],
     ) -> None: ...
     def run(self, inputs: object, out: object) -> dict[str, Any] | None: ...
 

@@ -26,6 +26,7 @@ from armnn_py.tensor.handle import empty, memory_for
 from armnn_py.workloads.core.arena import ArenaPool
 
 _CACHED_PLANS = 32
+_LARGEST_SETTING = 16  # elements
 
 
 class Model:
@@ -86,7 +87,7 @@ class Model:
         plans, arrays = self._prepare(inputs)
         plan = plans[-1]
         if plan is not self._latest_plan:
-            self._latest_plan, self._shortcut = plan, self._shortcut_to(plan)
+            self._latest_plan, self._shortcut = plan, self._shortcut_to(plans, arrays)
         results = [empty(info) for info in plan.outputs] if out is None else self._destinations(out, plan.outputs)
         try:
             return dict(zip(self.outputs, self._execute(plan, arrays, results)))
@@ -115,14 +116,18 @@ class Model:
             arrays += results
         return plans, arrays
 
-    def _shortcut_to(self, plan: Plan) -> _native.Shortcut | None:
-        if plan.program.native is None or len(plan.inputs) != len(self.inputs):
+    def _shortcut_to(self, plans: list[Plan], arrays: list[Array]) -> _native.Shortcut | None:
+        """Where only settings such as a sample rate led to the last plan, it serves for as long as they stay."""
+        *earlier, plan = plans
+        settings = {n: arrays[n] for before in earlier for n in before.read_inputs if n < len(self.inputs)}
+        if plan.program.native is None or any(array.size > _LARGEST_SETTING for array in settings.values()):
             return None
         inputs, outputs = (
             [(name, info.shape, info.data_type.dtype) for name, info in zip(names, infos)]
             for names, infos in ((self.inputs, [x.info for x in plan.inputs]), (self.outputs, plan.outputs))
         )
-        return _native.Shortcut(plan.program.native, inputs, outputs, self._arenas.idle)
+        contents, handed_on = {n: array.tobytes() for n, array in settings.items()}, arrays[len(inputs) :]
+        return _native.Shortcut(plan.program.native, inputs, outputs, contents, handed_on, self._arenas.idle)
 
     def _execute(self, plan: Plan, inputs: list[Array], outputs: list[Array]) -> list[Array]:
         arena = self._arenas.borrow(plan.program.scratch_size)

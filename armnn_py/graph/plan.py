@@ -28,6 +28,7 @@ class Plan:
     outputs: Sequence[TensorInfo]
     inputs: Sequence[Tensor]
     tail: Graph | None
+    read_inputs: frozenset[int]  # the numbers of those whose contents the outputs depend on
 
 
 class Planner:
@@ -61,7 +62,9 @@ def _plan(
         head.check_memory()
         program = _compile(head, ProgramBuilder(target, packed))
         check_room("a run", program.scratch_size + sum(y.info.nbytes for y in head.outputs.values()))
-    return Plan(program, [y.info.with_shape(y.info.shape) for y in head.outputs.values()], inputs, tail)
+    readers = head.reader_counts()
+    read_inputs = frozenset(number for number, tensor in enumerate(inputs) if tensor in readers)
+    return Plan(program, [y.info.with_shape(y.info.shape) for y in head.outputs.values()], inputs, tail, read_inputs)
 
 
 def _compile(graph: Graph, program: ProgramBuilder) -> Program:

@@ -150,6 +150,9 @@ def _expand(
     try:
         result = function(node._in(network), *(next(remaining) if p else None for p in present))
     except (NotKnownYet, RankNotKnown) as need:
-        _check_is_input(need, own)
-        raise NotKnownYet(need.role, tensors[own.index(need.tensor)]) from None
+        # What a branch or a function computes within itself may become known with the sizes that it is given.
+        sizes = (x for x in own if x.value is None and x.info.rank <= 1 and not x.info.data_type.is_float)
+        needed = need.tensor if need.tensor in own else next(sizes, need.tensor)
+        _check_is_input(NotKnownYet(need.role, needed), own)
+        raise NotKnownYet(need.role, tensors[own.index(needed)]) from None
     return network._graph_of(_listed(result))

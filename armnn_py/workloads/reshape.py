@@ -85,7 +85,7 @@ def relayout(params: ReshapeDescriptor, inputs: Sequence[TensorInfo], order: cor
         if axis not in output:
             # An axis of size 1 can go anywhere: behind its neighbour keeps an order that was plain so.
             output.insert(output.index(axis - 1) + 1 if axis else 0, axis)
-    if len(after) > 2 and order[-1:] == (1,):
+    if min(len(before), len(after)) > 2 and order[-1] == 1:
         channels_last = [0, *range(2, len(after)), 1]
         if [a for a in channels_last if not after[a] == 1] == [a for a in output if not after[a] == 1]:  # noqa: SIM201
             output = channels_last

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <map>
 
 #include "python/bindings.hpp"
 #include "runtime/float_mode.hpp"
@@ -157,19 +158,27 @@ class BoundProgram {
 class Shortcut {
  public:
   using Port = std::tuple<py::str, Sizes, py::dtype>;  // name, shape and type
+  using Settings = std::map<Size, std::string>;        // the bytes that some inputs must hold, by their number
 
-  // `idle_arenas` is the model's list of them.
+  // The program reads `handed_on` after the inputs. `idle_arenas` is the model's list of them.
   Shortcut(std::shared_ptr<BoundProgram> program, std::vector<Port> inputs, std::vector<Port> outputs,
-           py::list idle_arenas)
+           Settings settings, py::list handed_on, py::list idle_arenas)
       : program_(std::move(program)),
         inputs_(std::move(inputs)),
         outputs_(std::move(outputs)),
+        settings_(std::move(settings)),
+        handed_on_(std::move(handed_on)),
         idle_arenas_(std::move(idle_arenas)) {}
 
   // The outputs by name, or None if anything is amiss, in which case nothing has run.
   py::object run(py::handle inputs, py::handle out) const {
     py::list reads(inputs_.size()), writes(outputs_.size());
     if (!take(inputs, inputs_, reads) || !(out.is_none() || take(out, outputs_, writes))) return py::none();
+    for (const auto& [number, content] : settings_) {
+      const py::array array = reads[number];
+      if (content != std::string_view(static_cast<const char*>(array.data()), array.nbytes())) return py::none();
+    }
+    for (const py::handle array : handed_on_) reads.append(array);
     py::dict results;
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const auto& [name, shape, type] = outputs_[i];
@@ -203,6 +212,8 @@ class Shortcut {
 
   std::shared_ptr<BoundProgram> program_;
   std::vector<Port> inputs_, outputs_;
+  Settings settings_;
+  py::list handed_on_;
   mutable py::list idle_arenas_;
 };
 
@@ -217,8 +228,8 @@ void bind_program(py::module_& module) {
       .def_property_readonly("scratch_size", &BoundProgram::scratch_size);
   using Ports = std::vector<Shortcut::Port>;
   py::class_<Shortcut>(module, "Shortcut")
-      .def(py::init<std::shared_ptr<BoundProgram>, Ports, Ports, py::list>(), "program"_a, "inputs"_a, "outputs"_a,
-           "idle_arenas"_a)
+      .def(py::init<std::shared_ptr<BoundProgram>, Ports, Ports, Shortcut::Settings, py::list, py::list>(), "program"_a,
+           "inputs"_a, "outputs"_a, "settings"_a, "handed_on"_a, "idle_arenas"_a)
       .def("run", &Shortcut::run);
 }
 

@@ -44,3 +44,13 @@ def test_errors_keep_their_names(model):
 
 def test_a_profiler_still_sees_the_run(model):
     assert workloads_run(model, {"x": X}) == ["Activation"]
+
+
+def test_a_setting_that_chooses_the_plan_is_looked_at_in_every_run():
+    text = """g (float[4, 4] x, float rate) => (y) {
+        twice = Add(rate, rate) high = Greater(twice, limit)
+        y = If(high) <then_branch = a () => (p) { p = Mul(x, twice) }, else_branch = b () => (q) { q = Neg(x) }> }"""
+    model, rate = ann.load(onnx_model(text, limit=np.float32(5))), np.zeros((), np.float32)
+    for value in (3, 3, 3, 4, 4, 1, 1, 3, 3):
+        rate[...] = value
+        np.testing.assert_array_equal(model.run({"x": X, "rate": rate})["y"], X * (2 * value) if value > 2.5 else -X)

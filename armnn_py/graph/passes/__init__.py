@@ -10,6 +10,7 @@ from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chain
 from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
 from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
 from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
+from armnn_py.graph.passes.fuse_one_hot_products import fuse_one_hot_products
 from armnn_py.graph.passes.fuse_padding import fuse_padding
 from armnn_py.graph.passes.fuse_residuals import fuse_residuals
 from armnn_py.graph.passes.fuse_softmax import fuse_softmax
@@ -17,6 +18,7 @@ from armnn_py.graph.passes.propagate_layouts import propagate_layouts
 
 # In order. They run once back ends are assigned.
 OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [
+    fuse_one_hot_products,
     fuse_softmax,
     fuse_instance_norms,
     fuse_layer_norms,

@@ -8,6 +8,7 @@ import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.workloads.core import Order, Relayout
+from armnn_py.workloads.reshape import ReshapeDescriptor, kept
 from armnn_py.workloads.transpose import TransposeDescriptor, order_of
 
 
@@ -56,9 +57,12 @@ class _Sweep:
     def _relayout(self, layer: Layer) -> Relayout | None:
         if not layer.is_accelerated or not layer.inputs:
             return None
-        # The data is the input of the highest rank; among equals a computed one, then one that is held transposed.
-        data = max(layer.inputs, key=lambda x: (x.info.rank, x.value is None, self.held(x)[1] != _plain(x)))
+        data = max(layer.inputs, key=self._claim)
         return layer.operator.relayout(layer.params, [tensor.info for tensor in layer.inputs], self.held(data)[1])
+
+    def _claim(self, x: Tensor) -> tuple[int, ...]:
+        """The input whose order counts has the highest rank, is computed, broadcasts least, and is held transposed."""
+        return x.info.rank, x.value is None, -x.info.shape.count(1), self.held(x)[1] != _plain(x)
 
     def in_order(self, tensor: Tensor, wanted: Order, reader: str) -> Tensor:
         """The tensor, held in the wanted order. If that has more axes, the tensor broadcasts against them."""
@@ -79,5 +83,10 @@ class _Sweep:
             value = stored.value.reshape((1,) * (len(permutation) - stored.info.rank) + stored.info.shape)
             return Tensor.constant(value.transpose(permutation), like=stored.info)
         result = _permuted(stored, permutation)
-        self.layers.append(Layer(f"{reader}/layout", TransposeDescriptor(permutation=permutation), [stored], [result]))
+        moved = [axis for axis in permutation if not stored.info.shape[axis] == 1]  # noqa: SIM201
+        is_view = moved == sorted(moved) and not (
+            stored.info.quantization and stored.info.quantization.axis is not None
+        )
+        params = ReshapeDescriptor(shape=kept(permutation)) if is_view else TransposeDescriptor(permutation=permutation)
+        self.layers.append(Layer(f"{reader}/layout", params, [stored], [result]))
         return result

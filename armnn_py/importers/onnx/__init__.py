@@ -19,6 +19,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     scatter,
     selection,
     shapes,
+    spectra,
 )
 from armnn_py.importers.onnx.graph import import_onnx
 

@@ -137,7 +137,7 @@ Failure GroupNorm::run(const Call& call) const {
       float scale = std::clamp(float(call.input(1)[channel] * inverse), -FLT_MAX, FLT_MAX);
       float shift = call.input(2)[channel];
       planar_.apply({call.inputs[0] + start, 1, positions, positions}, {&high, &low, &scale, &shift}, activation_,
-                    call.outputs[0] + start);
+                    call.outputs[0] + start, false);
     }
   });
   return nullptr;

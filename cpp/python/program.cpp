@@ -192,7 +192,7 @@ class Shortcut {
     if (PySequence_DelItem(idle_arenas_.ptr(), last) != 0) throw py::error_already_set();
     program_->execute(reads, writes, arena, 0, program_->step_count());
     idle_arenas_.append(arena);
-    return std::move(results);
+    return results;
   }
 
  private:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from armnn_py import _native, hub
 from armnn_py.backends import WorkloadFactory
-from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError, with_context
+from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, with_context
 from armnn_py.graph import Model, Network
 from armnn_py.limits import MemoryBudget, check_room
+from armnn_py.tensor import TensorInfo
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -22,7 +23,7 @@ def load(
     max_memory: int | None = None,
     winograd: bool = True,
 ) -> Model:
-    """Loads an ONNX model from a path, bytes or `hf://OWNER/REPO/FILE`.
+    """Loads an ONNX or TFLite model from a path, bytes or `hf://OWNER/REPO/FILE`.
 
     One that cannot run is refused here, with every node at fault.
     """
@@ -48,12 +49,27 @@ def read_network(source: Source) -> Network:
         raise with_context(str(path), error) from None
 
 
+def is_tflite(content: bytes) -> bool:
+    return content[4:8] == b"TFL3"
+
+
+def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
+    """What a file says about its inputs and outputs, for a model that cannot be loaded."""
+    if is_tflite(content):
+        from armnn_py.importers.tflite.graph import declared_signature
+    else:
+        from armnn_py.importers.onnx.signature import declared_signature
+    return declared_signature(content)
+
+
 def _parse(content: bytes, path: Path | None) -> Network:
     if content.startswith(b"version https://git-lfs"):
         raise ParseError("this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`")
-    if content[4:8] == b"TFL3":
-        raise UnsupportedError("this is a TFLite model; only ONNX is supported")
-    from armnn_py.importers.onnx import import_onnx
-
     with _native.StandardFloatMode():
+        if is_tflite(content):
+            from armnn_py.importers.tflite import import_tflite
+
+            return import_tflite(content)
+        from armnn_py.importers.onnx import import_onnx
+
         return import_onnx(content, path)

@@ -15,6 +15,7 @@ from armnn_py.cli.options import add_json_argument, add_model_arguments, load_mo
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph import Model
+from armnn_py.loading import declared_signature
 from armnn_py.target import make_target
 from armnn_py.workloads.core.program import Section
 
@@ -35,8 +36,6 @@ def run(options: argparse.Namespace) -> None:
     try:
         model = load_model(options, path)
     except UnsupportedError as error:
-        from armnn_py.importers.onnx.signature import declared_signature
-
         summary, *problems = str(error).split("\n  ")
         report |= _signature(*declared_signature(Path(path).read_bytes())) | {"unsupported": problems or [summary]}
     else:

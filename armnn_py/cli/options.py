@@ -34,4 +34,4 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
 def load_model(options: argparse.Namespace, path: str) -> Model:
     """`path` is from `hub.local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        return load(path, options.threads, options.isa, options.backends, options.max_memory)
+        return load(path, options.threads, options.isa, options.backends, max_memory=options.max_memory)

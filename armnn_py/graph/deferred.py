@@ -78,6 +78,7 @@ OPERATOR = core.Operator(
     configure=_only_in_a_model,
     reference=_only_in_a_model,
     relayout=relayout,
+    takes_per_channel=True,
 )
 
 

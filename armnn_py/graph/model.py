@@ -17,6 +17,7 @@ from armnn_py.graph.network import Network
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.passes.forbid_winograd import forbid_winograd
 from armnn_py.graph.plan import Plan, Planner
+from armnn_py.graph.state import port, zeros
 from armnn_py.limits import MemoryBudget, out_of_memory
 from armnn_py.target import make_target
 from armnn_py.tensor import Array, TensorInfo
@@ -69,9 +70,28 @@ class Model:
         # For the shapes of the latest run: it spares a small model most of the time that `run` would take.
         self._latest_plan: Plan | None = None
         self._shortcut: _native.Shortcut | None = None
+        self._states = {name: state.before.info for name, state in network._states.items()}
+        self._carrier: Model | None = None
+        if self._states:
+            opened = network._with_open_states()
+            self._carrier = Model(opened, threads, isa, backends, max_memory=max_memory, winograd=winograd)
 
-    def run(self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None) -> dict[str, Array]:
-        """The outputs by name: new arrays, except for those that `out` has a contiguous array for."""
+    def new_state(self) -> dict[str, Array]:
+        """The model's state tensors by name, at zero, for `run` to carry on. Empty for a model that has none."""
+        return {name: zeros(info) for name, info in self._states.items()}
+
+    def run(
+        self,
+        inputs: Mapping[str, ArrayLike],
+        out: Mapping[str, Array] | None = None,
+        state: dict[str, Array] | None = None,
+    ) -> dict[str, Array]:
+        """The outputs by name: new arrays, except for those that `out` has a contiguous array for.
+
+        State tensors start from zero, or from `state`, whose arrays a run that succeeds replaces with new ones.
+        """
+        if state is not None:
+            return self._run_from(state, inputs, out)
         if (shortcut := self._shortcut) and not profiling.active:
             try:
                 if (outputs := shortcut.run(inputs, out)) is not None:
@@ -98,6 +118,20 @@ class Model:
             names = {"input": list(self.inputs), "output": list(self.outputs)}
             message = re.sub(r"(input|output) (\d+)", lambda m: f"{m[1]} {names[m[1]][int(m[2])]!r}", str(error))
             raise InvalidArgumentError(message) from None
+
+    def _run_from(
+        self, state: dict[str, Array], inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None
+    ) -> dict[str, Array]:
+        if not isinstance(state, dict):
+            raise InvalidArgumentError(f"the state is a {type(state).__name__}; expected the dict from new_state")
+        check_names("state", state, self._states, required=self._states)
+        if self._carrier is None:
+            return self.run(inputs, out)
+        check_names("input", inputs, self.inputs, required=self.inputs)
+        check_names("output", {} if out is None else out, self.outputs, required=())
+        outputs = self._carrier.run({**inputs, **{port(name): array for name, array in state.items()}}, out)
+        state.update({name: outputs.pop(port(name)) for name in self._states})
+        return outputs
 
     def _prepare(self, inputs: Mapping[str, ArrayLike]) -> tuple[list[Plan], list[Array]]:
         """The plans that these inputs lead through, and what the last one reads. All before it have been run."""

@@ -1,5 +1,6 @@
 """Builds a graph, layer by layer."""
 
+import copy
 import weakref
 from collections.abc import Container, Iterable
 
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.state import State, from_zero, port
 from armnn_py.graph.symbols import traced
-from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import named, unknown
 from armnn_py.workloads.core import Descriptor
@@ -29,18 +31,25 @@ class Network:
     def __init__(self) -> None:
         self._inputs: dict[str, Tensor] = {}
         self._outputs: dict[str, Tensor] = {}
+        self._states: dict[str, State] = {}
         self._layers: list[Layer] = []
         self._tensors: set[Tensor] = set()
         self._foldable_bytes = _FOLDING_ALLOWANCE
         self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
 
-    def add_input(self, name: str, shape: Iterable[int | str | None], data_type: object = DataType.FLOAT32) -> Tensor:
+    def add_input(
+        self,
+        name: str,
+        shape: Iterable[int | str | None],
+        data_type: object = DataType.FLOAT32,
+        quantization: Quantization | None = None,
+    ) -> Tensor:
         """A size may be a name, or None, to be set by each run. Sizes of one name must then be equal."""
         _check_new_name("input", name, self._inputs)
         if isinstance(shape, str) or not isinstance(shape, Iterable):
             raise InvalidArgumentError(f"input {name!r}: the shape is {shape!r}; expected a sequence of sizes")
         sizes = [unknown() if size is None else named(size) if isinstance(size, str) else size for size in shape]
-        self._inputs[name] = tensor = Tensor(TensorInfo(sizes, data_type))
+        self._inputs[name] = tensor = Tensor(TensorInfo(sizes, data_type, quantization=quantization))
         self._tensors.add(tensor)
         return tensor
 
@@ -83,6 +92,24 @@ class Network:
         self._counted.update([*given, *(constants or ())])
         return constants
 
+    def _add_state(self, name: str, info: TensorInfo) -> Tensor:
+        """A tensor that is zero when a run starts, unless the caller carries it on from the run before."""
+        tensor = Tensor(info)
+        self._states[name] = State(tensor, tensor)
+        self._tensors.add(tensor)
+        return tensor
+
+    def _update_state(self, name: str, tensor: Tensor) -> None:
+        self._states[name] = State(self._states[name].before, self._own(tensor))
+
+    def _with_open_states(self) -> "Network":
+        """The same layers, with each state as an input and an output."""
+        network = copy.copy(self)
+        network._inputs = self._inputs | {port(name): state.before for name, state in self._states.items()}
+        network._outputs = self._outputs | {port(name): state.after for name, state in self._states.items()}
+        network._states = {}
+        return network
+
     def _add_input_like(self, tensor: Tensor) -> Tensor:
         """An input that stands for a tensor of an enclosing graph. A constant is read directly."""
         own = Tensor(tensor.info.with_shape(tensor.info.shape), symbols=tensor.symbols)
@@ -103,7 +130,8 @@ class Network:
     def _graph(self) -> Graph:
         if not self._outputs:
             raise InvalidArgumentError("the network has no output; call add_output")
-        return Graph(dict(self._inputs), dict(self._outputs), list(self._layers))
+        graph = Graph(dict(self._inputs), dict(self._outputs), list(self._layers))
+        return from_zero(graph, self._states.values()) if self._states else graph
 
 
 def _check_new_name(role: str, name: object, taken: Container[str]) -> None:

@@ -1,0 +1,15 @@
+"""TFLite. `file.py` reads the file and `graph.py` walks it; the modules imported here each hold a family of nodes."""
+
+from armnn_py.importers.tflite import (  # noqa: F401
+    elementwise,
+    indexing,
+    movement,
+    recurrent,
+    reduction,
+    shapes,
+    weighted,
+    windows,
+)
+from armnn_py.importers.tflite.graph import import_tflite
+
+__all__ = ["import_tflite"]

@@ -1,0 +1,185 @@
+"""Activations, unary maths, arithmetic, comparisons, logic and casts."""
+
+import functools
+
+import numpy as np
+from tflite import ActivationFunctionType as Fused
+
+from armnn_py.errors import UnsupportedError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.tflite.file import names_of
+from armnn_py.importers.tflite.node import Node, chosen, imports
+from armnn_py.tensor import DataType
+from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.cast import CastDescriptor
+from armnn_py.workloads.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.core.checks import check_type
+from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.prelu import PreluDescriptor
+from armnn_py.workloads.reshape import ReshapeDescriptor
+from armnn_py.workloads.where import WhereDescriptor
+
+_SAME_NAMES = "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG NEG RELU ROUND RSQRT SIGN SIN SQRT SQUARE TANH"
+ACTIVATIONS = {
+    **{name: ActivationDescriptor(function=ActivationFunction[name]) for name in _SAME_NAMES.split()},
+    "LOGISTIC": ActivationDescriptor(function=ActivationFunction.SIGMOID),
+    "RELU6": ActivationDescriptor(function=ActivationFunction.BOUNDED_RELU, a=6, b=0),
+    "RELU_0_TO_1": ActivationDescriptor(function=ActivationFunction.BOUNDED_RELU, a=1, b=0),
+    "RELU_N1_TO_1": ActivationDescriptor(function=ActivationFunction.BOUNDED_RELU, a=1, b=-1),
+}
+_ARITHMETIC = {name: BinaryOperation[name] for name in ("ADD", "SUB", "MUL", "DIV")}
+_BINARY = {
+    "MAXIMUM": BinaryOperation.MAXIMUM,
+    "MINIMUM": BinaryOperation.MINIMUM,
+    "POW": BinaryOperation.POWER,
+    "SQUARED_DIFFERENCE": BinaryOperation.SQUARED_DIFFERENCE,
+    "FLOOR_MOD": BinaryOperation.MODULO,
+    "LOGICAL_AND": BinaryOperation.AND,
+    "LOGICAL_OR": BinaryOperation.OR,
+    "BITWISE_XOR": BinaryOperation.XOR,
+}
+_COMPARISONS = {
+    "EQUAL": ComparisonOperation.EQUAL,
+    "NOT_EQUAL": ComparisonOperation.NOT_EQUAL,
+    "LESS": ComparisonOperation.LESS,
+    "LESS_EQUAL": ComparisonOperation.LESS_OR_EQUAL,
+    "GREATER": ComparisonOperation.GREATER,
+    "GREATER_EQUAL": ComparisonOperation.GREATER_OR_EQUAL,
+}
+
+
+def fused_activation(code: int) -> ActivationDescriptor | None:
+    name = chosen("fused_activation_function", code, names_of(Fused))
+    if code in (Fused.TANH, Fused.SIGN_BIT):
+        # LiteRT's kernels only clamp: they skip these two without a word.
+        raise UnsupportedError(f"the fused activation {name} is not supported")
+    return ACTIVATIONS.get(name)
+
+
+def activated(node: Node, x: Tensor, activation: ActivationDescriptor | None) -> Tensor:
+    """A layer of its own, which CpuAcc's passes move into the one before."""
+    if activation is None:
+        return x
+    if x.info.data_type.is_float or x.info.quantization:
+        return node.add(activation, x)
+    return _on_integers(node, x, activation)
+
+
+def _on_integers(node: Node, x: Tensor, activation: ActivationDescriptor) -> Tensor:
+    def number(value: float) -> Tensor:
+        return Tensor.constant(np.array(value).astype(x.info.data_type.dtype))
+
+    def clamped(low: float, high: float) -> Tensor:
+        raised = binary(BinaryOperation.MAXIMUM, node, x, number(low))
+        return binary(BinaryOperation.MINIMUM, node, raised, number(high))
+
+    check_type("the input", x.info, [DataType.INT8, DataType.INT16, DataType.INT32, DataType.INT64])
+    match activation.function:
+        case ActivationFunction.RELU:
+            return binary(BinaryOperation.MAXIMUM, node, x, number(0))
+        case ActivationFunction.BOUNDED_RELU:
+            return clamped(activation.b or 0, activation.a or 0)
+        case ActivationFunction.SIGN:
+            return clamped(-1, 1)
+        case ActivationFunction.NEG:
+            return binary(BinaryOperation.SUB, node, number(0), x)
+        case ActivationFunction.ABS:
+            return binary(BinaryOperation.MAXIMUM, node, x, binary(BinaryOperation.SUB, node, number(0), x))
+    return node.add(activation, x)
+
+
+def converted(node: Node, x: Tensor, data_type: DataType) -> Tensor:
+    return x if x.info.data_type is data_type else node.add(CastDescriptor(data_type=data_type), x)
+
+
+def unary(activation: ActivationDescriptor, node: Node, x: Tensor) -> Tensor:
+    return activated(node, x, activation)
+
+
+def binary(operation: BinaryOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
+    return node.add(ElementwiseBinaryDescriptor(operation=operation), left, right)
+
+
+def arithmetic(
+    operation: BinaryOperation,
+    node: Node,
+    left: Tensor,
+    right: Tensor,
+    *,
+    fused_activation_function: int = 0,
+    pot_scale_int16: bool = True,  # concerns only int16
+) -> Tensor:
+    return activated(node, binary(operation, node, left, right), fused_activation(fused_activation_function))
+
+
+def compare(operation: ComparisonOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
+    return node.add(ComparisonDescriptor(operation=operation), left, right)
+
+
+for _name, _activation in ACTIVATIONS.items():
+    imports(_name)(functools.partial(unary, _activation))
+for _name, _operation in _ARITHMETIC.items():
+    imports(_name)(functools.partial(arithmetic, _operation))
+for _name, _operation in _BINARY.items():
+    imports(_name)(functools.partial(binary, _operation))
+for _name, _comparison in _COMPARISONS.items():
+    imports(_name)(functools.partial(compare, _comparison))
+
+
+@imports("LEAKY_RELU")
+def leaky_relu(node: Node, x: Tensor, *, alpha: float = 0) -> Tensor:
+    return unary(ActivationDescriptor(function=ActivationFunction.LEAKY_RELU, a=alpha), node, x)
+
+
+@imports("GELU")
+def gelu(node: Node, x: Tensor, *, approximate: bool = False) -> Tensor:
+    function = ActivationFunction.GELU_TANH if approximate else ActivationFunction.GELU
+    return unary(ActivationDescriptor(function=function), node, x)
+
+
+@imports("PRELU")
+def prelu(node: Node, x: Tensor, alpha: Tensor) -> Tensor:
+    return node.add(PreluDescriptor(), x, alpha)
+
+
+@imports("ADD_N")
+def add_n(node: Node, first: Tensor, *others: Tensor) -> Tensor:
+    return functools.reduce(functools.partial(binary, BinaryOperation.ADD, node), others, first)
+
+
+@imports("FLOOR_DIV")
+def floor_div(node: Node, left: Tensor, right: Tensor) -> Tensor:
+    if left.info.data_type.is_float:
+        return node.add(ACTIVATIONS["FLOOR"], binary(BinaryOperation.DIV, node, left, right))
+    multiple = binary(BinaryOperation.SUB, node, left, binary(BinaryOperation.MODULO, node, left, right))
+    return binary(BinaryOperation.DIV, node, multiple, right)
+
+
+@imports("LOGICAL_NOT")
+def logical_not(node: Node, x: Tensor) -> Tensor:
+    return binary(BinaryOperation.XOR, node, x, Tensor.constant(np.array(True)))
+
+
+@imports("SELECT_V2")
+def select_v2(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
+    return node.add(WhereDescriptor(), condition, if_true, if_false)
+
+
+@imports("SELECT")
+def select(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
+    """A vector of conditions chooses along the first axis."""
+    if condition.info.rank == 1 and if_true.info.rank > 1:
+        condition = node.add(ReshapeDescriptor(shape=((0,), *[1] * (if_true.info.rank - 1))), condition)
+    return select_v2(node, condition, if_true, if_false)
+
+
+@imports("CAST")
+def cast(node: Node, x: Tensor, *, in_data_type: int = 0, out_data_type: int = 0) -> Tensor:
+    """The options only repeat the tensors' types."""
+    return converted(node, x, node.result.data_type)
+
+
+@imports("DEQUANTIZE")
+def dequantize(node: Node, x: Tensor) -> Tensor:
+    check_type("the input", x.info, [DataType.FLOAT16, DataType.BFLOAT16])
+    return converted(node, x, DataType.FLOAT32)

@@ -1,0 +1,181 @@
+"""Reads the first subgraph of a TFLite file into plain records. Nothing else touches the flatbuffer."""
+
+import functools
+import inspect
+import re
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tflite
+
+from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.tensor import Array
+
+_SCHEMA_VERSION = 3
+# A table with no fields, whose accessors give the schema's defaults.
+_EMPTY_TABLE = struct.pack("<IHHi", 8, 4, 4, 4)
+
+
+def names_of(enumeration: type) -> dict[int, str]:
+    return {value: name for name, value in vars(enumeration).items() if not name.startswith("_")}
+
+
+OPERATORS, TYPES, _OPTIONS = map(names_of, (tflite.BuiltinOperator, tflite.TensorType, tflite.BuiltinOptions))
+
+
+@dataclass(frozen=True)
+class StoredTensor:
+    name: str
+    type: str
+    shape: Array
+    signature: Array  # the shape with -1 for each size that may vary, or empty
+    data: Array  # bytes
+    scales: Array
+    offsets: Array
+    quantized_axis: int
+    is_variable: bool
+    is_sparse: bool
+    has_custom_quantization: bool
+
+
+@dataclass(frozen=True)
+class StoredNode:
+    operator: str
+    is_custom: bool
+    version: int
+    inputs: Sequence[int | None]
+    outputs: Sequence[int]
+    intermediates: Sequence[int]
+    options: Mapping[str, Any]
+    changed_options: Sequence[str]  # those that differ from the schema's defaults
+
+
+@dataclass(frozen=True)
+class File:
+    tensors: Sequence[StoredTensor]
+    nodes: Sequence[StoredNode]
+    inputs: Sequence[int]
+    outputs: Sequence[int]
+
+
+class _Content(bytes):
+    """Strings are read as slices, which would come out short from a file that is."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice) and index.stop >= len(self):
+            raise IndexError
+        return super().__getitem__(index)
+
+
+def read_file(content: bytes) -> File:
+    try:
+        return _read(_Content(content))
+    except (IndexError, OverflowError, TypeError, ValueError, struct.error):
+        raise ParseError("this TFLite model is damaged or cut short") from None
+
+
+def _read(content: bytes) -> File:
+    model = tflite.Model.GetRootAs(content)
+    if model.Version() != _SCHEMA_VERSION:
+        raise UnsupportedError(f"the model has schema version {model.Version()}; supported: {_SCHEMA_VERSION}")
+    graph = model.Subgraphs(0) if model.SubgraphsLength() else None
+    if graph is None or not graph.OutputsLength():
+        raise ParseError("this TFLite model has no graph with outputs")
+    buffers = [_bytes_of(buffer, content) for buffer in _tables(model, "Buffers")]
+    codes = [_code(code) for code in _tables(model, "OperatorCodes")]
+    tensors = [_tensor(tensor, buffers) for tensor in _tables(graph, "Tensors")]
+    nodes = [_node(node, codes, len(tensors)) for node in _tables(graph, "Operators")]
+    return File(tensors, nodes, _indices(graph, "Inputs", len(tensors)), _indices(graph, "Outputs", len(tensors)))
+
+
+def _tables(table: Any, field: str) -> list[Any]:
+    return [getattr(table, field)(index) for index in range(getattr(table, f"{field}Length")())]
+
+
+def _vector(table: Any, field: str) -> Array:
+    vector = getattr(table, f"{field}AsNumpy")() if table else None
+    return vector if isinstance(vector, np.ndarray) else np.empty(0, np.uint8)
+
+
+def _indices(table: Any, field: str, count: int, lowest: int = 0) -> list[int]:
+    indices: list[int] = _vector(table, field).tolist()
+    for index in indices:
+        if not lowest <= index < count:
+            raise ParseError(f"this TFLite model is damaged: it refers to tensor {index}, and has {count}")
+    return indices
+
+
+def _text(string: bytes | None) -> str:
+    return (string or b"").decode(errors="replace")
+
+
+def _bytes_of(buffer: Any, content: bytes) -> Array:
+    """A file beyond 2 GB has its weights after the flatbuffer."""
+    if buffer.Offset() > 1:
+        return np.frombuffer(content, np.uint8, buffer.Size(), buffer.Offset())
+    return _vector(buffer, "Data")
+
+
+def _code(code: Any) -> tuple[str, bool, int]:
+    number = code.BuiltinCode()
+    if number == tflite.BuiltinOperator.CUSTOM:
+        return _text(code.CustomCode()), True, code.Version()
+    return OPERATORS.get(number, f"builtin {number}"), False, code.Version()
+
+
+def _tensor(tensor: Any, buffers: Sequence[Array]) -> StoredTensor:
+    quantization = tensor.Quantization()
+    return StoredTensor(
+        name=_text(tensor.Name()),
+        type=TYPES.get(tensor.Type(), str(tensor.Type())),
+        shape=_vector(tensor, "Shape"),
+        signature=_vector(tensor, "ShapeSignature"),
+        data=buffers[tensor.Buffer()] if tensor.Buffer() else np.empty(0, np.uint8),
+        scales=_vector(quantization, "Scale"),
+        offsets=_vector(quantization, "ZeroPoint"),
+        quantized_axis=quantization.QuantizedDimension() if quantization else 0,
+        is_variable=tensor.IsVariable(),
+        is_sparse=tensor.Sparsity() is not None,
+        has_custom_quantization=bool(quantization and quantization.DetailsType()),
+    )
+
+
+def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) -> StoredNode:
+    options, defaults, table = {}, {}, node.BuiltinOptions()
+    if table is not None and (kind := getattr(tflite, _OPTIONS.get(node.BuiltinOptionsType(), ""), None)):
+        reader = kind()
+        reader.Init(table.Bytes, table.Pos)
+        options, defaults = _fields(reader), _defaults(kind)
+    return StoredNode(
+        *codes[node.OpcodeIndex()],
+        inputs=[None if index == -1 else index for index in _indices(node, "Inputs", tensor_count, lowest=-1)],
+        outputs=_indices(node, "Outputs", tensor_count),
+        intermediates=_indices(node, "Intermediates", tensor_count),
+        options=options,
+        changed_options=[name for name, value in options.items() if value != defaults[name]],
+    )
+
+
+@functools.cache
+def accessors(kind: type) -> dict[str, str]:
+    """Each field of a table of options, by its name in the schema."""
+    methods = (name for name, member in vars(kind).items() if inspect.isfunction(member))
+    fields = (name for name in methods if not name.endswith(("Init", "AsNumpy", "Length", "IsNone")))
+    return {re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower(): name for name in fields}
+
+
+def _fields(reader: Any) -> dict[str, Any]:
+    def value(field: str) -> Any:
+        is_vector = hasattr(reader, f"{field}AsNumpy")
+        return tuple(_vector(reader, field).tolist()) if is_vector else getattr(reader, field)()
+
+    kind: type = type(reader)
+    return {name: value(field) for name, field in accessors(kind).items()}
+
+
+@functools.cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    return _fields(kind.GetRootAs(_EMPTY_TABLE))

@@ -1,0 +1,159 @@
+"""Walks a TFLite file and builds a `Network`, collecting every node that cannot be imported."""
+
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_context
+from armnn_py.graph import Network
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.node import RankNotKnown, combined
+from armnn_py.importers.tflite.file import File, StoredNode, read_file
+from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
+from armnn_py.importers.tflite.stored import constant_of, declared_info, resizable_info, state_info
+from armnn_py.tensor import TensorInfo
+
+
+def import_tflite(content: bytes) -> Network:
+    return Reader(read_file(content)).network()
+
+
+def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
+    """The inputs and the outputs of a model that cannot be loaded, without those that no `TensorInfo` can describe."""
+    inputs, outputs = dict[str, TensorInfo](), dict[str, TensorInfo]()
+    file = read_file(content)
+    names = tensor_names(file)
+    for infos, indices in ((inputs, file.inputs), (outputs, file.outputs)):
+        for index in indices:
+            with contextlib.suppress(ArmnnError):
+                infos[names[index]] = resizable_info(file.tensors[index])
+    return inputs, outputs
+
+
+def tensor_names(file: File) -> list[str]:
+    """A name that is empty, or that several of the inputs, outputs and states share, gets the tensor's index."""
+    visible = {*file.inputs, *file.outputs, *(index for index, x in enumerate(file.tensors) if x.is_variable)}
+    counts = Counter(file.tensors[index].name for index in visible)
+    return [x.name if x.name and counts[x.name] <= 1 else f"{x.name}#{index}" for index, x in enumerate(file.tensors)]
+
+
+class Reader:
+    def __init__(self, file: File) -> None:
+        self._file, self._names, self._network = file, tensor_names(file), Network()
+        # None stands for a tensor that was refused, or whose node was.
+        self._tensors: dict[int, Tensor | None] = {}
+        self._states: set[int] = set()
+        self._problems: list[ArmnnError] = []
+
+    def network(self) -> Network:
+        for index in dict.fromkeys(self._file.inputs):
+            with self._defining([index], f"input {self._names[index]!r}"):
+                info = resizable_info(self._file.tensors[index])
+                self._tensors[index] = self._network.add_input(
+                    self._names[index], info.shape, info.data_type, info.quantization
+                )
+        for position, node in enumerate(self._file.nodes):
+            name = self._names[node.outputs[0]] if node.outputs else f"#{position}"
+            with self._defining(node.outputs, f"node {name!r} ({node.operator})"):
+                self._read_node(node, name)
+        for index in dict.fromkeys(self._file.outputs):
+            with self._defining([], f"output {self._names[index]!r}"):
+                if tensor := self._look_up(index):
+                    self._network.add_output(self._names[index], tensor)
+        if self._problems:
+            error = combined(self._problems)
+            kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
+            raise kind(f"the model cannot be loaded:\n  {error}")
+        return self._network
+
+    @contextlib.contextmanager
+    def _defining(self, indices: Sequence[int], context: str) -> Iterator[None]:
+        try:
+            yield
+        except ArmnnError as error:
+            self._problems.append(with_context(context, error))
+            self._tensors.update(dict.fromkeys(indices))
+
+    def _look_up(self, index: int) -> Tensor | None:
+        if index not in self._tensors:
+            stored = self._file.tensors[index]
+            with self._defining([index], f"tensor {self._names[index]!r}"):
+                if stored.is_variable and not stored.data.size:
+                    self._tensors[index] = self._network._add_state(self._names[index], state_info(stored))
+                    self._states.add(index)
+                elif stored.data.size or not declared_info(stored).size:
+                    self._tensors[index] = constant_of(stored)
+                else:
+                    raise ParseError("it has no data, and is read before anything produces it")
+        return self._tensors[index]
+
+    def _declared(self, index: int) -> TensorInfo:
+        try:
+            return declared_info(self._file.tensors[index])
+        except ArmnnError as error:
+            raise with_context(f"tensor {self._names[index]!r}", error) from None
+
+    def _read_node(self, stored: StoredNode, name: str) -> None:
+        importer = _importer_of(stored)
+        inputs = [None if index is None else self._look_up(index) for index in stored.inputs]
+        options = {option: value for option, value in stored.options.items() if option in importer.options}
+        _check_form(importer, stored, options)
+        updated = [index for position, index in enumerate(stored.inputs) if position in importer.updates]
+        written = [*stored.outputs, *(index for index in updated if index is not None)]
+        node = Node(
+            self._network,
+            name,
+            stored.version,
+            len(written),
+            results=[self._declared(index) for index in written],
+            intermediates=[self._declared(index).quantization for index in stored.intermediates],
+        )
+        if any(index is not None and tensor is None for index, tensor in zip(stored.inputs, inputs)):
+            self._tensors.update(dict.fromkeys(written))
+            return
+        try:
+            results = node.call(functools.partial(_as_declared, importer, options), *inputs)
+        except RankNotKnown as need:
+            raise UnsupportedError(f"the result's rank depends on sizes of {need.role} that vary") from None
+        for index, tensor in zip(written, results):
+            self._tensors[index] = tensor
+            if index in self._states:
+                self._network._update_state(self._names[index], tensor)
+
+
+def _importer_of(stored: StoredNode) -> Importer:
+    if stored.is_custom:
+        raise UnsupportedError("custom operators are not supported")
+    if stored.operator not in IMPORTERS:
+        raise UnsupportedError("the operator is not supported")
+    importer = IMPORTERS[stored.operator]
+    if unread := [f"{name}={stored.options[name]}" for name in stored.changed_options if name not in importer.options]:
+        raise UnsupportedError(f"the option(s) {', '.join(unread)} are not supported")
+    return importer
+
+
+def _check_form(importer: Importer, stored: StoredNode, options: dict[str, Any]) -> None:
+    if not stored.outputs:
+        raise ParseError("it has no output")
+    try:
+        arguments = importer.signature.bind("node", *stored.inputs, **options).arguments
+    except TypeError as error:
+        raise ParseError(f"its {len(stored.inputs)} input(s) and its options do not fit: {error}") from None
+    for name, value in arguments.items():
+        parameter = importer.signature.parameters[name]
+        given = value if parameter.kind is parameter.VAR_POSITIONAL else [value]
+        if None in given and parameter.default is not None and parameter.annotation != Tensor | None:
+            raise ParseError(f"the input {name!r} is left out")
+
+
+def _as_declared(importer: Importer, options: dict[str, Any], node: Node, *inputs: Tensor | None) -> list[Tensor]:
+    result = importer.function(node, *inputs, **options)
+    outputs = [result] if isinstance(result, Tensor) else list(result)
+    if len(outputs) != node.output_count:
+        raise ParseError(f"it has {node.output_count} output(s); expected {len(outputs)}")
+    for output, declared in zip(outputs, node.results):
+        if (output.info.data_type, output.info.quantization) != (declared.data_type, declared.quantization):
+            raise ParseError(f"its result is {output.info}, but the file declares {declared}")
+    return outputs

@@ -1,0 +1,48 @@
+"""Hybrid layers have float data and int8 weights. LiteRT quantises the data on each run, and multiplies integers.
+
+Here the layer is a float one, on dequantised weights and on data that is rounded to the same 8-bit grid.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, converted
+from armnn_py.importers.tflite.node import Node
+from armnn_py.tensor import DataType
+from armnn_py.workloads.elementwise_binary import BinaryOperation
+from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
+
+
+def float_weights(node: Node, weights: Tensor) -> Tensor:
+    if (quantization := weights.info.quantization) is None:
+        return converted(node, weights, DataType.FLOAT32) if weights.info.data_type.is_float else weights
+    # They have no zero point, and old files call them uint8 although they are signed.
+    steps = node.constant("the weights", weights)
+    steps = steps.view(np.int8) if steps.dtype == np.uint8 else steps
+    shape = [-1 if axis == quantization.axis else 1 for axis in range(steps.ndim)]
+    with np.errstate(over="ignore"):
+        return Tensor.constant(steps.astype(np.float32) * np.array(quantization.scales, np.float32).reshape(shape))
+
+
+def on_byte_grid(node: Node, x: Tensor, axes: Iterable[int], asymmetric: bool) -> Tensor:
+    """The elements along `axes` share a grid, which holds zero and spans their range, or their largest magnitude."""
+    shared = tuple(axes)
+
+    def extreme(operation: ReduceOperation, values: Tensor) -> Tensor:
+        return node.add(ReduceDescriptor(operation=operation, axes=shared, keep_dims=True), values)
+
+    def with_number(operation: BinaryOperation, values: Tensor, number: float) -> Tensor:
+        return binary(operation, node, values, Tensor.constant(np.array(number, np.float32)))
+
+    if asymmetric:
+        high = with_number(BinaryOperation.MAXIMUM, extreme(ReduceOperation.MAX, x), 0)
+        low = with_number(BinaryOperation.MINIMUM, extreme(ReduceOperation.MIN, x), 0)
+        span = binary(BinaryOperation.SUB, node, high, low)
+    else:
+        span = extreme(ReduceOperation.MAX, node.add(ACTIVATIONS["ABS"], x))
+    step = with_number(BinaryOperation.DIV, span, 255 if asymmetric else 127)
+    step = with_number(BinaryOperation.MAXIMUM, step, 2.0**-126)
+    steps = node.add(ACTIVATIONS["ROUND"], binary(BinaryOperation.DIV, node, x, step))
+    return binary(BinaryOperation.MUL, node, steps, step)

@@ -1,0 +1,74 @@
+"""What an importer function is, and what it is given.
+
+    @imports("LEAKY_RELU")
+    def leaky_relu(node: Node, x: Tensor, *, alpha: float = 0) -> Tensor: ...
+
+Positional parameters are the node's inputs (None for one left out, where that is the default) and keyword parameters
+are its options, named as in the schema. One with a default may be absent from the file. An option that the function
+does not name is refused unless it has the schema's default, so none is ever ignored by accident.
+
+`importers/node.py` shows how to read a value that the model computes.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from armnn_py.errors import ParseError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers import node as shared
+from armnn_py.tensor import Quantization, TensorInfo
+
+Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
+T = TypeVar("T")
+
+
+@dataclass
+class Node(shared.Node):
+    # As the file declares them. Their types and quantisations count, and their shapes do not.
+    results: Sequence[TensorInfo] = ()
+    intermediates: Sequence[Quantization | None] = ()
+
+    @property
+    def result(self) -> TensorInfo:
+        return self.results[0]
+
+    def defer(
+        self,
+        function: Callable[..., Tensor | Sequence[Tensor]],
+        inputs: Sequence[Tensor | None],
+        outputs: Sequence[TensorInfo],
+        keeps_axes: bool = False,
+    ) -> list[Tensor]:
+        declared = [result.with_shape(output.shape) for result, output in zip(self.results, outputs)]
+        return super().defer(function, inputs, declared, keeps_axes)
+
+
+def chosen(option: str, number: int, choices: Mapping[int, T]) -> T:
+    """What a value of one of the schema's enumerations stands for."""
+    if number not in choices:
+        raise ParseError(f"{option} is {number}; expected one of {', '.join(map(str, choices))}")
+    return choices[number]
+
+
+@dataclass(frozen=True)
+class Importer:
+    function: Callable[..., Tensor | Sequence[Tensor]]
+    signature: inspect.Signature
+    options: frozenset[str]
+    # The positions of inputs that are state tensors. The function returns their new values after its outputs.
+    updates: Sequence[int]
+
+
+IMPORTERS: dict[str, Importer] = {}
+
+
+def imports(*operators: str, updates: Sequence[int] = ()) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        signature = inspect.signature(function)
+        options = frozenset(p.name for p in signature.parameters.values() if p.kind is p.KEYWORD_ONLY)
+        IMPORTERS.update(dict.fromkeys(operators, Importer(function, signature, options, updates)))
+        return function
+
+    return register

@@ -1,0 +1,204 @@
+"""The LSTM over a sequence, and over one step. Its weights are rearranged by layers, which fold away at load."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from tflite import ActivationFunctionType as Fused
+
+from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.shapes import reshaped, unsqueezed
+from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, fused_activation
+from armnn_py.importers.tflite.hybrid import float_weights
+from armnn_py.importers.tflite.indexing import cut
+from armnn_py.importers.tflite.movement import pack
+from armnn_py.importers.tflite.node import Node, imports
+from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.core.checks import check_rank, check_shape
+from armnn_py.workloads.elementwise_binary import BinaryOperation
+from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
+from armnn_py.workloads.reshape import kept
+from armnn_py.workloads.rnn import RnnCell, RnnDescriptor, RnnInput
+from armnn_py.workloads.transpose import TransposeDescriptor
+
+_STATES = (18, 19)
+_SIGMOID = ACTIVATIONS["LOGISTIC"]
+_MOST_UNROLLED_STEPS = 4096
+
+
+class Gate(NamedTuple):
+    input_weights: Tensor
+    recurrent_weights: Tensor
+    bias: Tensor
+    peephole: Tensor | None
+    norm_weights: Tensor | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Lstm:
+    # Input, forget, candidate, output. Without the first, it is 1 minus the second.
+    gates: Sequence[Gate]
+    projection: Tensor | None
+    projection_bias: Tensor | None
+    hidden: Tensor
+    cell: Tensor
+    activation: ActivationDescriptor
+    cell_clip: float | None
+    projection_clip: float | None
+    time_major: bool
+
+
+def _read(inputs: Sequence[Tensor | None], activation: int, cell_clip: float, proj_clip: float, major: bool) -> Lstm:
+    """The inputs after the data."""
+    if len(inputs) not in (19, 23):
+        raise ParseError(f"it has {len(inputs) + 1} inputs; expected 20 or 24")
+    projection, projection_bias, hidden, cell = inputs[15:19]
+    peepholes, norms = [*inputs[8:10], None, inputs[10]], inputs[19:] or [None] * 4
+    columns = list(zip(inputs[0:4], inputs[4:8], inputs[11:15], peepholes, norms))
+    gates = [Gate(w, r, b, peephole, norm) for w, r, b, peephole, norm in columns if w and r and b]
+    if not hidden or not cell or len(gates) != 3 + any(columns[0]):
+        raise ParseError("a state, or some of a gate's weights and bias, is left out")
+    peeping = [*gates[:-2], gates[-1]]
+    if len({not gate.peephole for gate in peeping}) > 1 or len({not gate.norm_weights for gate in gates}) > 1:
+        raise ParseError("only some gates have a peephole, or weights for layer normalisation")
+    if not (cell_clip >= 0 and proj_clip >= 0):
+        raise InvalidArgumentError(f"cell_clip is {cell_clip} and proj_clip is {proj_clip}; expected at least 0")
+    function = ACTIVATIONS["TANH"] if activation == Fused.TANH else fused_activation(activation)
+    return Lstm(
+        gates,
+        projection,
+        projection and projection_bias,
+        hidden,
+        cell,
+        function or ActivationDescriptor(function=ActivationFunction.LINEAR, a=1, b=0),
+        cell_clip or None,
+        (proj_clip or None) if projection else None,
+        major,
+    )
+
+
+@imports("UNIDIRECTIONAL_SEQUENCE_LSTM", updates=_STATES)
+def sequence_lstm(
+    node: Node,
+    x: Tensor,
+    *inputs: Tensor | None,
+    fused_activation_function: int,
+    cell_clip: float,
+    proj_clip: float,
+    time_major: bool,
+    asymmetric_quantize_inputs: bool,  # a hybrid LSTM quantises no data here
+) -> list[Tensor]:
+    lstm = _read(inputs, fused_activation_function, cell_clip, proj_clip, time_major)
+    check_rank("the input", x.info, 3, 3)
+    check_rank("the recurrent weights tensor", lstm.gates[0].recurrent_weights.info, 2, 2)
+    batch, (units, width) = x.info.shape[time_major], lstm.gates[0].recurrent_weights.info.shape
+    for role, state, size in (("the hidden state", lstm.hidden, width), ("the cell state", lstm.cell, units)):
+        if state.info.size != batch * size:
+            raise InvalidArgumentError(f"{role} has shape {state.info.shape}; expected {(batch, size)}")
+    node.expect(x.info.with_shape((*x.info.shape[:2], width)), lstm.hidden.info, lstm.cell.info, keeps_axes=False)
+    rows = {"hidden": reshaped(node, lstm.hidden, -1, width), "cell": reshaped(node, lstm.cell, -1, units)}
+    y, *states = _in_floats(node, x, dataclasses.replace(lstm, hidden=rows["hidden"], cell=rows["cell"]))
+    return [y, *(reshaped(node, new, *old.info.shape) for new, old in zip(states, (lstm.hidden, lstm.cell)))]
+
+
+@imports("LSTM", updates=_STATES)
+def one_step(
+    node: Node,
+    x: Tensor,
+    *inputs: Tensor | None,
+    fused_activation_function: int,
+    cell_clip: float,
+    proj_clip: float,
+    asymmetric_quantize_inputs: bool,
+) -> list[Tensor]:
+    y, *states = sequence_lstm(
+        node,
+        unsqueezed(node, x, axes=[0]),
+        *inputs,
+        fused_activation_function=fused_activation_function,
+        cell_clip=cell_clip,
+        proj_clip=proj_clip,
+        time_major=True,
+        asymmetric_quantize_inputs=asymmetric_quantize_inputs,
+    )
+    return [reshaped(node, y, *kept([1, 2])), *states]
+
+
+def _in_floats(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    gates = [Gate._make(tensor and float_weights(node, tensor) for tensor in gate) for gate in lstm.gates]
+    lstm = dataclasses.replace(lstm, gates=gates, projection=lstm.projection and float_weights(node, lstm.projection))
+    has_projection_bias = lstm.projection_bias and node.constant("the projection's bias", lstm.projection_bias).any()
+    return (
+        _step_by_step(node, x, lstm) if gates[0].norm_weights or has_projection_bias else _as_one_layer(node, x, lstm)
+    )
+
+
+def _as_one_layer(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    def stacked(tensors: Sequence[Tensor | None], *order: int) -> Tensor:
+        joined = pack(node, *filter(None, tensors))
+        return unsqueezed(node, node.add(TransposeDescriptor(permutation=order), joined), axes=[0, 1])
+
+    gates = list(lstm.gates)
+    if len(gates) == 3:
+        # 1 - sigmoid(z) is sigmoid(-z).
+        gates.insert(0, Gate._make(tensor and node.add(ACTIVATIONS["NEG"], tensor) for tensor in gates[0]))
+    input_weights, recurrent_weights, biases, peepholes, _ = zip(*gates)
+    projection = lstm.projection and node.add(TransposeDescriptor(permutation=(1, 0)), lstm.projection)
+    optional = {
+        RnnInput.BIAS: stacked(biases, 0, 1),
+        RnnInput.INITIAL_HIDDEN: unsqueezed(node, lstm.hidden, axes=[0, 1]),
+        RnnInput.INITIAL_CELL: unsqueezed(node, lstm.cell, axes=[0, 1]),
+        RnnInput.PEEPHOLE: peepholes[0] and stacked(peepholes, 0, 1),
+        RnnInput.PROJECTION: projection and unsqueezed(node, projection, axes=[0, 1]),
+    }
+    params = RnnDescriptor(
+        cell=RnnCell.LSTM,
+        batch_major=not lstm.time_major,
+        optional_inputs=tuple(role for role, tensor in optional.items() if tensor),
+        activations=() if lstm.activation == ACTIVATIONS["TANH"] else (_SIGMOID, lstm.activation, lstm.activation),
+        cell_clip=lstm.cell_clip,
+        projection_clip=lstm.projection_clip,
+    )
+    weights = stacked(input_weights, 2, 0, 1), stacked(recurrent_weights, 2, 0, 1)
+    return node.add_with_outputs(params, x, *weights, *optional.values())
+
+
+def _step_by_step(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    """Layers for each step, as the recurrent workload neither normalises its gates nor adds to its projection."""
+    add, subtract, multiply = (functools.partial(binary, BinaryOperation[name], node) for name in ("ADD", "SUB", "MUL"))
+
+    def clipped(value: Tensor, bound: float | None) -> Tensor:
+        function = ActivationFunction.BOUNDED_RELU
+        return node.add(ActivationDescriptor(function=function, a=bound, b=-bound), value) if bound else value
+
+    def opening(gate: Gate, function: ActivationDescriptor) -> Tensor:
+        total = node.add(FullyConnectedDescriptor(), row, gate.input_weights, None if gate.norm_weights else gate.bias)
+        total = add(total, node.add(FullyConnectedDescriptor(), hidden, gate.recurrent_weights))
+        total = add(total, multiply(cell, gate.peephole)) if gate.peephole else total
+        if gate.norm_weights:
+            normalize = LayerNormalizationDescriptor(eps=1e-8, use_scale=True, use_shift=True)
+            total = node.add(normalize, total, gate.norm_weights, gate.bias)
+        return node.add(function, total)
+
+    time, hidden, cell, outputs = int(not lstm.time_major), lstm.hidden, lstm.cell, []
+    steps = node.shape("the input", x)[time]
+    check_shape("the hidden state", hidden.info, (x.info.shape[1 - time], hidden.info.shape[1]))
+    if not 0 < steps <= _MOST_UNROLLED_STEPS:
+        raise InvalidArgumentError(f"the input has {steps} steps; this LSTM takes 1 to {_MOST_UNROLLED_STEPS}")
+    for step in range(steps):
+        row = reshaped(node, cut(node, x, {time: (step, step + 1, 1)}), *kept([1 - time, 2]))
+        forget = opening(lstm.gates[-3], _SIGMOID)
+        one = Tensor.constant(np.ones((), np.float32))
+        admit = opening(lstm.gates[0], _SIGMOID) if len(lstm.gates) == 4 else subtract(one, forget)
+        cell = add(multiply(cell, forget), multiply(admit, opening(lstm.gates[-2], lstm.activation)))
+        cell = clipped(cell, lstm.cell_clip)
+        hidden = multiply(opening(lstm.gates[-1], _SIGMOID), node.add(lstm.activation, cell))
+        if lstm.projection:
+            hidden = node.add(FullyConnectedDescriptor(), hidden, lstm.projection, lstm.projection_bias)
+            hidden = clipped(hidden, lstm.projection_clip)
+        outputs.append(hidden)
+    return [pack(node, *outputs, axis=time), hidden, cell]

@@ -1,0 +1,88 @@
+"""Reductions, softmax and normalisations."""
+
+import functools
+
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.tflite.elementwise import converted
+from armnn_py.importers.tflite.node import Node, imports
+from armnn_py.importers.tflite.shapes import single
+from armnn_py.tensor import DataLayout
+from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
+from armnn_py.workloads.core.checks import normalized_axes
+from armnn_py.workloads.cumulative_sum import CumulativeSumDescriptor
+from armnn_py.workloads.local_response_normalization import LocalResponseNormalizationDescriptor
+from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
+from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
+from armnn_py.workloads.softmax import SoftmaxDescriptor
+from armnn_py.workloads.top_k import TopKDescriptor
+
+_REDUCTIONS = {
+    "MEAN": ReduceOperation.MEAN,
+    "SUM": ReduceOperation.SUM,
+    "REDUCE_PROD": ReduceOperation.PRODUCT,
+    "REDUCE_MIN": ReduceOperation.MIN,
+    "REDUCE_MAX": ReduceOperation.MAX,
+    "REDUCE_ALL": ReduceOperation.MIN,
+    "REDUCE_ANY": ReduceOperation.MAX,
+}
+
+
+def reduce(operation: ReduceOperation, node: Node, x: Tensor, axes: Tensor, *, keep_dims: bool = False) -> Tensor:
+    """An axis may be named twice."""
+    if not keep_dims:
+        node.expect_rank(x, x.info.rank - node.length("axes", axes))
+    distinct = {normalized_axes([axis], x.info.rank)[0] for axis in node.integers("axes", axes)}
+    return node.add(ReduceDescriptor(operation=operation, axes=tuple(sorted(distinct)), keep_dims=keep_dims), x)
+
+
+for _name, _operation in _REDUCTIONS.items():
+    imports(_name)(functools.partial(reduce, _operation))
+
+
+@imports("SOFTMAX")
+def softmax(node: Node, x: Tensor, *, beta: float) -> Tensor:
+    return node.add(SoftmaxDescriptor(beta=beta), x)
+
+
+@imports("LOG_SOFTMAX")
+def log_softmax(node: Node, x: Tensor) -> Tensor:
+    return node.add(SoftmaxDescriptor(logarithm=True), x)
+
+
+@imports("L2_NORMALIZATION")
+def l2_normalization(node: Node, x: Tensor) -> Tensor:
+    return node.add(LpNormalizationDescriptor(eps=1e-6), x)
+
+
+@imports("LOCAL_RESPONSE_NORMALIZATION")
+def local_response_normalization(
+    node: Node, x: Tensor, *, radius: int, bias: float, alpha: float, beta: float
+) -> Tensor:
+    """Alpha multiplies the window's sum here, and its mean in the descriptor."""
+    size = 2 * radius + 1
+    params = LocalResponseNormalizationDescriptor(
+        size=size, alpha=alpha * size, beta=beta, bias=bias, data_layout=DataLayout.NHWC
+    )
+    return node.add(params, x)
+
+
+def arg_min_max(function: ArgMinMaxFunction, node: Node, x: Tensor, axis: Tensor, *, output_type: int = 0) -> Tensor:
+    """The option only repeats the result's type."""
+    node.expect_rank(x, x.info.rank - 1)
+    indices = node.add(ArgMinMaxDescriptor(function=function, axis=single(node, "axis", axis)), x)
+    return converted(node, indices, node.result.data_type)
+
+
+for _function in ArgMinMaxFunction:
+    imports(f"ARG_{_function.name}")(functools.partial(arg_min_max, _function))
+
+
+@imports("TOPK_V2")
+def top_k(node: Node, x: Tensor, k: Tensor) -> list[Tensor]:
+    values, indices = node.add_with_outputs(TopKDescriptor(k=single(node, "k", k)), x)
+    return [values, converted(node, indices, node.results[-1].data_type)]
+
+
+@imports("CUMSUM")
+def cumsum(node: Node, x: Tensor, axis: Tensor, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
+    return node.add(CumulativeSumDescriptor(axis=single(node, "axis", axis), exclusive=exclusive, reverse=reverse), x)

@@ -1,0 +1,76 @@
+"""Nodes that read or change a shape, or make a tensor from one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers import shapes
+from armnn_py.importers.tflite.elementwise import converted
+from armnn_py.importers.tflite.node import Node, imports
+from armnn_py.tensor import DataType
+from armnn_py.workloads.shape import ShapeDescriptor
+
+
+def single(node: Node, role: str, tensor: Tensor) -> int:
+    """The value of an input that holds one number."""
+    values = node.integers(role, tensor)
+    if len(values) != 1:
+        raise InvalidArgumentError(f"{role} has {len(values)} elements; expected one")
+    return values[0]
+
+
+@imports("SHAPE")
+def shape(node: Node, x: Tensor, *, out_type: int = 0) -> Tensor:
+    """The option only repeats the result's type."""
+    return converted(node, shapes.shape(node, x), node.result.data_type)
+
+
+@imports("RANK")
+def rank(node: Node, x: Tensor) -> Tensor:
+    return Tensor.constant(np.array(x.info.rank, np.int32))
+
+
+@imports("RESHAPE")
+def reshape(node: Node, x: Tensor, shape: Tensor | None = None, *, new_shape: Sequence[int] = ()) -> Tensor:
+    if shape and shape.info.rank == 1 and shape.info.data_type in (DataType.INT32, DataType.INT64):
+        return shapes.reshape(node, x, shape, allowzero=True)
+    # Old converters write the shape of a scalar as one zero.
+    return shapes.reshaped(node, x, *(() if new_shape == (0,) else new_shape))
+
+
+@imports("SQUEEZE")
+def squeeze(node: Node, x: Tensor, *, squeeze_dims: Sequence[int] = ()) -> Tensor:
+    return shapes.squeezed(node, x, axes=squeeze_dims)
+
+
+@imports("EXPAND_DIMS")
+def expand_dims(node: Node, x: Tensor, axis: Tensor) -> Tensor:
+    node.expect_rank(x, x.info.rank + 1)
+    return shapes.unsqueezed(node, x, axes=[single(node, "axis", axis)])
+
+
+@imports("BROADCAST_TO")
+def broadcast_to(node: Node, x: Tensor, shape: Tensor) -> Tensor:
+    return shapes.expand(node, x, shape)
+
+
+@imports("FILL")
+def fill(node: Node, shape: Tensor, value: Tensor) -> Tensor:
+    return shapes.expand(node, value, shape)
+
+
+@imports("ZEROS_LIKE")
+def zeros_like(node: Node, x: Tensor) -> Tensor:
+    zero = Tensor.constant(np.zeros([1] * x.info.rank, x.info.data_type.dtype), like=x.info)
+    sizes = node.add(ShapeDescriptor(axes=tuple(range(x.info.rank))), x)
+    return node.call(fill, sizes, zero)[0]
+
+
+@imports("RANGE")
+def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
+    return shapes.range_(node, start, limit, delta)
+
+
+imports("TILE")(shapes.tile)

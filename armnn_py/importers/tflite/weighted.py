@@ -1,0 +1,190 @@
+"""Convolutions and matrix products."""
+
+from collections.abc import Sequence
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.shapes import reshaped, sizes_in
+from armnn_py.importers.tflite.elementwise import activated, fused_activation
+from armnn_py.importers.tflite.hybrid import float_weights, on_byte_grid
+from armnn_py.importers.tflite.node import Node, imports
+from armnn_py.importers.tflite.windows import auto_padding
+from armnn_py.tensor import DataLayout, DataType
+from armnn_py.tensor.dimensions import is_known, unknown
+from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.convolution import ConvolutionDescriptor
+from armnn_py.workloads.core import Descriptor
+from armnn_py.workloads.core.checks import check_rank, check_shape
+from armnn_py.workloads.core.window import AutoPadding, window_axes
+from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
+
+
+def _layer(
+    node: Node,
+    params: Descriptor,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
+    activation: int,
+    asymmetric: bool = True,
+    axes: Sequence[int] = (),
+) -> Tensor:
+    """The last two say how a hybrid layer quantises its data: see `on_byte_grid`. By default each sample has a grid."""
+    if x.info.data_type is DataType.FLOAT32:
+        is_hybrid, weights = weights.info.quantization is not None, float_weights(node, weights)
+        x = on_byte_grid(node, x, axes or range(1, x.info.rank), asymmetric) if is_hybrid else x
+    return activated(node, node.add(params, x, weights, bias), fused_activation(activation))
+
+
+def _channels(node: Node, x: Tensor, rank: int) -> int:
+    check_rank("the input", x.info, rank, rank)
+    return x.info.shape[-1] if is_known(x.info.shape[-1]) else node.shape("the input", x)[-1]
+
+
+@imports("CONV_2D")
+def conv_2d(
+    node: Node,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    *,
+    padding: int,
+    stride_h: int,
+    stride_w: int,
+    dilation_h_factor: int,
+    dilation_w_factor: int,
+    fused_activation_function: int,
+    quantized_bias_type: int = 0,  # repeats the type of the bias
+) -> Tensor:
+    check_rank("the weights tensor", weights.info, 4, 4)
+    params = ConvolutionDescriptor(
+        strides=(stride_h, stride_w),
+        dilations=(dilation_h_factor, dilation_w_factor),
+        padding=auto_padding(padding),
+        groups=max(_channels(node, x, 4) // (_channels(node, weights, 4) or 1), 1),
+        data_layout=DataLayout.NHWC,
+    )
+    scales = set(weights.info.quantization.scales if weights.info.quantization else ())
+    return _layer(node, params, x, weights, bias, fused_activation_function, len(scales) > 1 or params.groups > 1)
+
+
+@imports("DEPTHWISE_CONV_2D")
+def depthwise_conv_2d(
+    node: Node,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    *,
+    padding: int,
+    stride_h: int,
+    stride_w: int,
+    dilation_h_factor: int,
+    dilation_w_factor: int,
+    fused_activation_function: int,
+    depth_multiplier: int,  # LiteRT too goes by the shapes
+) -> Tensor:
+    check_rank("the weights tensor", weights.info, 4, 4)
+    check_shape("the weights tensor", weights.info, (1, *weights.info.shape[1:]))
+    params = ConvolutionDescriptor(
+        strides=(stride_h, stride_w),
+        dilations=(dilation_h_factor, dilation_w_factor),
+        padding=auto_padding(padding),
+        groups=_channels(node, x, 4),
+        data_layout=DataLayout.NHWC,
+    )
+    ohwi = node.add(TransposeDescriptor(permutation=(3, 1, 2, 0)), weights)
+    return _layer(node, params, x, ohwi, bias, fused_activation_function)
+
+
+@imports("CONV_3D")
+def conv_3d(
+    node: Node,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    *,
+    padding: int,
+    stride_d: int,
+    stride_h: int,
+    stride_w: int,
+    dilation_d_factor: int,
+    dilation_h_factor: int,
+    dilation_w_factor: int,
+    fused_activation_function: int,
+) -> Tensor:
+    params = ConvolutionDescriptor(
+        strides=(stride_d, stride_h, stride_w),
+        dilations=(dilation_d_factor, dilation_h_factor, dilation_w_factor),
+        padding=auto_padding(padding),
+        data_layout=DataLayout.NDHWC,
+    )
+    odhwi = node.add(TransposeDescriptor(permutation=(4, 0, 1, 2, 3)), weights)
+    return _layer(node, params, x, odhwi, bias, fused_activation_function)
+
+
+@imports("TRANSPOSE_CONV")
+def transpose_conv(
+    node: Node,
+    output_shape: Tensor,
+    weights: Tensor,
+    x: Tensor,
+    bias: Tensor | None = None,
+    *,
+    padding: int,
+    stride_h: int,
+    stride_w: int,
+    fused_activation_function: int,
+    quantized_bias_type: int,  # repeats the type of the bias
+) -> Tensor:
+    check_rank("the input", x.info, 4, 4)
+    check_rank("the weights tensor", weights.info, 4, 4)
+    check_shape("output_shape", output_shape.info, (4,))
+    node.expect(x.info.with_shape((x.info.shape[0], unknown(), unknown(), weights.info.shape[0])), keeps_axes=False)
+    sizes, strides = sizes_in(node, "output_shape", output_shape)[1:3], (stride_h, stride_w)
+    if any(size is None or not is_known(size) for size in sizes):
+        sizes = node.integers("output_shape", output_shape)[1:3]
+    forward = window_axes(sizes, weights.info.shape[1:3], strides, 1, auto_padding(padding))
+    if any(axis.outputs != size for axis, size in zip(forward, x.info.shape[1:3])):
+        raise InvalidArgumentError(f"a convolution of sizes {sizes} does not give the input's {x.info.shape[1:3]}")
+    # With the sizes given, SAME cuts what is too much, and that is nothing where the file says VALID.
+    params = TransposeConvolutionDescriptor(
+        strides=strides, padding=AutoPadding.SAME, output_sizes=tuple(sizes), data_layout=DataLayout.NHWC
+    )
+    return _layer(node, params, x, weights, bias, fused_activation_function)
+
+
+@imports("FULLY_CONNECTED")
+def fully_connected(
+    node: Node,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    *,
+    fused_activation_function: int = 0,
+    keep_num_dims: bool = False,
+    asymmetric_quantize_inputs: bool = False,
+    quantized_bias_type: int = 0,  # repeats the type of the bias
+) -> Tensor:
+    if not keep_num_dims and x.info.shape[1:] != weights.info.shape[1:]:
+        node.expect_rank(x, 2)
+        x = reshaped(node, x, -1, _channels(node, weights, 2))
+    params = FullyConnectedDescriptor()
+    return _layer(node, params, x, weights, bias, fused_activation_function, asymmetric_quantize_inputs, [-1])
+
+
+@imports("BATCH_MATMUL")
+def batch_matmul(
+    node: Node,
+    x: Tensor,
+    y: Tensor,
+    *,
+    adj_x: bool = False,
+    adj_y: bool = False,
+    asymmetric_quantize_inputs: bool = False,
+) -> Tensor:
+    params: Descriptor = BatchMatMulDescriptor(transpose_x=adj_x, transpose_y=adj_y)
+    if y.info.rank == 2 and not adj_x:
+        params = FullyConnectedDescriptor(transpose_weights=adj_y)
+    return _layer(node, params, x, y, None, 0, asymmetric_quantize_inputs, [-2 if adj_x else -1])

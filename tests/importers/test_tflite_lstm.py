@@ -1,0 +1,139 @@
+"""TFLite's LSTM against LiteRT's reference kernels, and the state that carries on from run to run."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from tests.support.buffers import sample
+from tests.support.models import run_model
+from tests.support.tflite_files import RELU6, TANH, Builder, LiteRT
+from tests.support.workloads import assert_close
+
+BATCH, STEPS, WIDTH = 3, 4, 7
+FEATURES = ["coupled", "peephole", "projection", "projection_bias", "norm"]
+
+
+def lstm(*features, steps=STEPS, units=9, quantized=False, cell_exponent=-11, one_step=False, **options):
+    """The file, and the shape of its input."""
+    file, seeds = Builder(), itertools.count()
+    state = units - 4 if "projection" in features and not (quantized and "peephole" in features) else units
+
+    def constant(dtype, scale, *shape, spread=0.4):
+        values = sample(*shape, seed=(seed := next(seeds)), spread=spread)
+        if not quantized:
+            return file.constant(values)
+        scale, limits = scale * (1 + seed / 37), np.iinfo(dtype)
+        return file.constant((values / scale).clip(limits.min + 1, limits.max).astype(dtype), (scale, 0))
+
+    def activations(dtype, *quantization):
+        return (dtype, quantization) if quantized else ("float32", None)
+
+    def gates(count, *arguments, present=True):
+        made = [constant(*arguments) if present else None for _ in range(count)]
+        return [None, *made[1:]] if "coupled" in features else made
+
+    shape = (steps, BATCH, WIDTH) if options.get("time_major") else (BATCH, steps, WIDTH)
+    shape = (BATCH, WIDTH) if one_step else shape
+    hidden = activations("int8", 0.009, 5)
+    inputs = [
+        file.input("x", shape, *activations("int8", 0.02, -7)),
+        *gates(4, "int8", 0.005, units, WIDTH),
+        *gates(4, "int8", 0.006, units, state),
+        *gates(3, "int16", 3e-5, units, present="peephole" in features),
+        *gates(4, "int32", 1e-7 if "norm" in features else 1e-4, units),
+        constant("int8", 0.005, state, units) if "projection" in features else None,
+        constant("int32", 5e-5, state) if "projection_bias" in features else None,
+        file.tensor(*hidden, (BATCH, state), "hidden", variable=True),
+        file.tensor(*activations("int16", 2.0**cell_exponent, 0), (BATCH, units), "cell", variable=True),
+        *gates(4, "int16", 1e-4, units, present="norm" in features),
+    ]
+    gate_scales = [("int16", (2e-4 * (1 + gate / 3), 0)) for gate in range(4)]
+    last = ("int8", (0.007, -3)) if "projection" in features else hidden
+    intermediates = [file.tensor(*fields, shape=(0,)) for fields in (*gate_scales, last)] if quantized else ()
+    y = file.add(
+        "LSTM" if one_step else "UNIDIRECTIONAL_SEQUENCE_LSTM",
+        *inputs,
+        out=file.tensor(*hidden, name="y"),
+        intermediates=intermediates,
+        **{"fused_activation_function": TANH, **options},
+    )
+    return file.build(y), shape
+
+
+def data(shape, seed=0, quantized=False):
+    return {"x": sample(*shape, seed=seed, spread=73).astype(np.int8) if quantized else sample(*shape, seed=seed)}
+
+
+COMBINATIONS = [
+    features
+    for count in range(len(FEATURES) + 1)
+    for features in itertools.combinations(FEATURES, count)
+    if "projection" in features or "projection_bias" not in features
+]
+CASES = [
+    *(pytest.param(features, {}, id="+".join(features) or "plain") for features in COMBINATIONS),
+    *(
+        pytest.param(features, options, id=f"{'+'.join(features)} {options}")
+        for features in (("projection",), ("projection", "norm"))
+        for options in (
+            {"time_major": True},
+            {"cell_clip": 0.4, "proj_clip": 0.2},
+            {"fused_activation_function": RELU6},
+            {"one_step": True},
+            {"units": 37, "steps": 9},
+        )
+    ),
+]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(("features", "options"), CASES)
+def test_two_runs_with_a_state_equal_litert(features, options):
+    content, shape = lstm(*features, **options)
+    model, oracle = ann.load(content), LiteRT(content)
+    state = model.new_state()
+    for seed in range(2):
+        assert_close(model.run(data(shape, seed), state=state)["y"], oracle.run(data(shape, seed))["y"], 1e-4)
+
+
+def test_a_sequence_in_parts_with_a_state_equals_the_whole():
+    content, shape = lstm()
+    whole = run_model(content, data(shape))["y"]
+    model = ann.load(lstm(steps=-1)[0])
+    state, x = model.new_state(), data(shape)["x"]
+    assert {name: array.shape for name, array in state.items()} == {"hidden": (BATCH, 9), "cell": (BATCH, 9)}
+    first = model.run({"x": x[:, :1]}, state=state)["y"]
+    saved = dict(state)
+    assert np.array_equal(model.run({"x": x})["y"], whole), "a run without a state starts from zero"
+    for carried in (state, saved):
+        out = {"y": np.empty_like(whole[:, 1:])}
+        assert model.run({"x": x[:, 1:]}, out, carried)["y"] is out["y"]
+        assert np.array_equal(np.concatenate([first, out["y"]], axis=1), whole)
+
+
+def test_a_bad_run_leaves_the_state_as_it_was():
+    content, shape = lstm()
+    model = ann.load(content)
+    state = model.new_state()
+    before = dict(state)
+    for inputs, given, message in [
+        (data((1, *shape)), state, "input 'x' has shape"),
+        ({}, state, "input 'x' is missing; the model's inputs are 'x'$"),
+        (data(shape), {}, "state 'hidden' is missing"),
+        (data(shape), [], "the state is a list"),
+        (data(shape), state | {"cell": np.zeros(3)}, r"'state cell' has shape \(3,\)"),
+    ]:
+        with pytest.raises(ann.InvalidArgumentError, match=message):
+            model.run(inputs, state=given)
+    assert all(state[name] is before[name] for name in before)
+
+
+def test_a_model_without_state_tensors_takes_an_empty_state():
+    file = Builder()
+    model = ann.load(file.build(file.add("NEG", file.input("x", (1,)))))
+    assert model.new_state() == {}
+    assert model.run({"x": [2]}, state={})["t1"].tolist() == [-2]
+    with pytest.raises(ann.InvalidArgumentError, match="there is no state 'cell'"):
+        model.run({"x": [2]}, state={"cell": np.zeros(1)})

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 
 from armnn_py import ops as ops
 from armnn_py.backends import *
+from armnn_py.checking import *
 from armnn_py.errors import ArmnnError as ArmnnError
 from armnn_py.errors import InvalidArgumentError as InvalidArgumentError
 from armnn_py.errors import ParseError as ParseError

@@ -1,8 +1,11 @@
 """Reads a model file. The importers are loaded on first use, since their libraries are slow to import."""
 
+import hashlib
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from armnn_py import _native, hub
 from armnn_py.backends import WorkloadFactory
@@ -12,6 +15,9 @@ from armnn_py.limits import MemoryBudget, check_room
 from armnn_py.tensor import TensorInfo
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+# A model keeps a file up to this size in memory. A larger one is read again, if a pickle or a recording needs it.
+_MOST_KEPT_BYTES = 2**24
 
 
 def load(
@@ -34,7 +40,7 @@ def load(
 
 def read_network(source: Source) -> Network:
     if isinstance(source, (bytes, bytearray, memoryview)):
-        return _parse(bytes(source), path=None)
+        return ModelFile(bytes(source)).network()
     if not isinstance(source, (str, os.PathLike)):
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
     path = Path(hub.local_path(source) if isinstance(source, str) else source)
@@ -44,9 +50,60 @@ def read_network(source: Source) -> Network:
     except (OSError, ValueError) as error:
         raise InvalidArgumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     try:
-        return _parse(content, path)
+        network = _parse(content, path)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
+    network._origin = ModelFile(content, path.absolute())
+    return network
+
+
+class ModelFile:
+    """The `Origin` of a model that was loaded."""
+
+    def __init__(self, content: bytes, path: Path | None = None, known_hash: str = "") -> None:
+        self._kept = None if path and len(content) > _MOST_KEPT_BYTES and path.is_file() else content
+        self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
+
+    def network(self) -> Network:
+        network = _parse(self.whole(), path=None)
+        network._origin = self
+        return network
+
+    def hash(self) -> str:
+        """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
+        if not self._hash:
+            content = self._content()
+            state = hashlib.sha256(content)
+            if self._path and not is_tflite(content):
+                from armnn_py.importers.onnx.whole import external_weights
+
+                for weights in external_weights(content, self._path, self._check_unchanged):
+                    state.update(weights.tobytes())
+            self._hash = f"sha256:{state.hexdigest()}"
+        return self._hash
+
+    def whole(self) -> bytes:
+        """A file that needs no other."""
+        content = self._content()
+        if not self._path or is_tflite(content):
+            return content
+        from armnn_py.importers.onnx.whole import with_weights_inside
+
+        return with_weights_inside(content, self._path, self._check_unchanged)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelFile, (self.whole(), None, self.hash())
+
+    def _content(self) -> bytes:
+        if self._kept is not None:
+            return self._kept
+        assert self._path
+        self._check_unchanged(self._path)
+        return self._path.read_bytes()
+
+    def _check_unchanged(self, path: Path) -> None:
+        if not path.exists() or path.stat().st_ctime_ns > self._loaded_ns:
+            raise InvalidArgumentError(f"{path} has changed or gone since the model was loaded; load it again")
 
 
 def is_tflite(content: bytes) -> bool:

@@ -1,4 +1,7 @@
-"""The command `armnn-py`. Each subcommand is a module with a docstring, `add_arguments` and `run`."""
+"""The command `armnn-py`. Each subcommand is a module with a docstring, `add_arguments` and `run`.
+
+`run` may return an exit status.
+"""
 
 import argparse
 import io
@@ -20,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            _dispatch(sys.argv[1:] if arguments is None else arguments)
+            return _dispatch(sys.argv[1:] if arguments is None else arguments)
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -33,14 +36,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"out of memory. {error}")
     except (ArmnnError, OSError) as error:
         return _fail(str(error))
-    return 0
 
 
-def _dispatch(arguments: Sequence[str]) -> None:
+def _dispatch(arguments: Sequence[str]) -> int:
     # Imported here, so that Ctrl-C during these slow imports is handled too.
-    from armnn_py.cli import bench, demo, info, inspect, run
+    from armnn_py.cli import bench, compare, demo, info, inspect, record, run, verify
 
-    commands = {"run": run, "inspect": inspect, "bench": bench, "info": info, "demo": demo}
+    commands = {"run": run, "inspect": inspect, "bench": bench, "record": record, "verify": verify}
+    commands |= {"compare": compare, "info": info, "demo": demo}
     parser = _Parser(prog="armnn-py", description="Runs neural networks, with the same bits on NEON and x86.")
     parser.add_argument("--version", action="version", version=f"armnn-py {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -51,7 +54,7 @@ def _dispatch(arguments: Sequence[str]) -> None:
         parser.parse_args(arguments or ["--help"])
         parser.error("the command must come first")
     # Only a subcommand's own parser accepts files both before and after options.
-    commands[arguments[0]].run(subparsers.choices[arguments[0]].parse_intermixed_args(arguments[1:]))
+    return commands[arguments[0]].run(subparsers.choices[arguments[0]].parse_intermixed_args(arguments[1:])) or 0
 
 
 class _Parser(argparse.ArgumentParser):

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 import armnn_py as ann
+from armnn_py import storage
 from armnn_py.cli import files, reports, terminal, text
 from armnn_py.cli.options import add_target_arguments
 from armnn_py.cli.pictures import PictureCoding, picture_format
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    files.check_writable(options.output)
+    storage.check_writable(options.output)
     picture_format(options.output)
     picture = files.read(options.picture) if options.picture else _faded_fractal()
     if not isinstance(picture, Image.Image):
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
 
     outputs = model.run(inputs)
     comparison = coding.to_picture(np.concatenate([outputs["before"], outputs["after"]], 2), model.outputs["after"])
-    files.write_all({options.output: files.encode_picture(comparison, options.output)})
+    storage.write_all({options.output: files.encode_picture(comparison, options.output)})
 
     terminal.heading("1. One workload in three stages: NeonInstanceNormalizationWorkload")
     _show_stages(inputs["picture"], model)

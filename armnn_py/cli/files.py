@@ -1,15 +1,6 @@
-"""Reads and writes pictures, .npy and .npz."""
+"""The files of the command line: pictures, beside the arrays of `storage`."""
 
-import contextlib
 import io
-import os
-import shutil
-import tempfile
-import tokenize
-import urllib.parse
-import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,47 +8,18 @@ import numpy as np
 from PIL import Image
 
 from armnn_py.cli.pictures import decode_picture, picture_format
-from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, with_context
-from armnn_py.tensor import Array, DataType
-
-# What NumPy lets through from a damaged file.
-_DAMAGE = (EOFError, RuntimeError, SyntaxError, ValueError, tokenize.TokenError, zipfile.BadZipFile, zlib.error)
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.storage import decode_arrays, reporting
+from armnn_py.tensor import Array
 
 
 def read(path: Path) -> Array | dict[str, Array] | Image.Image:
     """A .npy, .npz or picture, told by its content."""
-    with _reporting("read", path):
+    with reporting("read", path):
         content = path.read_bytes()
         if not content.startswith((np.lib.format.MAGIC_PREFIX, b"PK")):
             return decode_picture(io.BytesIO(content))
-        try:
-            loaded = np.load(io.BytesIO(content), allow_pickle=False)
-            return loaded if isinstance(loaded, np.ndarray) else dict(loaded)
-        except _DAMAGE as error:
-            problem = "it holds pickled objects, which are never loaded" if "pickle" in str(error) else error
-            raise ParseError(f"NumPy's format cannot be read: {problem}") from None
-
-
-def archive_key(name: str) -> str:
-    """A tensor's key in a .npz: its name, but percent-encoded if it would be unsafe or ambiguous as a file's name."""
-    is_plain = name.isprintable() and ".." not in name.split("/") and not {"\\", "%"} & set(name)
-    return name if is_plain else urllib.parse.quote(name, safe="")
-
-
-def encode_npy(array: Array) -> bytes:
-    """The format has no bfloat16, which is stored as float32."""
-    file = io.BytesIO()
-    np.save(file, array.astype(np.float32) if array.dtype == DataType.BFLOAT16.dtype else array)
-    return file.getvalue()
-
-
-def encode_npz(arrays: Mapping[str, Array]) -> bytes:
-    # numpy.savez would take a tensor named "file" or "allow_pickle" for its own argument.
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, array in arrays.items():
-            archive.writestr(f"{archive_key(name)}.npy", encode_npy(array))
-    return file.getvalue()
+        return decode_arrays(content)
 
 
 def encode_picture(picture: Image.Image, path: Path) -> bytes:
@@ -68,39 +30,3 @@ def encode_picture(picture: Image.Image, path: Path) -> bytes:
     except (OSError, ValueError) as error:
         raise InvalidArgumentError(f"cannot write {path}: {error}") from None
     return file.getvalue()
-
-
-def check_writable(path: Path) -> None:
-    """Finds the usual mistakes before the work is done."""
-    if not path.parent.is_dir():
-        raise InvalidArgumentError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.exists() and not path.is_file():
-        raise InvalidArgumentError(f"cannot write {path}: it exists, and is not a regular file")
-
-
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Writes each file beside its place, and moves them there only when all are complete."""
-    with contextlib.ExitStack() as folders:
-        moves = []
-        for path, content in contents.items():
-            with _reporting("write", path):
-                target = Path(os.path.realpath(path))
-                # A temporary file would be private; one in a temporary folder has the usual permissions.
-                draft = Path(folders.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=target.parent)), "draft")
-                draft.write_bytes(content)
-                if target.exists():
-                    shutil.copymode(target, draft)
-                moves.append((draft, target))
-        for draft, target in moves:
-            with _reporting("write", target):
-                draft.replace(target)
-
-
-@contextlib.contextmanager
-def _reporting(verb: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InvalidArgumentError(f"cannot {verb} {path}: {error.strerror or error}") from None
-    except ArmnnError as error:
-        raise with_context(str(path), error) from None

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from armnn_py import storage
 from armnn_py.cli import files
 from armnn_py.cli.pictures import PictureCoding, add_picture_arguments
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
@@ -79,7 +80,7 @@ def _number(argument: str) -> float | None:
 
 def _from_archive(arrays: Mapping[str, Array], names: list[str], source: str) -> dict[str, Array]:
     """The arrays that have the names of inputs. One array for one input needs no name."""
-    found = {name: arrays[key] for name in names for key in (name, files.archive_key(name)) if key in arrays}
+    found = {name: arrays[key] for name in names for key in (name, storage.archive_key(name)) if key in arrays}
     if not found and not len(arrays) == len(names) == 1:
         held, wanted = (", ".join(map(repr, keys)) or "nothing" for keys in (arrays, names))
         raise InvalidArgumentError(f"{source} holds {held}; expected {wanted}")

@@ -7,6 +7,10 @@ from armnn_py.graph import Model
 from armnn_py.loading import load
 
 
+def names(argument: str) -> list[str]:
+    return [name.strip() for name in argument.split(",")]
+
+
 def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True) -> None:
     group = parser.add_argument_group("where it runs")
     group.add_argument("--threads", type=int, metavar="N", help="default: ARMNN_PY_THREADS, or every usable core")
@@ -14,7 +18,7 @@ def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True)
     if backends:
         group.add_argument(
             "--backends",
-            type=lambda names: [name.strip() for name in names.split(",")],
+            type=names,
             default=["CpuAcc"],
             metavar="A,B",
             help="in order of preference, such as CpuAcc,CpuRef; default: CpuAcc",
@@ -31,7 +35,14 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
 
 
-def load_model(options: argparse.Namespace, path: str) -> Model:
+def add_tolerance_argument(parser: argparse.ArgumentParser, default: str) -> None:
+    meaning = "the error allowed in an output, relative to its largest magnitude"
+    parser.add_argument("--tolerance", type=float, metavar="X", help=f"{meaning}; default: {default}")
+
+
+def load_model(options: argparse.Namespace, path: str, winograd: bool = True) -> Model:
     """`path` is from `hub.local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        return load(path, options.threads, options.isa, options.backends, max_memory=options.max_memory)
+        return load(
+            path, options.threads, options.isa, options.backends, max_memory=options.max_memory, winograd=winograd
+        )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from armnn_py import storage
 from armnn_py.cli import files
 from armnn_py.cli.inputs import Infos, split_name
 from armnn_py.cli.pictures import PictureCoding, picture_format
@@ -25,7 +26,7 @@ def plan_outputs(arguments: Sequence[str], infos: Infos) -> Destinations:
             check_names("output", {argument.partition("=")[0]: None}, infos, required=())
         destinations.setdefault(Path(filename), []).extend(infos if name is None else [name])
     for path, names in destinations.items():
-        files.check_writable(path)
+        storage.check_writable(path)
         if path.suffix.lower() not in (".npz", ".npy"):
             picture_format(path)
         if path.suffix.lower() != ".npz" and len(set(names)) > 1:
@@ -39,12 +40,12 @@ def write_outputs(
 ) -> None:
     def encode(path: Path, names: Sequence[str]) -> bytes:
         if path.suffix.lower() == ".npz":
-            return files.encode_npz({name: outputs[name] for name in names})
+            return storage.encode_npz({name: outputs[name] for name in names})
         if path.suffix.lower() == ".npy":
-            return files.encode_npy(outputs[names[0]])
+            return storage.encode_npy(outputs[names[0]])
         try:
             return files.encode_picture(coding.to_picture(outputs[names[0]], infos[names[0]]), path)
         except ArmnnError as error:
             raise with_context(f"output {names[0]!r}", error) from None
 
-    files.write_all({path: encode(path, names) for path, names in destinations.items()})
+    storage.write_all({path: encode(path, names) for path, names in destinations.items()})

@@ -4,8 +4,8 @@ import argparse
 import time
 from pathlib import Path
 
-from armnn_py import hub
-from armnn_py.cli import files, reports, terminal, text
+from armnn_py import hub, storage
+from armnn_py.cli import reports, terminal, text
 from armnn_py.cli.inputs import add_input_arguments, read_inputs
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.outputs import plan_outputs, write_outputs
@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
     asked = [(options.trace, Profiler.chrome_trace), (options.armnn_profile, Profiler.armnn_json)]
     profiles = {path: encode for path, encode in asked if path}
     for path in profiles:
-        files.check_writable(path)
+        storage.check_writable(path)
     inputs = read_inputs(options, model.inputs)
     with terminal.working("Running"):
         start = time.perf_counter()
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
         return
     with terminal.working("Profiling"), Profiler() as profiler:
         model.run(inputs, out=outputs)
-    files.write_all({path: encode(profiler).encode() for path, encode in profiles.items()})
+    storage.write_all({path: encode(profiler).encode() for path, encode in profiles.items()})
     for path in profiles:
         terminal.say(f"Wrote {path}")
     if options.profile:

@@ -20,6 +20,8 @@ class Tensor:
     info: TensorInfo
     value: Array | None = field(default=None, repr=False)  # of a constant
     symbols: Array | None = field(default=None, repr=False)  # what load knows of a computed shape: see symbols.py
+    # Set by the layout pass: this is that tensor, transposed by that order.
+    stands_for: "tuple[Tensor, tuple[int, ...]] | None" = field(default=None, repr=False)
 
     @classmethod
     def constant(cls, value: Array, like: TensorInfo | None = None) -> "Tensor":

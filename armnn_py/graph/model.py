@@ -1,20 +1,25 @@
 """A network, optimised for its back ends and ready to run."""
 
+import dataclasses
 import difflib
 import functools
+import pickle
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
+from typing import Any
 
 from numpy.typing import ArrayLike
 
+import armnn_py
 from armnn_py import _native, profiling
 from armnn_py.backends import WorkloadFactory, workload_factory
-from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.graph import passes
 from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.network import Network
 from armnn_py.graph.optimizer import Optimizer
+from armnn_py.graph.origin import BuiltInCode
 from armnn_py.graph.passes.forbid_winograd import forbid_winograd
 from armnn_py.graph.plan import Plan, Planner
 from armnn_py.graph.state import port, zeros
@@ -75,6 +80,14 @@ class Model:
         if self._states:
             opened = network._with_open_states()
             self._carrier = Model(opened, threads, isa, backends, max_memory=max_memory, winograd=winograd)
+        self._origin = network._origin or BuiltInCode(graph)
+        # As they were given, so that another machine makes its own choice for what was left open.
+        self._options: dict[str, Any] = {"threads": threads, "isa": isa, "backends": optimize.backends}
+        self._options |= {"max_memory": max_memory, "winograd": winograd}
+
+    def __reduce__(self) -> tuple[Callable[[str, bytes], "Model"], tuple[str, bytes]]:
+        """A pickle holds what the model was made from. The receiver optimises it and packs it for its own CPU."""
+        return _unpickled, (armnn_py.__version__, pickle.dumps((self._origin, self._options)))
 
     def new_state(self) -> dict[str, Array]:
         """The model's state tensors by name, at zero, for `run` to carry on. Empty for a model that has none."""
@@ -150,6 +163,12 @@ class Model:
             arrays += results
         return plans, arrays
 
+    def _also_output(self, tensors: Mapping[str, Tensor]) -> None:
+        """Before the first run, makes outputs of tensors of the optimised graph. That changes no layer."""
+        self._graph = dataclasses.replace(self._graph, outputs={**self._graph.outputs, **tensors})
+        self.outputs = MappingProxyType({name: y.info for name, y in self._graph.outputs.items()})
+        self._plan = functools.lru_cache(1)(functools.partial(_checked_plan, self._graph, self._planner))
+
     def _shortcut_to(self, plans: list[Plan], arrays: list[Array]) -> _native.Shortcut | None:
         """Where only settings such as a sample rate led to the last plan, it serves for as long as they stay."""
         *earlier, plan = plans
@@ -179,6 +198,19 @@ class Model:
         except ArmnnError as error:
             raise with_context(f"output {name!r}", error) from None
         return arrays
+
+
+def _unpickled(version: str, content: bytes) -> Model:
+    """Every release keeps this name and signature, so that it can refuse the pickles of the others."""
+    if version != armnn_py.__version__:
+        raise UnsupportedError(
+            f"the model was pickled by armnn_py {version}, and this is {armnn_py.__version__}, whose bits may differ;"
+            " install one version everywhere, or load the model's file"
+        )
+    origin, options = pickle.loads(content)
+    with MemoryBudget(options["max_memory"]).applied():
+        network = origin.network()
+    return Model(network, **options)
 
 
 def check_names(role: str, given: object, known: Collection[str], required: Collection[str]) -> None:

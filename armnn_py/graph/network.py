@@ -3,6 +3,7 @@
 import copy
 import weakref
 from collections.abc import Container, Iterable
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -17,6 +18,9 @@ from armnn_py.tensor.dimensions import named, unknown
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.reshape import ReshapeDescriptor
+
+if TYPE_CHECKING:
+    from armnn_py.graph.origin import Origin
 
 # Folding may make so many bytes in all, plus a multiple of the constants that it reads. The rest is left to run.
 _FOLDING_ALLOWANCE, _FOLDING_GROWTH = 2**28, 32
@@ -36,6 +40,9 @@ class Network:
         self._tensors: set[Tensor] = set()
         self._foldable_bytes = _FOLDING_ALLOWANCE
         self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
+        # For a network that was read from a file: that file, and what it calls the tensors.
+        self._origin: Origin | None = None
+        self._names: dict[str, Tensor] = {}
 
     def add_input(
         self,

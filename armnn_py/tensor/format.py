@@ -71,6 +71,9 @@ class RowMajorFormat(MemoryFormat, kind="row_major"):
     def placement(self, shape: Shape) -> None:
         return None
 
+    def __reduce__(self) -> str:
+        return "ROW_MAJOR"
+
 
 class AnyFormat(MemoryFormat, kind="any"):
     """Leaves the choice to a workload's `choose_formats`. No memory has this format."""

@@ -17,7 +17,7 @@ def external_array(stored: onnx.TensorProto, data_type: DataType, model_path: Pa
     if model_path is None:
         raise UnsupportedError("the weights are in another file, so load the model by its path")
     fields = {entry.key: entry.value for entry in stored.external_data}
-    path = _inside_folder(fields.get("location", ""), model_path)
+    path = file_of(stored, model_path)
     offset, count = int(fields.get("offset", 0)), math.prod(stored.dims)
     nbytes, size = count * data_type.itemsize, path.stat().st_size
     with path.open("rb") as file:
@@ -31,8 +31,9 @@ def external_array(stored: onnx.TensorProto, data_type: DataType, model_path: Pa
     return np.fromfile(path, data_type.dtype, count, offset=offset).reshape(stored.dims)
 
 
-def _inside_folder(location: str, model_path: Path) -> Path:
+def file_of(stored: onnx.TensorProto, model_path: Path) -> Path:
     """A link may also lead to where the model's own link does, which is how Hugging Face's cache keeps files."""
+    location = {entry.key: entry.value for entry in stored.external_data}.get("location", "")
     relative, folder = Path(location), model_path.parent
     path = (folder / relative).resolve()
     is_inside = path.is_relative_to(folder.resolve()) or path.parent == model_path.resolve().parent

@@ -57,6 +57,7 @@ def import_onnx(content: bytes, path: Path | None) -> Network:
         raise kind(f"the model cannot be loaded:\n  {error}") from None
     for value, tensor in zip(graph.output, results):
         network.add_output(value.name, tensor)
+    network._names = scope.computed()
     return network
 
 
@@ -137,6 +138,9 @@ class _Scope:
         if self._problems:
             raise combined(self._problems)
         return [tensor for tensor in map(self._look_up, names) if tensor]
+
+    def computed(self) -> dict[str, Tensor]:
+        return {name: tensor for name, tensor in self._tensors.items() if name and tensor and tensor.value is None}
 
     def _define(self, names: Sequence[str], context: str, read: Callable[..., Any], *arguments: object) -> None:
         try:

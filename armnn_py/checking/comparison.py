@@ -1,0 +1,114 @@
+"""Runs a model in two ways, and compares the tensors that both compute."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from armnn_py import _native
+from armnn_py.backends import WorkloadFactory
+from armnn_py.checking.verification import check_model
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.graph import Model, Network
+from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.loading import ModelFile, is_tflite
+from armnn_py.tensor import Array
+from armnn_py.tensor.conform import conform
+from armnn_py.tensor.difference import difference
+
+Values = dict[Tensor, Array]
+
+
+@dataclass(frozen=True)
+class LayerDifference:
+    """Between the two sides, in one layer's output. Shape and index are in the model's own order of axes."""
+
+    layer: str
+    operator: str
+    output: str | None  # its name, if it is one of the model's outputs
+    shape: tuple[int, ...]
+    largest: float  # infinite if only one side has a NaN there, or the shapes differ
+    relative: float  # to the other side's largest magnitude
+    worst_index: tuple[int, ...] | None
+
+
+def compare(
+    model: Model, inputs: Mapping[str, ArrayLike], against: str | Sequence[str | WorkloadFactory] = "CpuRef"
+) -> list[LayerDifference]:
+    """The error of each layer, in order. `against` is an instruction set, "onnxruntime", or one or more back ends.
+
+    Each side runs the whole model, so errors accumulate. What either side fuses away has no row.
+    """
+    check_model(model)
+    network = model._origin.network()
+    ours, layers = _run(network, model._options, inputs)
+    if against == "onnxruntime":
+        arrays = {name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()}
+        theirs = _run_onnxruntime(network, arrays, ours)
+    elif isinstance(against, str) and against.lower() in _native.Isa.__members__:
+        theirs, _ = _run(network, {**model._options, "isa": against}, inputs)
+    else:
+        backends = against if isinstance(against, (list, tuple)) else [against]
+        theirs, _ = _run(network, {**model._options, "backends": backends}, inputs)
+    names = {tensor: name for name, tensor in network._outputs.items()}
+    return [
+        LayerDifference(layer.name, layer.operator.name, names.get(y), ours[y].shape, *difference(ours[y], theirs[y]))
+        for y, layer in layers.items()
+        if y in theirs
+    ]
+
+
+def _run(
+    network: Network, options: Mapping[str, object], inputs: Mapping[str, ArrayLike]
+) -> tuple[Values, dict[Tensor, Layer]]:
+    """The network's tensors that are left after optimising: their values, and the layers that compute them."""
+    model = Model(network, **options)  # type: ignore[arg-type]
+    declared = network._graph().producers()
+    held: dict[Tensor, tuple[Tensor, tuple[int, ...]]] = {}
+    layers: dict[Tensor, Layer] = {}
+    for layer in model._graph.layers:
+        for tensor in layer.outputs:
+            original, order = _original(tensor)
+            if original in declared and original not in held:
+                held[original], layers[original] = (tensor, order), layer
+    # An output may be no layer's any more: a transpose is only bookkeeping.
+    for name, tensor in network._outputs.items():
+        if tensor in declared:
+            held[tensor] = model._graph.outputs[name], tuple(range(tensor.info.rank))
+            layers.setdefault(tensor, declared[tensor])
+    keys = {original: f"\0{number}" for number, original in enumerate(held)}
+    model._also_output({keys[original]: tensor for original, (tensor, _) in held.items()})
+    results = model.run(inputs)
+    return {y: results[keys[y]].transpose(np.argsort(order)) for y, (_, order) in held.items()}, layers
+
+
+def _original(tensor: Tensor) -> tuple[Tensor, tuple[int, ...]]:
+    """The tensor before the layout pass, and the order that this one holds it in."""
+    order = tuple(range(tensor.info.rank))
+    while tensor.stands_for:
+        tensor, earlier = tensor.stands_for
+        order = tuple(earlier[axis] for axis in order)
+    return tensor, order
+
+
+def _run_onnxruntime(network: Network, inputs: Mapping[str, Array], wanted: Values) -> Values:
+    if not isinstance(network._origin, ModelFile) or is_tflite(content := network._origin.whole()):
+        raise InvalidArgumentError("onnxruntime runs only ONNX files, and this model is not from one")
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise UnsupportedError(f"onnxruntime is not installed, or cannot be imported: {error}") from None
+    import onnx
+
+    proto = onnx.load_model_from_string(content)
+    tensors = {name: tensor for name, tensor in network._names.items() if tensor in wanted}
+    declared = {value.name for value in proto.graph.output}
+    proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in tensors if name not in declared)
+    settings = onnxruntime.SessionOptions()
+    settings.log_severity_level = 4  # Its errors are raised as well.
+    try:
+        session = onnxruntime.InferenceSession(proto.SerializeToString(), settings, ["CPUExecutionProvider"])
+        return dict(zip(tensors.values(), session.run(list(tensors), dict(inputs))))
+    except Exception as error:  # Its errors have no other base in common.
+        raise UnsupportedError(f"onnxruntime cannot run this model: {' '.join(str(error).split())}") from error

@@ -1,0 +1,31 @@
+"""Runs a model on a recording's inputs, and says that it is bit-identical or names the first layer that differs.
+
+The status is 1 if it differs. The back ends are the recording's unless others are given. With other back ends, or
+another version of the package, only the outputs are compared, by tolerance.
+"""
+
+import argparse
+from pathlib import Path
+
+from armnn_py import hub
+from armnn_py.checking import recording
+from armnn_py.checking.verification import verify_against
+from armnn_py.cli import terminal
+from armnn_py.cli.options import add_model_arguments, add_tolerance_argument, load_model
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument("recording", type=Path, metavar="RECORDING", help="what `record` wrote")
+    add_tolerance_argument(parser, "by the output's type")
+    parser.set_defaults(backends=None)
+
+
+def run(options: argparse.Namespace) -> int:
+    recorded = recording.read(options.recording)
+    options.backends = options.backends or recorded.backends
+    model = load_model(options, hub.local_path(options.model), winograd=recorded.winograd)
+    with terminal.working("Verifying"):
+        verdict = verify_against(model, recorded, options.tolerance)
+    terminal.say(verdict.message)
+    return 0 if verdict else 1

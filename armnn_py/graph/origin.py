@@ -1,0 +1,49 @@
+"""Where a model came from: what names it in a recording, and what it is made from again in another process."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Protocol
+
+from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.network import Network
+from armnn_py.tensor.digest import digest
+
+# A hash that begins so holds for one version of the package only, since it is of our own descriptors.
+BUILT_IN_CODE = "network:"
+
+
+class Origin(Protocol):
+    """It pickles."""
+
+    def hash(self) -> str: ...
+
+    def network(self) -> Network: ...
+
+
+@dataclass(frozen=True)
+class BuiltInCode:
+    graph: Graph
+
+    def network(self) -> Network:
+        network = Network()
+        network._inputs, network._outputs = dict(self.graph.inputs), dict(self.graph.outputs)
+        network._layers = list(self.graph.layers)
+        return network
+
+    def hash(self) -> str:
+        return BUILT_IN_CODE + hashlib.sha256(repr(_described(self.graph)).encode()).hexdigest()
+
+
+def _described(graph: Graph) -> list[object]:
+    computed = [*graph.inputs.values(), *(y for layer in graph.layers for y in layer.outputs)]
+    numbers = {tensor: number for number, tensor in enumerate(computed)}
+
+    def name(tensor: Tensor) -> object:
+        return numbers[tensor] if tensor.value is None else (digest(tensor.value), tensor.info.quantization)
+
+    # Without shapes, since a size that is left open has another name in each process.
+    return [
+        [(key, x.info.data_type, x.info.quantization) for key, x in graph.inputs.items()],
+        [(layer.name, layer.params, list(map(name, layer.inputs))) for layer in graph.layers],
+        [(key, name(y)) for key, y in graph.outputs.items()],
+    ]

@@ -1,0 +1,79 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+import armnn_py as ann
+from armnn_py.testing import sample
+from tests.support.command import Command
+from tests.support.models import onnx_model, peer
+
+# Every axis has the same size, so that a tensor compared in the wrong order would still have the right shape.
+MODEL = onnx_model(
+    """g (float[4, 4, 4, 4] x) => (float[4, 4, 4, 4] y) {
+        a = Conv <pads = [1, 1, 1, 1]> (x, w)
+        b = Relu(a)
+        turned = Transpose <perm = [0, 2, 3, 1]> (b)
+        c = Conv <pads = [1, 1, 1, 1]> (turned, w)
+        norm = InstanceNormalization(c, gamma, gamma)
+        d = Softmax <axis = 1> (norm)
+        y = Transpose <perm = [3, 0, 1, 2]> (d)
+    }""",
+    w=sample(4, 4, 3, 3),
+    gamma=sample(4),
+)
+INPUTS = {"x": sample(4, 4, 4, 4)}
+
+
+class OffAtOneElement(ann.ExternalWorkload, descriptor=ann.InstanceNormalizationDescriptor):
+    @classmethod
+    def configure(cls, params, info, context):
+        def execute(inputs, outputs):
+            x, gamma, beta = inputs
+            ann.ops.instance_norm(x, gamma=gamma, beta=beta, eps=params.eps, out=outputs[0])
+            outputs[0][0, 1, 2, 3] += 0.5
+
+        return execute
+
+
+@pytest.mark.parametrize("against", ["CpuRef", pytest.param("onnxruntime", marks=pytest.mark.host_only)])
+def test_layers_are_matched_through_fusions_and_layouts(against):
+    if against == "onnxruntime":
+        peer(against)
+    rows = ann.compare(ann.load(MODEL), INPUTS, against)
+    assert [row.layer for row in rows if row.operator != "Transpose"] == ["a", "c", "norm", "d"]
+    assert [row.output for row in rows if row.output] == ["y"]
+    assert 0 < max(row.relative for row in rows) < 1e-5
+
+
+def test_instruction_sets_are_equal():
+    rows = ann.compare(ann.load(MODEL), INPUTS, "scalar")
+    assert {(row.largest, row.worst_index) for row in rows} == {(0, None)}
+
+
+def test_a_faulty_layer_shows_with_its_index_in_the_models_order():
+    rows = ann.compare(ann.load(MODEL), INPUTS, [ann.WorkloadFactory("Off", [OffAtOneElement]), "CpuAcc"])
+    first = next(row for row in rows if row.relative > 1e-4)
+    assert (first.layer, first.worst_index, first.largest) == ("norm", (0, 1, 2, 3), pytest.approx(0.5, abs=1e-4))
+
+
+def test_the_command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = Command(capsys)
+    Path("m.onnx").write_bytes(MODEL)
+    assert "The first to differ is 'a'" in command("compare", "m.onnx", "--tolerance", 1e-4)
+    assert "tensors are equal" in command("compare", "m.onnx", "--against", "scalar")
+    status, out, _ = command.call("compare", "m.onnx", "--tolerance", 0, "--json")
+    assert (status, json.loads(out)["beyond"]) == (1, ["y"])
+    assert "available: CpuAcc, CpuRef" in command.fails("compare", "m.onnx", "--against", "Gpu")
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert "onnxruntime is not installed" in command.fails("compare", "m.onnx", "--against", "onnxruntime")
+
+
+def test_a_network_has_no_file_for_onnxruntime():
+    network = ann.Network()
+    network.add_output("y", network.add_layer(ann.SoftmaxDescriptor(), network.add_input("x", [3])))
+    assert ann.compare(ann.Model(network), {"x": [1, 2, 3]})[0].relative < 1e-6
+    with pytest.raises(ann.InvalidArgumentError, match="only ONNX files"):
+        ann.compare(ann.Model(network), {"x": [1, 2, 3]}, "onnxruntime")

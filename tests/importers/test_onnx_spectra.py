@@ -18,6 +18,13 @@ def test_stft_equals_the_fft_of_each_frame(parts, onesided, length):
     np.testing.assert_allclose(y @ np.array([1, 1j]), want[..., : length // 2 + 1 if onesided else length], atol=1e-5)
 
 
+def test_a_negative_real_bin_lies_just_above_the_axis_so_that_its_phase_is_pi():
+    source = onnx_model('g (float[1, 4] x) => (y) { y = STFT(x, four, "", four) }', four=4)
+    real, imaginary = run_model(source, {"x": np.array([[-3, -1, -3, -1]], np.float32)})["y"][0, 0, ::2].T
+    assert real.tolist() == [-8, -4]
+    assert ((imaginary > 0) & (imaginary < 1e-10)).all()
+
+
 @pytest.mark.parametrize(
     ("step", "length", "error", "match"),
     [(0, 4, ann.ParseError, "frame_step is"), (1, 5000, ann.UnsupportedError, "a frame has 5000 samples")],

@@ -52,6 +52,8 @@ from armnn_py.workloads.lp_normalization import *
 from armnn_py.workloads.pad import *
 from armnn_py.workloads.pooling import *
 from armnn_py.workloads.prelu import *
+from armnn_py.workloads.quantize import *
+from armnn_py.workloads.quantized import forms as _forms  # noqa: F401
 from armnn_py.workloads.reduce import *
 from armnn_py.workloads.reorder import *
 from armnn_py.workloads.resampling import *

@@ -349,3 +349,73 @@ class Rnn(Operator):
 
 class RnnQuantize(Operator):
     def __init__(self, target: Target, count: int, grid: ByteGrid, is_inverse: bool) -> None: ...
+
+# quantized.cpp
+
+class ByteRange:
+    def __init__(self, is_signed: bool, offset: int, low: int, high: int, /) -> None: ...
+
+class Arithmetic(_Enum): ...
+
+class Rescaling:
+    def __init__(
+        self,
+        arithmetic: Arithmetic,
+        factors: NDArray[Any],
+        mantissas: NDArray[Any],
+        exponents: NDArray[Any],
+        range: ByteRange,
+        /,
+    ) -> None: ...
+    @property
+    def can_be_fused(self) -> bool: ...
+
+class ByteOperands:
+    def __init__(
+        self,
+        input_is_signed: bool,
+        input_offset: int,
+        weights_are_signed: bool,
+        weight_offsets: NDArray[Any],
+        gain: int,
+        per_sample: bool,
+        has_bias: bool,
+        has_compensation: bool,
+    ) -> None: ...
+
+class QuantizedConvolution(Operator):
+    def __init__(
+        self, target: Target, shape: ConvolutionGeometry, operands: ByteOperands, rescaling: Rescaling | None, /
+    ) -> None: ...
+    @property
+    def packer(self) -> Operator: ...
+    @property
+    def packed_bytes(self) -> int: ...
+
+class LinearGuess:
+    def __init__(
+        self, inputs_are_signed: bool, left: int, right: int, start: int, shift: int, margin: int, range: ByteRange, /
+    ) -> None: ...
+
+class ByteWindows:
+    def __init__(self, size: int, dilation: int, starts: NDArray[Any], counts: NDArray[Any], /) -> None: ...
+
+class BytePoolingMethod(_Enum): ...
+
+def look_up(target: Target, count: int, /) -> Operator: ...
+def look_up_pairs(
+    target: Target, shape: Sequence[int], left: Sequence[int], right: Sequence[int], guess: LinearGuess | None, /
+) -> Operator: ...
+def rescale(target: Target, rows: int, rescaling: Rescaling, /) -> Operator: ...
+def pool_bytes(
+    target: Target,
+    method: BytePoolingMethod,
+    is_signed: bool,
+    offset: int,
+    batch: int,
+    axes: Sequence[ByteWindows],
+    channels: int,
+) -> Operator: ...
+def softmax_bytes(
+    target: Target, view: AxisView, input_is_signed: bool, output_is_signed: bool, exponentials: NDArray[Any], /
+) -> Operator: ...

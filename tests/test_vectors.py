@@ -13,7 +13,7 @@ CASES = [*read_cases(DATA / "armnn.npz"), *read_cases(DATA / "onednn.npz")]
 
 @pytest.mark.parametrize("op", sorted(REPLAYERS))
 def test_vectors(op):
-    cases = [case for case in CASES if case.op == op and not case.name.startswith("conv_u8")]
+    cases = [case for case in CASES if case.op == op]
     assert cases
     for case in cases:
         print(case.name)

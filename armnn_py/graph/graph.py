@@ -51,6 +51,11 @@ class Layer:
         """Passes rewrite only these, so that another back end gets its layers as the model has them."""
         return self.backend is CpuAcc
 
+    @property
+    def is_fusible(self) -> bool:
+        """A quantised layer is not: each rounds its result, and fusion would leave that out."""
+        return self.is_accelerated and not any(x.info.quantization for x in (*self.inputs, *self.outputs))
+
     def __str__(self) -> str:
         return f"layer {self.name!r} ({self.operator.name})"
 

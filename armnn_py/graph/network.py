@@ -15,7 +15,7 @@ from armnn_py.graph.symbols import traced
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import named, unknown
-from armnn_py.workloads.core import Descriptor
+from armnn_py.workloads.core import Descriptor, WorkloadInfo
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.reshape import ReshapeDescriptor
 
@@ -60,21 +60,36 @@ class Network:
         self._tensors.add(tensor)
         return tensor
 
-    def add_constant(self, value: ArrayLike, data_type: object = None) -> Tensor:
+    def add_constant(
+        self, value: ArrayLike, data_type: object = None, quantization: Quantization | None = None
+    ) -> Tensor:
         """Keeps a copy. Without a type, float64 is taken as float32."""
-        return Tensor.constant(conform(value, None if data_type is None else DataType.of(data_type)).copy())
+        array = conform(value, None if data_type is None else DataType.of(data_type)).copy()
+        return Tensor.constant(array, like=TensorInfo(array.shape, array.dtype, quantization=quantization))
 
-    def add_layer(self, params: Descriptor, *inputs: Tensor | ArrayLike, name: str = "") -> Tensor:
-        """Adds a layer of the operator that `params` describes, and returns its output. Arrays become constants."""
-        return self.add_layer_with_outputs(params, *inputs, name=name)[0]
+    def add_layer(
+        self, params: Descriptor, *inputs: Tensor | ArrayLike, name: str = "", like: TensorInfo | None = None
+    ) -> Tensor:
+        """Adds a layer of the operator that `params` describes, and returns its output. Arrays become constants.
 
-    def add_layer_with_outputs(self, params: Descriptor, *inputs: Tensor | ArrayLike, name: str = "") -> list[Tensor]:
+        `like` gives the output's type and quantisation, where the operator leaves those to the caller.
+        """
+        return self.add_layer_with_outputs(params, *inputs, name=name, like=like)[0]
+
+    def add_layer_with_outputs(
+        self, params: Descriptor, *inputs: Tensor | ArrayLike, name: str = "", like: TensorInfo | None = None
+    ) -> list[Tensor]:
         """`add_layer` for an operator with several outputs."""
         operator = operator_of(params)
         name = name or f"{operator.name}_{len(self._layers)}"
         try:
             tensors = [self._own(x) if isinstance(x, Tensor) else self.add_constant(x) for x in inputs]
             outputs = [Tensor(info) for info in operator.outputs_for(params, [x.info for x in tensors])]
+            if like is not None:
+                if not isinstance(like, TensorInfo):
+                    raise InvalidArgumentError(f"like is {like!r}; expected a TensorInfo")
+                outputs[0] = Tensor(like.with_shape(outputs[0].info.shape))
+                operator.check(params, WorkloadInfo([x.info for x in tensors], [y.info for y in outputs]))
         except ArmnnError as error:
             raise with_context(f"layer {name!r} ({operator.name})", error) from None
         layer = Layer(name, params, tensors, outputs)

@@ -54,9 +54,9 @@ class Node:
     _expected: Sequence[TensorInfo] | None = ()
     _keeps_axes: bool = True
 
-    def add(self, params: Descriptor, *inputs: Tensor | Array | None) -> Tensor:
-        """Adds a layer under the node's name. Inputs that are None are left out."""
-        return self.add_with_outputs(params, *inputs)[0]
+    def add(self, params: Descriptor, *inputs: Tensor | Array | None, like: TensorInfo | None = None) -> Tensor:
+        """Adds a layer under the node's name. Inputs that are None are left out. `like` is as in `add_layer`."""
+        return self.network.add_layer(params, *(x for x in inputs if x is not None), name=self.name, like=like)
 
     def add_with_outputs(self, params: Descriptor, *inputs: Tensor | Array | None) -> list[Tensor]:
         return self.network.add_layer_with_outputs(params, *(x for x in inputs if x is not None), name=self.name)

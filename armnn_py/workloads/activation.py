@@ -151,6 +151,7 @@ class ActivationDescriptor(core.Descriptor):
     function: ActivationFunction
     a: float | None = None
     b: float | None = None
+    rounding: core.Rounding = core.Rounding.ARMNN
 
     @classmethod
     def from_shorthand(cls, value: object) -> "ActivationDescriptor":

@@ -26,13 +26,14 @@ class BatchMatMulDescriptor(core.Descriptor):
 
     transpose_x: bool = False
     transpose_y: bool = False
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def swap_last_axes(rank: int) -> core.Order:
     return (*range(rank - 2), rank - 1, rank - 2)
 
 
-def _matrix_shapes(params: BatchMatMulDescriptor, x: TensorInfo, y: TensorInfo) -> tuple[Shape, Shape]:
+def matrix_shapes(params: BatchMatMulDescriptor, x: TensorInfo, y: TensorInfo) -> tuple[Shape, Shape]:
     """(..., rows, depth) and (..., depth, columns)"""
     left, right = (
         tuple(info.shape[axis] for axis in swap_last_axes(info.rank)) if is_transposed else info.shape
@@ -47,7 +48,7 @@ def infer(params: BatchMatMulDescriptor, inputs: Sequence[TensorInfo]) -> list[T
     check_rank("input 1", y, 1 + params.transpose_y, MAX_RANK)
     check_type("input 0", x, FLOATS)
     check_type("input 1", y, [x.data_type])
-    left, right = _matrix_shapes(params, x, y)
+    left, right = matrix_shapes(params, x, y)
     if left[-1] != right[-2]:
         raise InvalidArgumentError(f"{x.shape} and {y.shape} cannot be multiplied: {left[-1]} is not {right[-2]}")
     rows, columns = left[-2:-1] * (x.rank > 1), right[-1:] * (y.rank > 1)
@@ -62,7 +63,7 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     x, y = inputs
-    left, right = _matrix_shapes(params, x.info, y.info)
+    left, right = matrix_shapes(params, x.info, y.info)
     batch, (rows, depth), columns = broadcast(left[:-2], right[:-2]), left[-2:], right[-1]
     if depth == 0:
         program.forward(program.constant(np.zeros(outputs[0].info.shape, np.float32)), outputs[0])
@@ -96,7 +97,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
-    operations=lambda params, info: 2 * info.outputs[0].size * _matrix_shapes(params, *info.inputs)[0][-1],
+    operations=lambda params, info: 2 * info.outputs[0].size * matrix_shapes(params, *info.inputs)[0][-1],
 )
 
 

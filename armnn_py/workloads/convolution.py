@@ -64,6 +64,7 @@ class ConvolutionDescriptor(core.Descriptor):
     algorithm: ConvolutionAlgorithm = ConvolutionAlgorithm.AUTO
     residual: bool = False
     activation: ActivationDescriptor | None = None
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def weights_layout(params: Any, weights: TensorInfo) -> DataLayout:

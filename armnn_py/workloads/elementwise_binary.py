@@ -62,6 +62,7 @@ class ElementwiseBinaryDescriptor(core.Descriptor):
 
     operation: BinaryOperation
     activation: ActivationDescriptor | None = None
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def infer(params: ElementwiseBinaryDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:

@@ -37,6 +37,7 @@ class FullyConnectedDescriptor(core.Descriptor):
     transpose_weights: bool = True
     residual: bool = False
     activation: ActivationDescriptor | None = None
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def _columns_and_depth(params: FullyConnectedDescriptor, weights: TensorInfo) -> Sequence[int]:

@@ -53,9 +53,10 @@ class PoolingDescriptor(core.Descriptor):
     ceil_mode: bool = False
     count_include_pad: bool = False
     data_layout: DataLayout = DataLayout.NCHW
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
-def _axes(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
+def axes_of(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
     sizes = params.data_layout.split(data.shape)[2]
     kernel = sizes if params.kernel is None else per_axis("kernel", params.kernel, len(sizes))
     return window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
@@ -83,7 +84,7 @@ def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
         )
     if params.kernel is None and 0 in sizes:
         raise InvalidArgumentError(f"the input has shape {data.shape}; expected planes that are not empty")
-    axes = [_with_overhang(params, axis) for axis in _axes(params, data)]
+    axes = [_with_overhang(params, axis) for axis in axes_of(params, data)]
     check_fits(axes)
     return [data.with_shape(params.data_layout.join(batch, channels, [axis.outputs for axis in axes]))]
 
@@ -104,7 +105,7 @@ def _pool_floats(
     params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     data, layout = inputs[0].info, params.data_layout
-    axes = _axes(params, data)
+    axes = axes_of(params, data)
     is_global = all((axis.kernel, axis.dilation, axis.before, axis.after) == (axis.size, 1, 0, 0) for axis in axes)
     if is_global and params.algorithm is not PoolingAlgorithm.L2:
         name = "MEAN" if params.algorithm is PoolingAlgorithm.AVERAGE else params.algorithm.name
@@ -139,7 +140,7 @@ def configure(
 
 
 def reference(params: PoolingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    layout, algorithm, axes = params.data_layout, params.algorithm, _axes(params, info.inputs[0])
+    layout, algorithm, axes = params.data_layout, params.algorithm, axes_of(params, info.inputs[0])
     x = inputs[0].transpose(layout.order_to(DataLayout.NCHW, inputs[0].ndim))
     outputs = layout.split(info.outputs[0].shape)[2]
 
@@ -170,7 +171,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
-    operations=lambda params, info: info.outputs[0].size * math.prod(a.kernel for a in _axes(params, *info.inputs)),
+    operations=lambda params, info: info.outputs[0].size * math.prod(a.kernel for a in axes_of(params, *info.inputs)),
     relayout=follow_data_layout,
 )
 

@@ -19,6 +19,8 @@ __all__ = ["NeonPreluWorkload", "PreluDescriptor", "PreluQueueDescriptor", "RefP
 class PreluDescriptor(core.Descriptor):
     """Nothing to set. Alpha broadcasts as in NumPy: one for each channel is (C,) in NHWC, (C, 1, 1) in NCHW."""
 
+    rounding: core.Rounding = core.Rounding.ARMNN
+
 
 def infer(params: PreluDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     data, alpha = inputs

@@ -46,6 +46,7 @@ class ReduceDescriptor(core.Descriptor):
     operation: ReduceOperation = ReduceOperation.SUM
     axes: Axes = None
     keep_dims: bool = False
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def infer(params: ReduceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:

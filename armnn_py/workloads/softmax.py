@@ -28,6 +28,7 @@ class SoftmaxDescriptor(core.Descriptor):
     axis: Axes = -1
     beta: float = 1.0
     logarithm: bool = False
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def infer(params: SoftmaxDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:

@@ -46,9 +46,10 @@ class TransposeConvolutionDescriptor(core.Descriptor):
     groups: int = 1
     data_layout: DataLayout = DataLayout.NCHW
     activation: ActivationDescriptor | None = None
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
-def _axes(
+def axes_of(
     params: TransposeConvolutionDescriptor, data: TensorInfo, weights: TensorInfo
 ) -> list[tuple[WindowAxis, int]]:
     """Each axis with its number of outputs. Input i and tap k add to output i · stride + k · dilation − before."""
@@ -83,7 +84,7 @@ def infer(params: TransposeConvolutionDescriptor, inputs: Sequence[TensorInfo]) 
     data, weights, *bias = inputs
     check_operands(params, data, weights)
     check_bias(bias, weights.shape[0], data.data_type)
-    sizes = [outputs for _, outputs in _axes(params, data, weights)]
+    sizes = [outputs for _, outputs in axes_of(params, data, weights)]
     return [data.with_shape(params.data_layout.join(data.shape[0], weights.shape[0], sizes))]
 
 
@@ -128,7 +129,7 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     [output], layout = outputs, params.data_layout
-    axes = _axes(params, inputs[0].info, inputs[1].info)
+    axes = axes_of(params, inputs[0].info, inputs[1].info)
     data, weights = (transposed(program, x, layout.order_to(DataLayout.NHWC, x.info.rank)) for x in inputs[:2])
     batch, filters, _ = layout.split(output.info.shape)
     bias = inputs[2] if len(inputs) > 2 else program.constant(np.zeros(filters, np.float32))
@@ -147,7 +148,7 @@ def configure(
 
 
 def reference(params: TransposeConvolutionDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    axes = _axes(params, *info.inputs[:2])
+    axes = axes_of(params, *info.inputs[:2])
     x, w = (tensor.transpose(params.data_layout.order_to(DataLayout.NHWC, tensor.ndim)) for tensor in inputs[:2])
     x, w = x.reshape(*x.shape[:-1], params.groups, -1), w.reshape(params.groups, -1, *w.shape[1:])
     uncut = [axis.size * axis.stride + axis.span + axis.before + outputs for axis, outputs in axes]

@@ -39,7 +39,8 @@ struct ConvolutionGeometry {
   }
 
   // The row of the input at this place of the padded input, or null for a row of zeros.
-  const float* input_row(const float* input, Size sample, Size z, Size y) const {
+  template <class T>
+  const T* input_row(const T* input, Size sample, Size z, Size y) const {
     const Size slice = depth.source.at(z), row = height.source.at(y);
     if (slice == IndexTable::outside || row == IndexTable::outside) return nullptr;
     const Size index = (sample * depth.source.input_size + slice) * height.source.input_size + row;

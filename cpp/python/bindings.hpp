@@ -36,6 +36,7 @@ void bind_layer_norm(py::module_& module);
 void bind_reduction(py::module_& module);
 void bind_convolution(py::module_& module);
 void bind_products(py::module_& module);
+void bind_quantized(py::module_& module);
 void bind_rnn(py::module_& module);
 
 }  // namespace armnn_py

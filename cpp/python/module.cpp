@@ -75,6 +75,7 @@ PYBIND11_MODULE(_native, module) {
   bind_reduction(module);
   bind_convolution(module);
   bind_products(module);
+  bind_quantized(module);
   bind_rnn(module);
 }
 

@@ -14,13 +14,14 @@ def instance_normalization(case: Case) -> None:
 @replays("Convolution2d")
 def convolution(case: Case) -> None:
     p = case.params
-    y = ann.ops.convolution(
-        case.inputs["input"],
-        case.inputs["weights"],
-        case.inputs.get("bias"),
+    params = ann.ConvolutionDescriptor(
         strides=(p["stride_y"], p["stride_x"]),
         dilations=(p["dilation_y"], p["dilation_x"]),
         padding=((p["pad_top"], p["pad_bottom"]), (p["pad_left"], p["pad_right"])),
         data_layout=p["data_layout"],
     )
-    case.expect("output", y, _TOLERANCES[p["dtype"]])
+    y = case.execute(ann.NeonConvolutionWorkload, params, "input", "weights", "bias")
+    if p["dtype"] == "QAsymmU8":
+        case.expect_within_a_step("output", y)
+    else:
+        case.expect("output", y, _TOLERANCES[p["dtype"]])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py import ParseError
+import armnn_py as ann
 from armnn_py.tensor import Array
 
 
@@ -26,6 +26,21 @@ class Case:
             raise AssertionError(f"{role} is {got.dtype} {got.shape}; expected {want.dtype} {want.shape}")
         np.testing.assert_allclose(got.astype(float), want.astype(float), tolerance, tolerance, err_msg=role)
 
+    def expect_within_a_step(self, role: str, got: Array) -> None:
+        np.testing.assert_allclose(got.astype(int), self.outputs[role], rtol=0, atol=1, err_msg=role)
+
+    def execute(self, workload: type[ann.Workload], params: Any, *roles: str) -> Array:
+        """The output for those of the inputs that an Arm NN case has, each with the quantisation that it gives."""
+        y = np.empty_like(self.outputs["output"], order="C")
+        inputs = [self._handle(role, np.ascontiguousarray(self.inputs[role])) for role in roles if role in self.inputs]
+        workload(ann.QueueDescriptor(params, inputs, [self._handle("output", y)])).execute()
+        return y
+
+    def _handle(self, role: str, array: Array) -> ann.TensorHandle:
+        p = self.params
+        quantization = ann.Quantization(p[f"{role}_scale"], p[f"{role}_offset"]) if f"{role}_scale" in p else None
+        return ann.TensorHandle(array, ann.TensorInfo(array.shape, array.dtype, quantization=quantization))
+
 
 Replayer = Callable[[Case], None]
 REPLAYERS: dict[str, Replayer] = {}
@@ -41,7 +56,7 @@ def read_cases(path: Path) -> list[Case]:
             arrays = dict(file)
         index = json.loads(str(arrays["index"]))
     except (KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile) as error:
-        raise ParseError(f"{path} is not a vector file: {error}") from None
+        raise ann.ParseError(f"{path} is not a vector file: {error}") from None
 
     def by_role(keys: dict[str, str]) -> dict[str, Array]:
         return {role: arrays[key] for role, key in keys.items()}

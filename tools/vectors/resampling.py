@@ -1,7 +1,5 @@
 from typing import Any
 
-import numpy as np
-
 import armnn_py as ann
 from vectors.case import Case, replays
 
@@ -20,7 +18,7 @@ def onednn_resampling(case: Case) -> None:
 
 @replays("Resize")
 def armnn_resize(case: Case) -> None:
-    p, x, want = case.params, case.inputs["input"], case.outputs["output"]
+    p = case.params
     params = ann.ResamplingDescriptor(
         method=ann.ResamplingMethod.LINEAR if p["method"] == "Bilinear" else ann.ResamplingMethod.NEAREST,
         sizes=(p["target_height"], p["target_width"]),
@@ -29,16 +27,9 @@ def armnn_resize(case: Case) -> None:
         align_corners=p["align_corners"],
         half_pixel_centers=p["half_pixel_centers"],
     )
-
-    def handle(role: str, array: Any) -> ann.TensorHandle:
-        quantization = ann.Quantization(p[f"{role}_scale"], p[f"{role}_offset"]) if f"{role}_scale" in p else None
-        return ann.TensorHandle(array, ann.TensorInfo(array.shape, array.dtype, quantization=quantization))
-
-    y = np.empty_like(want, order="C")
-    queue = ann.ResamplingQueueDescriptor(params, [handle("input", x)], [handle("output", y)])
-    ann.NeonResamplingWorkload(queue).execute()
+    y = case.execute(ann.NeonResamplingWorkload, params, "input")
     if p["dtype"] == "QAsymmU8":
-        np.testing.assert_allclose(y.astype(int), want, rtol=0, atol=1)
+        case.expect_within_a_step("output", y)
     else:
         tolerance = {"Float32": 1e-5, "Float16": 2e-3}[p["dtype"]]
         case.expect("output", y, tolerance if p["method"] == "Bilinear" else 0)

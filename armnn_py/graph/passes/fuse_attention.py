@@ -18,9 +18,9 @@ _ADD, _MUL, _DIV = (ElementwiseBinaryDescriptor(operation=BinaryOperation[name])
 
 def fuse_attention(graph: Graph) -> Graph:
     readers = graph.reader_counts()
-    producers = {y: layer for y, layer in graph.producers().items() if layer.is_accelerated and readers[y] == 1}
+    producers = {y: layer for y, layer in graph.producers().items() if layer.is_fusible and readers[y] == 1}
     matcher = _Matcher(producers)
-    fused = [(layer.is_accelerated and matcher.attention(layer)) or layer for layer in graph.layers]
+    fused = [(layer.is_fusible and matcher.attention(layer)) or layer for layer in graph.layers]
     return fuse_pairs(graph.with_layers(fused), _fuse_output_order)
 
 

@@ -34,9 +34,8 @@ def fuse_elementwise_chains(graph: Graph) -> Graph:
 
 
 def _is_elementwise(layer: Layer) -> bool:
-    is_quantized = any(tensor.info.quantization for tensor in (*layer.inputs, *layer.outputs))
     is_chain = isinstance(layer.params, ElementwiseChainDescriptor)
-    return layer.is_accelerated and type(layer.params) in EXPRESSIONS and not is_quantized and not is_chain
+    return layer.is_fusible and type(layer.params) in EXPRESSIONS and not is_chain
 
 
 def _can_join(layer: Layer, chain: Sequence[Layer]) -> bool:

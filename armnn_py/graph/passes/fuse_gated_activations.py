@@ -51,7 +51,7 @@ _ARITHMETIC = (*_PRODUCTS, BinaryOperation.ADD, BinaryOperation.SUB, BinaryOpera
 
 def fuse_gated_activations(graph: Graph) -> Graph:
     """Only the last layer is replaced, so whatever else reads the steps before it still finds them."""
-    producers = {y: layer for y, layer in graph.producers().items() if layer.is_accelerated}
+    producers = {y: layer for y, layer in graph.producers().items() if layer.is_fusible}
     return graph.with_layers([_fused(layer, producers) or layer for layer in graph.layers])
 
 

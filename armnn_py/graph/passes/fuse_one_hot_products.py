@@ -20,7 +20,7 @@ _EQUAL = ComparisonDescriptor(operation=ComparisonOperation.EQUAL)
 
 
 def fuse_one_hot_products(graph: Graph) -> Graph:
-    producers = {y: layer for y, layer in graph.producers().items() if layer.is_accelerated}
+    producers = {y: layer for y, layer in graph.producers().items() if layer.is_fusible}
     return graph.with_layers([new for layer in graph.layers for new in _look_up(layer, producers) or [layer]])
 
 
@@ -39,7 +39,7 @@ def _encoded(one_hot: Tensor, producers: Mapping[Tensor, Layer]) -> Tensor | Non
 
 
 def _look_up(product: Layer, producers: Mapping[Tensor, Layer]) -> list[Layer]:
-    if not product.is_accelerated or product.params != _PRODUCT or len(product.inputs) != 2:
+    if not product.is_fusible or product.params != _PRODUCT or len(product.inputs) != 2:
         return []
     indices, weights = _encoded(product.inputs[0], producers), product.inputs[1].value
     # Zero times an infinity would spread NaN to every row.

@@ -5,20 +5,17 @@ import dataclasses
 from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.passes.pairs import fuse_pairs
 from armnn_py.workloads.convolution import ConvolutionDescriptor, axes_of
-from armnn_py.workloads.core.checks import FLOATS
 from armnn_py.workloads.core.window import AutoPadding
 from armnn_py.workloads.pad import PadDescriptor, PaddingMode
 
 
 def fuse_padding(graph: Graph) -> Graph:
-    return fuse_pairs(graph, _fuse)
+    return fuse_pairs(graph, _fuse, quantized_too=True)
 
 
 def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
     pad, convolution = producer.params, reader.params
     if index != 0 or not isinstance(pad, PadDescriptor) or not isinstance(convolution, ConvolutionDescriptor):
-        return None
-    if reader.inputs[0].info.data_type not in FLOATS:
         return None
     batch, channels, spatial = convolution.data_layout.split(pad.padding)
     if any(batch + channels) or min(map(min, spatial)) < 0 or (pad.mode is PaddingMode.CONSTANT and pad.value != 0):

@@ -15,7 +15,7 @@ def fuse_softmax(graph: Graph) -> Graph:
 
 
 def _does(layer: Layer | None, operator: str, kind: str) -> Layer | None:
-    if layer is None or not layer.is_accelerated or layer.operator.name != operator:
+    if layer is None or not layer.is_fusible or layer.operator.name != operator:
         return None
     params: Any = layer.params
     found = params.function if operator == "Activation" else params.operation

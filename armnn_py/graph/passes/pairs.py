@@ -8,13 +8,13 @@ from armnn_py.graph.graph import Graph, Layer, Tensor
 Fuse = Callable[[Layer, Layer, int], Layer | None]
 
 
-def fuse_pairs(graph: Graph, fuse: Fuse) -> Graph:
+def fuse_pairs(graph: Graph, fuse: Fuse, quantized_too: bool = False) -> Graph:
     """Offers only CpuAcc's layers, whose link nothing else reads. A fused layer can be fused again."""
     readers = graph.reader_counts()
     layers: dict[Layer, None] = {}
     producers: dict[Tensor, Layer] = {}
     for layer in graph.layers:
-        if layer.is_accelerated:
+        if layer.is_accelerated if quantized_too else layer.is_fusible:
             for index, tensor in enumerate(layer.inputs):
                 if tensor in producers and (fused := fuse(producers[tensor], layer, index)):
                     # It takes the reader's place, where all that the two read is ready.

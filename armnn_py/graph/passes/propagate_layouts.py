@@ -25,7 +25,7 @@ def _plain(tensor: Tensor) -> Order:
 
 
 def _permuted(tensor: Tensor, order: Order) -> Tensor:
-    return Tensor(tensor.info.with_shape(tensor.info.shape[axis] for axis in order), stands_for=(tensor, order))
+    return Tensor(tensor.info.transposed(order), stands_for=(tensor, order))
 
 
 class _Sweep:

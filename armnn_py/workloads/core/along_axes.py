@@ -51,7 +51,7 @@ def map_along(
 ) -> None:
     """Adds a kernel whose output is like its input."""
     data, view = gathered(program, source, axes)
-    result = target if data is source else program.temporary(TensorInfo(data.info.shape))
+    result = target if data is source else program.temporary(target.info.with_shape(data.info.shape))
     program.add(kernel(view), [data], [result], in_place=1)
     if result is not target:
         order = _gathering_order(axes, source.info.rank)

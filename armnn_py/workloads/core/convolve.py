@@ -83,6 +83,33 @@ def pack_weights(program: ProgramBuilder, weights: Slot, layout: DataLayout, gro
     return panels(program, ohwi, matrices, filters // matrices, math.prod(kernel) * group_inputs, by_columns=True)
 
 
+def is_pointwise(axes: Sequence[Axis], sizes: Sequence[int]) -> bool:
+    return all(
+        axis.kernel == axis.stride == 1 and np.array_equal(axis.source, np.arange(size))
+        for axis, size in zip(axes, sizes)
+    )
+
+
+def repeated_for_multiplier(program: ProgramBuilder, data: Slot, groups: int, filters: int) -> tuple[Slot, int]:
+    """The data and the groups. A depthwise layer with a multiplier first repeats each channel for its outputs."""
+    *pixels, channels = data.info.shape
+    if not 1 < groups == channels < filters:
+        return data, groups
+    repeated = program.temporary(data.info.with_shape((*pixels, filters)))
+    pixels_of = data.viewed_as(data.info.with_shape((math.prod(pixels), channels)))
+    remap(program, pixels_of, [None, np.arange(filters) // (filters // channels)], repeated)
+    return repeated, filters
+
+
+def geometry_of(data: TensorInfo, axes: Sequence[Axis], filters: int, groups: int) -> _native.ConvolutionGeometry:
+    (batch, *sizes, channels), missing = data.shape, 3 - len(axes)
+    depth, height, width = (
+        _native.ConvolutionAxis(_native.IndexTable(size, axis.source), *axis[1:])
+        for size, axis in zip([1] * missing + sizes, [Axis(np.arange(1))] * missing + list(axes))
+    )
+    return _native.ConvolutionGeometry(batch, depth, height, width, channels, filters, groups)
+
+
 def convolve(
     program: ProgramBuilder,
     inputs: Sequence[Slot],
@@ -94,36 +121,19 @@ def convolve(
 ) -> None:
     """The inputs are channels-last data, what `pack_weights` made, the bias and any residual."""
     data, *others = inputs
-    batch, *sizes, channels = data.info.shape
     filters, has_residual = output.info.shape[-1], len(inputs) > 3
-    is_pointwise = all(
-        axis.kernel == axis.stride == 1 and np.array_equal(axis.source, np.arange(size))
-        for axis, size in zip(axes, sizes)
-    )
-    if is_pointwise and groups == 1:
-        pixels = batch * math.prod(sizes)
+    if is_pointwise(axes, data.info.shape[1:-1]) and groups == 1:
+        pixels, channels = output.info.size // filters, data.info.shape[-1]
         product = _native.MatMul(program.target, [], [], [], pixels, channels, filters, True, has_residual, activation)
         program.add(product, inputs, [output])
         return
 
-    is_depthwise = groups == channels > 1
-    if is_depthwise and filters > channels:
-        # With a multiplier, each input channel is first repeated for its outputs.
-        repeated = program.temporary(TensorInfo((batch, *sizes, filters)))
-        pixels_of = data.viewed_as(TensorInfo((batch * math.prod(sizes), channels)))
-        remap(program, pixels_of, [None, np.arange(filters) // (filters // channels)], repeated)
-        data, channels, groups = repeated, filters, filters
-
-    missing = 3 - len(axes)
-    depth, height, width = (
-        _native.ConvolutionAxis(_native.IndexTable(size, axis.source), *axis[1:])
-        for size, axis in zip([1] * missing + sizes, [Axis(np.arange(1))] * missing + list(axes))
-    )
-    geometry = _native.ConvolutionGeometry(batch, depth, height, width, channels, filters, groups)
+    data, groups = repeated_for_multiplier(program, data, groups, filters)
+    geometry = geometry_of(data.info, axes, filters, groups)
     epilogue = _native.Epilogue(has_residual, activation)
     if tile:
         kernel = _native.winograd_convolution(program.target, geometry, epilogue, tile)
-    elif is_depthwise:
+    elif groups == data.info.shape[-1] > 1:
         kernel = _native.depthwise_convolution(program.target, geometry, epilogue)
     else:
         kernel = _native.direct_convolution(program.target, geometry, epilogue)

@@ -70,25 +70,32 @@ class Operator:
     in_place: int | Callable[[Any], int] = 0
     # How much work it is, for `inspect`. A multiply-add counts 2; by default each element written counts 1.
     operations: Callable[[Any, WorkloadInfo], int] = lambda params, info: sum(y.size for y in info.outputs)
+    # This is the form that the descriptor's operator takes when its first input is quantised: see ../quantized.
+    is_quantized: bool = False
 
     def __post_init__(self) -> None:
-        OPERATORS[self.descriptor] = self
+        (_QUANTIZED_FORMS if self.is_quantized else OPERATORS)[self.descriptor] = self
+
+    def form_for(self, inputs: Sequence[TensorInfo]) -> "Operator":
+        is_quantized = bool(inputs) and inputs[0].quantization is not None
+        return _QUANTIZED_FORMS.get(self.descriptor, self) if is_quantized else self
 
     def outputs_for(self, params: Descriptor, inputs: Sequence[TensorInfo]) -> Sequence[TensorInfo]:
         if type(params) is not self.descriptor:
             raise InvalidArgumentError(f"the parameters are {params!r}; expected {self.descriptor.__name__}")
         check_count("inputs", len(inputs), self.input_counts)
+        form = self.form_for(inputs)
         for index, tensor in enumerate(inputs):
-            if tensor.quantization and tensor.quantization.axis is not None and not self.takes_per_channel:
+            if tensor.quantization and tensor.quantization.axis is not None and not form.takes_per_channel:
                 raise UnsupportedError(f"input {index} is quantised per channel; accepted: one scale for the tensor")
-        return self.infer(params, inputs)
+        return form.infer(params, inputs)
 
     def check(self, params: Descriptor, info: WorkloadInfo) -> None:
         """The one body of checks behind both `validate` and configuring."""
         self._check_tensors(params, info)
         if all(tensor.is_row_major for tensor in (*info.inputs, *info.outputs)):
             return
-        taken = self.formats(params, info)
+        taken = self.form_for(info.inputs).formats(params, info)
         for role, given, wanted in (("input", info.inputs, taken.inputs), ("output", info.outputs, taken.outputs)):
             for index, (tensor, choice) in enumerate(zip(given, wanted, strict=True)):
                 _check_format(role, index, tensor, choice)
@@ -96,7 +103,7 @@ class Operator:
     def choose_formats(self, params: Descriptor, info: WorkloadInfo) -> WorkloadInfo:
         """Replaces each format "any"."""
         self._check_tensors(params, info)
-        taken = self.formats(params, info)
+        taken = self.form_for(info.inputs).formats(params, info)
         inputs, outputs = (
             [choice if tensor.format.kind == "any" else tensor for tensor, choice in zip(given, wanted, strict=True)]
             for given, wanted in ((info.inputs, taken.inputs), (info.outputs, taken.outputs))
@@ -111,7 +118,7 @@ class Operator:
                 raise InvalidArgumentError("a tensor has format 'undef'; leave out one that is not there")
         inferred = self.outputs_for(params, info.inputs)
         check_count("outputs", len(info.outputs), [len(inferred)])
-        self.check_outputs(params, info, inferred)
+        self.form_for(info.inputs).check_outputs(params, info, inferred)
 
 
 def _check_format(role: str, index: int, tensor: TensorInfo, choice: TensorInfo) -> None:
@@ -129,6 +136,7 @@ def _check_format(role: str, index: int, tensor: TensorInfo, choice: TensorInfo)
 
 
 OPERATORS: dict[type[Descriptor], Operator] = {}
+_QUANTIZED_FORMS: dict[type[Descriptor], Operator] = {}
 
 
 def operator_of(params: object) -> Operator:

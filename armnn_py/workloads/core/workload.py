@@ -210,7 +210,7 @@ class NeonWorkload(Workload):
 
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
-        cls.operator.configure(params, inputs, outputs, program)
+        cls.operator.form_for([slot.info for slot in inputs]).configure(params, inputs, outputs, program)
 
 
 class RefWorkload(Workload):
@@ -221,10 +221,11 @@ class RefWorkload(Workload):
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
         info = WorkloadInfo([slot.info for slot in inputs], [slot.info for slot in outputs])
+        reference = cls.operator.form_for(info.inputs).reference
 
         def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
             with np.errstate(all="ignore"):
-                results = cls.operator.reference(params, list(map(_read_exactly, sources, info.inputs)), info)
+                results = reference(params, list(map(_read_exactly, sources, info.inputs)), info)
                 for target, output, result in zip(targets, info.outputs, results, strict=True):
                     if output.is_row_major:
                         target[...] = result

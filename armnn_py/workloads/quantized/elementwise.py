@@ -1,0 +1,121 @@
+"""Quantised functions of one or two bytes. Each is a table of all its results, so any arithmetic runs at one speed."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.workloads import core, quantize
+from armnn_py.workloads.activation import ActivationDescriptor
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.core.steps import broadcast_strides
+from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.prelu import PreluDescriptor
+from armnn_py.workloads.quantize import QuantizeDescriptor
+from armnn_py.workloads.quantized import form, tflite_formulas
+from armnn_py.workloads.quantized.checks import BYTES, quantization_of
+from armnn_py.workloads.quantized.real_values import stored_bounds
+
+_EVERY_BYTE = np.arange(256, dtype=np.uint8)
+
+
+def _table(program: core.ProgramBuilder, params: Any, inputs: Sequence[TensorInfo], output: TensorInfo) -> core.Slot:
+    """The results, with an axis for the byte of each input."""
+    shapes = [(256, 1), (256,)][-len(inputs) :]
+    ramps = [program.constant(_EVERY_BYTE, info.with_shape(shape)) for info, shape in zip(inputs, shapes)]
+
+    def fill(program: core.ProgramBuilder, sources: Sequence[core.Slot], table: core.Slot) -> None:
+        if formula := tflite_formulas.formula_of(params):
+            values = [_EVERY_BYTE.view(info.data_type.dtype).reshape(shape) for info, shape in zip(inputs, shapes)]
+            results = tflite_formulas.apply(formula, params, values, core.WorkloadInfo(inputs, [output]))
+            program.forward(program.constant(results), table)
+        elif isinstance(params, QuantizeDescriptor):
+            quantize.configure_quantize(params, sources, [table], program)
+        else:
+            by_inverse = params.rounding is Rounding.TFLITE and len(inputs) == 1
+            form.configure_in_floats(params, sources, [table], program, by_inverse)
+
+    return program.derive(params, ramps, output.with_shape([256] * len(inputs)), fill)
+
+
+def _look_up(
+    params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    table = _table(program, params, [inputs[0].info], outputs[0].info)
+    program.add(_native.look_up(program.target, outputs[0].info.size), [inputs[0], table], outputs, in_place=1)
+
+
+def _linear_guess(params: Any, table: Array, a: TensorInfo, b: TensorInfo, output: TensorInfo) -> _native.LinearGuess:
+    """A sum is nearly linear. The margin makes the kernel turn to the table wherever the guess could be wrong."""
+    left, right, result = map(quantization_of, (a, b, output))
+    ratios = left.scale / result.scale, right.scale / result.scale
+    shift = max(22 - int(sum(ratios)).bit_length(), 0)
+    factors = [round(min(ratio * 2**shift, 2**22)) for ratio in ratios]
+    factors[1] *= -1 if params.operation is BinaryOperation.SUB else 1
+    x, y = (_EVERY_BYTE.view(info.data_type.dtype).astype(np.int32) - quantization_of(info).offset for info in (a, b))
+    unit, (low, high) = 1 << shift, stored_bounds(params.activation, output, params.rounding)
+    # The guess is half a step up, so that the shift rounds it.
+    exact = (x * factors[0] + unit // 2)[:, None] + y * factors[1]
+    rests = exact[np.clip((exact >> shift) + result.offset, low, high) != table] % unit
+    margin = int(np.minimum(rests + 1, unit - rests).max(initial=0))
+    start = unit // 2 + margin - factors[0] * left.offset - factors[1] * right.offset
+    byte_range = _native.ByteRange(output.data_type is DataType.INT8, result.offset, low, high)
+    return _native.LinearGuess(a.data_type is DataType.INT8, *factors, start, shift, 2 * margin, byte_range)
+
+
+def _look_up_pairs(
+    params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    (a, b), output = (slot.info for slot in inputs), outputs[0].info
+    table, guess = _table(program, params, [a, b], output), None
+    is_sum = getattr(params, "operation", None) in (BinaryOperation.ADD, BinaryOperation.SUB)
+    if is_sum and a.data_type is b.data_type and table.value is not None:
+        guess = _linear_guess(params, table.value, a, b, output)
+    strides = [broadcast_strides((1,) * (output.rank - info.rank) + info.shape) for info in (a, b)]
+    kernel = _native.look_up_pairs(program.target, output.shape, strides[0], strides[1], guess)
+    program.add(kernel, [*inputs, table], outputs, in_place=2)
+
+
+def _reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    if formula := tflite_formulas.formula_of(params):
+        return [tflite_formulas.apply(formula, params, inputs, info)]
+    if isinstance(params, QuantizeDescriptor):
+        return quantize.reference_quantize(params, inputs, info)
+    return form.reference_in_floats(params, inputs, info)
+
+
+def _is_between_bytes(*infos: TensorInfo) -> bool:
+    return all(info.data_type in BYTES and quantization_of(info).axis is None for info in infos)
+
+
+def requantize(program: core.ProgramBuilder, source: core.Slot, target: core.Slot, rounding: Rounding) -> None:
+    params = QuantizeDescriptor(rounding=rounding)
+    if source.info.with_shape(()) == target.info.with_shape(()):
+        program.forward(source, target)
+    else:
+        _look_up(params, [source], [target], program)
+
+
+def requantized(x: Array, source: TensorInfo, target: TensorInfo, rounding: Rounding) -> Array:
+    return _reference(QuantizeDescriptor(rounding=rounding), [x], core.WorkloadInfo([source], [target]))[0]
+
+
+def _configure_quantize(
+    params: QuantizeDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    is_table = _is_between_bytes(inputs[0].info, outputs[0].info)
+    (_look_up if is_table else quantize.configure_quantize)(params, inputs, outputs, program)
+
+
+def _reference_quantize(params: QuantizeDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    is_table = _is_between_bytes(*info.inputs, *info.outputs)
+    return (_reference if is_table else quantize.reference_quantize)(params, inputs, info)
+
+
+form.add_quantized_form(ActivationDescriptor, configure=_look_up, reference=_reference)
+form.add_quantized_form(ElementwiseBinaryDescriptor, configure=_look_up_pairs, reference=_reference)
+form.add_quantized_form(PreluDescriptor, configure=_look_up_pairs, reference=_reference)
+dataclasses.replace(quantize.QUANTIZE, is_quantized=True, configure=_configure_quantize, reference=_reference_quantize)

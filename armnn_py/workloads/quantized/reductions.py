@@ -1,0 +1,175 @@
+"""Quantised pooling, reductions and softmax: in integers for a maximum and where TFLite has them so, else in floats."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.workloads import core, pooling
+from armnn_py.workloads.core.along_axes import axes_of, gathered, map_along
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.core.steps import transpose, transposed
+from armnn_py.workloads.core.window import WindowAxis
+from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
+from armnn_py.workloads.quantized import form
+from armnn_py.workloads.quantized.checks import limits_of, quantization_of
+from armnn_py.workloads.quantized.elementwise import requantize, requantized
+from armnn_py.workloads.quantized.fixed_point import Multiplier, exponential, high_product, reciprocal, shifted_right
+from armnn_py.workloads.quantized.real_values import rounded, scales_and_offsets
+from armnn_py.workloads.quantized.rescaling import Arithmetic, Rescaling
+from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
+from armnn_py.workloads.softmax import SoftmaxDescriptor
+
+# So many bytes always have a sum within 31 bits.
+_MOST_SUMMED = 2**23
+
+
+def _windows(axis: WindowAxis, outputs: int) -> _native.ByteWindows:
+    """For each output, the first index inside the input that it reads, and how many."""
+    starts = np.arange(outputs) * axis.stride - axis.before
+    skipped, ends = (np.clip(-((starts - edge) // axis.dilation), 0, axis.kernel) for edge in (0, axis.size))
+    counts = ends - skipped
+    return _native.ByteWindows(axis.size, axis.dilation, (starts + skipped * axis.dilation) * (counts > 0), counts)
+
+
+def _pool(
+    program: core.ProgramBuilder,
+    method: str,
+    source: core.Slot,
+    axes: Sequence[tuple[WindowAxis, int]],
+    target: core.Slot,
+) -> None:
+    kernel = _native.pool_bytes(
+        program.target,
+        _native.BytePoolingMethod.__members__[method],
+        is_signed=source.info.data_type is DataType.INT8,
+        offset=quantization_of(source.info).offset,
+        batch=source.info.shape[0],
+        axes=[_windows(*axis) for axis in [(WindowAxis(1, 1, 1, 1), 1)] * (3 - len(axes)) + list(axes)],
+        channels=source.info.shape[-1],
+    )
+    program.add(kernel, [source], [target])
+
+
+def _pools_integers(params: PoolingDescriptor, data: TensorInfo, output: TensorInfo) -> bool:
+    if params.algorithm is PoolingAlgorithm.MAX:
+        return True
+    is_tflite = params.rounding is Rounding.TFLITE and data.with_shape(()) == output.with_shape(())
+    is_average = params.algorithm is PoolingAlgorithm.AVERAGE and not params.count_include_pad
+    return is_tflite and is_average and math.prod(a.kernel for a in pooling.axes_of(params, data)) < _MOST_SUMMED
+
+
+def configure_pooling(
+    params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    [data], [output], layout = inputs, outputs, params.data_layout
+    if not _pools_integers(params, data.info, output.info):
+        form.configure_in_floats(params, inputs, outputs, program)
+        return
+    order = layout.order_to(DataLayout.NHWC, data.info.rank)
+    axes = list(zip(pooling.axes_of(params, data.info), layout.split(output.info.shape)[2]))
+    unscaled = data.info.with_shape(output.info.shape)
+    result = output if unscaled == output.info else program.temporary(unscaled)
+    pooled = result if layout is DataLayout.NHWC else program.temporary(unscaled.transposed(order))
+    _pool(program, params.algorithm.name.lower(), transposed(program, data, order), axes, pooled)
+    if pooled is not result:
+        transpose(program, pooled, DataLayout.NHWC.order_to(layout, len(order)), result)
+    if result is not output:
+        requantize(program, result, output, params.rounding)
+
+
+def reference_pooling(params: PoolingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    [data], [output] = info.inputs, info.outputs
+    if not _pools_integers(params, data, output):
+        return form.reference_in_floats(params, inputs, info)
+    pooled = form.float_reference(params, inputs, info)
+    if params.algorithm is PoolingAlgorithm.MAX:
+        return [requantized(np.maximum(pooled, limits_of(data)[0]), data, output, params.rounding)]
+    # TFLite averages the stored values, so it is their sign that settles a tie.
+    is_empty = form.float_reference(params, [np.ones(data.shape)], info) == 0
+    return [np.where(is_empty, quantization_of(data).offset, rounded(pooled, params.rounding))]
+
+
+def _rescaling_of_sums(params: ReduceDescriptor, data: TensorInfo, output: TensorInfo) -> Rescaling | None:
+    count = math.prod(data.shape[axis] for axis in axes_of(params.axes, data.rank))
+    is_sum = params.operation in (ReduceOperation.SUM, ReduceOperation.MEAN)
+    if params.rounding is not Rounding.TFLITE or not is_sum or not 0 < count < _MOST_SUMMED:
+        return None
+    factor = scales_and_offsets(data)[0].astype(np.float64) / scales_and_offsets(output)[0]
+    multiplier = Multiplier.of(factor).divided_by(count if params.operation is ReduceOperation.MEAN else 1)
+    return Rescaling(Arithmetic.FIXED_POINT, factor, multiplier, output, limits_of(output))
+
+
+def configure_reduce(
+    params: ReduceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    [data], [output] = inputs, outputs
+    rescaling = _rescaling_of_sums(params, data.info, output.info)
+    if rescaling is None:
+        form.configure_in_floats(params, inputs, outputs, program)
+        return
+    axes = axes_of(params.axes, data.info.rank)
+    count, inner = data.info.size // output.info.size, math.prod(data.info.shape[max(axes, default=0) + 1 :])
+    if axes and inner >= 16:
+        data, _ = gathered(program, data, axes)
+    else:
+        # The kernel's vectors lie along what is not summed, so that must come last.
+        order = (*axes, *(axis for axis in range(data.info.rank) if axis not in axes))
+        data, inner = transposed(program, data, order), output.info.size
+    lines = data.viewed_as(data.info.with_shape((output.info.size // inner, count, inner)))
+    sums = program.temporary(TensorInfo((output.info.size // inner, inner), DataType.INT32))
+    _pool(program, "sum", lines, [(WindowAxis(count, count, 1, 1), 1)], sums)
+    rescaling.add_step(program, sums, output)
+
+
+def reference_reduce(params: ReduceDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    [data], [output] = info.inputs, info.outputs
+    rescaling = _rescaling_of_sums(params, data, output)
+    if rescaling is None:
+        return form.reference_in_floats(params, inputs, info)
+    centred = inputs[0].astype(np.int64) - quantization_of(data).offset
+    return [rescaling.reference(centred.sum(axes_of(params.axes, data.rank), keepdims=params.keep_dims))]
+
+
+def _exponentials(params: SoftmaxDescriptor, data: TensorInfo, output: TensorInfo) -> Array | None:
+    """TFLite's exp(−beta · scale · d) for each distance d from a line's maximum, if its fixed-point softmax applies."""
+    unit = quantization_of(output)
+    is_standard = abs(unit.scale * 256 - 1) < 1e-3 and unit.offset == limits_of(output)[0]
+    factor = float(np.float32(params.beta)) * float(scales_and_offsets(data)[0]) * 2**26
+    if params.rounding is not Rounding.TFLITE or params.logarithm or not is_standard or factor <= 1:
+        return None
+    multiplier, distances = Multiplier.of(factor), np.arange(256)
+    return np.where(distances <= 31 << 26 >> multiplier.exponent, exponential(multiplier.times(-distances)), 0)
+
+
+def configure_softmax(
+    params: SoftmaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    [data], [output] = inputs, outputs
+    table = _exponentials(params, data.info, output.info)
+    if table is None:
+        form.configure_in_floats(params, inputs, outputs, program)
+        return
+    signs = [slot.info.data_type is DataType.INT8 for slot in (data, output)]
+
+    def kernel(view: _native.AxisView) -> _native.Operator:
+        return _native.softmax_bytes(program.target, view, signs[0], signs[1], table.astype(np.int32))
+
+    map_along(program, kernel, data, axes_of(params.axis, data.info.rank), output)
+
+
+def reference_softmax(params: SoftmaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    table = _exponentials(params, info.inputs[0], info.outputs[0])
+    if table is None:
+        return form.reference_in_floats(params, inputs, info)
+    x = inputs[0].astype(np.int64)
+    terms = table[x.max(params.axis, keepdims=True) - x]
+    inverse, length = reciprocal(np.minimum(shifted_right(terms, 12).sum(params.axis, keepdims=True), 2**31 - 1))
+    return [np.minimum(shifted_right(high_product(inverse, terms), length + 3), 255) + limits_of(info.outputs[0])[0]]
+
+
+form.add_quantized_form(PoolingDescriptor, configure=configure_pooling, reference=reference_pooling)
+form.add_quantized_form(ReduceDescriptor, configure=configure_reduce, reference=reference_reduce)
+form.add_quantized_form(SoftmaxDescriptor, configure=configure_softmax, reference=reference_softmax)

@@ -1,0 +1,58 @@
+"""How a layer's int32 sums become its output."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.quantized.checks import quantization_of
+from armnn_py.workloads.quantized.fixed_point import Multiplier
+from armnn_py.workloads.quantized.real_values import rounded
+
+
+class Arithmetic(enum.Enum):
+    FIXED_POINT = enum.auto()  # rounds twice
+    TIES_TO_EVEN = enum.auto()
+    TIES_AWAY = enum.auto()
+    FLOAT64 = enum.auto()  # with ties away from zero
+
+
+class Rescaling(NamedTuple):
+    """There is a factor for each channel, which is the last axis, or one for all."""
+
+    arithmetic: Arithmetic
+    factors: Array
+    multiplier: Multiplier  # the factors, for FIXED_POINT
+    output: TensorInfo
+    bounds: tuple[int, int]
+
+    def native(self, channels: int) -> _native.Rescaling:
+        factors, mantissas, exponents = (np.full(channels, values) for values in (self.factors, *self.multiplier))
+        is_signed, offset = self.output.data_type is DataType.INT8, quantization_of(self.output).offset
+        return _native.Rescaling(
+            _native.Arithmetic.__members__[self.arithmetic.name.lower()],
+            factors.astype(np.float64),
+            mantissas.astype(np.int32),
+            exponents.astype(np.int32),
+            _native.ByteRange(is_signed, offset, *self.bounds),
+        )
+
+    def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot) -> None:
+        """For FIXED_POINT and FLOAT64, where the kernel that made the sums did not rescale them."""
+        channels = sums.info.shape[-1]
+        program.add(
+            _native.rescale(program.target, sums.info.size // channels, self.native(channels)), [sums], [target]
+        )
+
+    def reference(self, sums: Array) -> Array:
+        if self.arithmetic is Arithmetic.FIXED_POINT:
+            steps = self.multiplier.times(sums)
+        else:
+            dtype = np.float64 if self.arithmetic is Arithmetic.FLOAT64 else np.float32
+            product = np.nan_to_num(sums.astype(dtype) * self.factors.astype(dtype)).astype(np.float64)
+            steps = rounded(product, Rounding.ONNX if self.arithmetic is Arithmetic.TIES_TO_EVEN else Rounding.ARMNN)
+        return np.asarray(np.clip(steps + quantization_of(self.output).offset, *self.bounds))

@@ -1,0 +1,113 @@
+"""What TFLite's reference kernels make of each element, for the operators that they compute in integers.
+
+Each formula takes the inputs less their offsets, and float32 scales: the inputs', then the output's. It gives the
+result in steps of the output. Which products of scales are float32 and which float64 is TFLite's choice, and sets bits.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.prelu import PreluDescriptor
+from armnn_py.workloads.quantized.checks import is_clamp, quantization_of
+from armnn_py.workloads.quantized.fixed_point import Multiplier, high_product, shifted_right
+from armnn_py.workloads.quantized.real_values import stored_bounds
+
+Formula = Callable[..., Array]
+Scale = np.float32
+
+
+def _requantize(x: Array, scale: Scale, output: Scale) -> Array:
+    return Multiplier.of(float(scale) / float(output)).times(x)
+
+
+def _rescale(x: Array, scale: Scale, output: Scale) -> Array:
+    return Multiplier.of(scale / output).times(x)
+
+
+def _leaky_relu(slope: float, x: Array, scale: Scale, output: Scale) -> Array:
+    return np.where(x < 0, _rescale(x, scale * Scale(slope), output), _rescale(x, scale, output))
+
+
+def _hard_swish(x: Array, scale: Scale, output: Scale) -> Array:
+    """In 16 bits: x, times a gate that rises from 0 to 1 between −3 and 3."""
+
+    def saturated(value: Array) -> Array:
+        return np.clip(value, -(2**15), 2**15 - 1)
+
+    def times_mantissa(value: Array, multiplier: Multiplier) -> Array:
+        return high_product(value, saturated(high_product(multiplier.mantissa, 1, 16)), 15)
+
+    to_output, to_gate = (Multiplier.of(scale / Scale(128) / unit) for unit in (output, Scale(3 / 2**15)))
+    raised = int(to_gate.exponent)
+    gate = times_mantissa(saturated(x << 7 + max(raised - 1, 0)), to_gate)
+    gate = saturated(gate << 1) if raised > 0 else shifted_right(gate, -raised)
+    product = ((gate + 2**15) >> 1) * times_mantissa(x << 7, to_output)
+    product = np.sign(product) * (np.abs(product) >> 15)
+    return shifted_right(product << max(int(to_output.exponent), 0), max(-int(to_output.exponent), 0))
+
+
+def _on_one_scale(bits: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale) -> tuple[Array, Array, float]:
+    common = 2 * float(max(scale_a, scale_b))
+    a, b = (Multiplier.of(float(scale) / common).times(x << bits) for x, scale in ((a, scale_a), (b, scale_b)))
+    return a, b, common / 2**bits
+
+
+def _add(sign: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
+    a, b, step = _on_one_scale(20, a, b, scale_a, scale_b)
+    return Multiplier.of(step / float(output)).times(a + sign * b)
+
+
+def _squared_difference(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
+    a, b, step = _on_one_scale(7, a, b, scale_a, scale_b)
+    return Multiplier.of(step * step / float(output)).times(np.square(a - b))
+
+
+def _multiply(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
+    return _rescale(a * b, scale_a * scale_b, output)
+
+
+def _prelu(x: Array, alpha: Array, scale: Scale, alpha_scale: Scale, output: Scale) -> Array:
+    return np.where(x < 0, _multiply(x, alpha, scale, alpha_scale, output), _rescale(x, scale, output))
+
+
+_FORMULAS: dict[object, Formula] = {
+    ActivationFunction.RELU: _rescale,
+    ActivationFunction.BOUNDED_RELU: _rescale,
+    ActivationFunction.ABS: lambda x, scale, output: _rescale(np.abs(x), scale, output),
+    ActivationFunction.HARD_SWISH: _hard_swish,
+    BinaryOperation.ADD: functools.partial(_add, 1),
+    BinaryOperation.SUB: functools.partial(_add, -1),
+    BinaryOperation.MUL: _multiply,
+    BinaryOperation.SQUARED_DIFFERENCE: _squared_difference,
+}
+
+
+def formula_of(params: Any) -> Formula | None:
+    """None if the descriptor asks for float32 arithmetic, or TFLite itself uses that."""
+    if params.rounding is not Rounding.TFLITE:
+        return None
+    match params:
+        case ActivationDescriptor(function=ActivationFunction.LEAKY_RELU):
+            return functools.partial(_leaky_relu, 0.01 if params.a is None else params.a)
+        case ActivationDescriptor(function=key) | ElementwiseBinaryDescriptor(operation=key):
+            return _FORMULAS.get(key)
+    return _prelu if isinstance(params, PreluDescriptor) else _requantize
+
+
+def apply(formula: Formula, params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> Array:
+    """The stored results."""
+    output: TensorInfo = info.outputs[0]
+    centred = [x.astype(np.int64) - quantization_of(tensor).offset for x, tensor in zip(inputs, info.inputs)]
+    with np.errstate(all="ignore"):
+        steps = formula(*centred, *(Scale(quantization_of(tensor).scale) for tensor in (*info.inputs, output)))
+    activation = params if isinstance(params, ActivationDescriptor) else getattr(params, "activation", None)
+    low, high = stored_bounds(activation if is_clamp(activation) else None, output, Rounding.TFLITE)
+    return np.asarray(np.clip(steps + quantization_of(output).offset, low, high)).astype(output.data_type.dtype)

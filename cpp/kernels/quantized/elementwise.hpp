@@ -1,0 +1,45 @@
+// Quantised kernels that multiply by no weights: tables, pooling, and the rescaling of stored sums.
+#pragma once
+
+#include "kernels/quantized/rescaling.hpp"
+
+namespace armnn_py {
+
+// With t = a * left + b * right + start, the result is t >> shift steps, unless t's bits below `shift` are less than
+// `margin`. Then it is too near a tie to tell.
+struct LinearGuess {
+  bool inputs_are_signed;
+  std::int32_t left, right, start, shift, margin;
+  ByteRange range;
+};
+
+// The output may be the memory of an operand that has a step of 1.
+struct BytePairs {
+  const std::uint8_t *left, *right;
+  Size left_step, right_step;  // 1, or 0 for one repeated value
+  std::int8_t* output;
+  Size count;
+};
+
+// The inputs of one output pixel: up to three nested runs of pixels.
+struct ByteWindow {
+  const std::uint8_t* first;
+  Size counts[3], steps[3];
+  Size channels;
+  bool is_signed;
+  int offset;
+};
+
+// The average is of the stored values, with ties away from zero. The sum is int32, and of values less the offset.
+enum class BytePoolingMethod { max, average, sum };
+
+struct ByteKernels {
+  void (*look_up)(const std::int8_t* table, const std::uint8_t* input, std::int8_t* output, Size count);
+  // The table has a row of 256 for each byte on the left. A guess, if there is one, spares most of the look-ups.
+  void (*look_up_pairs)(const std::int8_t* table, const LinearGuess* guess, const BytePairs&);
+  void (*pool)(BytePoolingMethod, const ByteWindow&, void* output);
+  // For fixed_point with any shift, and float64.
+  void (*rescale)(const ChannelScales&, const std::int32_t* sums, Size channels, std::int8_t* output);
+};
+
+}  // namespace armnn_py

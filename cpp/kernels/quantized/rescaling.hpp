@@ -1,0 +1,31 @@
+// How int32 sums become bytes.
+#pragma once
+
+#include "simd/types.hpp"
+
+namespace armnn_py {
+
+// A result in steps of the output is stored as clamp(steps + offset, low, high).
+struct ByteRange {
+  bool is_signed;
+  int offset, low, high;
+};
+
+enum class Arithmetic {
+  none,          // the sums are stored as they are
+  fixed_point,   // TFLite's: times mantissa / 2^31, rounded, then divided by 2^shift, rounded
+  ties_to_even,  // times a factor, in float32
+  ties_away,
+  float64  // with ties away from zero
+};
+
+// Each table has an entry for each channel, and can be read a vector beyond.
+struct ChannelScales {
+  Arithmetic arithmetic;
+  const std::int32_t *mantissas, *shifts;
+  const float* factors;
+  const double* exact_factors;
+  ByteRange range;
+};
+
+}  // namespace armnn_py

@@ -1,0 +1,60 @@
+// A channels-last convolution of bytes. Dense layers and matrix products are the kind with one tap.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "operators/convolution_geometry.hpp"
+#include "operators/loop_nest.hpp"
+#include "operators/quantized/packing.hpp"
+#include "operators/quantized/rescaling.hpp"
+
+namespace armnn_py {
+
+// Inputs: the data, and what `packer` made. Output: bytes, or the int32 sums if there is no rescaling.
+//
+// A task stages the input of a block of adjacent output pixels, and multiplies it. The staged input is
+//
+//   dense:      (kernel depth, padded rows, padded columns, channels)
+//   depthwise:  (output rows, groups of the kernel's rows, padded columns, channels, a row of the group)
+class QuantizedConvolution final : public Operator {
+ public:
+  QuantizedConvolution(const Target& target, const ConvolutionGeometry& shape, const ByteOperands& operands,
+                       std::optional<Rescaling> rescaling);
+  Failure run(const Call& call) const override;
+
+  std::shared_ptr<Operator> packer() const { return packer_; }
+  Size packed_bytes() const { return packer_->output_bytes[0]; }
+
+ private:
+  void choose_blocks(Size strips);
+  // These two list the steps, and return their members for the packer.
+  std::vector<Size> dense_steps();
+  std::vector<Size> depthwise_steps();
+
+  void stage_line(const std::byte* const* rows, const Blocking::Block& block, std::byte* staged) const;
+  void stage(const std::byte* input, const Blocking::Block& block, std::byte* staged) const;
+  void multiply(const Call& call, const Blocking::Block& block, Size part, const std::byte* staged) const;
+
+  const ByteProductKernels& kernels_;
+  const ConvolutionGeometry shape_;
+  const std::optional<Rescaling> rescaling_;
+  const bool is_depthwise_, per_sample_;
+  const ByteProductKernels::Method& method_;
+  const int flip_;
+  // A matrix has the weights of one group, or of all if each has one channel.
+  const Size matrices_, columns_;
+  // Of the staged input. Lines are its rows, and for a depthwise layer there are `layers_` to an output row.
+  const Size layers_, pixel_bytes_;
+  Size line_bytes_;
+
+  int threads_;
+  Blocking blocking_;
+  Size part_columns_;
+  std::vector<Size> row_bytes_, step_bytes_;
+  std::vector<std::byte> padding_;  // a stretch of the input's offset
+  std::shared_ptr<PackByteWeights> packer_;
+  Scratch<std::byte> staged_;
+};
+
+}  // namespace armnn_py

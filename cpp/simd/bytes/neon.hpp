@@ -1,0 +1,86 @@
+// Bytes on NEON, compiled with and without `sdot`. scalar.hpp says what each function means.
+#pragma once
+
+namespace armnn_py::neon {
+
+using Staged = std::int8_t;
+ARMNN_INLINE void stage(Staged* to, Bytes a) { store_bytes(to, a); }
+
+// The two builds differ in these, so each has them in a namespace of its own.
+#ifdef __ARM_FEATURE_DOTPROD
+inline namespace with_dot {
+
+inline constexpr bool has_dot = true;
+inline constexpr int group = 4;
+
+ARMNN_INLINE void stage_interleaved(Staged* to, const Bytes (&rows)[group]) {
+  vst4q_s8(to, (int8x16x4_t{{int8x16_t(rows[0]), int8x16_t(rows[1]), int8x16_t(rows[2]), int8x16_t(rows[3])}}));
+}
+
+using Groups = int8x16_t;
+ARMNN_INLINE Groups load_weights(const std::int8_t* from) { return vld1q_s8(from); }
+ARMNN_INLINE Groups broadcast_inputs(const Staged* from) {
+  return vreinterpretq_s8_s32(vdupq_n_s32(load_as<std::int32_t>(from)));
+}
+ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) { return vdotq_s32(sums.raw, inputs, weights); }
+
+}  // namespace with_dot
+#else
+inline namespace without_dot {
+
+inline constexpr bool has_dot = false;
+inline constexpr int group = 2;
+
+ARMNN_INLINE void stage_interleaved(Staged* to, const Bytes (&rows)[group]) {
+  vst2q_s8(to, (int8x16x2_t{{int8x16_t(rows[0]), int8x16_t(rows[1])}}));
+}
+
+using Groups = int8x8_t;
+ARMNN_INLINE Groups load_weights(const std::int8_t* from) { return vld1_s8(from); }
+ARMNN_INLINE Groups broadcast_inputs(const Staged* from) {
+  return vreinterpret_s8_s16(vdup_n_s16(load_as<std::int16_t>(from)));
+}
+// One product fits 16 bits, and a pair of them is widened as it is added.
+ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) {
+  return vpadalq_s16(sums.raw, vmull_s8(inputs, weights));
+}
+
+}  // namespace without_dot
+#endif
+
+ARMNN_INLINE auto load_inputs(const Staged* from) { return load_weights(from); }
+
+struct FixedPoint {
+  int32x4_t mantissas, left_shifts;
+
+  FixedPoint() = default;
+  ARMNN_INLINE FixedPoint(Int mantissas, Int shifts) : mantissas(mantissas.raw), left_shifts(vnegq_s32(shifts.raw)) {}
+
+  // The shift rounds ties up, so a negative value first loses 1.
+  template <bool ExactNegatives>
+  ARMNN_INLINE Int times(Int x) const {
+    const int32x4_t high = vqrdmulhq_s32(x.raw, mantissas);
+    return vrshlq_s32(ExactNegatives ? vsraq_n_s32(high, high, 31) : high, left_shifts);
+  }
+};
+
+ARMNN_INLINE Bytes narrow(Int a, Int b, Int c, Int d, int offset) {
+  const int16x8_t offsets = vdupq_n_s16(short(offset));
+  const int16x8_t ab = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(a.raw), b.raw), offsets);
+  const int16x8_t cd = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(c.raw), d.raw), offsets);
+  return Bytes(vqmovn_high_s16(vqmovn_s16(ab), cd));
+}
+
+struct ByteTable {
+  int8x16x4_t parts[4];
+
+  ARMNN_INLINE explicit ByteTable(const std::int8_t* entries) { __builtin_memcpy(parts, entries, 256); }
+  ARMNN_INLINE Bytes operator()(Bytes a) const {
+    int8x16_t found = vqtbl4q_s8(parts[0], uint8x16_t(a));
+    ARMNN_UNROLL
+    for (int part = 1; part < 4; ++part) found = vqtbx4q_s8(found, parts[part], uint8x16_t(a ^ repeated(part * 64)));
+    return Bytes(found);
+  }
+};
+
+}  // namespace armnn_py::neon

@@ -1,0 +1,172 @@
+"""Runs one graph in every way that should agree.
+
+The oracles get one node at a time, with the inputs that CpuAcc gave it. So errors do not add up, the tolerance is
+tight, and a step function such as Floor or ArgMax must agree exactly.
+"""
+
+import functools
+import hashlib
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import onnx
+from onnx import helper
+
+import armnn_py as ann
+from armnn_py.graph import passes
+from armnn_py.loading import read_network
+from armnn_py.tensor import Array
+from armnn_py.tensor.digest import digest
+from random_graphs.draft import Draft, declared, names_read
+from random_graphs.oracle_gaps import onnxruntime_gap, range_gap
+
+Arrays = Mapping[str, Array]
+TOLERANCES = {"float32": 3e-5, "float16": 4e-3}
+
+
+class Disagreement(Exception):
+    pass
+
+
+def digest_of(outputs: Arrays) -> str:
+    return hashlib.sha256("".join(map(digest, outputs.values())).encode()).hexdigest()[:16]
+
+
+def compare(draft: Draft, tally: Counter[str]) -> str:
+    """Raises at the first disagreement, and else returns the outputs' digest."""
+    network, isas = read_network(draft.model()), ann.available_isas()
+    outputs = ann.Model(network, 1).run(draft.inputs)
+    for isa, threads in [*((isa, 1) for isa in isas[1:]), (isas[0], draft.one_of(2, 3, 5))]:
+        if digest_of(ann.Model(network, threads, isa).run(draft.inputs)) != digest_of(outputs):
+            raise Disagreement(f"{isa} with {threads} thread(s) gives other bits")
+
+    every_result = [name for node in draft.nodes for name in node.output]
+    tensors = {**draft.inputs, **_without_passes(draft.model_of(draft.nodes, every_result)).run(draft.inputs)}
+    with np.errstate(all="ignore"):
+        for node in draft.nodes:
+            _compare_node(draft, node, tensors, tally)
+        _compare_passes(draft, outputs, tensors, tally)
+    return digest_of(outputs)
+
+
+def _without_passes(content: bytes) -> ann.Model:
+    with mock.patch.object(passes, "OPTIMIZATIONS", []):
+        return ann.load(content, threads=1)
+
+
+def _magnitude(arrays: Iterable[Array]) -> float:
+    floats = (np.abs(array[np.isfinite(array)]) for array in arrays if array.dtype.kind == "f")
+    return max((float(values.max(initial=0)) for values in floats), default=0)
+
+
+def _differs(got: Array, want: Array, scale: float, slack: Any = 0) -> str:
+    """`scale` is the size of what went into the result, which a sum may have cancelled."""
+    if (got.shape, got.dtype) != (want.shape, want.dtype):
+        return f"{got.dtype} {got.shape} against {want.dtype} {want.shape}"
+    tolerance = TOLERANCES.get(got.dtype.name, 0) * (scale + _magnitude([want]) + 0.1)
+    is_close = (got == want) | ((got != got) & (want != want)) | (slack == np.inf)
+    if got.dtype.kind == "f":
+        is_close |= np.abs(got.astype(float) - want) <= tolerance + slack
+    wrong = np.flatnonzero(~is_close)
+    return f"{got.flat[wrong[0]]} against {want.flat[wrong[0]]} in {len(wrong)} of {got.size}" if len(wrong) else ""
+
+
+def _compare_node(draft: Draft, node: onnx.NodeProto, tensors: Arrays, tally: Counter[str]) -> None:
+    inputs = {name: tensors[name] for name in names_read(node) if name in tensors}
+    operands = [inputs.get(name, draft.constants.get(name)) for name in names_read(node)]
+    arrays = [array for array in operands if array is not None]
+    content, results = draft.model_of([node], node.output, inputs), [tensors[name] for name in node.output]
+
+    def difference(expected: Iterable[Array]) -> str:
+        found = (_differs(got, np.asarray(want), _magnitude(arrays)) for got, want in zip(results, expected))
+        return next(filter(None, found), "")
+
+    tally["nodes"] += 1
+    if gap := range_gap(node, arrays):
+        tally[f"nodes without an oracle: {gap}"] += 1
+        return
+    if problem := difference(ann.load(content, backends=["CpuRef"]).run(inputs).values()):
+        raise Disagreement(f"{node.op_type} {node.output[0]} differs from CpuRef: {problem}")
+    tally["nodes equal to CpuRef"] += 1
+    if gap := onnxruntime_gap(node, arrays, draft.opset):
+        tally[f"nodes not for ONNX Runtime: {gap}"] += 1
+    elif (expected := _onnxruntime(content, inputs)) is None:
+        tally["nodes not for ONNX Runtime: it refuses"] += 1
+    elif not (problem := difference(expected)):
+        tally["nodes equal to ONNX Runtime"] += 1
+    elif not difference(_onnx_reference(content, inputs)):
+        tally[f"nodes where ONNX's reference sides with us against ONNX Runtime: {node.op_type}"] += 1
+    else:
+        raise Disagreement(f"{node.op_type} {node.output[0]} differs from ONNX Runtime: {problem}")
+
+
+@functools.cache
+def _onnxruntime_and_options() -> tuple[Any, Any]:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level, options.enable_cpu_mem_arena = 1, 4, False
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime, options
+
+
+def _onnxruntime(content: bytes, inputs: Arrays) -> Sequence[Array] | None:
+    onnxruntime, options = _onnxruntime_and_options()
+    try:
+        return list(onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"]).run(None, inputs))
+    except Exception:  # Its errors have no other base in common.
+        return None
+
+
+def _onnx_reference(content: bytes, inputs: Arrays) -> Any:
+    from onnx.reference import ReferenceEvaluator
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ReferenceEvaluator(content).run(None, dict(inputs))
+
+
+def _compare_passes(draft: Draft, outputs: Arrays, tensors: Arrays, tally: Counter[str]) -> None:
+    if all(digest(array) == digest(tensors[name]) for name, array in outputs.items()):
+        tally["graphs with the same bits without passes"] += 1
+    elif not any(_differs(array, tensors[name], 0) for name, array in outputs.items()):
+        tally["graphs within the tolerance without passes"] += 1
+    else:
+        for name, slack in _sensitivity(draft, tensors).items():
+            if problem := _differs(outputs[name], tensors[name], 0, slack):
+                raise Disagreement(f"the passes change {name}: {problem}")
+        tally["graphs that passes change no more than rounding errors do"] += 1
+
+
+def _sensitivity(draft: Draft, tensors: Arrays) -> Arrays:
+    """How far each output moves when every float result is off by a few roundings. Infinite where it jumps."""
+    nodes, noise = [], {}
+    for node in draft.nodes:
+        nodes.append(twin := onnx.NodeProto.FromString(node.SerializeToString()))
+        for index, name in enumerate(node.output):
+            if (exact := tensors[name]).dtype.kind == "f":
+                twin.output[index] = f"{name} exact"
+                nodes.append(helper.make_node("Add", [f"{name} exact", f"{name} noise"], [name]))
+                noise[f"{name} noise"] = exact
+    model = _without_passes(draft.model_of(nodes, draft.outputs, {**draft.inputs, **noise}))
+    slack = {name: np.zeros(tensors[name].shape) for name in draft.outputs}
+    for _ in range(24):
+        errors = {
+            name: draft.array(x.shape, "float32") * (2 * float(np.finfo(x.dtype).eps) * _magnitude([x]))
+            for name, x in noise.items()
+        }
+        for name, moved in model.run({**draft.inputs, **errors}).items():
+            exact = tensors[name]
+            if moved.shape != exact.shape:
+                slack.pop(name, None)
+            elif name in slack:
+                distance = np.nan_to_num(4 * np.abs(moved.astype(float) - exact), nan=np.inf, posinf=np.inf)
+                is_same = (moved == exact) | ((moved != moved) & (exact != exact))
+                slack[name] = np.maximum(slack[name], np.where(is_same, 0, distance if exact.dtype.kind == "f" else np.inf))
+    return slack

@@ -2,7 +2,10 @@
 
 import contextlib
 import ctypes
+import mmap
 import platform
+import signal
+from pathlib import Path
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -127,3 +130,102 @@ def test_another_librarys_float_mode_changes_no_bit_and_is_kept(mode):
         assert not (wide + wide).any()
     assert all(y.any() for y in flushed)
     assert list(map(digest, flushed)) == list(map(digest, results()))
+
+
+EXITING = """
+import sys, threading, time
+import numpy as np
+import armnn_py as ann
+
+x = np.ones((1, 16, 64, 64), np.float32)
+handles = [ann.TensorHandle(x)]
+queue = ann.QueueDescriptor(ann.InstanceNormalizationDescriptor(), handles, handles)
+workload, started = ann.NeonInstanceNormalizationWorkload(queue, threads=2), threading.Barrier(4)
+
+def run_for_ever():
+    started.wait()
+    while True:
+        workload.execute([x], [np.empty_like(x)])
+
+class SlowToGo:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+
+for _ in range(3):
+    threading.Thread(target=run_for_ever, daemon=True).start()
+started.wait()
+time.sleep(0.05)
+sys.modules["lingering"] = SlowToGo()
+print("done")
+"""
+
+
+@pytest.mark.host_only
+def test_exit_while_daemon_threads_are_running():
+    assert python_output("-c", EXITING) == "done\n"
+
+
+@pytest.mark.host_only
+def test_a_signal_ends_a_long_run_between_workloads():
+    network, weights = ann.Network(), np.eye(512, dtype=np.float32)
+    y = network.add_input("x", ("rows", 512))
+    weights = network.add_constant(weights)
+    for _ in range(200):
+        y = network.add_layer(ann.FullyConnectedDescriptor(), y, weights)
+    network.add_output("y", y)
+    model, x = ann.Model(network, threads=1), sample(2048, 512)
+    model._prepare({"x": x})
+    out = {"y": np.zeros_like(x)}
+    # Ctrl-C's own handler, on a timer that counts the CPU's time and so does not depend on the machine's load.
+    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_PROF, 0.05)
+        with pytest.raises(KeyboardInterrupt):
+            model.run({"x": x}, out)
+    finally:
+        signal.signal(signal.SIGPROF, previous)
+    assert not out["y"].any(), "the last layer has run"
+    np.testing.assert_array_equal(model.run({"x": x[:1]})["y"], x[:1])
+
+
+IDLE = """
+import pathlib, time
+import numpy as np
+import armnn_py as ann
+
+def workers():
+    tasks = sorted(set(pathlib.Path("/proc/self/task").iterdir()) - before)
+    fields = ("State", "voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
+    return [line for task in tasks for line in (task / "status").read_text().splitlines() if line.startswith(fields)]
+
+before = set(pathlib.Path("/proc/self/task").iterdir())
+ann.ops.instance_norm(np.ones((1, 16, 128, 128), np.float32), threads=3)
+for _ in range(50):
+    earlier = workers()
+    time.sleep(0.2)
+    if workers() == earlier:
+        print(*earlier[::3])
+        break
+"""
+
+
+@pytest.mark.host_only
+def test_an_idle_pool_sleeps_and_is_never_woken():
+    assert python_output("-c", IDLE).count("sleeping") == 2
+
+
+@pytest.mark.host_only
+def test_memory_is_flat_over_many_runs():
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    def run(count):
+        for index in range(count):
+            # Mostly the native shortcut, and at each change of shape the long way.
+            model.run(inputs[index // 4 % 2])
+
+    model, inputs = ann.Model(small_network(), threads=1), [{"x": sample(1, 4, side, 2)} for side in (2, 3)]
+    run(1000)
+    before = resident_bytes()
+    run(100_000)
+    assert resident_bytes() - before < 300_000

@@ -22,7 +22,7 @@ from armnn_py.graph import passes
 from armnn_py.loading import read_network
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
-from random_graphs.draft import Draft, declared, names_read
+from random_graphs.draft import Draft, names_read
 from random_graphs.oracle_gaps import onnxruntime_gap, range_gap
 
 Arrays = Mapping[str, Array]
@@ -168,5 +168,7 @@ def _sensitivity(draft: Draft, tensors: Arrays) -> Arrays:
             elif name in slack:
                 distance = np.nan_to_num(4 * np.abs(moved.astype(float) - exact), nan=np.inf, posinf=np.inf)
                 is_same = (moved == exact) | ((moved != moved) & (exact != exact))
-                slack[name] = np.maximum(slack[name], np.where(is_same, 0, distance if exact.dtype.kind == "f" else np.inf))
+                slack[name] = np.maximum(
+                    slack[name], np.where(is_same, 0, distance if exact.dtype.kind == "f" else np.inf)
+                )
     return slack

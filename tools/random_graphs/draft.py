@@ -16,6 +16,8 @@ FLOATS = ("float32",) * 12 + ("float16",)
 INTEGERS = ("int32", "int64", "int32", "int64", "int8", "uint8", "int16", "uint16", "uint32", "uint64")
 NUMBERS = FLOATS * 2 + INTEGERS
 ALL_TYPES = (*NUMBERS, "bool", "bool")
+# Most are small or odd, and some lie around a vector's length.
+_SIZES, _LARGE_SIZES = (*[1, 2, 3, 4] * 3, 5, 6, 7, 8, 9, 16, 17, 33), (16, 19, 24, 32, 47, 64, 130)
 _SPECIALS = (np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-40, -1e-45, 6e-8)
 
 
@@ -87,8 +89,11 @@ class Draft:
         return [axis - rank * (self.opset >= 11 and self.chance(0.3)) for axis in chosen]
 
     def size(self) -> int:
-        """Most are small or odd, and some lie around a vector's length."""
-        return self.one_of(16, 19, 24, 32, 47, 64, 130) if self.is_large else self.one_of(*[1, 2, 3, 4] * 3, 5, 6, 7, 8, 9, 16, 17, 33)
+        return (
+            self.one_of(16, 19, 24, 32, 47, 64, 130)
+            if self.is_large
+            else self.one_of(*[1, 2, 3, 4] * 3, 5, 6, 7, 8, 9, 16, 17, 33)
+        )
 
     def shape(self, rank: int) -> list[int]:
         sizes = [0 if self.chance(0.015) else self.size() for _ in range(rank)]
@@ -112,7 +117,7 @@ class Draft:
             limits = np.iinfo(dtype)
             values, rare = self.array(shape, dtype, max(limits.min, -9), 10), np.array([limits.min, limits.max], dtype)
         else:
-            values = self.array(shape, dtype) if self.chance(0.8) else self.array(shape, "int8", -6, 7).astype(dtype) / 2
+            values = self.array(shape, dtype) if self.chance(0.8) else np.rint(self.array(shape, dtype) * 3) / 2
             values, rare = np.array(values), np.array(_SPECIALS).astype(dtype)
         if self._has_specials and values.size:
             for _ in range(self.one_of(1, 2, 3, 8)):
@@ -156,7 +161,9 @@ class Draft:
         operands = [*inputs, *(named.pop(formal.name, None) for formal in schema.inputs[len(inputs) :])]
         while operands and operands[-1] is None:
             operands.pop()
-        sources = ["" if x is None else (x if isinstance(x, Value) else self.given(np.asarray(x))).name for x in operands]
+        sources = [
+            "" if x is None else (x if isinstance(x, Value) else self.given(np.asarray(x))).name for x in operands
+        ]
         attributes = {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in named.items()}
         names = [f"t{len(self.declarations) + index}" for index in range(count)]
         known = {**self.inputs, **self.constants}
@@ -168,6 +175,11 @@ class Draft:
         except (ValueError, onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
             raise Misfit from None
         return self._record(node, [found.get(name, onnx.TypeProto()) for name in names])
+
+    def _name_of(self, operand: Value | Array | None) -> str:
+        if operand is None:
+            return ""
+        return (operand if isinstance(operand, Value) else self.given(np.asarray(operand))).name
 
     def _record(self, node: onnx.NodeProto, types: Sequence[onnx.TypeProto]) -> list[Value]:
         results = []

@@ -40,7 +40,11 @@ def _batch_norm(g: Draft, x: Value) -> Value:
 
 def _epilogue(g: Draft, y: Value, channels: list[int]) -> None:
     if g.chance(0.3):
-        y = _batch_norm(g, y) if len(channels) > 1 and g.chance() else g.add(g.one_of("Add", "Mul"), y, _weights(g, y, *channels))
+        y = (
+            _batch_norm(g, y)
+            if len(channels) > 1 and g.chance()
+            else g.add(g.one_of("Add", "Mul"), y, _weights(g, y, *channels))
+        )
     if g.chance(0.3):
         y = g.add("Add", y, g.like(y.shape, y.dtype))
     if g.chance(0.4):
@@ -139,7 +143,9 @@ def resize(g: Draft) -> None:
 @recipe(4)
 def mat_mul(g: Draft) -> None:
     x, columns = g.pick(ranks=range(1, 6)), g.size()
-    shape = g.one_of([x.shape[-1]], *[[x.shape[-1], columns]] * 3, [*g.broadcasting(x.shape[:-2]), x.shape[-1], columns])
+    shape = g.one_of(
+        [x.shape[-1]], *[[x.shape[-1], columns]] * 3, [*g.broadcasting(x.shape[:-2]), x.shape[-1], columns]
+    )
     y = g.add("MatMul", x, _weights(g, x, *shape))
     _epilogue(g, y, list(y.shape[-1:]))
 

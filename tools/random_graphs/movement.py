@@ -27,7 +27,9 @@ def reshape(g: Draft) -> None:
     if 0 in x.shape:
         g.add("Reshape", x, shape=[*x.shape[:kept], rest, factor], allowzero=1)
     elif g.chance():
-        g.add("Reshape", x, shape=[*(g.one_of(0, size) for size in x.shape[:kept]), factor, g.one_of(-1, rest // factor)])
+        g.add(
+            "Reshape", x, shape=[*(g.one_of(0, size) for size in x.shape[:kept]), factor, g.one_of(-1, rest // factor)]
+        )
     else:
         # As exporters write it. The result's shape comes from a twin, since inference cannot follow the arithmetic.
         leading = g.add("Gather", g.add("Shape", x), np.arange(kept))

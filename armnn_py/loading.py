@@ -9,8 +9,9 @@ from typing import Any
 
 from armnn_py import _native, hub
 from armnn_py.backends import WorkloadFactory
-from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, with_context
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph import Model, Network
+from armnn_py.lfs import refuse_lfs_pointer
 from armnn_py.limits import MemoryBudget, check_room
 from armnn_py.tensor import TensorInfo
 
@@ -120,8 +121,7 @@ def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str,
 
 
 def _parse(content: bytes, path: Path | None) -> Network:
-    if content.startswith(b"version https://git-lfs"):
-        raise ParseError("this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`")
+    refuse_lfs_pointer(content)
     with _native.StandardFloatMode():
         if is_tflite(content):
             from armnn_py.importers.tflite import import_tflite

@@ -33,9 +33,10 @@ def test_weights_in_another_file(tmp_path):
         (b"some text\n", "not an ONNX"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "not an ONNX"),
         (SCALE[:-20], "cut short"),
+        (SCALE.replace(b"Mul", b"M\xe8l"), "op_type .* is not UTF-8"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
     ],
-    ids=["empty", "text", "picture", "cut", "lfs"],
+    ids=["empty", "text", "picture", "cut", "name", "lfs"],
 )
 def test_files_that_are_no_model(tmp_path, content, message):
     (path := tmp_path / "model.onnx").write_bytes(content)

@@ -5,8 +5,8 @@ import ctypes
 import mmap
 import platform
 import signal
-from pathlib import Path
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -83,6 +83,15 @@ done.set()
 @pytest.mark.host_only
 def test_a_child_forked_while_the_pool_is_busy_has_its_own_and_exit_does_not_hang():
     assert python_output("-c", FORKING).split() == ["0"] * 8
+
+
+def test_no_lock_is_held_that_a_fork_could_leave_behind(monkeypatch):
+    def nbytes(format, shape, data_type):
+        return other_thread.submit(lambda: ann.TensorInfo([3]).nbytes).result(timeout=10) if shape == (2,) else 12
+
+    other_thread = ThreadPoolExecutor(1)
+    monkeypatch.setattr(type(ann.TensorInfo([2]).format), "nbytes", nbytes)
+    assert ann.TensorInfo([2]).nbytes == 12
 
 
 @contextlib.contextmanager

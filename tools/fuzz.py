@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))  # The originals come from the tests.
 
+from armnn_py.cli.text import printable
 from mutants import kind_of, mutant
 from mutants.trial import ALLOWED, outcomes
 
@@ -22,7 +23,7 @@ def main() -> int:
     for number, outcome in zip(numbers, outcomes(numbers)):
         tally[kind_of(number), outcome if outcome in ALLOWED else "FAILED"] += 1
         if outcome not in ALLOWED:
-            print(f"mutant {number} ({kind_of(number)}): {ascii(outcome)[1:-1]}", flush=True)
+            print(f"mutant {number} ({kind_of(number)}): {printable(outcome)}", flush=True)
             if options.keep:
                 options.keep.mkdir(parents=True, exist_ok=True)
                 (options.keep / str(number)).write_bytes(mutant(number).content)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from armnn_py.cli.pictures import decode_picture, picture_format
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.lfs import refuse_lfs_pointer
 from armnn_py.storage import decode_arrays, reporting
 from armnn_py.tensor import Array
 
@@ -17,6 +18,7 @@ def read(path: Path) -> Array | dict[str, Array] | Image.Image:
     """A .npy, .npz or picture, told by its content."""
     with reporting("read", path):
         content = path.read_bytes()
+        refuse_lfs_pointer(content)
         if not content.startswith((np.lib.format.MAGIC_PREFIX, b"PK")):
             return decode_picture(io.BytesIO(content))
         return decode_arrays(content)

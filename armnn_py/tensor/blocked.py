@@ -2,13 +2,13 @@
 
 import dataclasses
 import enum
-import functools
 import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from armnn_py.caching import cached_property
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor.data_type import Array, DataType
 from armnn_py.tensor.dimensions import Shape, dense_strides
@@ -113,7 +113,7 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
             )
         return cls.dense(shape, order, blocks, tag)
 
-    @functools.cached_property
+    @cached_property
     def tile_shape(self) -> Shape:
         """For each axis, the product of its blocks."""
         return tuple(math.prod(size for size, a in self.inner_blocks if a == axis) for axis in range(len(self.strides)))
@@ -136,7 +136,7 @@ class BlockedFormat(MemoryFormat, kind="blocked"):
     def extra_flags(self) -> ExtraFlags:
         return ExtraFlags((self.compensation_mask is not None) + 2 * (self.scale_adjust is not None))
 
-    @functools.cached_property
+    @cached_property
     def digits(self) -> tuple[tuple[Digit, ...], ...]:
         """For each axis, from weight 1 up: only the digits that vary and that do not merely continue the one below."""
         block_strides = dense_strides(tuple(size for size, _ in self.inner_blocks))

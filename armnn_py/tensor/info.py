@@ -1,12 +1,12 @@
 """The description of a tensor, apart from its memory."""
 
 import dataclasses
-import functools
 import json
 import math
 import operator
 from collections.abc import Hashable, Iterable, Sequence
 
+from armnn_py.caching import cached_property
 from armnn_py.errors import InvalidArgumentError, ParseError
 from armnn_py.tensor import views
 from armnn_py.tensor.blocked import BlockedFormat
@@ -75,12 +75,12 @@ class TensorInfo:
         """The number of elements, without padding."""
         return math.prod(self.shape)
 
-    @functools.cached_property
+    @cached_property
     def nbytes(self) -> int:
         """The bytes that a buffer needs, from its start to the last one that the tensor uses."""
         return self.format.nbytes(self.shape, self.data_type)
 
-    @functools.cached_property
+    @cached_property
     def size_in_bytes(self) -> int:
         """The size as oneDNN reports it: with any gap after the last element, and 0 if the format has an offset."""
         if isinstance(self.format, BlockedFormat):

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <thread>
 #include <map>
 
 #include "python/bindings.hpp"
@@ -26,6 +27,24 @@ std::chrono::nanoseconds coarse_time() {
 
 // How long a run may go on before it looks for Ctrl-C, between two steps.
 constexpr std::chrono::milliseconds signal_interval{50};
+
+// Before 3.14, Python ends a daemon thread that asks for the GIL during exit by unwinding its stack. That aborts the
+// process in a destructor, and would drop references without the GIL. So the thread waits for the exit, as in 3.14.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
 
 [[noreturn]] void refuse(const char* role, Size index, const std::string& problem) {
   throw InvalidArgument(role + (index < 0 ? "" : " " + std::to_string(index)) + " " + problem);
@@ -139,7 +158,7 @@ class BoundProgram {
   }
 
   Failure run_for_a_while(std::byte** pointers, Size& step, Size end) const {
-    const py::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     const StandardFloatMode mode;
     const auto deadline = coarse_time() + signal_interval;
     do {

@@ -131,6 +131,16 @@ def test_a_file_that_is_no_model(command):
     assert "notes.onnx: this is not" in command.fails("run", "notes.onnx")
 
 
+def test_a_git_lfs_pointer_in_place_of_an_input(command, identity):
+    Path("cat.png").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "cat.png: this is a Git LFS pointer" in command.fails("run", identity(), "cat.png")
+
+
+def test_max_memory(command, identity):
+    np.save("x.npy", np.zeros(1000))
+    assert "max_memory is 3,000" in command.fails("run", identity("float[N]"), "x.npy", "--max-memory", "3000")
+
+
 def test_a_failed_run_leaves_existing_files(command, pair, monkeypatch):
     Path("old.npz").write_text("old")
     command.fails("run", pair, "a=1", "b=1", "-o", "old.npz", "-o", "sum=y.png")

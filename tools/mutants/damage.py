@@ -15,8 +15,21 @@ from google.protobuf.message import Message
 _INTEGERS = [0, 1, -1, 2, 3, -2, 7, 64, 255, 1000, 2**16, 2**20, 2**24, 2**31 - 1, -(2**31), 2**31, 2**32, 2**40, 2**62]
 _INTEGERS += [2**63 - 1, -(2**63)]
 _FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, 1e-45, 1e-20, 1e-6, 1e4, 1e9, 1e20, 3e38, -3e38, math.inf, -math.inf, math.nan]
-_WORDS = ["", "?", "\n  [red]\x1b[2J", "SAME_UPPER", "VALID", "cubic", "nearest", "reflect", "wrap", "tf_crop_and_resize"]
+_WORDS = [
+    "",
+    "?",
+    "\n  [red]\x1b[2J",
+    "SAME_UPPER",
+    "VALID",
+    "cubic",
+    "nearest",
+    "reflect",
+    "wrap",
+    "tf_crop_and_resize",
+]
 _WORDS += ["bidirectional", "...", "a,a->", "ai.onnx", "own"]
+# Damage to these gets past the checks of form, and on to the planner and the kernels.
+_ONNX_WEIGHTS = {"i": 12, "ints": 12, "f": 12, "s": 6, "raw_data": 12, "op_type": 3}
 _OPERATORS = sorted({definition.name for definition in onnx.defs.get_all_schemas()})
 
 
@@ -82,10 +95,8 @@ def damage_onnx_fields(content: bytes, choices: Random) -> bytes:
     model = onnx.load_model_from_string(content)
     words = [name for node in model.graph.node for name in (*node.input, *node.output)]
     for _ in range(choices.choice([1, 1, 2, 3])):
-        # Every kind of field has the same chance, or the many sizes and names would crowd out the attributes.
         fields = list(_onnx_fields(model))
-        kind = choices.choice(sorted({(type(message).__name__, name) for message, name in fields}))
-        message, name = choices.choice([(m, name) for m, name in fields if (type(m).__name__, name) == kind])
+        [(message, name)] = choices.choices(fields, [_ONNX_WEIGHTS.get(name, 1) for _, name in fields])
         value = getattr(message, name)
         try:
             if name == "raw_data" and value:

@@ -34,7 +34,10 @@ def onnx_model(seed: int) -> Original:
 
 def _move_into_function(model: onnx.ModelProto) -> None:
     graph = model.graph
-    inputs, outputs = [x.name for x in graph.input] + [x.name for x in graph.initializer], [y.name for y in graph.output]
+    inputs, outputs = (
+        [x.name for x in graph.input] + [x.name for x in graph.initializer],
+        [y.name for y in graph.output],
+    )
     model.functions.append(onnx.helper.make_function("own", "Body", inputs, outputs, graph.node, model.opset_import))
     model.opset_import.append(onnx.helper.make_opsetid("own", 1))
     del graph.node[:]

@@ -93,7 +93,7 @@ def _compare_node(draft: Draft, node: onnx.NodeProto, tensors: Arrays, tally: Co
     if problem := difference(ann.load(content, backends=["CpuRef"]).run(inputs).values()):
         raise Disagreement(f"{node.op_type} {node.output[0]} differs from CpuRef: {problem}")
     tally["nodes equal to CpuRef"] += 1
-    if gap := onnxruntime_gap(node, arrays, draft.opset):
+    if gap := onnxruntime_gap(node, arrays, results[0]):
         tally[f"nodes not for ONNX Runtime: {gap}"] += 1
     elif (expected := _onnxruntime(content, inputs)) is None:
         tally["nodes not for ONNX Runtime: it refuses"] += 1

@@ -9,10 +9,18 @@ from armnn_py.tensor import Array
 
 
 def range_gap(node: onnx.NodeProto, operands: Sequence[Array]) -> str:
+    """CpuRef computes in float64, and so has a wider range."""
+    sizes = np.concatenate([[], *(np.abs(x[np.isfinite(x) & (x != 0)]) for x in operands if x.dtype.kind == "f")])
+    if node.op_type == "LpNormalization" and (sizes < 1e-19).any():
+        return "squares below float32's range"
     return ""
 
 
-def onnxruntime_gap(node: onnx.NodeProto, operands: Sequence[Array], opset: int) -> str:
+def onnxruntime_gap(node: onnx.NodeProto, operands: Sequence[Array], result: Array) -> str:
     if not all(np.isfinite(array).all() for array in operands):
         return "NaN or infinity, which ONNX mostly leaves open"
+    if node.op_type in ("Cast", "CastLike") and operands[0].dtype.kind == "f" and result.dtype.kind in "iu":
+        limits, values = np.iinfo(result.dtype), operands[0].astype(float)
+        if ((values <= limits.min - 1) | (values >= limits.max + 1)).any():
+            return "a cast out of range, which ONNX leaves open"
     return ""

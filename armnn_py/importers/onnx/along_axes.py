@@ -8,7 +8,7 @@ from armnn_py.importers.onnx.elementwise import compare, converted
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.onnx.shapes import flatten
-from armnn_py.importers.shapes import reshaped, resized
+from armnn_py.importers.shapes import generated, reshaped, resized
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
 from armnn_py.workloads.comparison import ComparisonOperation
@@ -48,7 +48,10 @@ def hardmax_of_matrix(node: Node, x: Tensor, *, axis: int = 1) -> Tensor:
 def hardmax(node: Node, x: Tensor, *, axis: int = -1) -> Tensor:
     node.expect(x.info.with_shape(x.info.shape))
     length, *inner = node.shape("the input", x)[axes_from(axis, x)[0] :]
-    positions = Tensor.constant(np.arange(length, dtype=np.int64).reshape(length, *[1] * len(inner)))
+    if length == 0:
+        return x
+    places = TensorInfo((length, *[1] * len(inner)), "int64")
+    positions = generated(node, places, lambda: np.arange(length).reshape(places.shape))
     peak = node.add(ArgMinMaxDescriptor(axis=axis, keep_dims=True), x)
     return converted(node, compare(ComparisonOperation.EQUAL, node, peak, positions), x.info.data_type)
 

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.movement import pairs
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.tensor.dimensions import is_known, shapes_differ
+from armnn_py.tensor.dimensions import shapes_differ
 from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core.checks import check_rank
 from armnn_py.workloads.reshape import ReshapeDescriptor
@@ -51,9 +51,8 @@ def conv(
 
 def _outputs_first(node: Node, weights: Tensor, groups: int) -> Tensor:
     """ONNX has (inputs, outputs of a group, ...), and the workload (outputs, inputs of a group, ...)."""
-    if not is_known(*weights.info.shape):
-        raise UnsupportedError(f"the weights have shape {weights.info.shape}; only fixed sizes are supported")
-    inputs, group_outputs, *kernel = weights.info.shape
+    check_rank("the weights", weights.info, 3, 5)
+    inputs, group_outputs, *kernel = node.shape("the weights", weights)
     if groups < 1 or inputs % groups:
         raise InvalidArgumentError(f"group is {groups}; it must divide the {inputs} input channels")
     grouped = node.add(ReshapeDescriptor(shape=(groups, inputs // groups, group_outputs, *kernel)), weights)

@@ -7,10 +7,9 @@ import numpy as np
 import onnx
 
 from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.lfs import refuse_lfs_pointer
 from armnn_py.limits import check_room
 from armnn_py.tensor import Array, DataType
-
-_LFS_POINTER = b"version https://git-lfs"
 
 
 def external_array(stored: onnx.TensorProto, data_type: DataType, model_path: Path | None) -> Array:
@@ -21,8 +20,7 @@ def external_array(stored: onnx.TensorProto, data_type: DataType, model_path: Pa
     offset, count = int(fields.get("offset", 0)), math.prod(stored.dims)
     nbytes, size = count * data_type.itemsize, path.stat().st_size
     with path.open("rb") as file:
-        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
-            raise ParseError(f"{path.name} is a Git LFS pointer, not the weights; fetch the file with `git lfs pull`")
+        refuse_lfs_pointer(file.read(64), path.name)
     if int(fields.get("length", nbytes)) != nbytes:
         raise ParseError(f"the data's length is {fields['length']}; its shape and type need {nbytes}")
     if not 0 <= offset <= size - nbytes:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import onnx
-from google.protobuf.message import DecodeError
 
+from armnn_py.caching import cached_property
 from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import NotKnownYet
@@ -24,6 +24,7 @@ from armnn_py.importers.onnx.functions import (
     standard_opset,
 )
 from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
+from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info
 from armnn_py.importers.onnx.stored import data_type_of as data_type_of
 from armnn_py.tensor.dimensions import unknown
@@ -33,10 +34,7 @@ OLDEST_OPSET = 7
 
 def import_onnx(content: bytes, path: Path | None) -> Network:
     """`path` is the file's, beside which weights may be stored."""
-    try:
-        model = onnx.load_model_from_string(content)
-    except DecodeError:
-        raise ParseError("this is not an ONNX model, or it is damaged or cut short") from None
+    model = parse(content)
     graph = model.graph
     if not graph.output:
         raise ParseError("this is not an ONNX model: it has no graph with outputs")
@@ -70,7 +68,7 @@ class _Context:
     # Inside a function: what goes before its nodes' names.
     prefix: str = ""
 
-    @functools.cached_property
+    @cached_property
     def checker(self) -> Any:
         checker = onnx.checker.C.CheckerContext()
         checker.ir_version, checker.opset_imports = self.ir_version, dict.fromkeys(STANDARD_DOMAINS, self.opset)

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterable
 
 import onnx
-from google.protobuf.message import DecodeError
 
 from armnn_py.errors import ArmnnError
+from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import declared_info
 from armnn_py.tensor import TensorInfo
 
@@ -14,8 +14,8 @@ from armnn_py.tensor import TensorInfo
 def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
     """The inputs and the outputs, without those whose type or rank no `TensorInfo` can describe."""
     try:
-        graph = onnx.load_model_from_string(content).graph
-    except DecodeError:
+        graph = parse(content).graph
+    except ArmnnError:
         return {}, {}
     weights = {stored.name for stored in graph.initializer}
     return _infos(value for value in graph.input if value.name not in weights), _infos(graph.output)

@@ -1,6 +1,5 @@
 """What a workload or a model's plan executes: native steps in one call, with any Python steps between them."""
 
-import functools
 import itertools
 import threading
 import time
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armnn_py import _native, profiling
+from armnn_py.caching import cached_property
 from armnn_py.errors import ArmnnError, with_context
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads.core.arena import ALIGNMENT
@@ -67,7 +67,7 @@ class Section:
     count_operations: Callable[["Section"], int]
     results: Sequence[Place]  # the outputs that anything reads
 
-    @functools.cached_property
+    @cached_property
     def operations(self) -> int:
         return self.count_operations(self) if self.stretches else 0
 

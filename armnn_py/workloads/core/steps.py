@@ -26,6 +26,8 @@ def convert(
     program: ProgramBuilder, source: Slot, target: Slot, scales: Slot | None = None, flush_denormals: bool = False
 ) -> None:
     """Between row-major tensors: rounds to nearest, ties to even, and saturates. `scales` broadcast, at equal rank."""
+    if source.info.size == 0:
+        return
     input_type, output_type = (_native.ElementType.__members__[str(slot.info.data_type)] for slot in (source, target))
     strides = broadcast_strides(scales.info.shape) if scales else None
     kernel = _native.Convert(program.target, input_type, output_type, source.info.shape, strides, flush_denormals)

@@ -1,6 +1,5 @@
 """The three stages that every workload has: validate, configure (the constructor) and execute."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -8,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from armnn_py import _native
+from armnn_py.caching import cached_property
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.target import make_target
 from armnn_py.tensor import Array, DataType, TensorInfo
@@ -116,7 +116,7 @@ class Workload:
             raise self._named(error) from None
         self._arenas = ArenaPool()
 
-    @functools.cached_property
+    @cached_property
     def scratch_size(self) -> int:
         """The bytes that a caller's own `scratch` needs."""
         return max(self._program.scratch_size, self._repacking_program.scratch_size)
@@ -151,7 +151,7 @@ class Workload:
         except ArmnnError as error:
             raise self._named(error) from None
 
-    @functools.cached_property
+    @cached_property
     def _repacking_program(self) -> Program:
         """For when a constant input comes in another buffer than the one that was packed."""
         return self._build({}) if self._constants else self._program

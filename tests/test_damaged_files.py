@@ -1,0 +1,40 @@
+"""A slice of what tools/fuzz.py does, and the faults that it has found."""
+
+import importlib
+import os
+import re
+
+import pytest
+
+from tests.support.command import python_output
+from tests.support.models import ROOT, peer
+
+pytestmark = pytest.mark.host_only
+
+
+@pytest.fixture
+def trial():
+    peer("ai_edge_litert")
+    return importlib.import_module("mutants.trial")
+
+
+def test_mutants_give_results_or_errors_of_ours(trial):
+    report = python_output(ROOT / "tools" / "fuzz.py", "1600")
+    shares = re.findall(r"fields +\d+ +([\d.]+)% +executed", report)
+    assert len(shares) == 2
+    assert min(map(float, shares)) >= 30
+
+
+def spin():
+    while True:
+        pass
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize(
+    ("fault", "outcome"), [(lambda: os._exit(3), "a crash"), (spin, "a hang"), (lambda: {}[0], "KeyError")]
+)
+def test_faults_are_noticed_and_the_run_goes_on(trial, monkeypatch, fault, outcome):
+    monkeypatch.setattr(trial, "_CPU_SECONDS", 0.2)
+    monkeypatch.setattr(trial.ann, "load", lambda *arguments, **options: fault())
+    assert [found[: len(outcome)] for found in trial.outcomes(range(2))] == [outcome] * 2

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,14 @@ def peer(name):
         return importlib.import_module(name)
     except ImportError:
         _missing(f"{name} is not installed; run tools/install-peers")
+
+
+def system_python_with(module):
+    """The command for the system's Python, which has Debian's packages. Without the module, as for `peer`."""
+    command = ["/usr/bin/python3", "-I"]
+    if not Path(command[0]).exists() or subprocess.run([*command, "-c", f"import {module}"]).returncode:
+        _missing(f"{command[0]} cannot import {module}; install Debian's python3-{module}")
+    return command
 
 
 def photo(name):

@@ -1,0 +1,50 @@
+"""A script as PyArmNN's users write them: `python pyarmnn_script.py MODULE INPUT.npy MODEL.tflite`. It prints JSON."""
+
+import importlib
+import json
+import sys
+
+import numpy as np
+
+
+def describe(info):
+    names = ["DataType", "NumElements", "NumDimensions", "NumBytes", "QuantizationScale", "QuantizationOffset"]
+    fields = {name: getattr(info, f"Get{name}")() for name in names}
+    return {"shape": list(info.GetShape()), "last": info.GetShape()[1], "text": str(info), **fields}
+
+
+def run(ann, x, path):
+    parser = ann.ITfLiteParser()
+    network = parser.CreateNetworkFromBinaryFile(path)
+    graph = parser.GetSubgraphCount() - 1
+    names = parser.GetSubgraphInputTensorNames(graph), parser.GetSubgraphOutputTensorNames(graph)
+    source = parser.GetNetworkInputBindingInfo(graph, names[0][0])
+    result = parser.GetNetworkOutputBindingInfo(graph, names[1][0])
+
+    runtime = ann.IRuntime(ann.CreationOptions())
+    backends = [ann.BackendId("CpuAcc"), ann.BackendId("CpuRef")]
+    optimized, messages = ann.Optimize(network, backends, runtime.GetDeviceSpec(), ann.OptimizerOptions())
+    network_id, message = runtime.LoadNetwork(optimized)
+    outputs = ann.make_output_tensors([result])
+    runtime.EnqueueWorkload(network_id, ann.make_input_tensors([source], [x]), outputs)
+    [y] = ann.workload_tensors_to_ndarray(outputs)
+    loaded = runtime.GetInputTensorInfo(network_id, source[0]), runtime.GetOutputTensorInfo(network_id, result[0])
+    runtime.UnloadNetwork(network_id)
+
+    values = [-1e6, -2.5, -0.35, 0.05, 0.25, 0.49999997, 2.5, 300.0]
+    types = ["uint8", "int8", "int16", "int32"]
+    return {
+        "names": names,
+        "messages": [messages, message],
+        "infos": [describe(info) for info in (source[1], result[1], *loaded)],
+        "is_quantized": source[1].IsQuantized(),
+        "codes": [ann.DataType_Float32, ann.DataType_QAsymmU8, ann.DataType_QAsymmS8, ann.DataType_Signed32],
+        "quantized": [ann.quantize(v, scale, 3, name) for v in values for scale in (1, 0.1) for name in types],
+        "dequantized": [ann.dequantize(v, 0.1, 3, name) for v in (0, 7, 127) for name in types],
+        "output": [y.dtype.name, y.shape, outputs[0][1].get_memory_area().shape],
+        "y": y.tolist(),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(importlib.import_module(sys.argv[1]), np.load(sys.argv[2]), sys.argv[3])))

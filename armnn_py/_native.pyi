@@ -347,6 +347,45 @@ class RnnLayer:
 class Rnn(Operator):
     def __init__(self, target: Target, layer: RnnLayer) -> None: ...
 
+class FixedFactor:
+    def __init__(self, mantissa: int, exponent: int, /) -> None: ...
+
+class LstmBytes:
+    def __init__(self, factor: FixedFactor, offset: int, low: int, high: int, /) -> None: ...
+
+class QuantizedGate:
+    def __init__(
+        self,
+        from_input: FixedFactor,
+        from_state: FixedFactor,
+        from_cell: FixedFactor | None,
+        from_norm: FixedFactor | None,
+        flat_variance: int,
+        /,
+    ) -> None: ...
+
+class QuantizedLstmLayer:
+    def __init__(
+        self,
+        steps: int,
+        batch: int,
+        input_size: int,
+        units: int,
+        state_size: int,
+        batch_major: bool,
+        gates: Sequence[QuantizedGate],
+        input_offset: int,
+        state_offset: int,
+        cell_fraction_bits: int,
+        cell_low: int,
+        cell_high: int,
+        hidden: LstmBytes,
+        projection: LstmBytes | None,
+    ) -> None: ...
+
+class QuantizedLstm(Operator):
+    def __init__(self, target: Target, layer: QuantizedLstmLayer, /) -> None: ...
+
 class RnnQuantize(Operator):
     def __init__(self, target: Target, count: int, grid: ByteGrid, is_inverse: bool) -> None: ...
 

@@ -1,5 +1,6 @@
 #include "operators/rnn.hpp"
 
+#include "operators/quantized_lstm.hpp"
 #include "python/bindings.hpp"
 
 namespace armnn_py {
@@ -28,6 +29,19 @@ void bind_rnn(py::module_& module) {
   operator_class<Rnn>(module, "Rnn").def(py::init<const Target&, RnnLayer>(), "target"_a, "layer"_a);
   operator_class<RnnQuantize>(module, "RnnQuantize")
       .def(py::init<const Target&, Size, ByteGrid, bool>(), "target"_a, "count"_a, "grid"_a, "is_inverse"_a);
+
+  using MaybeFactor = std::optional<FixedFactor>;
+  py::class_<FixedFactor>(module, "FixedFactor").def(py::init<std::int32_t, std::int32_t>());
+  py::class_<LstmBytes>(module, "LstmBytes").def(py::init<FixedFactor, int, int, int>());
+  py::class_<QuantizedGate>(module, "QuantizedGate")
+      .def(py::init<FixedFactor, FixedFactor, MaybeFactor, MaybeFactor, int>());
+  py::class_<QuantizedLstmLayer>(module, "QuantizedLstmLayer")
+      .def(py::init<Size, Size, Size, Size, Size, bool, std::vector<QuantizedGate>, int, int, int, int, int, LstmBytes,
+                    std::optional<LstmBytes>>(),
+           "steps"_a, "batch"_a, "input_size"_a, "units"_a, "state_size"_a, "batch_major"_a, "gates"_a,
+           "input_offset"_a, "state_offset"_a, "cell_fraction_bits"_a, "cell_low"_a, "cell_high"_a, "hidden"_a,
+           "projection"_a);
+  operator_class<QuantizedLstm>(module, "QuantizedLstm").def(py::init<const Target&, QuantizedLstmLayer>());
 }
 
 }  // namespace armnn_py

@@ -8,8 +8,12 @@ namespace {
 ARMNN_INLINE Float clip(Float x, float bound) { return at_most(at_least(x, -bound), bound); }
 
 struct UsualFunctions {
-  ARMNN_INLINE Float gate(Float x) const { return sigmoid(x); }
-  ARMNN_INLINE Float forget(Float x, Float) const { return sigmoid(x); }
+  // The sigmoid, in two thirds of its instructions: it is 0 below 5e-39, where the scale becomes infinite.
+  ARMNN_INLINE Float gate(Float x) const {
+    const auto [exponent, fraction] = split_exponential(at_least(at_most(-x, 89.0f), -80.0f));
+    return 1.0f / fma(fraction + 1.0f, power_of_two(exponent), 1.0f);
+  }
+  ARMNN_INLINE Float forget(Float x, Float) const { return gate(x); }
   ARMNN_INLINE Float candidate(Float x) const { return tanh(x); }
   ARMNN_INLINE Float cell(Float x) const { return x; }
   ARMNN_INLINE Float output(Float x) const { return tanh(x); }
@@ -35,19 +39,23 @@ struct Place {
   ARMNN_INLINE Float sum(int gate) const { return from_input(gate) + from_state(gate); }
   ARMNN_INLINE Float extra(int index) const { return load(pass.extra + channel + index * pass.gate_stride); }
   ARMNN_INLINE Float hidden() const { return load(pass.hidden + state); }
-  ARMNN_INLINE float* cell() const { return pass.cell + state; }
+  ARMNN_INLINE Float cell() const { return load(pass.cell + state); }
+  ARMNN_INLINE Float peeping(int gate, int peephole) const {
+    return pass.extra ? fma(extra(peephole), cell(), sum(gate)) : sum(gate);
+  }
 };
 
-// Stores formula(functions, place) as the result of each place.
+// Stores formula(functions, place) for each place. A function of a function takes two such sweeps: the CPU overlaps
+// the places only if their chains of instructions are short.
 template <class Formula>
-__attribute__((flatten)) ARMNN_INLINE void apply(const CellPass& shared, Formula formula) {
+__attribute__((flatten)) ARMNN_INLINE void apply(const CellPass& shared, float* target, Formula formula) {
   // A copy, which the stores cannot alias.
   const CellPass pass = shared;
   const auto sweep = [&](auto functions) {
     for (Size row = 0; row < pass.rows; ++row) {
       const Size sums = row * pass.sums_stride, state = pass.state_offsets[row];
       for (Size channel = 0; channel < pass.channels; channel += width) {
-        store(pass.result + state + channel, formula(functions, Place{pass, channel, sums + channel, state + channel}));
+        store(target + state + channel, formula(functions, Place{pass, channel, sums + channel, state + channel}));
       }
     }
   };
@@ -55,24 +63,20 @@ __attribute__((flatten)) ARMNN_INLINE void apply(const CellPass& shared, Formula
 }
 
 void vanilla(const CellPass& pass) {
-  apply(pass, [](auto f, Place at) { return f.candidate(at.sum(0)); });
+  apply(pass, pass.result, [](auto f, Place at) { return f.candidate(at.sum(0)); });
 }
 
 void lstm(const CellPass& pass) {
-  apply(pass, [](auto f, Place at) {
-    const auto peeping = [&](int gate, int peephole, Float cell) {
-      return at.pass.extra ? fma(at.extra(peephole), cell, at.sum(gate)) : at.sum(gate);
-    };
-    const Float before = load(at.cell());
-    const Float input = f.gate(peeping(0, 0, before)), forget = f.forget(peeping(1, 1, before), input);
-    const Float after = f.cell(fma(forget, before, input * f.candidate(at.sum(2))));
-    store(at.cell(), after);
-    return f.gate(peeping(3, 2, after)) * f.output(after);
+  apply(pass, pass.cell, [](auto f, Place at) {
+    const Float input = f.gate(at.peeping(0, 0)), forget = f.forget(at.peeping(1, 1), input);
+    return f.cell(fma(forget, at.cell(), input * f.candidate(at.sum(2))));
   });
+  apply(pass, pass.result, [](auto f, Place at) { return f.gate(at.peeping(3, 2)) * f.output(at.cell()); });
 }
 
 void projection(const CellPass& pass) {
-  apply(pass, [bound = pass.functions->projection_clip](auto, Place at) { return clip(at.from_state(0), bound); });
+  apply(pass, pass.result,
+        [bound = pass.functions->projection_clip](auto, Place at) { return clip(at.from_state(0), bound); });
 }
 
 // Exact at both ends: a shut update gate forgets even a huge state, and an open one keeps every bit.
@@ -81,21 +85,19 @@ ARMNN_INLINE Float blend(Float update, Float hidden, Float candidate) {
 }
 
 void gru_reset(const CellPass& pass) {
-  apply(pass, [](auto f, Place at) {
-    store(at.cell(), f.gate(at.sum(0)));
-    return f.gate(at.sum(1)) * at.hidden();
-  });
+  apply(pass, pass.cell, [](auto f, Place at) { return f.gate(at.sum(0)); });
+  apply(pass, pass.result, [](auto f, Place at) { return f.gate(at.sum(1)) * at.hidden(); });
 }
 
 void gru_update(const CellPass& pass) {
-  apply(pass, [](auto f, Place at) { return blend(load(at.cell()), at.hidden(), f.candidate(at.sum(2))); });
+  apply(pass, pass.result, [](auto f, Place at) { return blend(at.cell(), at.hidden(), f.candidate(at.sum(2))); });
 }
 
 void lbr_gru(const CellPass& pass) {
-  apply(pass, [](auto f, Place at) {
-    const Float reset = f.gate(at.sum(1)), update = f.gate(at.sum(0));
-    return blend(update, at.hidden(), f.candidate(fma(reset, at.from_state(2) + at.extra(0), at.from_input(2))));
-  });
+  apply(pass, pass.cell,
+        [](auto f, Place at) { return fma(f.gate(at.sum(1)), at.from_state(2) + at.extra(0), at.from_input(2)); });
+  apply(pass, pass.result,
+        [](auto f, Place at) { return blend(f.gate(at.sum(0)), at.hidden(), f.candidate(at.cell())); });
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct CellPass {
   // Row r of these three starts at state_offsets[r].
   const Size* state_offsets;
   const float* hidden;
-  float* cell;  // a GRU keeps its update gate here between its two passes
+  float* cell;  // a GRU keeps what it has worked out so far here
   float* result;
 };
 

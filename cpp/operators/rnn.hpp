@@ -2,6 +2,7 @@
 //
 // The input's share of the gates comes from one product for a long window of steps. Each step then takes one product
 // for all gates and one pass over them; a plain GRU and an LSTM with a projection need a second such phase.
+// For a single sequence, kernels/rnn_row.hpp does the two kinds of product together. rnn_pass.cpp has the time loop.
 //
 // Data and states are floats, also for int8 weights: there the hidden state always lies on the grid of the bytes, and
 // is quantised again, exactly, for each product.
@@ -12,6 +13,7 @@
 #include "kernels/gemm_int8.hpp"
 #include "kernels/rnn_cell.hpp"
 #include "kernels/rnn_quantize.hpp"
+#include "kernels/rnn_row.hpp"
 #include "runtime/operator.hpp"
 
 namespace armnn_py {
@@ -81,6 +83,7 @@ class Rnn final : public Operator {
   Failure check_values(const Call& call) const;
 
   const GemmKernels& gemm_;
+  const RnnRowKernels& row_;
   const GemmInt8Kernels& gemm_int8_;
   const RnnQuantizeKernels& quantizer_;
   const RnnLayer layer_;
@@ -91,8 +94,10 @@ class Rnn final : public Operator {
   // Threads take either whole passes (a direction, for a slice of the batch) or a share of each product's channels.
   int pass_threads_ = 1, window_threads_ = 1, step_threads_ = 1;
   Size slice_rows_, window_steps_;
+  // The steps of one window work on the input product of the next.
+  bool looks_ahead_;
 
-  Scratch<float> from_input_, from_state_, states_, int8_tables_;
+  Scratch<float> from_input_, from_state_, next_window_, next_inputs_, states_, int8_tables_;
   Scratch<Size> offsets_;
   Scratch<std::uint8_t> bytes_;
 };

@@ -69,6 +69,24 @@ def test_a_sample_alone_and_step_by_step_gives_the_same_bits(cell):
         np.testing.assert_array_equal(y[0, 0], whole[step, 4])
 
 
+@pytest.mark.parametrize(
+    ("cell", "steps", "width", "hidden"),
+    [
+        ("lstm", 35, 9, 57),
+        *(
+            pytest.param(*case, marks=pytest.mark.host_only)
+            for case in [("lstm", 32, 300, 64), ("gru", 70, 71, 70), ("lbr_gru", 49, 1, 83), ("vanilla", 50, 130, 115)]
+        ),
+    ],
+)
+def test_a_long_sequence_alone_looks_ahead_and_keeps_its_bits(cell, steps, width, hidden):
+    tensors = layer(cell, steps, 2, width, hidden, direction="bidirectional")
+    alone = {name: value[..., 1:, :].copy() for name, value in tensors.items() if name.startswith(("x", "initial"))}
+    together = ann.ops.rnn(**tensors, cell=cell, direction="bidirectional")
+    for got, want in zip(checked(cell, tensors | alone, direction="bidirectional"), together, strict=True):
+        np.testing.assert_array_equal(got, want[..., 1:, :])
+
+
 def test_no_state_is_hidden_between_runs():
     tensors = dict(list(layer("lstm").items())[:3])
     np.testing.assert_equal(ann.ops.rnn(**tensors, cell="lstm"), ann.ops.rnn(**tensors, cell="lstm"))

@@ -42,7 +42,7 @@ ARMNN_INLINE Moments measure_row(NormRows rows, const T* row, const T* output) {
   float pivot = 0;
   for (int pass = 0; pass < 3; ++pass) {
     const Pair sums = sum_pair(rows.width, [=](Float& first, Float& second, Size i, auto lanes) {
-      prefetch<Cache::first>(output, i);
+      prefetch(output, i);
       const Float deviation = keep_lanes(load(row + i, lanes) - pivot, lanes);
       first = first + deviation;
       second = fma(deviation, deviation, second);
@@ -63,73 +63,130 @@ void measure(NormRows rows, const void* output, Moments* moments) {
   }
 }
 
+ARMNN_INLINE double inverse_deviation(Moments moments, double eps) {
+  const double inverse = 1 / __builtin_sqrt(moments.variance + eps);
+  // A tiny eps must not turn a constant row into 0 * infinity.
+  return inverse > __FLT_MAX__ ? __FLT_MAX__ : inverse;
+}
+
 // Gives a row's values a mean of 0 and a variance of 1. What one float cannot hold of the mean goes into the offset.
 struct Standardizer {
   Float mean, scale, offset;
 
   ARMNN_INLINE Standardizer(Moments moments, double eps) {
-    const double inverse = 1 / __builtin_sqrt(moments.variance + eps);
-    // A tiny eps must not turn a constant row into 0 * infinity.
-    const double finite = inverse > __FLT_MAX__ ? __FLT_MAX__ : inverse;
+    const double inverse = inverse_deviation(moments, eps);
     mean = float(moments.mean);
-    scale = float(finite);
-    offset = float((float(moments.mean) - moments.mean) * finite);
+    scale = float(inverse);
+    offset = float((float(moments.mean) - moments.mean) * inverse);
   }
 
   ARMNN_INLINE Float operator()(Float x) const { return fma(x - mean, scale, offset); }
 };
 
 template <class T>
-void apply(NormRows rows, const Moments* moments, const float* scale, const float* shift, void* destination) {
+void apply(NormRows rows, const Moments* moments, const float* scale, const float* shift, void* destination,
+           bool streams) {
   const Size next_block = rows.count * rows.width;
   for (Size row = 0; row < rows.count; ++row) {
     const T* input = static_cast<const T*>(rows.input) + row * rows.width;
     T* output = static_cast<T*>(destination) + row * rows.width;
     const Standardizer standardized(moments[row], rows.eps);
-    for_each_vector(rows.width, [=](Size i, auto lanes) {
+    write_vectors(output, rows.width, streams, [=](Size i, auto lanes) {
       // This block is in cache, so reading the next one can overlap with the writing.
-      prefetch<Cache::first>(input + i, next_block);
+      prefetch(input + i, next_block);
       const Float x = standardized(load(input + i, lanes));
-      store(output + i, fma(x, load(scale + i, lanes), load(shift + i, lanes)), lanes);
+      return fma(x, load(scale + i, lanes), load(shift + i, lanes));
     });
   }
 }
 
-template <class T>
-void backward(NormRows rows, const Moments* moments, bool constant, const float* scale, RowGradients gradients) {
-  const Size ahead = larger(rows.width, 1024);
-  const double inverse_count = 1 / double(rows.width);
-  for (Size row = 0; row < rows.count; ++row) {
-    const T* input = static_cast<const T*>(rows.input) + row * rows.width;
-    const T* incoming = static_cast<const T*>(gradients.of_output) + row * rows.width;
-    T* outgoing = static_cast<T*>(gradients.of_input) + row * rows.width;
-    const Standardizer standardized(moments[row], rows.eps);
+// With x̂ = (x - mean) * inverse, a row's gradient is (dy * scale + through_mean + x̂ * through_variance) * inverse.
+struct RowFactors {
+  float mean, inverse, through_mean, through_variance;
 
-    const Pair sums = sum_pair(constant ? 0 : rows.width, [=](Float& first, Float& second, Size i, auto lanes) {
-      prefetch<Cache::first>(outgoing + i, ahead);
-      const Float scaled = load(incoming + i, lanes) * load(scale + i, lanes);
+  ARMNN_INLINE Float standardized(Float x) const { return (x - mean) * inverse; }
+};
+
+template <class T>
+struct Backward {
+  NormRows rows;
+  bool constant;
+  const float* scale;
+  RowGradients gradients;
+
+  ARMNN_INLINE const T* input(Size row) const { return static_cast<const T*>(rows.input) + row * rows.width; }
+  ARMNN_INLINE const T* incoming(Size row) const {
+    return static_cast<const T*>(gradients.of_output) + row * rows.width;
+  }
+  ARMNN_INLINE T* outgoing(Size row) const { return static_cast<T*>(gradients.of_input) + row * rows.width; }
+
+  ARMNN_INLINE void measure(Size row, RowFactors& result) const {
+    const RowFactors factors = result;
+    const Pair sums = sum_pair(rows.width, [&](Float& first, Float& second, Size i, auto lanes) {
+      const Float scaled = load(incoming(row) + i, lanes) * load(scale + i, lanes);
       first = first + scaled;
-      second = fma(scaled, keep_lanes(standardized(load(input + i, lanes)), lanes), second);
+      second = fma(scaled, keep_lanes(factors.standardized(load(input(row) + i, lanes)), lanes), second);
     });
-    const Float through_mean = rows.centred ? float(-sums.first * inverse_count) : 0.0f;
-    const Float through_variance = float(-sums.second * inverse_count);
+    const double inverse_count = 1 / double(rows.width);
+    result.through_mean = rows.centred ? float(-sums.first * inverse_count) : 0.0f;
+    result.through_variance = float(-sums.second * inverse_count);
+  }
 
-    for_each_vector(rows.width, [=](Size i, auto lanes) {
-      prefetch<Cache::first>(input + i, ahead);
-      prefetch<Cache::first>(incoming + i, ahead);
-      const Float x = standardized(load(input + i, lanes)), dy = load(incoming + i, lanes);
-      if (gradients.of_scale) {
-        store(gradients.of_scale + i, fma(dy, x, load(gradients.of_scale + i, lanes)), lanes);
-        store(gradients.of_shift + i, dy + load(gradients.of_shift + i, lanes), lanes);
+  // Rows that are written together share the loads and stores of what belongs to a column.
+  template <int Count>
+  ARMNN_INLINE void write(Size first, const RowFactors* all_factors, Size ahead) const {
+    RowFactors factors[Count];
+    for (int i = 0; i < Count; ++i) factors[i] = all_factors[first + i];
+    for_each_vector(rows.width, [&](Size i, auto lanes) {
+      const Float column_scale = load(scale + i, lanes);
+      Float x[Count], dy[Count];
+      ARMNN_UNROLL
+      for (int r = 0; r < Count; ++r) {
+        prefetch(input(first + r) + i, ahead);
+        prefetch(incoming(first + r) + i, ahead);
+        x[r] = factors[r].standardized(load(input(first + r) + i, lanes));
+        dy[r] = load(incoming(first + r) + i, lanes);
       }
-      const Float direct = fma(dy, load(scale + i, lanes), through_mean);
-      store(outgoing + i, (constant ? direct : fma(x, through_variance, direct)) * standardized.scale, lanes);
+      if (gradients.of_scale) {
+        Float of_scale = load(gradients.of_scale + i, lanes), of_shift = load(gradients.of_shift + i, lanes);
+        ARMNN_UNROLL
+        for (int r = 0; r < Count; ++r) of_scale = fma(dy[r], x[r], of_scale), of_shift = of_shift + dy[r];
+        store(gradients.of_scale + i, of_scale, lanes);
+        store(gradients.of_shift + i, of_shift, lanes);
+      }
+      ARMNN_UNROLL
+      for (int r = 0; r < Count; ++r) {
+        const Float direct = fma(dy[r], column_scale, factors[r].through_mean);
+        const Float total = constant ? direct : fma(x[r], factors[r].through_variance, direct);
+        store(outgoing(first + r) + i, total * factors[r].inverse, lanes);
+      }
     });
+  }
+};
+
+template <class T>
+__attribute__((flatten)) void backward(NormRows rows, const Moments* moments, bool constant, const float* scale,
+                                       RowGradients gradients) {
+  constexpr int together = 2;
+  const Backward<T> pass{rows, constant, scale, gradients};
+  RowFactors factors[NormRows::most];
+  for (Size row = 0; row < rows.count; ++row) {
+    factors[row] = {float(moments[row].mean), float(inverse_deviation(moments[row], rows.eps)), 0, 0};
+  }
+  // A group is measured at once, so that its rows' sums overlap, and is still in cache when it is written.
+  const Size group = larger(NormRows::cached_elements / larger(rows.width, 1) / together, 1) * together;
+  for (Size row = 0; row < rows.count;) {
+    const Size end = smaller(row + group, rows.count);
+    for (Size i = row; i < end && !constant; ++i) pass.measure(i, factors[i]);
+    for (; row + together <= end; row += together) pass.template write<together>(row, factors, group * rows.width);
+    for (; row < end; ++row) pass.template write<1>(row, factors, 0);
   }
 }
 
+void finish_streaming() { end_streaming(); }
+
 template <class T>
-constexpr LayerNormKernels::Typed typed{measure<T>, apply<T>, backward<T>};
+constexpr LayerNormKernels::Typed typed{measure<T>, apply<T>, finish_streaming, backward<T>};
 
 }  // namespace
 

@@ -6,6 +6,10 @@
 namespace armnn_py {
 
 struct NormRows {
+  static constexpr Size most = 64;
+  // Rows are measured and then written in groups of this size, which stay in the first-level cache.
+  static constexpr Size cached_elements = 1024;
+
   const void* input;
   Size count, width;
   double eps;
@@ -29,7 +33,9 @@ struct LayerNormKernels {
   struct Typed {
     // `output` is where these rows will be written, for prefetching.
     void (*measure)(NormRows, const void* output, Moments*);
-    void (*apply)(NormRows, const Moments*, const float* scale, const float* shift, void* output);
+    void (*apply)(NormRows, const Moments*, const float* scale, const float* shift, void* output, bool streams);
+    // Must follow on the same thread where `streams` has sent the output past the caches.
+    void (*finish_streaming)();
     // Moments that are `constant` do not depend on the input.
     void (*backward)(NormRows, const Moments*, bool constant, const float* scale, RowGradients);
   };

@@ -6,11 +6,9 @@
 namespace armnn_py {
 namespace {
 
-// Rows are measured and then written in blocks of this size, which stay in the first-level cache.
-constexpr Size block_elements = 1024;
 constexpr Size task_elements = 16 * 1024;
 // These two decide the order of the sums over rows: changing them changes bits.
-constexpr Size most_block_rows = 64;
+constexpr Size most_block_rows = NormRows::most;
 constexpr Size most_segments = 32;
 
 void read_moments(const float* mean, const float* variance, Size count, Moments* moments) {
@@ -31,12 +29,14 @@ LayerNorm::LayerNorm(const Target& target, NormMatrix matrix, Statistics statist
     side.insert(side.end(), 2, product({matrix.rows, 4}));
   }
   const Size width = std::max<Size>(matrix.width, 1);
-  block_rows_ = std::min(ceil_div(block_elements, width), most_block_rows);
+  block_rows_ = std::min(ceil_div(NormRows::cached_elements, width), most_block_rows);
   task_rows_ = round_up(ceil_div(task_elements, width), block_rows_);
   threads_ = threads_for(target, double(matrix.rows * width) / 2);
 }
 
 Failure LayerNorm::run(const Call& call) const {
+  const bool streams =
+      matrix_.type == FloatType::float32 && output_bytes[0] >= streaming_bytes / 2 && call.outputs[0] != call.inputs[0];
   parallel_for(threads_, ceil_div(matrix_.rows, task_rows_), [&](Size task, int) {
     Moments moments[most_block_rows];
     for (Size row = task * task_rows_; row < std::min(matrix_.rows, (task + 1) * task_rows_); row += block_rows_) {
@@ -45,14 +45,15 @@ Failure LayerNorm::run(const Call& call) const {
       if (statistics_ == Statistics::given) {
         read_moments(call.input(3) + row, call.input(4) + row, block.count, moments);
       } else {
-        kernels_.measure(block, output, moments);
+        kernels_.measure(block, streams ? block.input : output, moments);
       }
-      kernels_.apply(block, moments, call.input(1), call.input(2), output);
+      kernels_.apply(block, moments, call.input(1), call.input(2), output, streams);
       for (Size i = 0; statistics_ == Statistics::written && i < block.count; ++i) {
         call.output(1)[row + i] = float(moments[i].mean);
         call.output(2)[row + i] = float(moments[i].variance);
       }
     }
+    if (streams) kernels_.finish_streaming();
   });
   return nullptr;
 }

@@ -42,6 +42,14 @@ def test_row_counts_around_each_block_and_task(shape):
         check(params, *tensors(params, *shape), tolerance=3e-5)
 
 
+@pytest.mark.host_only
+def test_an_output_beyond_the_caches_has_the_same_bits():
+    x, scale = sample(7, 203), sample(203)
+    np.testing.assert_array_equal(
+        ann.ops.layer_norm(np.tile(x, (2400, 1)), scale), np.tile(ann.ops.layer_norm(x, scale), (2400, 1))
+    )
+
+
 @every_kind
 @pytest.mark.parametrize("affine", [(), ("use_scale",), ("use_shift",), tuple(AFFINE), ("use_scale_shift",)])
 def test_flags(propagation, affine):

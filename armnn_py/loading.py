@@ -1,9 +1,8 @@
 """Reads a model file. The importers are loaded on first use, since their libraries are slow to import."""
 
-import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,13 @@ from armnn_py.graph import Model, Network
 from armnn_py.lfs import refuse_lfs_pointer
 from armnn_py.limits import MemoryBudget, check_room
 from armnn_py.tensor import TensorInfo
+from armnn_py.tensor.digest import sha256
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 # A model keeps a file up to this size in memory. A larger one is read again, if a pickle or a recording needs it.
 _MOST_KEPT_BYTES = 2**24
+_HEADER_BYTES = 8
 
 
 def load(
@@ -36,7 +37,10 @@ def load(
     """
     with MemoryBudget(max_memory).applied():
         network = read_network(path_or_bytes)
-    return Model(network, threads, isa, backends, max_memory=max_memory, winograd=winograd)
+    model = Model(network, threads, isa, backends, max_memory=max_memory, winograd=winograd)
+    del network  # it has every weight as the file does
+    model._pack_weights()
+    return model
 
 
 def read_network(source: Source) -> Network:
@@ -46,23 +50,34 @@ def read_network(source: Source) -> Network:
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
     path = Path(hub.local_path(source) if isinstance(source, str) else source)
     try:
-        check_room(str(path), path.stat().st_size)
-        content = path.read_bytes()
+        check_room(str(path), size := path.stat().st_size)
+        with path.open("rb") as file:
+            is_large = size > _MOST_KEPT_BYTES
+            content = file.read(_HEADER_BYTES if is_large else None)
     except (OSError, ValueError) as error:
         raise InvalidArgumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     try:
-        network = _parse(content, path)
+        network = _parse(_large_file(path, content) if is_large else content, path)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
-    network._origin = ModelFile(content, path.absolute())
+    network._origin = ModelFile(None if is_large else content, path.absolute())
     return network
+
+
+def _large_file(path: Path, header: bytes) -> bytes:
+    # An outline refers to the file by its name, which must be text for that.
+    if is_tflite(header) or not path.name.isprintable():
+        return path.read_bytes()
+    from armnn_py.importers.onnx.outline import outline
+
+    return outline(path)
 
 
 class ModelFile:
     """The `Origin` of a model that was loaded."""
 
-    def __init__(self, content: bytes, path: Path | None = None, known_hash: str = "") -> None:
-        self._kept = None if path and len(content) > _MOST_KEPT_BYTES and path.is_file() else content
+    def __init__(self, content: bytes | None, path: Path | None = None, known_hash: str = "") -> None:
+        self._kept = content
         self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
 
     def network(self) -> Network:
@@ -72,16 +87,15 @@ class ModelFile:
 
     def hash(self) -> str:
         """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
-        if not self._hash:
-            content = self._content()
-            state = hashlib.sha256(content)
-            if self._path and not is_tflite(content):
-                from armnn_py.importers.onnx.whole import external_weights
-
-                for weights in external_weights(content, self._path, self._check_unchanged):
-                    state.update(weights.tobytes())
-            self._hash = f"sha256:{state.hexdigest()}"
+        self._hash = self._hash or f"sha256:{sha256(self._parts())}"
         return self._hash
+
+    def _parts(self) -> Iterator[bytes]:
+        yield (content := self._content())
+        if self._path and not is_tflite(content):
+            from armnn_py.importers.onnx.whole import external_weights
+
+            yield from (weights.tobytes() for weights in external_weights(content, self._path, self._check_unchanged))
 
     def whole(self) -> bytes:
         """A file that needs no other."""

@@ -65,7 +65,7 @@ def test_the_default_is_the_machines_memory():
         ("y = Mul(x, w)", {"w": np.ones((MEGA // 4, 1), np.float32)}, 3),  # weights and output
         ("c = ConstantOfShape(s) d = Relu(c) y = ReduceMax(d)", {"s": [MEGA // 4]}, 2),  # folded
         ("t = Tile(x, s) y = ReduceMax(t)", {"s": [MEGA // 8, 1, 1]}, 1),  # a temporary
-        ("y = MatMul(x, w)", {"w": np.ones((2, MEGA // 8), np.float32)}, 2.5),  # also packed
+        ("y = MatMul(x, w)", {"w": np.ones((2, MEGA // 8), np.float32)}, 2),  # while it is packed
     ],
 )
 def test_what_max_memory_counts(body, constants, needed):

@@ -4,7 +4,6 @@ Users keep these files, so every release reads every earlier format. A new field
 ignore needs no new version. Any other change does, and so does a change to `digest` or to the model's hash.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -18,7 +17,7 @@ from armnn_py import storage
 from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.conform import conform
-from armnn_py.tensor.digest import digest
+from armnn_py.tensor.digest import digest, sha256
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "armnn_py_recording"
@@ -46,7 +45,7 @@ class Recording:
 
 
 def digest_of_all(arrays: Sequence[Array]) -> str:
-    return hashlib.sha256("".join(map(digest, arrays)).encode()).hexdigest()
+    return sha256(digest(array).encode() for array in arrays)
 
 
 def path_of(name: FileName) -> Path:

@@ -33,7 +33,7 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
     check_room(f"{layer}: the result", nbytes)
     try:
         with _native.StandardFloatMode():
-            results = _execute(layer, values)
+            results = execute(layer, values)
     except TooLargeError:
         raise
     except ArmnnError:
@@ -41,7 +41,7 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
     return [Tensor.constant(result, like=tensor.info) for result, tensor in zip(results, layer.outputs)]
 
 
-def _execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
+def execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
     info = WorkloadInfo([tensor.info for tensor in layer.inputs], [tensor.info for tensor in layer.outputs])
     # Exporters leave float64 constants in float32 models, and a conversion rounds alike on every CPU.
     narrows = layer.operator.name == "Cast" and info.inputs[0].data_type is DataType.FLOAT64

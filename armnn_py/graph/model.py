@@ -7,7 +7,7 @@ import pickle
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
@@ -16,10 +16,11 @@ from armnn_py import _native, profiling
 from armnn_py.backends import WorkloadFactory, workload_factory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.graph import passes
-from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.network import Network
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.origin import BuiltInCode
+from armnn_py.graph.packing import pack_weights
 from armnn_py.graph.passes.forbid_winograd import forbid_winograd
 from armnn_py.graph.plan import Plan, Planner
 from armnn_py.graph.state import port, zeros
@@ -65,11 +66,11 @@ class Model:
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
         rewrites = passes.OPTIMIZATIONS if winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
         optimize = Optimizer([workload_factory(backend) for backend in backends], rewrites)
-        self._optimizer, budget = optimize, MemoryBudget(max_memory)
-        with budget.applied():
+        self._optimizer, self._budget = optimize, MemoryBudget(max_memory)
+        with self._budget.applied():
             self._graph = optimize(graph)
             self._graph.check_memory()
-        self._planner = Planner(target, optimize, budget)
+        self._planner = Planner(target, optimize, self._budget)
         self._plan = functools.lru_cache(_CACHED_PLANS)(functools.partial(_checked_plan, self._graph, self._planner))
         self._arenas = ArenaPool()
         # For the shapes of the latest run: it spares a small model most of the time that `run` would take.
@@ -168,6 +169,11 @@ class Model:
         self._graph = dataclasses.replace(self._graph, outputs={**self._graph.outputs, **tensors})
         self.outputs = MappingProxyType({name: y.info for name, y in self._graph.outputs.items()})
         self._plan = functools.lru_cache(1)(functools.partial(_checked_plan, self._graph, self._planner))
+
+    def _pack_weights(self) -> None:
+        """Before the first run. It saves memory once the network is gone."""
+        with self._budget.applied(), _native.StandardFloatMode():
+            pack_weights(cast(list[Layer], self._graph.layers))
 
     def _shortcut_to(self, plans: list[Plan], arrays: list[Array]) -> _native.Shortcut | None:
         """Where only settings such as a sample rate led to the last plan, it serves for as long as they stay."""

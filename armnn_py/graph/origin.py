@@ -1,12 +1,11 @@
 """Where a model came from: what names it in a recording, and what it is made from again in another process."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Protocol
 
 from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.network import Network
-from armnn_py.tensor.digest import digest
+from armnn_py.tensor.digest import digest, sha256
 
 # A hash that begins so holds for one version of the package only, since it is of our own descriptors.
 BUILT_IN_CODE = "network:"
@@ -31,7 +30,7 @@ class BuiltInCode:
         return network
 
     def hash(self) -> str:
-        return BUILT_IN_CODE + hashlib.sha256(repr(_described(self.graph)).encode()).hexdigest()
+        return BUILT_IN_CODE + sha256([repr(_described(self.graph)).encode()])
 
 
 def _described(graph: Graph) -> list[object]:

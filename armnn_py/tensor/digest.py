@@ -1,10 +1,20 @@
 """A fingerprint of a tensor's bits."""
 
-import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 
 from armnn_py.tensor.data_type import Array, DataType
+
+
+def sha256(parts: Iterable[bytes]) -> str:
+    # Imported late, since it brings 4 MB of OpenSSL into a process that may never hash.
+    import hashlib
+
+    state = hashlib.sha256()
+    for part in parts:
+        state.update(part)
+    return state.hexdigest()
 
 
 def digest(array: Array) -> str:
@@ -14,4 +24,4 @@ def digest(array: Array) -> str:
     if data_type.is_float:
         with np.errstate(invalid="ignore"):
             elements.view(f"u{data_type.itemsize}")[np.isnan(elements)] = np.iinfo(f"u{data_type.itemsize}").max
-    return hashlib.sha256(f"{data_type}{array.shape}".encode() + elements.tobytes()).hexdigest()
+    return sha256([f"{data_type}{array.shape}".encode(), elements.tobytes()])

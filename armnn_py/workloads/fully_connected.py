@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
 from armnn_py.workloads.activation import (
@@ -19,6 +19,7 @@ from armnn_py.workloads.activation import (
 )
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
 from armnn_py.workloads.core.epilogue import check_addends, split_inputs
+from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.panels import panels
 from armnn_py.workloads.core.steps import in_float32
 
@@ -61,6 +62,15 @@ def infer(params: FullyConnectedDescriptor, inputs: Sequence[TensorInfo]) -> lis
     return [output]
 
 
+def formats(params: FullyConnectedDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
+    """Float32 weights may come packed."""
+    plain = all_row_major(params, info)
+    data, weights, *addends = plain.inputs
+    if weights.data_type is DataType.FLOAT32 and weights.size > 0:
+        weights = weights.with_format(("Ab{}a" if params.transpose_weights else "Ba{}b").format(_native.PANEL_WIDTH))
+    return core.WorkloadInfo([data, weights, *addends], plain.outputs)
+
+
 @in_float32
 def configure(
     params: FullyConnectedDescriptor,
@@ -75,8 +85,9 @@ def configure(
         depth, data, weights = 1, *(program.constant(np.zeros(count, np.float32)) for count in (rows, columns))
     activation = native_activation(params.activation)
     kernel = _native.MatMul(program.target, [], [], [], rows, depth, columns, bool(bias), params.residual, activation)
-    packed = panels(program, weights, 1, columns, depth, by_columns=params.transpose_weights)
-    program.add(kernel, [data, packed, *bias, *residual], outputs)
+    if weights.info.is_row_major:
+        weights = panels(program, weights, 1, columns, depth, by_columns=params.transpose_weights)
+    program.add(kernel, [data, weights, *bias, *residual], outputs)
 
 
 def reference(params: FullyConnectedDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -93,6 +104,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
+    formats=formats,
     operations=lambda params, info: 2 * info.outputs[0].size * info.inputs[0].shape[-1],
 )
 

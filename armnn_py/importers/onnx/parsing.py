@@ -10,12 +10,14 @@ from armnn_py.errors import ParseError
 
 _NEVER_READ = {"doc_string", "metadata_props", "producer_name", "producer_version", "denotation", "value_info"}
 
+DAMAGED = "this is not an ONNX model, or it is damaged or cut short"
+
 
 def parse(content: bytes) -> onnx.ModelProto:
     try:
         model = onnx.load_model_from_string(content)
     except (DecodeError, UnicodeDecodeError):
-        raise ParseError("this is not an ONNX model, or it is damaged or cut short") from None
+        raise ParseError(DAMAGED) from None
     _check_text(model)
     return model
 

@@ -30,7 +30,7 @@ def _axes(params: SliceDescriptor, rank: int) -> tuple[int, ...]:
     return normalized_axes(range(len(params.begin)) if params.axes is None else params.axes, rank)
 
 
-def _slices(params: SliceDescriptor, rank: int) -> tuple[slice, ...]:
+def slices_of(params: SliceDescriptor, rank: int) -> tuple[slice, ...]:
     """One for every axis."""
     axes = _axes(params, rank)
     fields = [per_axis(name, getattr(params, name), len(axes)) for name in ("begin", "end", "strides")]
@@ -48,14 +48,14 @@ def _length(size: int, part: slice) -> int:
 
 def infer(params: SliceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
-    return [data.with_shape(map(_length, data.shape, _slices(params, data.rank)))]
+    return [data.with_shape(map(_length, data.shape, slices_of(params, data.rank)))]
 
 
 def configure(
     params: SliceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     shape = inputs[0].info.shape
-    ranges = [range(size)[part] for size, part in zip(shape, _slices(params, len(shape)))]
+    ranges = [range(size)[part] for size, part in zip(shape, slices_of(params, len(shape)))]
     if any(taken.step < 0 and len(taken) > 1 for taken in ranges):
         tables = [None if taken == range(size) else np.array(taken) for size, taken in zip(shape, ranges)]
         remap(program, inputs[0], tables, outputs[0])
@@ -67,7 +67,7 @@ def configure(
 
 
 def reference(params: SliceDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    return [inputs[0][_slices(params, inputs[0].ndim)]]
+    return [inputs[0][slices_of(params, inputs[0].ndim)]]
 
 
 def relayout(params: SliceDescriptor, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout:

@@ -13,6 +13,7 @@ from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
 from armnn_py.graph.passes.fuse_one_hot_products import fuse_one_hot_products
 from armnn_py.graph.passes.fuse_padding import fuse_padding
 from armnn_py.graph.passes.fuse_residuals import fuse_residuals
+from armnn_py.graph.passes.fuse_slices import fuse_slices
 from armnn_py.graph.passes.fuse_softmax import fuse_softmax
 from armnn_py.graph.passes.propagate_layouts import propagate_layouts
 
@@ -23,6 +24,7 @@ OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [
     fuse_instance_norms,
     fuse_layer_norms,
     fuse_gated_activations,
+    fuse_slices,
     fuse_padding,
     fold_into_weights,
     fuse_attention,

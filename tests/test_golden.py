@@ -32,7 +32,7 @@ DIGESTS = {
     "sigmoid": "92fe41f21d161621",
     "tanh": "cde1052b5ce33424",
     "direct": "a0c7886a0c14a700",
-    "winograd": "132ddf662830cc7e",
+    "winograd": "7b0b03705a2d898a",
     "depthwise": "5fbb8e2efee6e176",
     "product": "9add0d9dfdacb7dd",
 }

@@ -19,11 +19,12 @@ from armnn_py.workloads.activation import (
     reference_activation,
 )
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
-from armnn_py.workloads.core.convolve import Axis, cheapest_tile, convolve, pack_weights, panel_format, winograd_format
+from armnn_py.workloads.core.convolve import Axis, convolve, pack_weights, panel_format
 from armnn_py.workloads.core.epilogue import check_addends, split_inputs
 from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.steps import in_float32, transpose, transposed
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
+from armnn_py.workloads.core.winograd import cheapest_tile, is_plain, winograd_format, winograd_weights
 from armnn_py.workloads.pad import PaddingMode, padded_size, source_indices
 
 __all__ = [
@@ -96,10 +97,6 @@ def check_operands(params: Any, data: TensorInfo, weights: TensorInfo) -> None:
         )
 
 
-def _suits_winograd(params: ConvolutionDescriptor, axes: Sequence[WindowAxis]) -> bool:
-    return params.groups == 1 and [(axis.kernel, axis.stride, axis.dilation) for axis in axes] == [(3, 1, 1)] * 2
-
-
 def _required_tile(params: ConvolutionDescriptor, weights: TensorInfo) -> int | None:
     """The tile that the descriptor or the weights' format insists on."""
     asked: int | None = params.algorithm.value
@@ -117,10 +114,10 @@ def _tile(params: ConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) 
     required, axes = _required_tile(params, weights), axes_of(params, data, weights)
     if required is not None:
         return required
-    if not _suits_winograd(params, axes) or (weights.format.kind == "blocked" and not weights.is_row_major):
+    if params.groups > 1 or (weights.format.kind == "blocked" and not weights.is_row_major):
         return 0
     filters, channels, _ = params.data_layout.split(weights.shape)
-    return cheapest_tile(axes[0].outputs, axes[1].outputs, channels, filters)
+    return cheapest_tile(axes, channels, filters)
 
 
 def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -131,7 +128,7 @@ def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[T
     for axis in axes:
         if axis.size == 0:
             padded_size(0, axis.before, axis.after, params.padding_mode)
-    if _required_tile(params, weights) and not _suits_winograd(params, axes):
+    if _required_tile(params, weights) and not (params.groups == 1 and is_plain(axes)):
         raise UnsupportedError(
             "Winograd needs a 3×3 kernel, stride 1, no dilation and one group; this layer has kernel"
             f" {tuple(axis.kernel for axis in axes)}, strides {params.strides}, dilations {params.dilations}"
@@ -150,7 +147,10 @@ def formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.Work
         return plain
     if not isinstance(weights.format, WinogradFormat):
         filters, channels, _ = params.data_layout.split(weights.shape)
-        if tile := _tile(params, data, weights):
+        tile = _tile(params, data, weights)
+        if tile and not is_plain(axes_of(params, data, weights)):
+            return plain
+        if tile:
             packed = winograd_format(tile, filters, channels)
             weights = TensorInfo((filters, channels, 3, 3), format=packed, constant=weights.constant)
         else:
@@ -168,10 +168,13 @@ def configure(
     data, weights, bias, residual = split_inputs(params, inputs)
     [output], layout = outputs, params.data_layout
     channels_last = layout.order_to(DataLayout.NHWC, data.info.rank)
-    tile = _tile(params, data.info, weights.info)
+    tile, window = _tile(params, data.info, weights.info), axes_of(params, data.info, weights.info)
+    order = weights_layout(params, weights.info)
     operands = [
         transposed(program, data, channels_last),
-        pack_weights(program, weights, weights_layout(params, weights.info), params.groups, tile),
+        winograd_weights(program, weights, order, window, tile)
+        if tile
+        else pack_weights(program, weights, order, params.groups),
         *(bias or [program.constant(np.zeros(weights.info.shape[0], np.float32))]),
         *(transposed(program, tensor, channels_last) for tensor in residual),
     ]
@@ -182,7 +185,7 @@ def configure(
             axis.stride,
             axis.dilation,
         )
-        for axis in axes_of(params, data.info, weights.info)
+        for axis in window
     ]
     result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))
     convolve(program, operands, result, axes, params.groups, native_activation(params.activation), tile)

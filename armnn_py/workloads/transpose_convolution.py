@@ -118,7 +118,7 @@ def _weights_of(program: core.ProgramBuilder, ohwi: core.Slot, phases: Sequence[
     info = TensorInfo((ohwi.info.shape[0], *map(len, taps), ohwi.info.shape[-1]))
     tables = [None, *map(np.array, taps)]
     picked = program.derive(("taps", taps), [ohwi], info, lambda p, xs, y: remap(p, xs[0], tables, y))
-    return pack_weights(program, picked, DataLayout.NHWC, groups, tile=0)
+    return pack_weights(program, picked, DataLayout.NHWC, groups)
 
 
 @in_float32

@@ -5,10 +5,10 @@
 
 namespace armnn_py {
 
-// output[pixel][c] = bias[c] + the sum over t of weight(t, c) * taps[t][pixel * step + c]
+// output[pixel][c] = bias[c] + the sum over y, x of weight(y, x, c) * rows[y][pixel * stride + x * dilation][c]
 struct DepthwiseRow {
-  const float* const* taps;
-  Size tap_count, step, pixels, channels;
+  const float* const* const* rows;  // each a table of pixels
+  Size kernel_rows, kernel_columns, stride, dilation, pixels, channels;
   const float* panels;
   const float* bias;
   float* output;

@@ -1,6 +1,7 @@
 #include "kernels/gemm.hpp"
 
 #include "kernels/activation_math.hpp"
+#include "simd/registers.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -17,9 +18,10 @@ constexpr int tile_rows(int vectors) {
 // With very few rows a tile is this wide instead, so that enough sums are under way to hide their latency.
 constexpr int wide_vectors = 8;
 
-// The part of B that the rows pass over stays in a first-level cache of 32 KiB, and those rows in the second level.
-constexpr Size block_elements = 6 * 1024;
-constexpr Size block_rows = 240;
+// A block of B, one tile wide and this deep, shares the second-level cache with this many rows of A. Shallower blocks
+// that fit the first level were 8% slower on Zen 4, for they load and store the sums more often.
+constexpr Size max_depth = width == 16 ? 768 : 384;
+constexpr Size block_rows = 96;
 
 // A strip of columns and a range of k.
 struct Block {
@@ -32,25 +34,34 @@ struct Block {
   const float* b;
   Size panel_stride;
   bool is_first, is_last;
+  Size next;  // how far on in B the block after this one lies
+  Clamp clamp;
 };
+
+constexpr int panels_of(int vectors) { return (vectors * width + panel_width - 1) / panel_width; }
 
 template <int Rows, int Vectors>
 struct Tile {
   Float sums[Rows][Vectors];
 
-  // Calls body(sum, row, column, lanes) on every register.
   template <class Body>
-  ARMNN_INLINE void for_each(int last_lanes, Body body) {
+  ARMNN_INLINE void for_each(Body body) {
     ARMNN_UNROLL
-    for (int row = 0; row < Rows; ++row) {
+    for (int i = 0; i < Rows * Vectors; ++i) body(sums[i / Vectors][i % Vectors]);
+  }
+
+  // Calls body(sum, address, lanes) on every register, with its place in the matrix that starts at `corner`.
+  template <class T, class Body>
+  ARMNN_INLINE void for_each(T* corner, Size stride, int last_lanes, Body body) {
+    const auto walk = [&](auto lanes) {
       ARMNN_UNROLL
-      for (int v = 0; v < Vectors - 1; ++v) body(sums[row][v], row, v * width, AllLanes{});
-    }
-    const auto last_column = [&](auto lanes) {
-      ARMNN_UNROLL
-      for (int row = 0; row < Rows; ++row) body(sums[row][Vectors - 1], row, (Vectors - 1) * width, lanes);
+      for (int row = 0; row < Rows; ++row, corner = opaque(corner + stride)) {
+        ARMNN_UNROLL
+        for (int v = 0; v < Vectors - 1; ++v) body(sums[row][v], corner + v * width, AllLanes{});
+        body(sums[row][Vectors - 1], corner + (Vectors - 1) * width, lanes);
+      }
     };
-    last_lanes == width ? last_column(AllLanes{}) : last_column(last_lanes);
+    last_lanes == width ? walk(AllLanes{}) : walk(last_lanes);
   }
 
   // One step along k; multiply_add(row, b, sum) supplies A.
@@ -68,13 +79,19 @@ struct Tile {
     }
   }
 
-  // `ahead` is the distance from the first panel to the part of B that this tile fetches for a later block.
-  ARMNN_INLINE void accumulate(const Block& block, Size first_row, Size ahead) {
+  // The first tiles of a block fetch the next block of B meanwhile, each up to two of its panels.
+  ARMNN_INLINE void accumulate(const Block& block, Size first_row, Size tile) {
     const Gemm& gemm = block.gemm;
+    constexpr int panels = panels_of(Vectors), fetches = panels > 2 ? 2 : 1;
+    const Size ahead = tile * fetches < panels ? block.next + tile * fetches * block.panel_stride : 0;
     const float* a[Rows];
-    ARMNN_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      a[row] = block.a + (gemm.row_offsets ? gemm.row_offsets[first_row + row] : (first_row + row) * gemm.row_stride);
+    if (gemm.row_offsets) {
+      ARMNN_UNROLL
+      for (int row = 0; row < Rows; ++row) a[row] = block.a + gemm.row_offsets[first_row + row];
+    } else {
+      a[0] = block.a + first_row * gemm.row_stride;
+      ARMNN_UNROLL
+      for (int row = 1; row < Rows; ++row) a[row] = opaque(a[row - 1] + gemm.row_stride);
     }
     const float* b = block.b;
     const Size panel_stride = block.panel_stride;
@@ -87,10 +104,10 @@ struct Tile {
         ARMNN_UNROLL
         for (int row = 0; row < Rows; ++row) lanes[row] = load(a[row] + k);
         const auto step_lane = [&]<int Lane>() {
+          if (Lane % 2 == 0) prefetch(b, ahead);
           step(b, panel_stride, [&](int row, Float x, Float sum) { return fma_lane<Lane>(lanes[row], x, sum); });
           b += panel_width;
         };
-        prefetch(b, ahead);
         step_lane.template operator()<0>();
         step_lane.template operator()<1>();
         step_lane.template operator()<2>();
@@ -99,6 +116,7 @@ struct Tile {
 #endif
       for (; k < end; ++k, b += panel_width) {
         prefetch(b, ahead);
+        if (fetches > 1) prefetch(b + panel_stride, ahead);
         step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
       }
     }
@@ -106,45 +124,39 @@ struct Tile {
 };
 
 template <int Rows, int Vectors>
-__attribute__((flatten, noinline)) void multiply_tile(const Block& block, Size first_row, Size ahead) {
+ARMNN_INLINE void multiply_tile(const Block& block, Size first_row, Size index) {
   const Gemm& gemm = block.gemm;
-  const Size stride = gemm.output_stride;
-  float* output = gemm.output + first_row * stride + block.column;
   Tile<Rows, Vectors> tile;
+  const auto over = [&](auto* matrix, Size stride, auto body) {
+    tile.for_each(matrix + first_row * stride + block.column, stride, block.last_lanes, body);
+  };
 
-  if (block.is_first && !gemm.bias) {
-    tile.for_each(width, [](Float& sum, int, int, auto) { sum = 0.0f; });
+  if (const float* start = block.is_first ? gemm.bias : gemm.output) {
+    over(start, block.is_first ? gemm.bias_stride : gemm.output_stride,
+         [](Float& sum, const float* from, auto lanes) { sum = load(from, lanes); });
   } else {
-    const Size start_stride = block.is_first ? gemm.bias_stride : stride;
-    const float* start = (block.is_first ? gemm.bias : gemm.output) + first_row * start_stride + block.column;
-    tile.for_each(block.last_lanes, [&](Float& sum, int row, int column, auto lanes) {
-      sum = load(start + row * start_stride + column, lanes);
-    });
+    tile.for_each([](Float& sum) { sum = 0.0f; });
   }
-
-  tile.accumulate(block, first_row, ahead);
-
-  const auto function = block.is_last ? gemm.activation.function : ActivationFunction::identity;
+  tile.accumulate(block, first_row, index);
   if (block.is_last && gemm.residual) {
-    tile.for_each(block.last_lanes, [&](Float& sum, int row, int column, auto lanes) {
-      sum = sum + load(gemm.residual + (first_row + row) * gemm.residual_stride + block.column + column, lanes);
-    });
+    over(gemm.residual, gemm.residual_stride,
+         [](Float& sum, const float* from, auto lanes) { sum = sum + load(from, lanes); });
   }
-  if (function == ActivationFunction::relu) tile.for_each(width, [](Float& sum, int, int, auto) { sum = relu(sum); });
-  tile.for_each(block.last_lanes, [&](Float& sum, int row, int column, auto lanes) {
-    store(output + row * stride + column, sum, lanes);
-  });
-  if (function != ActivationFunction::identity && function != ActivationFunction::relu) {
-    const Size columns = (Vectors - 1) * width + block.last_lanes;
-    if (columns == stride) return activate_span(gemm.activation, output, output, Rows * columns);
-    for (int row = 0; row < Rows; ++row, output += stride) activate_span(gemm.activation, output, output, columns);
-  }
+  if (block.is_last && block.clamp.applies) tile.for_each([&](Float& sum) { sum = block.clamp(sum); });
+  over(gemm.output, gemm.output_stride, [](Float& sum, float* to, auto lanes) { store(to, sum, lanes); });
+}
+
+// Does `count` tiles, the first of which is tile `index` of its block.
+template <int Rows, int Vectors>
+__attribute__((flatten, noinline)) void multiply_tiles(const Block& block, Size row, Size index, Size count) {
+  // Nothing is kept from one tile to the next, which would take registers from the sums.
+  for (Size i = 0; i < count; ++i) multiply_tile<Rows, Vectors>(*opaque(&block), row + i * Rows, index + i);
 }
 
 template <int Vectors, int Rows = tile_rows(Vectors)>
-ARMNN_INLINE void multiply_any_tile(Size rows, const Block& block, Size first_row, Size ahead) {
-  if (rows == Rows) return multiply_tile<Rows, Vectors>(block, first_row, ahead);
-  if constexpr (Rows > 1) multiply_any_tile<Vectors, Rows - 1>(rows, block, first_row, ahead);
+ARMNN_INLINE void multiply_any_tile(Size rows, const Block& block, Size first_row, Size index) {
+  if (rows == Rows) return multiply_tiles<Rows, Vectors>(block, first_row, index, 1);
+  if constexpr (Rows > 1) multiply_any_tile<Vectors, Rows - 1>(rows, block, first_row, index);
 }
 
 // The columns from `column` on that fit in `vectors`, over all of k.
@@ -161,17 +173,20 @@ Block whole_strip(const Gemm& gemm, Size column, int vectors) {
           .b = gemm.panels + column / panel_width * panel_stride + column % panel_width,
           .panel_stride = panel_stride,
           .is_first = true,
-          .is_last = true};
+          .is_last = true,
+          .next = panels_of(vectors) * panel_stride,
+          .clamp = Clamp(gemm.activation)};
 }
 
-// Each of the first tiles fetches one panel of the block that lies `next` further on in B.
 template <int Vectors>
-ARMNN_INLINE void multiply_block(const Block& block, Size row, Size end, Size next) {
-  constexpr Size panels = (Vectors * width + panel_width - 1) / panel_width, most = tile_rows(Vectors);
-  for (Size tile = 0; row < end; ++tile) {
-    // A last tile of one or two rows would wait on its own sums, so the last two share what is left.
-    const Size left = end - row, rows = left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
-    multiply_any_tile<Vectors>(rows, block, row, tile < panels ? next + tile * block.panel_stride : 0);
+ARMNN_INLINE void multiply_block(const Block& block, Size row, Size end) {
+  constexpr Size most = tile_rows(Vectors);
+  // A last tile of one or two rows would wait on its own sums, so the last two share what is left.
+  Size tile = (end - row) / most - ((end - row) % most > 0 && end - row > most);
+  if (tile > 0) multiply_tiles<most, Vectors>(block, row, 0, tile);
+  for (row += tile * most; row < end; ++tile) {
+    const Size left = end - row, rows = left <= most ? left : (left + 1) / 2;
+    multiply_any_tile<Vectors>(rows, block, row, tile);
     row += rows;
   }
 }
@@ -183,13 +198,9 @@ void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row)
       return multiply_strip<Vectors - 1>(gemm, column, first_row, end_row);
     }
   }
-  constexpr Size panels = (Vectors * width + panel_width - 1) / panel_width;
-  constexpr Size max_depth = block_elements / (panels * panel_width);
   const Block strip = whole_strip(gemm, column, Vectors);
-  const Size depth = gemm.runs * gemm.run_length, next_strip = panels * strip.panel_stride;
-  if (depth <= max_depth + max_depth / 3 || end_row - first_row <= tile_rows(Vectors)) {
-    return multiply_block<Vectors>(strip, first_row, end_row, next_strip);
-  }
+  const Size depth = gemm.runs * gemm.run_length;
+  if (depth <= max_depth + max_depth / 3) return multiply_block<Vectors>(strip, first_row, end_row);
   // A block is whole runs, or an even share of one long run.
   const Size shares = (gemm.run_length + max_depth - 1) / max_depth;
   const Size length = ((gemm.run_length + shares - 1) / shares + 3) / 4 * 4;
@@ -205,8 +216,8 @@ void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row)
       block.b += start * panel_width;
       block.is_first = start == 0;
       block.is_last = start + count == depth;
-      const Size next = block.is_last ? next_strip - start * panel_width : count * panel_width;
-      multiply_block<Vectors>(block, first_row, end_row, next);
+      block.next = block.is_last ? strip.next - start * panel_width : count * panel_width;
+      multiply_block<Vectors>(block, first_row, end_row);
     }
   }
 }
@@ -216,9 +227,17 @@ template <int Rows>
 Size multiply_wide(const Gemm& gemm) {
   Size column = 0;
   for (; column + (wide_vectors - 1) * width < gemm.columns; column += wide_vectors * width) {
-    multiply_tile<Rows, wide_vectors>(whole_strip(gemm, column, wide_vectors), 0, 0);
+    multiply_tiles<Rows, wide_vectors>(whole_strip(gemm, column, wide_vectors), 0, wide_vectors, 1);
   }
   return column;
+}
+
+void activate_rows(const Gemm& gemm, Size row, Size end) {
+  const Size at_once = gemm.columns == gemm.output_stride ? end - row : 1;
+  for (; row < end; row += at_once) {
+    float* output = gemm.output + row * gemm.output_stride;
+    activate_span(gemm.activation, output, output, at_once * gemm.columns);
+  }
 }
 
 void multiply(const Gemm& gemm) {
@@ -230,6 +249,7 @@ void multiply(const Gemm& gemm) {
     for (Size column = first_column; column < gemm.columns; column += tile_vectors * width) {
       multiply_strip(gemm, column, row, end);
     }
+    if (!Clamp(gemm.activation).is_enough) activate_rows(gemm, row, end);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/winograd.hpp"
 
 #include "kernels/activation_math.hpp"
+#include "simd/registers.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -42,68 +43,68 @@ ARMNN_INLINE void collect(const Float (&m)[6], Float (&out)[4]) {
 }
 
 template <int Tile>
-void transform_input(const WinogradInput& run) {
+__attribute__((flatten)) void transform_input(const WinogradInput& run) {
   constexpr int side = Tile + 2;
-  const Size channels = run.channels, point_stride = run.point_stride;
   for (Size tile = 0; tile < run.tiles; ++tile) {
-    const float* pixels[side][side];
-    for (int x = 0; x < side; ++x) {
-      const Size index = run.columns[tile * Tile + x];
-      ARMNN_UNROLL
-      for (int y = 0; y < side; ++y)
-        pixels[x][y] = run.rows[y] && index >= 0 ? run.rows[y] + index * channels : run.zeros;
-    }
-    for_each_vector(channels, [&](Size channel, auto lanes) {
-      Float halfway[side][side], in[side], out[side];
-      for (int x = 0; x < side; ++x) {
-        ARMNN_UNROLL
-        for (int y = 0; y < side; ++y) in[y] = load(pixels[x][y] + channel, lanes);
-        spread(in, halfway[x]);
-      }
-      float* point = run.points + tile * channels + channel;
-      for (int u = 0; u < side; ++u) {
-        ARMNN_UNROLL
-        for (int x = 0; x < side; ++x) in[x] = halfway[x][u];
-        spread(in, out);
-        ARMNN_UNROLL
-        for (int v = 0; v < side; ++v, point += point_stride) store(point, out[v], lanes);
-      }
-    });
+    for_each_vector(run.points.channels,
+                    [&, pitch = run.pitch, step = run.points.point_stride](Size channel, auto lanes) {
+                      Float halfway[side][side], in[side], out[side];
+                      const float* const* pixels = run.pixels + tile * Tile;
+                      ARMNN_UNROLL
+                      for (int y = 0; y < side; ++y, pixels += pitch) {
+                        ARMNN_UNROLL
+                        for (int x = 0; x < side; ++x) in[x] = in_register(load(pixels[x] + channel, lanes));
+                        spread(in, halfway[y]);
+                      }
+                      float* top = run.points.data + tile * run.points.tile_stride + channel;
+                      ARMNN_UNROLL
+                      for (int v = 0; v < side; ++v, top += step) {
+                        ARMNN_UNROLL
+                        for (int y = 0; y < side; ++y) in[y] = halfway[y][v];
+                        spread(in, out);
+                        float* point = opaque(top);
+                        ARMNN_UNROLL
+                        for (int u = 0; u < side; ++u, point += side * step) store(point, out[u]);
+                      }
+                    });
   }
 }
 
 template <int Tile>
-void transform_output(const WinogradOutput& run) {
+__attribute__((flatten)) void transform_output(const WinogradOutput& run) {
   constexpr int side = Tile + 2;
-  const Size channels = run.channels, point_stride = run.point_stride;
-  const bool is_relu = run.activation.function == ActivationFunction::relu;
+  const Size channels = run.points.channels, step = run.points.point_stride;
+  const Clamp clamp(run.activation);
   for (Size column = 0; column < run.columns; column += Tile) {
     const Size columns = run.columns - column;
     for_each_vector(channels, [&](Size channel, auto lanes) {
       Float halfway[side][Tile], in[side], out[Tile];
-      const float* points = run.points + column / Tile * channels + channel;
-      for (int v = 0; v < side; ++v) {
+      const float* top = run.points.data + column / Tile * run.points.tile_stride + channel;
+      ARMNN_UNROLL
+      for (int v = 0; v < side; ++v, top += step) {
+        const float* point = opaque(top);
         ARMNN_UNROLL
-        for (int u = 0; u < side; ++u) in[u] = load(points + (u * side + v) * point_stride, lanes);
+        for (int u = 0; u < side; ++u, point += side * step) in[u] = in_register(load(point));
         collect(in, halfway[v]);
       }
       const Float bias = load(run.bias + channel, lanes);
-      for (Size y = 0; y < run.rows; ++y) {
+      ARMNN_UNROLL
+      for (int y = 0; y < Tile; ++y) {
+        if (y >= run.rows) break;
         ARMNN_UNROLL
         for (int v = 0; v < side; ++v) in[v] = halfway[v][y];
         collect(in, out);
+        Size offset = y * run.row_stride + column * channels + channel;
         ARMNN_UNROLL
-        for (int x = 0; x < Tile; ++x) {
+        for (int x = 0; x < Tile; ++x, offset += channels) {
           if (x >= columns) break;
-          const Size offset = y * run.row_stride + (column + x) * channels + channel;
           const Float sum = run.residual ? out[x] + bias + load(run.residual + offset, lanes) : out[x] + bias;
-          store(run.output + offset, is_relu ? relu(sum) : sum, lanes);
+          store(run.output + offset, clamp.applies ? clamp(sum) : sum, lanes);
         }
       }
     });
   }
-  if (is_relu || run.activation.function == ActivationFunction::identity) return;
-  for (Size y = 0; y < run.rows; ++y) {
+  for (Size y = 0; y < run.rows && !clamp.is_enough; ++y) {
     float* row = run.output + y * run.row_stride;
     activate_span(run.activation, row, row, run.columns * channels);
   }
@@ -113,8 +114,8 @@ void transform_output(const WinogradOutput& run) {
 
 template <>
 const WinogradKernels& table() {
-  static constexpr WinogradKernels kernels{{transform_input<2>, transform_output<2>},
-                                           {transform_input<4>, transform_output<4>}};
+  static constexpr WinogradKernels kernels{
+      width, {transform_input<2>, transform_output<2>}, {transform_input<4>, transform_output<4>}};
   return kernels;
 }
 

@@ -1,25 +1,26 @@
 // The input and output transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), on a horizontal run of tiles.
 //
-// A transformed tile has (tile + 2)^2 points. Point p of tile t is the pixel at points[p * point_stride + t *
-// channels].
+// A transformed tile has (tile + 2)^2 points, each a pixel whose channels are padded to whole vectors.
 #pragma once
 
 #include "kernels/activation.hpp"
 
 namespace armnn_py {
 
+// Point p of tile t starts at data[t * tile_stride + p * point_stride].
+struct WinogradPoints {
+  float* data;
+  Size tile_stride, point_stride, channels;
+};
+
 struct WinogradInput {
-  const float* rows[6];  // null for a row of zeros
-  const Size* columns;   // the index in a row of each padded position from the first tile on; negative for zeros
-  const float* zeros;    // one pixel
-  Size tiles, channels;
-  float* points;
-  Size point_stride;
+  const float* const* pixels;  // tile + 2 rows of them, `pitch` apart
+  Size pitch, tiles;
+  WinogradPoints points;
 };
 
 struct WinogradOutput {
-  const float* points;
-  Size point_stride, channels;
+  WinogradPoints points;
   Size rows, columns;  // of pixels; the last tiles may reach beyond them
   float* output;
   Size row_stride;
@@ -33,6 +34,7 @@ struct WinogradKernels {
     void (*input)(const WinogradInput&);
     void (*output)(const WinogradOutput&);
   };
+  Size lanes;
   Transforms two, four;
 };
 

@@ -46,6 +46,25 @@ struct ConvolutionGeometry {
     const Size index = (sample * depth.source.input_size + slice) * height.source.input_size + row;
     return input + index * width.source.input_size * input_channels;
   }
+
+  // Copies `count` pixels of such a row, with its padding, from position `first` on.
+  void copy_pixels(const float* row, Size first, Size count, float* output) const {
+    width.source.for_each_run(first, count, [&](Size offset, Size index, Size length) {
+      if (!row || index == IndexTable::outside) {
+        std::fill_n(output + offset * input_channels, length * input_channels, 0.0f);
+      } else {
+        std::copy_n(row + index * input_channels, length * input_channels, output + offset * input_channels);
+      }
+    });
+  }
+
+  // Points at those pixels instead, or at one pixel of `zeros`.
+  void point_at_pixels(const float* row, Size first, Size count, const float* zeros, const float** pixels) const {
+    width.source.for_each_run(first, count, [&, step = input_channels](Size offset, Size index, Size length) {
+      if (!row || index == IndexTable::outside) return void(std::fill_n(pixels + offset, length, zeros));
+      for (Size i = 0; i < length; ++i) pixels[offset + i] = row + (index + i) * step;
+    });
+  }
 };
 
 }  // namespace armnn_py

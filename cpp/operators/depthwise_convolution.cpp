@@ -1,5 +1,5 @@
-// A task is some rows of the output. The input is read where it lies, through one pointer for each tap.
-#include <span>
+// A task is some rows of the output. The input is read where it lies, through a table of pixels for each row.
+#include <bit>
 
 #include "kernels/convolution.hpp"
 #include "kernels/gemm.hpp"
@@ -9,7 +9,8 @@
 namespace armnn_py {
 namespace {
 
-constexpr Size task_elements = 16 * 1024;
+constexpr Size task_elements = 16 * 1024;  // of one row
+constexpr Size most_task_rows = 64;
 
 class DepthwiseConvolution final : public Convolution {
  public:
@@ -19,63 +20,48 @@ class DepthwiseConvolution final : public Convolution {
         kernels_(kernels_for<ConvolutionKernels>(target)) {
     require(shape.input_channels == shape.groups && shape.output_channels == shape.groups, "it is not depthwise");
     variant = "depthwise";
-    const ConvolutionAxis& width = shape.width;
-    const Size longest = ceil_div(task_elements, shape.groups * 8) * 8;
-    for (Size column = 0; column < width.outputs(); ++column) {
-      bool continues = column > 0 && stretches_.back().length < longest;
-      for (Size x = 0; continues && x < width.kernel; ++x) {
-        const Size position = column * width.stride + x * width.dilation;
-        const Size index = width.source.at(position), before = width.source.at(position - width.stride);
-        continues = index == (before == IndexTable::outside ? before : before + width.stride);
-      }
-      continues ? void(++stretches_.back().length) : stretches_.push_back({column, 1});
-    }
-    zeros_.resize(product({std::min(longest, width.outputs()), width.stride, shape.groups}));
-    const Size rows = shape.output_pixels() / width.outputs(), row_elements = width.outputs() * shape.groups;
-    // A long row is cut between its stretches.
-    const Size across = row_elements > 2 * task_elements ? 1 : std::ssize(stretches_);
-    blocking_ = {1, rows, std::ssize(stretches_), ceil_div(task_elements, row_elements), across};
-    taps_ = reserve<const float*>(shape.taps(), threads_);
+    const Size columns = shape.width.outputs(), slices = shape.batch * shape.depth.outputs();
+    const Size task_columns = ceil_div(columns, ceil_div(columns * shape.groups, task_elements));
+    // Tasks are tall, since the first row of each makes the tables of all its taps.
+    const Size shares = threads_ == 1 ? 1 : ceil_div(2 * threads_, slices * ceil_div(columns, task_columns));
+    const Size task_rows = std::min(ceil_div(shape.height.outputs(), shares), most_task_rows);
+    blocking_ = {slices, shape.height.outputs(), columns, task_rows, task_columns};
+    zeros_.resize(shape.groups);
+    pitch_ = shape.width.span(task_columns);
+    ring_rows_ = Size(std::bit_ceil(std::size_t(shape.height.span(1))));
+    pixels_ = reserve<const float*>(product({shape.depth.kernel, ring_rows_, pitch_}), threads_);
+    rows_ = reserve<const float* const*>(shape.depth.kernel * shape.height.kernel, threads_);
   }
 
   Failure run(const Call& call) const override {
     parallel_for(threads_, blocking_.tasks(), [&](Size task, int worker) {
-      const Blocking::Block block = blocking_.at(task);
-      for (Size row = block.row; row < block.row + block.rows; ++row) {
-        convolve_row(call, row, {stretches_.data() + block.column, std::size_t(block.columns)}, taps_.of(call, worker));
-      }
+      convolve(call, blocking_.at(task), pixels_.of(call, worker), rows_.of(call, worker));
     });
     return nullptr;
   }
 
  private:
-  // Output pixels over which every tap moves through the input in even steps, or stays in the zeros.
-  struct Stretch {
-    Size column, length;
-  };
-
-  void convolve_row(const Call& call, Size row, std::span<const Stretch> stretches, const float** taps) const {
+  void convolve(const Call& call, const Blocking::Block& block, const float** ring, const float* const** rows) const {
     const auto& [batch, depth, height, width, channels, output_channels, groups] = shape_;
-    const Size rows = height.outputs(), slices = depth.outputs(), columns = width.outputs();
-    const Size sample = row / rows / slices, front = row / rows % slices * depth.stride,
-               top = row % rows * height.stride;
-    for (const auto [column, length] : stretches) {
-      const float** tap = taps;
-      for (Size z = 0; z < depth.kernel; ++z) {
-        for (Size y = 0; y < height.kernel; ++y) {
-          const float* input =
-              shape_.input_row(call.input(0), sample, front + z * depth.dilation, top + y * height.dilation);
-          for (Size x = 0; x < width.kernel; ++x) {
-            const Size index = width.source.indices[column * width.stride + x * width.dilation];
-            *tap++ = input && index != IndexTable::outside ? input + index * channels : zeros_.data();
-          }
+    const Size sample = block.outer / depth.outputs(), front = block.outer % depth.outputs() * depth.stride;
+    const auto table = [&](Size z, Size y) { return ring + (z * ring_rows_ + (y & (ring_rows_ - 1))) * pitch_; };
+    for (Size row = block.row, filled = 0; row < block.row + block.rows; ++row) {
+      const Size top = row * height.stride, bottom = top + shape_.height.span(1);
+      for (Size z = 0; z < shape_.depth.kernel; ++z) {
+        for (Size y = std::max(filled, top); y < bottom; ++y) {
+          shape_.point_at_pixels(shape_.input_row(call.input(0), sample, front + z * depth.dilation, y),
+                                 block.column * width.stride, width.span(block.columns), zeros_.data(), table(z, y));
         }
+        for (Size y = 0; y < height.kernel; ++y) rows[z * height.kernel + y] = table(z, top + y * height.dilation);
       }
-      const Size offset = (row * columns + column) * channels;
-      kernels_.depthwise({.taps = taps,
-                          .tap_count = tap - taps,
-                          .step = width.stride * channels,
-                          .pixels = length,
+      filled = bottom;
+      const Size offset = ((block.outer * blocking_.rows + row) * blocking_.columns + block.column) * channels;
+      kernels_.depthwise({.rows = rows,
+                          .kernel_rows = depth.kernel * height.kernel,
+                          .kernel_columns = width.kernel,
+                          .stride = width.stride,
+                          .dilation = width.dilation,
+                          .pixels = block.columns,
                           .channels = channels,
                           .panels = call.input(1),
                           .bias = call.input(2),
@@ -86,10 +72,11 @@ class DepthwiseConvolution final : public Convolution {
   }
 
   const ConvolutionKernels& kernels_;
-  std::vector<Stretch> stretches_;
   std::vector<float> zeros_;
   Blocking blocking_;
-  Scratch<const float*> taps_;
+  Size pitch_, ring_rows_;
+  Scratch<const float*> pixels_;
+  Scratch<const float* const*> rows_;
 };
 
 }  // namespace

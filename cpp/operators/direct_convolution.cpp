@@ -40,18 +40,7 @@ class DirectConvolution : public Convolution {
 
   // Copies the part of a row that lies under the patch, with its padding.
   void copy_padded(const Blocking::Block& patch, const float* row, float* output) const {
-    const Size channels = shape_.input_channels, first = patch.column * shape_.width.stride;
-    const Size end = first + shape_.width.span(patch.columns);
-    for (auto run = shape_.width.source.run_at(first); run != shape_.width.source.runs.end(); ++run) {
-      const Size begin = std::max(run->position, first);
-      if (begin >= end) break;
-      const Size count = (std::min(run->position + run->length, end) - begin) * channels;
-      if (!row || run->index == IndexTable::outside) {
-        output = std::fill_n(output, count, 0.0f);
-      } else {
-        output = std::copy_n(row + (run->index + begin - run->position) * channels, count, output);
-      }
-    }
+    shape_.copy_pixels(row, patch.column * shape_.width.stride, shape_.width.span(patch.columns), output);
   }
 
   Size output_offset(const Blocking::Block& patch, Size row) const {

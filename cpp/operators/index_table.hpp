@@ -37,6 +37,18 @@ struct IndexTable {
   std::vector<Run>::const_iterator run_at(Size position) const {
     return std::ranges::upper_bound(runs, position, {}, &Run::position) - 1;
   }
+  // Calls body(offset, index, length) for the runs of `count` positions from `first` on. Past the end is outside.
+  template <class Body>
+  void for_each_run(Size first, Size count, const Body& body) const {
+    const Size end = std::min(first + count, size());
+    Size position = first;
+    for (auto run = run_at(first); position < end; ++run) {
+      const Size length = std::min(run->position + run->length, end) - position;
+      body(position - first, run->index == outside ? outside : run->index + position - run->position, length);
+      position += length;
+    }
+    if (position < first + count) body(position - first, outside, first + count - position);
+  }
   bool is_identity() const { return runs.size() == 1 && indices[0] == 0; }
 
   Size input_size;

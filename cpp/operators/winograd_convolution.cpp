@@ -2,12 +2,15 @@
 #include "kernels/gemm.hpp"
 #include "kernels/winograd.hpp"
 #include "operators/convolution.hpp"
+#include "operators/unfolded_input.hpp"
 
 namespace armnn_py {
 namespace {
 
 // What a block's points may take of the second-level cache: beside the weights if those fit too, else nearly all.
 constexpr Size cached_weights = 160 * 1024, block_beside_weights = 32 * 1024, block_alone = 240 * 1024;
+// The unfolded input is made for tiles of so many channels in all, which stay in the first-level cache.
+constexpr Size window_channels = 192;
 
 class WinogradConvolution final : public Convolution {
  public:
@@ -16,19 +19,21 @@ class WinogradConvolution final : public Convolution {
                     double(shape.output_pixels()) * double(matrix_size(shape)) / 8),
         gemm_(kernels_for<GemmKernels>(target)),
         transforms_(tile == 2 ? kernels_for<WinogradKernels>(target).two : kernels_for<WinogradKernels>(target).four),
+        unfolded_(shape_),
         tile_(tile),
         points_((tile + 2) * (tile + 2)),
         across_(ceil_div(shape.width.outputs(), tile)),
         down_(ceil_div(shape.height.outputs(), tile)),
         tiles_(shape.batch * down_ * across_),
-        columns_(shape.width.source.indices),
+        depth_(unfolded_.channels()),
+        matrix_size_(matrix_size(shape)),
         zeros_(shape.input_channels) {
     variant = tile == 2 ? "winograd_2x2" : "winograd_4x4";
-    columns_.resize(across_ * tile + 2, IndexTable::outside);
-
-    const Size channels = std::max(shape.input_channels, shape.output_channels);
-    const bool weights_stay = points_ * matrix_size(shape) <= cached_weights;
-    const Size fitting = (weights_stay ? block_beside_weights : block_alone) / (points_ * channels);
+    const Size lanes = kernels_for<WinogradKernels>(target).lanes;
+    columns_ = round_up(shape.output_channels, lanes);
+    point_stride_ = round_up(std::max(depth_, columns_), lanes);
+    const bool weights_stay = points_ * matrix_size_ <= cached_weights;
+    const Size fitting = (weights_stay ? block_beside_weights : block_alone) / (points_ * point_stride_);
     Size blocks = ceil_div(tiles_, std::max<Size>(fitting, weights_stay ? 24 : 48));
     // With few blocks, threads share each one, and so each reads only its part of the weights.
     if (blocks >= 2 * threads_ || blocks % threads_ == 0 || weights_stay) {
@@ -37,34 +42,49 @@ class WinogradConvolution final : public Convolution {
     } else {
       point_threads_ = threads_;
     }
+    fetches_ = weights_stay && input_bytes[0] > (4 << 20) && !unfolded_.is_needed();
     block_tiles_ = ceil_div(tiles_, blocks);
-    if (blocks > 4) block_tiles_ = round_up(block_tiles_, channels > 48 ? 6 : 8);
-    // An odd number of cache lines, so that a tile's points fall in different sets of the cache.
-    point_stride_ = (ceil_div(product({block_tiles_, channels}), 16) | 1) * 16;
+    if (blocks > 4) block_tiles_ = round_up(block_tiles_, columns_ > 48 ? 6 : 8);
     // In turn, each product overwrites the operand of the one before. Side by side they cannot.
     operand_start_ = point_threads_ == 1 ? 1 : points_;
-    buffer_ = reserve<float>(product({operand_start_ + points_, point_stride_}), block_threads_);
+    // An odd number of cache lines, so that the rows of a product fall in different sets of the cache.
+    tile_stride_ = (ceil_div(product({operand_start_ + points_, point_stride_}), 16) | 1) * 16;
+    buffer_ = reserve<float>(product({block_tiles_, tile_stride_}), block_threads_);
+
+    run_tiles_ = std::min(across_, unfolded_.is_needed() ? ceil_div(window_channels, depth_) : block_tiles_);
+    pitch_ = run_tiles_ * tile + 2;
+    pixels_ = reserve<const float*>((tile + 2) * pitch_, threads_);
+    if (unfolded_.is_needed()) {
+      variant += "_unfolded";
+      line_ = reserve<float>(unfolded_.line_size(pitch_), threads_);
+      window_ = reserve<float>(product({tile + 2, pitch_, unfolded_.pixel_stride()}), threads_);
+    }
   }
 
   Failure run(const Call& call) const override {
     parallel_for(block_threads_, ceil_div(tiles_, block_tiles_), [&](Size block, int worker) {
       const Size first = block * block_tiles_, count = std::min(block_tiles_, tiles_ - first);
       float *products = buffer_.of(call, worker), *operands = products + operand_start_ * point_stride_;
-      for_each_run(first, count, [&](Size tile, Size tiles) {
-        transform_input(call, tile, tiles, operands + (tile - first) * shape_.input_channels);
+      // Only one of the two levels has several threads, so their numbers add up to a worker's own.
+      for_each_run(first, count, [&](Size tile, Size tiles, int helper) {
+        for (Size end = tile + tiles; tile < end; tile += run_tiles_) {
+          transform_input(call, worker + helper, tile, std::min(run_tiles_, end - tile),
+                          operands + (tile - first) * tile_stride_);
+        }
       });
       parallel_for(point_threads_, points_, [&](Size point, int) {
+        if (fetches_) fetch_share(call, first + count, point);
         gemm_.multiply({.a = operands + point * point_stride_,
                         .rows = count,
-                        .row_stride = shape_.input_channels,
-                        .run_length = shape_.input_channels,
-                        .panels = call.input(1) + point * matrix_size(shape_),
-                        .columns = shape_.output_channels,
+                        .row_stride = tile_stride_,
+                        .run_length = depth_,
+                        .panels = call.input(1) + point * matrix_size_,
+                        .columns = columns_,
                         .output = products + point * point_stride_,
-                        .output_stride = shape_.output_channels});
+                        .output_stride = tile_stride_});
       });
-      for_each_run(first, count, [&](Size tile, Size tiles) {
-        transform_output(call, tile, tiles, products + (tile - first) * shape_.output_channels);
+      for_each_run(first, count, [&](Size tile, Size tiles, int) {
+        transform_output(call, tile, tiles, products + (tile - first) * tile_stride_);
       });
     });
     return nullptr;
@@ -72,35 +92,57 @@ class WinogradConvolution final : public Convolution {
 
  private:
   static Size matrix_size(const ConvolutionGeometry& shape) {
-    return product({shape.input_channels, round_up(shape.output_channels, panel_width)});
+    return product({UnfoldedInput(shape).channels(), round_up(shape.output_channels, panel_width)});
   }
 
-  // Calls body(tile, tiles) for each part of a block that lies in one row of tiles.
+  // Calls body(tile, tiles, worker) for each part of a block that lies in one row of tiles.
   template <class Body>
   void for_each_run(Size first, Size count, const Body& body) const {
     const Size top = first / across_;
-    parallel_for(point_threads_, ceil_div(first + count, across_) - top, [&](Size row, int) {
+    parallel_for(point_threads_, ceil_div(first + count, across_) - top, [&](Size row, int worker) {
       const Size begin = std::max(first, (top + row) * across_);
-      body(begin, std::min(first + count, (top + row + 1) * across_) - begin);
+      body(begin, std::min(first + count, (top + row + 1) * across_) - begin, worker);
     });
   }
 
-  void transform_input(const Call& call, Size tile, Size tiles, float* points) const {
-    WinogradInput run{
-        {},           columns_.data() + tile % across_ * tile_, zeros_.data(), tiles, shape_.input_channels, points,
-        point_stride_};
-    const Size sample = tile / across_ / down_, top = tile / across_ % down_ * tile_;
-    for (Size y = 0; y < tile_ + 2; ++y) run.rows[y] = shape_.input_row(call.input(0), sample, 0, top + y);
-    transforms_.input(run);
+  struct Corner {
+    Size sample, top, left;
+  };
+  Corner corner_of(Size tile) const {
+    return {tile / across_ / down_, tile / across_ % down_ * tile_, tile % across_ * tile_};
   }
 
-  void transform_output(const Call& call, Size tile, Size tiles, const float* points) const {
+  // While a block is multiplied, the new input rows of the block at `tile` come from memory, a share for each point.
+  void fetch_share(const Call& call, Size tile, Size point) const {
+    const auto [sample, top, left] = corner_of(std::min(tile, tiles_ - 1));
+    const float* row = shape_.input_row(call.input(0), sample, 0, top + 2 + point % tile_);
+    const Size share = block_tiles_ * tile_ * depth_ / (points_ / tile_), start = left * depth_ + point / tile_ * share;
+    const Size end = std::min(start + share, shape_.width.source.input_size * depth_);
+    for (Size i = start; row && i < end; i += cache_line / 4) __builtin_prefetch(row + i, 0, 2);
+  }
+
+  void transform_input(const Call& call, int worker, Size tile, Size tiles, float* points) const {
+    const auto [sample, top, left] = corner_of(tile);
+    const Size count = tiles * tile_ + 2;
+    for (Size y = 0; y < tile_ + 2; ++y) {
+      const float** pixels = pixels_.of(call, worker) + y * pitch_;
+      if (unfolded_.is_needed()) {
+        const Size stride = unfolded_.pixel_stride();
+        float* row = window_.of(call, worker) + y * pitch_ * stride;
+        unfolded_.write_row(call.input(0), sample, top + y, left, count, line_.of(call, worker), row);
+        for (Size x = 0; x < count; ++x) pixels[x] = row + x * stride;
+      } else {
+        shape_.point_at_pixels(shape_.input_row(call.input(0), sample, 0, top + y), left, count, zeros_.data(), pixels);
+      }
+    }
+    transforms_.input({pixels_.of(call, worker), pitch_, tiles, {points, tile_stride_, point_stride_, depth_}});
+  }
+
+  void transform_output(const Call& call, Size tile, Size tiles, float* points) const {
     const Size rows = shape_.height.outputs(), columns = shape_.width.outputs(), channels = shape_.output_channels;
-    const Size sample = tile / across_ / down_, top = tile / across_ % down_ * tile_, left = tile % across_ * tile_;
+    const auto [sample, top, left] = corner_of(tile);
     const Size offset = ((sample * rows + top) * columns + left) * channels;
-    transforms_.output({.points = points,
-                        .point_stride = point_stride_,
-                        .channels = channels,
+    transforms_.output({.points = {points, tile_stride_, point_stride_, channels},
                         .rows = std::min(tile_, rows - top),
                         .columns = std::min(tiles * tile_, columns - left),
                         .output = call.output(0) + offset,
@@ -112,12 +154,14 @@ class WinogradConvolution final : public Convolution {
 
   const GemmKernels& gemm_;
   const WinogradKernels::Transforms& transforms_;
-  Size tile_, points_, across_, down_, tiles_;
-  std::vector<Size> columns_;
+  const UnfoldedInput unfolded_;
+  Size tile_, points_, across_, down_, tiles_, depth_, matrix_size_, columns_;
   std::vector<float> zeros_;
   int block_threads_ = 1, point_threads_ = 1;
-  Size block_tiles_, point_stride_, operand_start_;
-  Scratch<float> buffer_;
+  bool fetches_;
+  Size block_tiles_, tile_stride_, point_stride_, operand_start_, run_tiles_, pitch_;
+  Scratch<float> buffer_, line_, window_;
+  Scratch<const float*> pixels_;
 };
 
 }  // namespace
@@ -127,9 +171,7 @@ std::shared_ptr<Operator> make_winograd_convolution(const Target& target, const 
   shape.check();
   require(tile == 2 || tile == 4, "a Winograd tile has side 2 or 4");
   require(shape.groups == 1 && shape.depth.source.size() == 1, "Winograd needs two dimensions and one group");
-  for (const ConvolutionAxis* axis : {&shape.height, &shape.width}) {
-    require(axis->kernel == 3 && axis->stride == 1 && axis->dilation == 1, "Winograd needs a dense 3x3 kernel");
-  }
+  require(shape.height.dilation == 1 && shape.width.dilation == 1, "Winograd takes no dilation");
   return std::make_shared<WinogradConvolution>(target, shape, epilogue, tile);
 }
 

@@ -77,9 +77,16 @@ def test_several_patches_in_each_direction(filters):
 
 @pytest.mark.parametrize("channels", [2, 4, 7, 16, 19, 40])
 def test_depthwise_tails(channels):
-    for width, stride, activation in ((17, 1, "relu"), (9, 2, "sigmoid"), (1, 1, None)):
+    relu6 = ann.ActivationDescriptor(function="bounded_relu", a=0.5, b=-0.25)
+    for width, stride, activation in ((17, 1, "relu"), (9, 2, "sigmoid"), (1, 1, None), (6, 1, relu6)):
         fields = {"padding": 1, "strides": stride, "activation": activation, "residual": stride == 1 and channels % 2}
         check_layer((4, width), channels, channels, (3, 3), groups=channels, **fields)
+
+
+@pytest.mark.parametrize("kernel", [1, 2, 4, 5, 7])
+def test_depthwise_kernel_widths(kernel):
+    for stride in (1, 2, 3):
+        check_layer((3, 8 + 2 * kernel), 6, 6, (2, kernel), groups=6, padding=1, strides=stride)
 
 
 def test_a_long_depthwise_row():
@@ -100,6 +107,20 @@ def test_a_long_depthwise_row():
 )
 def test_winograd(algorithm, sizes, channels, filters, fields):
     check_layer(sizes, channels, filters, (3, 3), batch=2, algorithm=algorithm, **fields)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "channels", "kernel", "fields"),
+    [
+        ((11, 38), 3, (9, 9), {"padding": 4, "padding_mode": "reflect"}),
+        ((23, 22), 6, (7, 7), {"padding": 3, "strides": 2, "data_layout": "NCHW"}),
+        ((8, 7), 9, (5, 6), {"padding": "same", "residual": True, "activation": "relu"}),
+    ],
+)
+def test_larger_kernels_are_unfolded_for_winograd(sizes, channels, kernel, fields):
+    with ann.Profiler() as profiler:
+        check_layer(sizes, channels, 32, kernel, batch=2, **fields)
+    assert any("unfolded" in event.kernel for event in profiler.events)
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,9 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.tensor import Array, DataLayout, TensorInfo
-from armnn_py.tensor.winograd import WinogradFormat
 from armnn_py.workloads.core.panels import panels
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 from armnn_py.workloads.core.remap import remap
-from armnn_py.workloads.core.reorder import reordered
 from armnn_py.workloads.core.steps import transposed
 
 
@@ -25,41 +23,6 @@ class Axis(NamedTuple):
     dilation: int = 1
 
 
-def _whole_panels(channels: int) -> int:
-    return channels + -channels % _native.PANEL_WIDTH
-
-
-def cheapest_tile(rows: int, columns: int, inputs: int, outputs: int) -> int:
-    """The side of the Winograd tile for a 3×3 layer with these outputs per sample, or 0 if direct is cheaper.
-
-    The costs are cycles on a nominal core, fitted to AVX-512 and AVX2. They are constants, since the choice sets bits.
-    """
-
-    def cost(places: int, points: int, width: int, transformed: int) -> int:
-        weights = points * inputs * width
-        # Weights beyond the second-level cache come at about one a cycle.
-        streaming = weights * 3 // 4 if weights > 200_000 else 0
-        return max(places * weights // 24, streaming) + places * points * transformed // 4
-
-    costs = {0: cost(rows * columns, 9, min(_whole_panels(outputs), outputs + 4), 0)}
-    for tile in (2, 4):
-        tiles = -(-rows // tile) * -(-columns // tile)
-        costs[tile] = cost(
-            tiles, (tile + 2) ** 2, _whole_panels(outputs), _whole_panels(inputs) + _whole_panels(outputs)
-        )
-    return min(costs, key=costs.__getitem__)
-
-
-def winograd_format(tile: int, outputs: int, inputs: int) -> WinogradFormat:
-    """For each point of a tile, one matrix in panels."""
-    padded, width = _whole_panels(outputs), _native.PANEL_WIDTH
-    if tile == 2:
-        return WinogradFormat("aaOio", oc=padded, ic=inputs, oc_block=width)
-    return WinogradFormat(
-        "OBaaIBOIio", oc=padded, ic=inputs, oc_block=width, oc2_block=padded // width, ic2_block=inputs
-    )
-
-
 def panel_format(weights: TensorInfo, layout: DataLayout, groups: int) -> str | None:
     """The tag that says how the direct kernels pack these weights, if a tag can."""
     filters, group_inputs, _ = layout.split(weights.shape)
@@ -69,13 +32,9 @@ def panel_format(weights: TensorInfo, layout: DataLayout, groups: int) -> str | 
     return f"A{inner}{_native.PANEL_WIDTH}a"
 
 
-def pack_weights(program: ProgramBuilder, weights: Slot, layout: DataLayout, groups: int, tile: int) -> Slot:
+def pack_weights(program: ProgramBuilder, weights: Slot, layout: DataLayout, groups: int) -> Slot:
     info = weights.info
     filters, group_inputs, kernel = layout.split(info.shape)
-    if tile:
-        oihw = info.permute_axes((0, 2, 3, 1)) if layout is DataLayout.NHWC else info
-        packed = TensorInfo(oihw.shape, format=winograd_format(tile, filters, group_inputs))
-        return reordered(program, weights.viewed_as(oihw), packed)
     if not info.is_row_major:
         return weights
     matrices = 1 if group_inputs == 1 else groups
@@ -119,7 +78,7 @@ def convolve(
     activation: _native.Activation,
     tile: int = 0,
 ) -> None:
-    """The inputs are channels-last data, what `pack_weights` made, the bias and any residual."""
+    """The inputs are channels-last data, what `pack_weights` or `winograd_weights` made, the bias and any residual."""
     data, *others = inputs
     filters, has_residual = output.info.shape[-1], len(inputs) > 3
     if is_pointwise(axes, data.info.shape[1:-1]) and groups == 1:

@@ -1,0 +1,90 @@
+"""When a convolution runs by Winograd's method, and its weights for that."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.tensor.winograd import WinogradFormat
+from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
+from armnn_py.workloads.core.remap import OUTSIDE, remap
+from armnn_py.workloads.core.reorder import reorder, reordered
+from armnn_py.workloads.core.steps import transposed
+from armnn_py.workloads.core.window import WindowAxis
+
+
+def is_plain(axes: Sequence[WindowAxis]) -> bool:
+    """Any other kernel is unfolded into such a one, as cpp/operators/unfolded_input.hpp explains."""
+    return [(axis.kernel, axis.stride, axis.dilation) for axis in axes] == [(3, 1, 1)] * 2
+
+
+def _unfolded_taps(axis: WindowAxis) -> Array:
+    """For each of the three taps and each copy of the input, the kernel's own tap."""
+    starts = [tap for tap in range(axis.kernel) if tap // axis.stride % 3 == 0]
+    taps = np.add.outer(np.arange(3) * axis.stride, starts)
+    return np.where(taps < axis.kernel, taps, OUTSIDE)
+
+
+def _whole_panels(channels: int) -> int:
+    return channels + -channels % _native.PANEL_WIDTH
+
+
+def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
+    """The side of the tile for a layer of one group, or 0 if direct is cheaper.
+
+    The costs are cycles on a nominal core. They are constants, since the choice sets bits.
+    """
+    if len(axes) != 2 or any(axis.dilation > 1 or axis.kernel < 3 for axis in axes):
+        return 0
+
+    def product(rows: int, weights: int) -> int:
+        # Weights beyond the second-level cache come at about one a cycle.
+        return max(rows * weights // 24, weights * 3 // 4 if weights > 200_000 else 0)
+
+    pixels, taps = math.prod(axis.outputs for axis in axes), math.prod(axis.kernel for axis in axes)
+    costs = {0: product(pixels, taps * inputs * min(_whole_panels(outputs), outputs + 4))}
+    depth, width = inputs * math.prod(_unfolded_taps(axis).shape[1] for axis in axes), _whole_panels(outputs)
+    moved = _whole_panels(depth) * (1 if is_plain(axes) else 2) + width
+    for tile in (2, 4):
+        tiles, points = math.prod(-(-axis.outputs // tile) for axis in axes), (tile + 2) ** 2
+        costs[tile] = product(tiles, points * depth * width) + tiles * points * moved // 4
+    return min(costs, key=costs.__getitem__)
+
+
+def winograd_format(tile: int, outputs: int, inputs: int) -> WinogradFormat:
+    """For each point of a tile, one matrix in panels."""
+    padded, width = _whole_panels(outputs), _native.PANEL_WIDTH
+    if tile == 2:
+        return WinogradFormat("aaOio", oc=padded, ic=inputs, oc_block=width)
+    return WinogradFormat(
+        "OBaaIBOIio", oc=padded, ic=inputs, oc_block=width, oc2_block=padded // width, ic2_block=inputs
+    )
+
+
+def winograd_weights(
+    program: ProgramBuilder, weights: Slot, layout: DataLayout, axes: Sequence[WindowAxis], tile: int
+) -> Slot:
+    if is_plain(axes):
+        return _transformed(program, weights, layout, tile)
+    filters, channels, _ = layout.split(weights.info.shape)
+    rows, columns = map(_unfolded_taps, axes)
+    depth = rows.shape[1] * columns.shape[1] * channels
+
+    def pack(program: ProgramBuilder, sources: Sequence[Slot], target: Slot) -> None:
+        taps = program.temporary(TensorInfo((filters, rows.size, columns.size, channels)))
+        ohwi = transposed(program, sources[0], layout.order_to(DataLayout.NHWC, 4))
+        remap(program, ohwi, [None, rows.ravel(), columns.ravel()], taps)
+        apart = taps.viewed_as(TensorInfo((filters, *rows.shape, *columns.shape, channels)))
+        unfolded = transposed(program, apart, (0, 1, 3, 2, 4, 5)).viewed_as(TensorInfo((filters, 3, 3, depth)))
+        reorder(program, unfolded.viewed_as(unfolded.info.permute_axes((0, 2, 3, 1))), target)
+
+    packed = TensorInfo((filters, depth, 3, 3), format=winograd_format(tile, filters, depth))
+    return program.derive(("unfolded", layout, axes[0].stride, axes[1].stride), [weights], packed, pack)
+
+
+def _transformed(program: ProgramBuilder, weights: Slot, layout: DataLayout, tile: int) -> Slot:
+    oihw = weights.info.permute_axes((0, 2, 3, 1)) if layout is DataLayout.NHWC else weights.info
+    packed = TensorInfo(oihw.shape, format=winograd_format(tile, *oihw.shape[:2]))
+    return reordered(program, weights.viewed_as(oihw), packed)

@@ -1,0 +1,23 @@
+// Hints to the register allocator. They emit no instruction.
+#pragma once
+
+#include "simd/simd.hpp"
+
+namespace armnn_py::ARMNN_ISA {
+
+// Keeps a loaded value that is used several times, where the compiler would rather load it again each time.
+ARMNN_INLINE Float in_register(Float a) {
+#if defined(__x86_64__)
+  asm("" : "+v"(a.raw));
+#endif
+  return a;
+}
+
+// Hides where a pointer comes from, so that the addresses after it are stepped through and not each kept on the stack.
+template <class T>
+ARMNN_INLINE T* opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+}  // namespace armnn_py::ARMNN_ISA

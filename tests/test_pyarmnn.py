@@ -20,6 +20,8 @@ from tests.support.tflite_files import Builder
     [
         ("resnet8_f32", sample(1, 32, 32, 3, mean=120, spread=20), 1e-4),
         ("ad01_f32", sample(640), 1e-3),
+        # Arm NN rounds each layer in its own way.
+        ("resnet8_int8", sample(32, 32, 3, spread=10).astype(np.int8), 12),
     ],
 )
 def test_a_script_gives_what_real_pyarmnn_does(name, x, tolerance, tmp_path):

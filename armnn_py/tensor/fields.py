@@ -19,8 +19,9 @@ def whole_number(name: str, value: Any, lowest: int = 0) -> int:
 
 
 def whole_numbers(name: str, values: Any, lowest: int = 0) -> tuple[int, ...]:
+    item = f"an item of {name} {values!r}"
     try:
-        return tuple(whole_number(f"an item of {name} {values!r}", value, lowest) for value in values)
+        return tuple(whole_number(item, value, lowest) for value in values)
     except TypeError:
         raise InvalidArgumentError(f"{name} is {values!r}; expected a sequence of whole numbers") from None
 

@@ -98,6 +98,42 @@ def test_two_runs_with_a_state_equal_litert(features, options):
         assert_close(model.run(data(shape, seed), state=state)["y"], oracle.run(data(shape, seed))["y"], 1e-4)
 
 
+QUANTIZED_CASES = [
+    *(case for case in CASES if "fused_activation_function" not in case.values[1]),
+    *(pytest.param((), {"cell_exponent": exponent, "steps": 30}, id=f"2^{exponent}") for exponent in range(-15, -8)),
+]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(("features", "options"), QUANTIZED_CASES)
+def test_int8_equals_litert_bit_for_bit_on_both_back_ends(features, options):
+    content, shape = lstm(*features, quantized=True, **options)
+    for backend in ("CpuAcc", "CpuRef"):
+        model, oracle = ann.load(content, backends=[backend]), LiteRT(content)
+        state = model.new_state()
+        for seed in range(2):
+            inputs = data(shape, seed, quantized=True)
+            got, want = model.run(inputs, state=state)["y"], oracle.run(inputs)["y"]
+            assert len(np.unique(want)) > 4
+            assert np.array_equal(got, want)
+
+
+@pytest.mark.parametrize("features", [(), ("coupled", "peephole", "norm"), ("projection", "projection_bias", "norm")])
+def test_int8_has_the_same_bits_everywhere(features):
+    content, shape = lstm(*features, quantized=True, units=21, steps=14)
+    inputs = data(shape, quantized=True)
+    assert np.array_equal(run_model(content, inputs)["y"], ann.load(content, backends=["CpuRef"]).run(inputs)["y"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"cell_exponent": -8}, "a power of two from"), ({"fused_activation_function": RELU6}, "no activation but TANH")],
+)
+def test_int8_refuses_what_litert_computes_wrongly(options, message):
+    with pytest.raises(ann.UnsupportedError, match=message):
+        ann.load(lstm(quantized=True, **options)[0])
+
+
 def test_a_sequence_in_parts_with_a_state_equals_the_whole():
     content, shape = lstm()
     whole = run_model(content, data(shape))["y"]

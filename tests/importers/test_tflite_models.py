@@ -1,9 +1,13 @@
 """Trained TFLite models against LiteRT's reference kernels, with the same bits on every instruction set."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
 import armnn_py as ann
+from armnn_py.importers.tflite.file import read_file
+from armnn_py.importers.tflite.graph import Reader
 from armnn_py.tensor.dimensions import is_known
 from tests.support.bits import TARGETS
 from tests.support.buffers import sample
@@ -40,3 +44,30 @@ def test_float_model(name, tolerance):
         for got, want in zip(outputs.values(), expected.values()):
             assert got.shape == want.shape
             assert abs(got - want).max() <= tolerance * (np.ptp(want) or abs(want).max())
+
+
+INT8_MODELS = ["ad01", "kws", "micro_speech", "mnist_lstm", "resnet8", "vww", "mobilenet_v2"]
+
+
+@pytest.mark.parametrize("name", INT8_MODELS)
+def test_every_layer_of_an_int8_model_equals_litert_bit_for_bit(name):
+    """The model as it is, with its fusions, and once more with the result of every node as an output."""
+    content = asset(f"models/{name}_int8.tflite").read_bytes()
+    file = read_file(content)
+    results = [index for node in file.nodes for index in node.outputs]
+    model, opened = ann.load(content), ann.Model(Reader(dataclasses.replace(file, outputs=results)).network())
+    oracle = LiteRT(content, experimental_preserve_all_tensors=True)
+    for seed in range(20):
+        inputs = seeded(model, seed)
+        oracle.reset()
+        [want] = oracle.run(inputs).values()
+        for index, (layer, got) in zip(results, opened.run(inputs).items(), strict=True):
+            assert np.array_equal(got, oracle.interpreter.get_tensor(index)), f"{layer}, with seed {seed}"
+        [got] = (model.run(inputs) if seed else run_model(content, inputs, TARGETS)).values()
+        assert np.array_equal(got, want)
+
+
+def test_a_batch_of_int8_samples_equals_litert():
+    content = asset("models/kws_int8.tflite").read_bytes()
+    inputs = seeded(model := ann.load(content), 9, batch=5)
+    assert np.array_equal(model.run(inputs)["Identity"], LiteRT(content).run(inputs)["Identity"])

@@ -207,3 +207,7 @@ class LiteRT:
             interpreter.set_tensor(indices[name], array)
         interpreter.invoke()
         return {y["name"]: interpreter.get_tensor(y["index"]) for y in interpreter.get_output_details()}
+
+    def reset(self):
+        self.interpreter.allocate_tensors()
+        self.interpreter.reset_all_variables()

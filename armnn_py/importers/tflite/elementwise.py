@@ -1,6 +1,8 @@
 """Activations, unary maths, arithmetic, comparisons, logic and casts."""
 
+import dataclasses
 import functools
+from typing import Any
 
 import numpy as np
 from tflite import ActivationFunctionType as Fused
@@ -13,9 +15,14 @@ from armnn_py.tensor import DataType
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.cast import CastDescriptor
 from armnn_py.workloads.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.gather import GatherDescriptor
 from armnn_py.workloads.prelu import PreluDescriptor
+from armnn_py.workloads.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.workloads.quantized.checks import check_quantized
+from armnn_py.workloads.quantized.fixed_point import Multiplier
 from armnn_py.workloads.reshape import ReshapeDescriptor
 from armnn_py.workloads.where import WhereDescriptor
 
@@ -57,12 +64,19 @@ def fused_activation(code: int) -> ActivationDescriptor | None:
 
 
 def activated(node: Node, x: Tensor, activation: ActivationDescriptor | None) -> Tensor:
-    """A layer of its own, which CpuAcc's passes move into the one before."""
     if activation is None:
         return x
     if x.info.data_type.is_float or x.info.quantization:
-        return node.add(activation, x)
+        return node.add_result(activation, x)
     return _on_integers(node, x, activation)
+
+
+def with_activation(node: Node, params: Any, code: int, x: Tensor, *others: Tensor | None) -> Tensor:
+    """A quantised layer clamps its own result. After any other comes a second layer, which CpuAcc's passes fuse."""
+    activation = fused_activation(code)
+    if x.info.quantization:
+        return node.add_result(dataclasses.replace(params, activation=activation), x, *others)
+    return activated(node, node.add(params, x, *others), activation)
 
 
 def _on_integers(node: Node, x: Tensor, activation: ActivationDescriptor) -> Tensor:
@@ -97,7 +111,7 @@ def unary(activation: ActivationDescriptor, node: Node, x: Tensor) -> Tensor:
 
 
 def binary(operation: BinaryOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
-    return node.add(ElementwiseBinaryDescriptor(operation=operation), left, right)
+    return node.add_result(ElementwiseBinaryDescriptor(operation=operation), left, right)
 
 
 def arithmetic(
@@ -109,11 +123,23 @@ def arithmetic(
     fused_activation_function: int = 0,
     pot_scale_int16: bool = True,  # concerns only int16
 ) -> Tensor:
-    return activated(node, binary(operation, node, left, right), fused_activation(fused_activation_function))
+    return with_activation(
+        node, ElementwiseBinaryDescriptor(operation=operation), fused_activation_function, left, right
+    )
 
 
 def compare(operation: ComparisonOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
-    return node.add(ComparisonDescriptor(operation=operation), left, right)
+    return node.add(ComparisonDescriptor(operation=operation), _as_compared(node, left), _as_compared(node, right))
+
+
+def _as_compared(node: Node, x: Tensor) -> Tensor:
+    """LiteRT compares quantised values after rounding them to multiples of 1/256."""
+    if (quantization := x.info.quantization) is None:
+        return x
+    check_quantized("an input", x.info)
+    steps = np.arange(256).astype(x.info.data_type.dtype).astype(np.int64) - quantization.offset
+    levels = Multiplier.of(quantization.scale).times(steps << 8).astype(np.int32)
+    return node.add(GatherDescriptor(), levels, converted(node, node.relabelled(x), DataType.INT32))
 
 
 for _name, _activation in ACTIVATIONS.items():
@@ -139,16 +165,18 @@ def gelu(node: Node, x: Tensor, *, approximate: bool = False) -> Tensor:
 
 @imports("PRELU")
 def prelu(node: Node, x: Tensor, alpha: Tensor) -> Tensor:
-    return node.add(PreluDescriptor(), x, alpha)
+    return node.add_result(PreluDescriptor(), x, alpha)
 
 
 @imports("ADD_N")
 def add_n(node: Node, first: Tensor, *others: Tensor) -> Tensor:
+    check_type("the input", first.info, list(DataType))
     return functools.reduce(functools.partial(binary, BinaryOperation.ADD, node), others, first)
 
 
 @imports("FLOOR_DIV")
 def floor_div(node: Node, left: Tensor, right: Tensor) -> Tensor:
+    check_type("the dividend", left.info, list(DataType))
     if left.info.data_type.is_float:
         return node.add(ACTIVATIONS["FLOOR"], binary(BinaryOperation.DIV, node, left, right))
     multiple = binary(BinaryOperation.SUB, node, left, binary(BinaryOperation.MODULO, node, left, right))
@@ -162,7 +190,7 @@ def logical_not(node: Node, x: Tensor) -> Tensor:
 
 @imports("SELECT_V2")
 def select_v2(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
-    return node.add(WhereDescriptor(), condition, if_true, if_false)
+    return node.add(WhereDescriptor(), condition, node.relabelled(if_true), node.relabelled(if_false))
 
 
 @imports("SELECT")
@@ -176,10 +204,14 @@ def select(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> 
 @imports("CAST")
 def cast(node: Node, x: Tensor, *, in_data_type: int = 0, out_data_type: int = 0) -> Tensor:
     """The options only repeat the tensors' types."""
-    return converted(node, x, node.result.data_type)
+    return converted(node, node.relabelled(x), node.result.data_type)
 
 
 @imports("DEQUANTIZE")
 def dequantize(node: Node, x: Tensor) -> Tensor:
-    check_type("the input", x.info, [DataType.FLOAT16, DataType.BFLOAT16])
-    return converted(node, x, DataType.FLOAT32)
+    return converted(node, x, DataType.FLOAT32) if x.info.data_type.is_float else node.add(DequantizeDescriptor(), x)
+
+
+@imports("QUANTIZE")
+def quantize(node: Node, x: Tensor) -> Tensor:
+    return node.add(QuantizeDescriptor(rounding=Rounding.TFLITE), x, like=node.result)

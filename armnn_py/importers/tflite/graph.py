@@ -154,6 +154,7 @@ def _as_declared(importer: Importer, options: dict[str, Any], node: Node, *input
     if len(outputs) != node.output_count:
         raise ParseError(f"it has {node.output_count} output(s); expected {len(outputs)}")
     for output, declared in zip(outputs, node.results):
-        if (output.info.data_type, output.info.quantization) != (declared.data_type, declared.quantization):
-            raise ParseError(f"its result is {output.info}, but the file declares {declared}")
-    return outputs
+        if output.info.data_type is not declared.data_type:
+            raise ParseError(f"its result is {output.info}, but the file declares {declared.data_type}")
+    # A node that only moves its data keeps the integers, as in LiteRT, whatever scale the file gives the result.
+    return list(map(node.relabelled, outputs, node.results))

@@ -3,7 +3,7 @@
 Here the layer is a float one, on dequantised weights and on data that is rounded to the same 8-bit grid.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from armnn_py.importers.tflite.node import Node
 from armnn_py.tensor import DataType
 from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
+
+
+def operands(
+    node: Node, x: Tensor, weights: Tensor, asymmetric: bool = True, axes: Sequence[int] = ()
+) -> tuple[Tensor, Tensor]:
+    """A layer's data and weights, as they are unless it is hybrid. By default each sample has a grid of its own."""
+    if x.info.data_type is DataType.FLOAT32 and weights.info.quantization:
+        x = _on_byte_grid(node, x, axes or range(1, x.info.rank), asymmetric)
+    return x, float_weights(node, weights) if x.info.data_type is DataType.FLOAT32 else weights
 
 
 def float_weights(node: Node, weights: Tensor) -> Tensor:
@@ -26,12 +35,11 @@ def float_weights(node: Node, weights: Tensor) -> Tensor:
         return Tensor.constant(steps.astype(np.float32) * np.array(quantization.scales, np.float32).reshape(shape))
 
 
-def on_byte_grid(node: Node, x: Tensor, axes: Iterable[int], asymmetric: bool) -> Tensor:
+def _on_byte_grid(node: Node, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:
     """The elements along `axes` share a grid, which holds zero and spans their range, or their largest magnitude."""
-    shared = tuple(axes)
 
     def extreme(operation: ReduceOperation, values: Tensor) -> Tensor:
-        return node.add(ReduceDescriptor(operation=operation, axes=shared, keep_dims=True), values)
+        return node.add(ReduceDescriptor(operation=operation, axes=tuple(axes), keep_dims=True), values)
 
     def with_number(operation: BinaryOperation, values: Tensor, number: float) -> Tensor:
         return binary(operation, node, values, Tensor.constant(np.array(number, np.float32)))

@@ -14,6 +14,7 @@ from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
 from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
 from armnn_py.workloads.pad import PadDescriptor, PaddingMode
+from armnn_py.workloads.quantize import QuantizeDescriptor
 from armnn_py.workloads.transpose import TransposeDescriptor
 
 _MIRRORS = {tflite.MirrorPadMode.REFLECT: PaddingMode.REFLECT, tflite.MirrorPadMode.SYMMETRIC: PaddingMode.SYMMETRIC}
@@ -29,13 +30,17 @@ def transpose(node: Node, x: Tensor, permutation: Tensor) -> Tensor:
 
 @imports("CONCATENATION")
 def concatenation(node: Node, *parts: Tensor, axis: int = 0) -> Tensor:
-    return node.add(ConcatDescriptor(axis=axis), *parts)
+    def stored_as_result(x: Tensor) -> Tensor:
+        is_alike = not x.info.quantization or x.info.quantization == node.result.quantization
+        return x if is_alike else node.add(QuantizeDescriptor(), x, like=node.result)
+
+    return node.add(ConcatDescriptor(axis=axis), *map(stored_as_result, parts))
 
 
 @imports("PACK")
 def pack(node: Node, *parts: Tensor, axis: int = 0, values_count: int = 0) -> Tensor:
     """`values_count` only repeats the number of inputs."""
-    return concatenation(node, *(unsqueezed(node, part, axes=[axis]) for part in parts), axis=axis)
+    return node.add(ConcatDescriptor(axis=axis), *(unsqueezed(node, part, axes=[axis]) for part in parts))
 
 
 def _pairs(node: Node, role: str, amounts: Tensor, count: int) -> Pairs:
@@ -48,6 +53,7 @@ def _pairs(node: Node, role: str, amounts: Tensor, count: int) -> Pairs:
 
 @imports("PAD", "PADV2")
 def pad(node: Node, x: Tensor, paddings: Tensor, value: Tensor | None = None) -> Tensor:
+    x = node.relabelled(x, node.result)
     fill = node.constant("the value", value).ravel().tolist() if value else [0]
     if len(fill) != 1:
         raise InvalidArgumentError(f"the value has {len(fill)} elements; expected one")

@@ -10,15 +10,18 @@ does not name is refused unless it has the schema's default, so none is ever ign
 `importers/node.py` shows how to read a value that the model computes.
 """
 
+import dataclasses
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from armnn_py.errors import ParseError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
 from armnn_py.tensor import Quantization, TensorInfo
+from armnn_py.workloads.core import Rounding
+from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
 
 Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
 T = TypeVar("T")
@@ -33,6 +36,18 @@ class Node(shared.Node):
     @property
     def result(self) -> TensorInfo:
         return self.results[0]
+
+    def add_result(self, params: Any, x: Tensor, *others: Tensor | None) -> Tensor:
+        """Adds the layer that makes the node's result. On a quantised `x` it rounds as TFLite does, to that result."""
+        if x.info.quantization is None:
+            return self.add(params, x, *others)
+        return self.add(dataclasses.replace(params, rounding=Rounding.TFLITE), x, *others, like=self.result)
+
+    def relabelled(self, x: Tensor, like: TensorInfo | None = None) -> Tensor:
+        """The same integers with the quantisation of `like`, or with none."""
+        if x.info.quantization == (like and like.quantization):
+            return x
+        return self.add(ReinterpretDescriptor(), x, like=like)
 
     def defer(
         self,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from tflite import ActivationFunctionType as Fused
 
-from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, unsqueezed
 from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, fused_activation
@@ -16,11 +16,14 @@ from armnn_py.importers.tflite.hybrid import float_weights
 from armnn_py.importers.tflite.indexing import cut
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
+from armnn_py.tensor import DataType, Quantization
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
+from armnn_py.workloads.quantized.checks import check_quantized, quantization_of
+from armnn_py.workloads.quantized.lstm import QLstmDescriptor
 from armnn_py.workloads.reshape import kept
 from armnn_py.workloads.rnn import RnnCell, RnnDescriptor, RnnInput
 from armnn_py.workloads.transpose import TransposeDescriptor
@@ -100,8 +103,9 @@ def sequence_lstm(
         if state.info.size != batch * size:
             raise InvalidArgumentError(f"{role} has shape {state.info.shape}; expected {(batch, size)}")
     node.expect(x.info.with_shape((*x.info.shape[:2], width)), lstm.hidden.info, lstm.cell.info, keeps_axes=False)
-    rows = {"hidden": reshaped(node, lstm.hidden, -1, width), "cell": reshaped(node, lstm.cell, -1, units)}
-    y, *states = _in_floats(node, x, dataclasses.replace(lstm, hidden=rows["hidden"], cell=rows["cell"]))
+    hidden, cell = reshaped(node, lstm.hidden, -1, width), reshaped(node, lstm.cell, -1, units)
+    add_layers = _in_integers if x.info.quantization else _in_floats
+    y, *states = add_layers(node, x, dataclasses.replace(lstm, hidden=hidden, cell=cell))
     return [y, *(reshaped(node, new, *old.info.shape) for new, old in zip(states, (lstm.hidden, lstm.cell)))]
 
 
@@ -126,6 +130,48 @@ def one_step(
         asymmetric_quantize_inputs=asymmetric_quantize_inputs,
     )
     return [reshaped(node, y, *kept([1, 2])), *states]
+
+
+def _gate_by_gate(node: Node, role: str, tensors: Sequence[Tensor | None]) -> Tensor | None:
+    """One constant of those that are there, in which each keeps its scale."""
+    if not (present := [tensor for tensor in tensors if tensor]):
+        return None
+    stacked = pack(node, *map(node.relabelled, present))
+    if stacked.info.data_type is DataType.INT32:
+        return stacked
+    for tensor in present:
+        check_quantized(role, tensor.info, [DataType.INT8, DataType.INT16])
+    scales, offsets = zip(*((q.scale, q.offset) for q in (quantization_of(tensor.info) for tensor in present)))
+    return node.relabelled(stacked, dataclasses.replace(stacked.info, quantization=Quantization(scales, offsets, 0)))
+
+
+def _in_integers(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    if lstm.activation != ACTIVATIONS["TANH"]:
+        raise UnsupportedError("a quantised LSTM has no activation but TANH")
+    if len(node.intermediates) != 5:
+        raise UnsupportedError(f"a quantised LSTM has {len(node.intermediates)} intermediate tensors; supported: 5")
+    weights, recurrent, bias, peephole, norm = (
+        _gate_by_gate(node, role, tensors) for role, tensors in zip(Gate._fields, zip(*lstm.gates))
+    )
+    wanted = node.intermediates[4 - len(lstm.gates) if norm else 4 :]
+    if not all(wanted):
+        raise ParseError("an intermediate tensor has no scale")
+    *gates, hidden = filter(None, wanted)
+    params = QLstmDescriptor(
+        hidden_scale=hidden.scale,
+        # Before a projection, LiteRT takes the zero point with the other sign.
+        hidden_offset=-hidden.offset if lstm.projection else hidden.offset,
+        batch_major=not lstm.time_major,
+        peephole=bool(peephole),
+        gate_scales=tuple(gate.scale for gate in gates),
+        projection=bool(lstm.projection),
+        cell_clip=lstm.cell_clip,
+        projection_clip=lstm.projection_clip,
+    )
+    no_bias = Tensor.constant(np.zeros(lstm.hidden.info.shape[1], np.int32))
+    projection = [lstm.projection, lstm.projection_bias or no_bias] if lstm.projection else []
+    states = lstm.hidden, lstm.cell
+    return node.add_with_outputs(params, x, weights, recurrent, bias, *states, peephole, norm, *projection)
 
 
 def _in_floats(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:

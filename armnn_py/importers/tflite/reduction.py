@@ -3,7 +3,7 @@
 import functools
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.tflite.elementwise import converted
+from armnn_py.importers.tflite.elementwise import converted, dequantize, quantize
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.shapes import single
 from armnn_py.tensor import DataLayout
@@ -32,7 +32,7 @@ def reduce(operation: ReduceOperation, node: Node, x: Tensor, axes: Tensor, *, k
     if not keep_dims:
         node.expect_rank(x, x.info.rank - node.length("axes", axes))
     distinct = {normalized_axes([axis], x.info.rank)[0] for axis in node.integers("axes", axes)}
-    return node.add(ReduceDescriptor(operation=operation, axes=tuple(sorted(distinct)), keep_dims=keep_dims), x)
+    return node.add_result(ReduceDescriptor(operation=operation, axes=tuple(sorted(distinct)), keep_dims=keep_dims), x)
 
 
 for _name, _operation in _REDUCTIONS.items():
@@ -41,17 +41,18 @@ for _name, _operation in _REDUCTIONS.items():
 
 @imports("SOFTMAX")
 def softmax(node: Node, x: Tensor, *, beta: float) -> Tensor:
-    return node.add(SoftmaxDescriptor(beta=beta), x)
+    return node.add_result(SoftmaxDescriptor(beta=beta), x)
 
 
 @imports("LOG_SOFTMAX")
 def log_softmax(node: Node, x: Tensor) -> Tensor:
-    return node.add(SoftmaxDescriptor(logarithm=True), x)
+    return node.add_result(SoftmaxDescriptor(logarithm=True), x)
 
 
 @imports("L2_NORMALIZATION")
 def l2_normalization(node: Node, x: Tensor) -> Tensor:
-    return node.add(LpNormalizationDescriptor(eps=1e-6), x)
+    params = LpNormalizationDescriptor(eps=1e-6)
+    return quantize(node, node.add(params, dequantize(node, x))) if x.info.quantization else node.add(params, x)
 
 
 @imports("LOCAL_RESPONSE_NORMALIZATION")
@@ -69,7 +70,7 @@ def local_response_normalization(
 def arg_min_max(function: ArgMinMaxFunction, node: Node, x: Tensor, axis: Tensor, *, output_type: int = 0) -> Tensor:
     """The option only repeats the result's type."""
     node.expect_rank(x, x.info.rank - 1)
-    indices = node.add(ArgMinMaxDescriptor(function=function, axis=single(node, "axis", axis)), x)
+    indices = node.add(ArgMinMaxDescriptor(function=function, axis=single(node, "axis", axis)), node.relabelled(x))
     return converted(node, indices, node.result.data_type)
 
 
@@ -79,7 +80,7 @@ for _function in ArgMinMaxFunction:
 
 @imports("TOPK_V2")
 def top_k(node: Node, x: Tensor, k: Tensor) -> list[Tensor]:
-    values, indices = node.add_with_outputs(TopKDescriptor(k=single(node, "k", k)), x)
+    values, indices = node.add_with_outputs(TopKDescriptor(k=single(node, "k", k)), node.relabelled(x))
     return [values, converted(node, indices, node.results[-1].data_type)]
 
 

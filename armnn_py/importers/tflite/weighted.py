@@ -1,15 +1,13 @@
 """Convolutions and matrix products."""
 
-from collections.abc import Sequence
-
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, sizes_in
-from armnn_py.importers.tflite.elementwise import activated, fused_activation
-from armnn_py.importers.tflite.hybrid import float_weights, on_byte_grid
+from armnn_py.importers.tflite import hybrid
+from armnn_py.importers.tflite.elementwise import with_activation
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.windows import auto_padding
-from armnn_py.tensor import DataLayout, DataType
+from armnn_py.tensor import DataLayout
 from armnn_py.tensor.dimensions import is_known, unknown
 from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.convolution import ConvolutionDescriptor
@@ -19,23 +17,6 @@ from armnn_py.workloads.core.window import AutoPadding, window_axes
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.transpose import TransposeDescriptor
 from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
-
-
-def _layer(
-    node: Node,
-    params: Descriptor,
-    x: Tensor,
-    weights: Tensor,
-    bias: Tensor | None,
-    activation: int,
-    asymmetric: bool = True,
-    axes: Sequence[int] = (),
-) -> Tensor:
-    """The last two say how a hybrid layer quantises its data: see `on_byte_grid`. By default each sample has a grid."""
-    if x.info.data_type is DataType.FLOAT32:
-        is_hybrid, weights = weights.info.quantization is not None, float_weights(node, weights)
-        x = on_byte_grid(node, x, axes or range(1, x.info.rank), asymmetric) if is_hybrid else x
-    return activated(node, node.add(params, x, weights, bias), fused_activation(activation))
 
 
 def _channels(node: Node, x: Tensor, rank: int) -> int:
@@ -67,7 +48,8 @@ def conv_2d(
         data_layout=DataLayout.NHWC,
     )
     scales = set(weights.info.quantization.scales if weights.info.quantization else ())
-    return _layer(node, params, x, weights, bias, fused_activation_function, len(scales) > 1 or params.groups > 1)
+    operands = hybrid.operands(node, x, weights, asymmetric=len(scales) > 1 or params.groups > 1)
+    return with_activation(node, params, fused_activation_function, *operands, bias)
 
 
 @imports("DEPTHWISE_CONV_2D")
@@ -95,7 +77,7 @@ def depthwise_conv_2d(
         data_layout=DataLayout.NHWC,
     )
     ohwi = node.add(TransposeDescriptor(permutation=(3, 1, 2, 0)), weights)
-    return _layer(node, params, x, ohwi, bias, fused_activation_function)
+    return with_activation(node, params, fused_activation_function, *hybrid.operands(node, x, ohwi), bias)
 
 
 @imports("CONV_3D")
@@ -121,7 +103,7 @@ def conv_3d(
         data_layout=DataLayout.NDHWC,
     )
     odhwi = node.add(TransposeDescriptor(permutation=(4, 0, 1, 2, 3)), weights)
-    return _layer(node, params, x, odhwi, bias, fused_activation_function)
+    return with_activation(node, params, fused_activation_function, *hybrid.operands(node, x, odhwi), bias)
 
 
 @imports("TRANSPOSE_CONV")
@@ -152,7 +134,7 @@ def transpose_conv(
     params = TransposeConvolutionDescriptor(
         strides=strides, padding=AutoPadding.SAME, output_sizes=tuple(sizes), data_layout=DataLayout.NHWC
     )
-    return _layer(node, params, x, weights, bias, fused_activation_function)
+    return with_activation(node, params, fused_activation_function, *hybrid.operands(node, x, weights), bias)
 
 
 @imports("FULLY_CONNECTED")
@@ -170,8 +152,8 @@ def fully_connected(
     if not keep_num_dims and x.info.shape[1:] != weights.info.shape[1:]:
         node.expect_rank(x, 2)
         x = reshaped(node, x, -1, _channels(node, weights, 2))
-    params = FullyConnectedDescriptor()
-    return _layer(node, params, x, weights, bias, fused_activation_function, asymmetric_quantize_inputs, [-1])
+    operands = hybrid.operands(node, x, weights, asymmetric_quantize_inputs, [-1])
+    return with_activation(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
 
 
 @imports("BATCH_MATMUL")
@@ -185,6 +167,7 @@ def batch_matmul(
     asymmetric_quantize_inputs: bool = False,
 ) -> Tensor:
     params: Descriptor = BatchMatMulDescriptor(transpose_x=adj_x, transpose_y=adj_y)
-    if y.info.rank == 2 and not adj_x:
+    # Quantised, the two round differently.
+    if y.info.rank == 2 and not adj_x and not x.info.quantization:
         params = FullyConnectedDescriptor(transpose_weights=adj_y)
-    return _layer(node, params, x, y, None, 0, asymmetric_quantize_inputs, [-2 if adj_x else -1])
+    return node.add_result(params, *hybrid.operands(node, x, y, asymmetric_quantize_inputs, [-2 if adj_x else -1]))

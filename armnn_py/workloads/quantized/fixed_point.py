@@ -1,5 +1,6 @@
 """The fixed-point arithmetic of TFLite's reference kernels, on NumPy's int64."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,26 +49,68 @@ _EXPONENTIALS = (1672461947, 1302514674, 790015084, 290630308, 39332535, 720401,
 _EXP_OF_MINUS_AN_EIGHTH, _THIRD = 1895147668, 715827883
 
 
-def exponential(x: Array) -> Array:
-    """exp(x) with 31 bits of fraction, for x ≤ 0 with 26."""
-    quarter = 1 << 24
+def _narrowed(constant: int, bits: int) -> Array:
+    """A constant of 32-bit arithmetic, for that with `bits` and a sign."""
+    return shifted_right(np.asarray(constant), 31 - bits)
+
+
+def exponential(x: Array, fraction: int = 26, bits: int = 31) -> Array:
+    """exp(x) with `bits` of fraction, for x ≤ 0 with `fraction` bits of it."""
+    product, one = functools.partial(high_product, bits=bits), 2**bits - 1
+    quarter, centre = 1 << fraction - 2, _narrowed(_EXP_OF_MINUS_AN_EIGHTH, bits)
     rest = (x & quarter - 1) - quarter
     # A Taylor series around −1/8 for the last quarter, then a factor for each bit of the whole quarters.
-    d = (rest << 5) + (1 << 28)
-    square = high_product(d, d)
-    higher = high_product(shifted_right(high_product(square, square), 2) + high_product(square, d), _THIRD)
-    y = _EXP_OF_MINUS_AN_EIGHTH + high_product(d + shifted_right(higher + square, 1), _EXP_OF_MINUS_AN_EIGHTH)
+    d = (rest << bits - fraction) + (1 << bits - 3)
+    square = product(d, d)
+    higher = product(shifted_right(product(square, square), 2) + product(square, d), _narrowed(_THIRD, bits))
+    y = np.minimum(centre + product(d + shifted_right(higher + square, 1), centre), one)
     for bit, factor in enumerate(_EXPONENTIALS):
-        y = np.where((rest - x) & quarter << bit, high_product(y, factor), y)
-    return np.where(x == 0, 2**31 - 1, y)
+        y = np.where((rest - x) & quarter << bit, product(y, _narrowed(factor, bits)), y)
+    return np.where(x == 0, one, np.where(x < -(32 << fraction), 0, y))
+
+
+def _inverse(half: Array, bits: int) -> Array:
+    """Newton's iteration for 1 / half, from 48/17 − 32/17 · half. The result has 2 bits less of fraction."""
+    y = _narrowed(1515870810, bits) + high_product(half, _narrowed(-1010580540, bits), bits)
+    for _ in range(3):
+        y = y + (high_product(y, (1 << bits - 2) - high_product(half, y, bits), bits) << 2)
+    return np.asarray(y)
 
 
 def reciprocal(x: Array) -> tuple[Array, Array]:
     """For x above 0, 2^(n − 1) / x with 31 bits of fraction, and n: the number of bits in x."""
     length = np.frexp(x)[1].astype(np.int64)
-    half = (x << 32 - length) >> 1
-    # Newton's iteration for 1 / half, from 48/17 − 32/17 · half, with 29 bits of fraction.
-    y = 1515870810 + high_product(half, -1010580540)
-    for _ in range(3):
-        y = y + (high_product(y, (1 << 29) - high_product(half, y)) << 2)
-    return np.minimum(y << 1, 2**31 - 1), length
+    return np.minimum(_inverse((x << 32 - length) >> 1, 31) << 1, 2**31 - 1), length
+
+
+def inverse_root(x: Array) -> Multiplier:
+    """1 / sqrt(x) for whole x, by Newton's iteration with 28 bits of fraction on x brought to 28 or 29 bits."""
+    pairs = (np.frexp(x)[1].astype(np.int64) - 28) >> 1
+    half, y = shifted_right(x << 32 >> 33 + 2 * pairs, 1), np.asarray(1 << 28)
+    for _ in range(5):
+        cube = high_product(high_product(y, y), y) << 6
+        y = (high_product(3 << 27, y) - high_product(half, cube)) << 3
+    root_of_half, shift = 1518500250, 11 + pairs
+    mantissa = high_product(y, root_of_half) << np.maximum(-shift, 0)
+    return Multiplier(np.where(x <= 1, 2**31 - 1, mantissa), -np.maximum(shift, 0))
+
+
+def _twice_sigmoid(fraction: int) -> tuple[Array, Array]:
+    """Every int16 in the order of its unsigned bits, and 2 / (1 + exp(−|x|)) with 13 bits of fraction."""
+    x = np.arange(2**16).astype(np.int16).astype(np.int64)
+    return x, _inverse((exponential(-np.abs(x), fraction, 15) + 2**15) >> 1, 15)
+
+
+@functools.cache
+def sigmoid_table(fraction: int) -> Array:
+    """For each int16 with so many bits of fraction, the sigmoid with 15."""
+    x, twice = _twice_sigmoid(fraction)
+    upper = np.minimum(twice << 1, 2**15 - 1)
+    return np.select([x > 0, x < 0], [upper, 2**15 - 1 - upper], 2**14).astype(np.int16)
+
+
+@functools.cache
+def tanh_table(fraction: int) -> Array:
+    """The same for tanh(x), which is 2 · sigmoid(2x) − 1."""
+    x, twice = _twice_sigmoid(fraction - 1)
+    return np.asarray(np.sign(x) * np.minimum((twice - 2**13) << 2, 2**15 - 1)).astype(np.int16)

@@ -1,7 +1,8 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(armnn_py LANGUAGES CXX)
 
 option(ARMNN_PY_WERROR "Treat compiler warnings as errors" OFF)
+option(ARMNN_PY_BINDINGS "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +17,8 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fsigned-char -Wall -Wextr
 find_package(Threads REQUIRED)
 file(GLOB core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/operators/quantized/*.cpp cpp/runtime/*.cpp)
 add_library(armnn_core STATIC ${core_sources})
+add_library(armnn_py::core ALIAS armnn_core)
+target_compile_features(armnn_core PUBLIC cxx_std_20)
 target_include_directories(armnn_core PUBLIC cpp)
 target_link_libraries(armnn_core PUBLIC Threads::Threads)
 
@@ -55,6 +58,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_instruction_set(neon ${neon_flags})
   add_byte_kernels(neon_bytes neon ${neon_flags} -march=armv8-a)
   add_byte_kernels(neon_dot neon ${neon_flags} -march=armv8.2-a+dotprod)
+endif()
+
+if(NOT ARMNN_PY_BINDINGS)
+  return()
 endif()
 
 set(PYBIND11_FINDPYTHON ON CACHE BOOL "")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.models import ROOT, asset
+from tests.support.models import ROOT, asset, peer
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
@@ -19,6 +19,8 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
     blocks = list(BLOCK.finditer(content))
     if any("../shared" in block[1] for block in blocks):
         (tmp_path / "shared").symlink_to(asset("").resolve())
+    for name in re.findall(r"^(?:import|from) (torch|dask)\b", content, re.MULTILINE):
+        peer(name)
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     namespace = {"__name__": "__main__"}

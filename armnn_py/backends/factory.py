@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core import Descriptor, QueueDescriptor, Status, Workload, WorkloadInfo
+from armnn_py.workloads.core.operator import operator_of
 
 
 class WorkloadFactory:
@@ -20,6 +21,16 @@ class WorkloadFactory:
         """`validate` of the workload that the descriptor's type selects."""
         workload = self.workloads.get(type(params))
         return workload.validate(inputs, outputs, params) if workload else Status(self._lacks(params))
+
+    def infer_outputs(self, inputs: Sequence[TensorInfo], params: Descriptor) -> list[TensorInfo]:
+        """The outputs that these inputs give, for a runner that has yet to allocate them. Raises if they give none."""
+        operator = operator_of(params)
+        if not all(isinstance(x, TensorInfo) for x in inputs):
+            raise InvalidArgumentError(f"{operator.name}: the inputs are {inputs!r}; expected a list of TensorInfo")
+        try:
+            return list(operator.outputs_for(params, inputs))
+        except ArmnnError as error:
+            raise with_context(operator.name, error) from None
 
     def create_workload(
         self,

@@ -42,7 +42,8 @@ def _described(graph: Graph) -> list[object]:
 
     # Without shapes, since a size that is left open has another name in each process.
     return [
-        [(key, x.info.data_type, x.info.quantization) for key, x in graph.inputs.items()],
+        list(graph.inputs),
+        [(x.info.data_type, x.info.quantization) for x in computed],
         [(layer.name, layer.params, list(map(name, layer.inputs))) for layer in graph.layers],
         [(key, name(y)) for key, y in graph.outputs.items()],
     ]

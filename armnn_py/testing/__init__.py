@@ -6,6 +6,7 @@
 from armnn_py.testing.assertions import assert_close, assert_same_bits
 from armnn_py.testing.buffers import awkward, guarded, poisoned, sample
 from armnn_py.testing.checks import assert_refused, check_case, run_case
+from armnn_py.testing.conformance import check_workload
 
 __all__ = [
     "assert_close",
@@ -13,6 +14,7 @@ __all__ = [
     "assert_same_bits",
     "awkward",
     "check_case",
+    "check_workload",
     "guarded",
     "poisoned",
     "run_case",

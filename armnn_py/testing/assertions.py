@@ -29,7 +29,7 @@ def describe(target: Target) -> str:
 def assert_close(got: Array, want: Array, tolerance: float | None = None) -> None:
     """|got − want| ≤ tolerance · (1 + |want|), with NaN and infinities in the same places.
 
-    The default is 1e-5 for float32, one step for the 16-bit floats, and 0 for integers.
+    The default is 1e-5 for float32, and one step for the 16-bit floats. For integers it counts steps, by default 0.
     """
     if problem := mismatch(got, want, tolerance):
         raise AssertionError(problem)
@@ -41,15 +41,16 @@ def mismatch(got: Array, want: Array, tolerance: float | None) -> str:
         return f"the shape is {got.shape}; expected {want.shape}"
     tolerance = _TOLERANCES.get(got.dtype.name, 0) if tolerance is None else tolerance
     errors = absolute_errors(got, want)
-    with np.errstate(all="ignore"):
-        errors = errors / (1 + np.nan_to_num(np.abs(want.astype(np.float64))))
+    if got.dtype.kind not in "iub":
+        with np.errstate(all="ignore"):
+            errors = errors / (1 + np.nan_to_num(np.abs(want.astype(np.float64))))
     [wrong] = np.nonzero(errors.reshape(-1) > tolerance)
     if not len(wrong):
         return ""
     worst, first, last = (index_of(position, got.shape) for position in (errors.argmax(), wrong[0], wrong[-1]))
     problem = (
         f"{len(wrong)} of {got.size} elements are off by more than {tolerance:g}, from index {first} to {last}. "
-        f"The worst is at index {worst}: {got[worst]}, where {want[worst]} is expected"
+        f"The worst is at index {worst}: {got[worst]!s}, where {want[worst]!s} is expected"
     )
     is_poison = (got.reshape(-1)[wrong].view(np.uint8).reshape(len(wrong), -1) == 0xFF).all(axis=1)
     if is_poison.all() or (got.itemsize > 1 and is_poison.any()):

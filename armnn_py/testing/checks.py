@@ -45,11 +45,7 @@ def run_case(
     writes = [Fence(poisoned(blank.shape, blank.dtype), at_end) for blank in map(empty, info.outputs)]
     if in_place:
         writes[0] = reads[0]
-    queue = QueueDescriptor(
-        params,
-        [TensorHandle(fence.array, tensor) for fence, tensor in zip(reads, info.inputs)],
-        [TensorHandle(fence.array, tensor) for fence, tensor in zip(writes, info.outputs)],
-    )
+    queue = QueueDescriptor(params, map(_handle_in, reads, info.inputs), map(_handle_in, writes, info.outputs))
     workload = workload_factory(backend).create_workload(queue, isa=isa, threads=threads)
     scratch = Fence(poisoned(workload.scratch_size, np.uint8), at_end)
     workload.execute(scratch=scratch.array)
@@ -123,6 +119,10 @@ def assert_refused(
             raised = str(error)
         if raised != status.reason:
             raise AssertionError(f"{factory} refuses with {status.reason!r}, but configuring raises {raised}")
+
+
+def _handle_in(fence: Fence, info: TensorInfo) -> TensorHandle:
+    return TensorHandle(fence.array.reshape(info.shape if info.is_row_major else -1), info)
 
 
 def _handle(tensor: Array | TensorHandle) -> TensorHandle:

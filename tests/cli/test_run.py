@@ -1,3 +1,4 @@
+import json
 import os
 import zipfile
 from pathlib import Path
@@ -162,3 +163,11 @@ def test_replacing_keeps_links_and_permissions(command, pair):
     assert "sum" in np.load("old.npz")
     assert os.stat("old.npz").st_mode & 0o777 == 0o600
     assert os.stat("new.npz").st_mode == os.stat(pair).st_mode
+
+
+def test_profiles_as_files(command, pair):
+    out = command("run", pair, "a=1", "b=2", "--profile", "--trace", "trace.json", "--armnn-profile", "armnn.json")
+    assert "GFLOP/s" in out
+    assert [item["name"] for item in json.loads(Path("trace.json").read_text())["traceEvents"]] == ["sum", "product"]
+    assert list(json.loads(Path("armnn.json").read_text())["ArmNN"]) == ["inference_measurements_#1"]
+    assert "no folder" in command.fails("run", pair, "a=1", "b=2", "--trace", "missing/trace.json")

@@ -203,9 +203,9 @@ class ProgramBuilder:
                     stretches.append(PythonStep(step.action, inputs, outputs, context))
                     variants.append("numpy")
             kernel = "+".join(dict.fromkeys(variants)) or "none"
-            infos = ([slot.info for slot in slots] for slots in (section.inputs, section.outputs))
+            reads, writes = ([slot.info for slot in slots] for slots in (section.inputs, section.outputs))
             header = section.workload, section.layer, kernel, joined(stretches)
-            sections.append(Section(*header, section.params, *infos, section.count_operations, results))
+            sections.append(Section(*header, section.params, reads, writes, section.count_operations, results))
 
         input_bytes, output_bytes = ([storage.nbytes for storage in side] for side in (self._inputs, self._outputs))
         arrays = list(constants.values())

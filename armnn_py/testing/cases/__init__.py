@@ -1,0 +1,15 @@
+"""The sweeps of every public operator. Tolerances leave room for any sound float32 algorithm, not only for ours."""
+
+from armnn_py.testing.cases import (  # noqa: F401
+    elementwise,
+    movement,
+    normalization,
+    products,
+    quantized,
+    recurrent,
+    reductions,
+    resampling,
+)
+from armnn_py.testing.sweep import SWEEPS
+
+__all__ = ["SWEEPS"]

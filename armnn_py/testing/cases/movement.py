@@ -1,0 +1,96 @@
+import itertools
+
+import numpy as np
+
+import armnn_py as ann
+from armnn_py import DataLayout
+from armnn_py.tensor import Array
+from armnn_py.testing.buffers import sample
+from armnn_py.testing.cases.common import STORAGE_TYPES, TAILS, image, make, quantized, whole
+from armnn_py.testing.sweep import Case, Cases, sweeps
+
+_BLOCKS = ann.DepthToSpaceDescriptor, ann.SpaceToDepthDescriptor
+_ALONG_AXES = ann.ConcatDescriptor, ann.GatherDescriptor, ann.SliceDescriptor, ann.TransposeDescriptor
+_MOVERS = *_BLOCKS, *_ALONG_AXES, ann.PadDescriptor, ann.ReshapeDescriptor, ann.ReorderDescriptor
+
+
+def _moves(x: Array) -> Cases:
+    """For a tensor of rank 4 whose second axis is a multiple of 4, and whose third is even."""
+    yield Case(ann.ConcatDescriptor(axis=3), x, x[..., ::-1].copy(), tolerance=0)
+    yield Case(ann.GatherDescriptor(axis=1), x, np.array([3, 0, 3]), tolerance=0)
+    yield Case(ann.SliceDescriptor(begin=(1,), end=(None,), axes=(2,)), x, tolerance=0)
+    yield Case(ann.TransposeDescriptor(permutation=(0, 2, 3, 1)), x, tolerance=0)
+    yield Case(ann.PadDescriptor(padding=((0, 0), (0, 1), (1, 0), (2, 1)), value=7), x, tolerance=0)
+    yield Case(ann.ReshapeDescriptor(shape=(x.size,)), x, tolerance=0)
+    yield Case(ann.ReorderDescriptor(), x, tolerance=0)
+    yield Case(ann.DepthToSpaceDescriptor(block_size=2, data_layout=DataLayout.NCHW), x, tolerance=0)
+    yield Case(ann.SpaceToDepthDescriptor(block_size=2, data_layout=DataLayout.NHWC), x, tolerance=0)
+
+
+@sweeps(*_MOVERS)
+def tails() -> Cases:
+    """Rows around each vector size, whose last elements need a shorter step; no rows; and enough for threads."""
+    for shape in (*((2, 4, 2, length) for length in TAILS), (0, 4, 2, 3), (2, 8, 62, 67)):
+        yield from _moves(sample(*shape))
+
+
+@sweeps(*_MOVERS)
+def types() -> Cases:
+    """Elements of each size."""
+    for dtype in STORAGE_TYPES:
+        yield from _moves(whole(2, 4, 6, 19, dtype=dtype))
+
+
+@sweeps(*_BLOCKS)
+def layouts() -> Cases:
+    """`data_layout` says which axis is the depth, and `channels_outermost` how it is counted."""
+    for descriptor, layout, outermost, size in itertools.product(_BLOCKS, DataLayout, (False, True), (2, 3)):
+        side = 2 * size * size
+        params = descriptor(block_size=size, data_layout=layout, channels_outermost=outermost)
+        yield Case(params, image(layout, 1, side, side, side), tolerance=0)
+
+
+@sweeps(*_ALONG_AXES)
+def axes() -> Cases:
+    """Any axis, counted from either end. Indices and steps may be negative too. All axes have one size."""
+    x = sample(4, 4, 4)
+    for axis in (0, 1, 2, -1, -3):
+        yield Case(ann.ConcatDescriptor(axis=axis), x, x.take([], axis), x.take([1], axis), tolerance=0)
+        yield Case(ann.GatherDescriptor(axis=axis), x, np.array([[-1, 0], [2, -4]], np.int32), tolerance=0)
+        yield Case(ann.SliceDescriptor(begin=(-1,), end=(None,), strides=-2, axes=(axis,)), x, tolerance=0)
+    yield Case(ann.SliceDescriptor(begin=(1, None, -3), end=(99, 3, -1), strides=(1, 2, 1)), x, tolerance=0)
+    for permutation in (None, *itertools.permutations(range(3))):
+        yield Case(ann.TransposeDescriptor(permutation=permutation), x, tolerance=0)
+
+
+@sweeps(ann.PadDescriptor)
+def modes() -> Cases:
+    """Each mode. A negative amount crops first, and a quantised tensor is padded with the real `value`."""
+    for mode, padding in itertools.product(ann.PaddingMode, (((2, 1), (0, 3)), ((-1, 2), (3, -2)))):
+        yield Case(ann.PadDescriptor(padding=padding, mode=mode), sample(5, 7), tolerance=0)
+    yield Case(ann.PadDescriptor(padding=((1, 2),), value=3), quantized(whole(5, dtype="uint8"), 0.5, 100))
+
+
+@sweeps(ann.ReshapeDescriptor)
+def shapes() -> Cases:
+    """−1 is what is left, and a tuple is the product of those axes. The output may be the input's buffer."""
+    for shape, in_place in itertools.product(((4, -1), ((0,), -1), ((1, 2), 1, 2)), (False, True)):
+        yield Case(make(ann.ReshapeDescriptor, shape=shape), sample(2, 3, 4), tolerance=0, in_place=in_place)
+
+
+@sweeps(ann.ReorderDescriptor)
+def conversions() -> Cases:
+    """Values are scaled along the axes of `mask`, rounded to nearest with ties to even, and saturated."""
+    x = (np.arange(2 * 3 * 19, dtype=np.float32).reshape(2, 3, 19) - 50) / 2
+    for target in ("int8", "uint8", "int32", "float16", "bfloat16"):
+        yield Case(make(ann.ReorderDescriptor, data_type=target), x, tolerance=0)
+        yield Case(
+            make(ann.ReorderDescriptor, data_type=target, mask=2), x, np.array([1, 8, -0.5], np.float32), tolerance=0
+        )
+
+
+@sweeps(ann.ReorderDescriptor)
+def formats() -> Cases:
+    """The output's info chooses its memory format. The channels do not fill their last block."""
+    for tag in ("nhwc", "nChw8c", "nChw16c"):
+        yield Case(ann.ReorderDescriptor(), sample(2, 19, 3, 5), outputs=[ann.TensorInfo((2, 19, 3, 5), format=tag)])

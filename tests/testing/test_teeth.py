@@ -1,0 +1,96 @@
+"""The conformance suite passes a sound back end, and fails each faulty one with a message that helps."""
+
+import importlib
+import re
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.testing import assert_close, assert_refused, assert_same_bits, check_workload, sample
+from tests.support.command import start_python
+
+pytestmark = pytest.mark.usefixtures("installed")
+
+
+def conformance(*arguments):
+    """The exit status and the output."""
+    command = "-m", "pytest", "-p", "armnn_py._pytest_plugin", "-q", "-rs", *arguments
+    with start_python(*command, environment={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}) as process:
+        output = "".join(process.communicate())
+    return process.returncode, output
+
+
+@pytest.mark.host_only
+def test_a_sound_back_end_passes_for_the_operators_that_it_claims():
+    status, output = conformance("--pyargs", "armnn_py.testing", "--backend", "Plain", "-vv")
+    assert status == 0, output
+    assert set(re.findall(r"\[Plain-(\w+)-\w+\] PASSED", output)) == {"InstanceNormalization", "Activation"}
+    assert re.search(r"every case is refused.*only float32 is supported", output)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(
+    ("backend", "message"),
+    [
+        ("OnePass", r"worst is at index \(.*\n.*\nsweep InstanceNormalization-large_means: .*one-pass variance"),
+        ("SkippedTail", r"from index \(1, 2, 1, 0\) to \(1, 2, 2, 0\).*never written\n.*\nsweep \w+-tails"),
+        ("IgnoredLayout", r"worst is at index .*\ncase: .*data_layout='NHWC'.*\nsweep \w+-layouts: `data_layout`"),
+        ("WritePastEnd", r"wrote up to 8 byte\(s\) past the end of output 0\ncase: .*float32 \(2, 3, 3, 1\)"),
+        ("ReadPastEnd", r"crashed on a guard page.*outside a tensor\ncase: .*float32 \(2, 3, 3, 1\)"),
+        ("NothingAccepted", "refuses every case, so nothing was tested.*not today"),
+    ],
+)
+def test_a_faulty_back_end_fails(backend, message):
+    status, output = conformance("--pyargs", "armnn_py.testing", f"--backend={backend}")
+    assert status == 1
+    assert re.search(message, output), output
+    assert re.search(r"\d+ failed", output.splitlines()[-1])
+
+
+@pytest.mark.host_only
+def test_a_back_end_whose_import_fails_is_an_error():
+    status, output = conformance("--pyargs", "armnn_py.testing", "--backend", "Broken")
+    assert status == pytest.ExitCode.INTERRUPTED
+    assert "Traceback" not in output
+    assert "'Broken' cannot be loaded from broken_backend:backend: OSError: libvendor.so" in output
+
+
+def test_other_projects_keep_their_own_backend_option():
+    parser = pytest.Parser(_ispytest=True)
+    importlib.import_module("armnn_py._pytest_plugin").pytest_load_initial_conftests(parser, ["tests", "--backend=x"])
+    assert parser.parse_known_and_unknown_args(["--backend=x"])[1] == ["--backend=x"]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(
+    ("workload", "message"), [("ChangedInput", "changed input 1"), ("ClearsOutputFirst", ", in place\nsweep")]
+)
+def test_one_call_checks_a_workload(workload, message):
+    with pytest.raises(AssertionError, match=message):
+        check_workload(getattr(importlib.import_module("faulty_backends"), workload))
+
+
+@pytest.mark.parametrize(
+    ("got", "want", "message"),
+    [
+        ([[1, 2.1], [3, 5]], [[1, 2], [3, 4.0]], r"2 of 4 .* worst is at index \(1, 1\): 5.0, where 4.0"),
+        ([np.nan, 1], [0.0, 1], r"index \(0,\): nan"),
+        ([0.0, 1], [np.nan, 1], "where nan"),
+        ([np.inf, 1e308], [np.inf, np.inf], r"1 of 2 .* index \(1,\)"),
+        (2**60, 2**60 + 1, r"index \(\)"),
+        ([1.0], [[1.0]], "the shape is"),
+    ],
+)
+def test_assert_close_fails(got, want, message):
+    with pytest.raises(AssertionError, match=message):
+        assert_close(np.array(got), np.array(want))
+    assert_close(np.array(got), np.array(got))
+
+
+def test_the_other_assertions_can_fail():
+    with pytest.raises(AssertionError, match=r"2 thread\(s\) gives other bits.*sign of a zero"):
+        assert_same_bits(lambda isa, threads: [sample(3) * 0 * (1.5 - threads)], [("scalar", 1), ("scalar", 2)])
+    for output, reason in (((3,), "supported"), ((4,), "has shape")):
+        with pytest.raises(AssertionError, match=f"CpuAcc says .*{reason}"):
+            assert_refused(ann.SoftmaxDescriptor(), [(3,)], [output], "another reason")

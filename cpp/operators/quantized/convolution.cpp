@@ -158,8 +158,7 @@ void QuantizedConvolution::stage(const std::byte* input, const Blocking::Block& 
     for (Size layer = 0, z = 0, y = 0; layer < layers_; ++layer, staged += line_bytes_) {
       const std::byte* rows[ByteProductKernels::largest_group];
       for (Size i = 0; i < kernels_.group; ++i) {
-        // Beyond the kernel the weights are zero, so any row will do.
-        rows[i] = z < depth.kernel ? row_at(z, row * height.stride + y * height.dilation) : rows[0];
+        rows[i] = z < depth.kernel ? row_at(z, row * height.stride + y * height.dilation) : nullptr;
         if (++y == height.kernel) y = 0, ++z;
       }
       stage_line(rows, block, staged);

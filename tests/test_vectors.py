@@ -20,20 +20,9 @@ def test_vectors(op):
         replay(case)
 
 
-# These need an operator that is not implemented. They must be refused, and leave the list once they run.
-REFUSED = [
-    "conv_int8_pair_saturation",
-    "quantize_round_half_even",
-]
-
-
 @pytest.mark.parametrize("name", sorted(folder.name for folder in (DATA / "cases").iterdir()))
 def test_onnx_case(name):
     model = DATA / "cases" / name / "model.onnx"
-    if name in REFUSED:
-        with pytest.raises(ann.UnsupportedError):
-            ann.load(model)
-        return
     data = np.load(model.with_name("data.npz"))
     inputs, expected = (
         {key[len(side) :]: data[key] for key in data if key.startswith(side)} for side in ("in:", "out:")

@@ -1,5 +1,6 @@
 """Computes a layer whose result is settled before the model runs, with the kernels that would have run it."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from armnn_py import _native
@@ -14,6 +15,7 @@ from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core import ProgramBuilder, WorkloadInfo
 from armnn_py.workloads.core.arena import ArenaPool
+from armnn_py.workloads.quantize import DequantizeDescriptor
 from armnn_py.workloads.reshape import ReshapeDescriptor
 from armnn_py.workloads.shape import ShapeDescriptor, sizes_of
 
@@ -38,7 +40,10 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
         raise
     except ArmnnError:
         return None
-    return [Tensor.constant(result, like=tensor.info) for result, tensor in zip(results, layer.outputs)]
+    constants = [Tensor.constant(result, like=tensor.info) for result, tensor in zip(results, layer.outputs)]
+    if isinstance(layer.params, DequantizeDescriptor):
+        return [dataclasses.replace(constants[0], stored=layer.inputs[0])]
+    return constants
 
 
 def execute(layer: Layer, values: Sequence[Array]) -> list[Array]:

@@ -20,6 +20,7 @@ class Tensor:
     info: TensorInfo
     value: Array | None = field(default=None, repr=False)  # of a constant
     symbols: Array | None = field(default=None, repr=False)  # what load knows of a computed shape: see symbols.py
+    stored: "Tensor | None" = field(default=None, repr=False)  # the quantised constant that this one was made from
     # Set by the layout pass: this is that tensor, transposed by that order.
     stands_for: "tuple[Tensor, tuple[int, ...]] | None" = field(default=None, repr=False)
 

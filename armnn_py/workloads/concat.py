@@ -19,6 +19,7 @@ __all__ = ["ConcatDescriptor", "ConcatQueueDescriptor", "NeonConcatWorkload", "R
 @dataclass(frozen=True, kw_only=True)
 class ConcatDescriptor(core.Descriptor):
     axis: int = 0
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def infer(params: ConcatDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -49,7 +50,8 @@ def configure(
 
 
 def relayout(params: ConcatDescriptor, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout:
-    return core.Relayout(ConcatDescriptor(axis=order.index(params.axis % len(order))), [order] * len(inputs), order)
+    moved = ConcatDescriptor(axis=order.index(params.axis % len(order)), rounding=params.rounding)
+    return core.Relayout(moved, [order] * len(inputs), order)
 
 
 OPERATOR = core.Operator(

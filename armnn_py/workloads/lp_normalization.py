@@ -31,6 +31,7 @@ class LpNormalizationDescriptor(core.Descriptor):
     p: int = 2
     axis: Axes = -1
     eps: float = 0.0
+    rounding: core.Rounding = core.Rounding.ARMNN
 
 
 def infer(params: LpNormalizationDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:

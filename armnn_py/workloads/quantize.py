@@ -22,7 +22,7 @@ __all__ = [
     "Rounding",
 ]
 
-_STORED = (*BYTES, DataType.INT16, DataType.UINT16)
+STORED_TYPES = (*BYTES, DataType.INT16, DataType.UINT16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class DequantizeDescriptor(core.Descriptor):
 def infer_quantize(params: QuantizeDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
     if data.quantization:
-        check_quantized("the input", data, _STORED)
+        check_quantized("the input", data, STORED_TYPES)
     else:
         check_type("the input", data, FLOATS)
     return [TensorInfo(data.shape, DataType.INT8)]
@@ -48,7 +48,7 @@ def infer_quantize(params: QuantizeDescriptor, inputs: Sequence[TensorInfo]) -> 
 
 def check_quantized_output(params: QuantizeDescriptor, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
     check_shape("the output", info.outputs[0], inferred[0].shape)
-    check_quantized("the output", info.outputs[0], _STORED, axes=range(inferred[0].rank))
+    check_quantized("the output", info.outputs[0], STORED_TYPES, axes=range(inferred[0].rank))
 
 
 def configure_quantize(
@@ -63,7 +63,7 @@ def reference_quantize(params: QuantizeDescriptor, inputs: Sequence[Array], info
 
 def infer_dequantize(params: DequantizeDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
-    check_quantized("the input", data, [*_STORED, DataType.INT32], axes=range(data.rank))
+    check_quantized("the input", data, [*STORED_TYPES, DataType.INT32], axes=range(data.rank))
     return [TensorInfo(data.shape)]
 
 

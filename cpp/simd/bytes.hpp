@@ -42,7 +42,7 @@ ARMNN_INLINE void store_part(void* to, Bytes a, int part, int count) {
     __builtin_memcpy(to, (const char*)&a + part * size, size);
   } else {
     const Bytes copy = a;
-    __builtin_memcpy(to, (const char*)&copy + part * size, count);
+    __builtin_memcpy(to, (const char*)&copy + part * size, unsigned(count) % size);
   }
 }
 #endif

@@ -74,7 +74,7 @@ def cases(dtype):
             for options in (window(SAME, 2, 1), window(VALID, 1, 3, RELU_N1_TO_1))
         ),
         *(
-            case(name, x(2, 7, 5, 3), sizes, steps=int(name == "RESIZE_BILINEAR" and not signed), **options)
+            case(name, x(2, 7, 5, 3), sizes, **options)
             for sizes in ([11, 12], [3, 1], [14, 10])
             for name in ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")
             for options in ({}, {"align_corners": True}, {"half_pixel_centers": True})
@@ -113,12 +113,12 @@ def cases(dtype):
         yield case("BATCH_MATMUL", x(2, 90, 14), weighted(14, 60)[0], **out())
         yield case("SQUARED_DIFFERENCE", *pair, **out(0.4, -128))
         yield from (case(name, every(), **out()) for name in ("ABS", "ELU", "EXP"))
-        yield from (case(name, every(offset=-128), **out(0.02, -128), steps=1) for name in ("RSQRT", "SQRT"))
+        yield from (case(name, every(offset=-128), **out(0.02, -128)) for name in ("RSQRT", "SQRT"))
     else:
         yield case("CONCATENATION", every(), every(0.031, 20), **out())
         # LiteRT's shift overflows for a dividend within two steps of zero.
         positive = np.arange(20, 256, dtype=dtype)
-        yield case("DIV", Input(positive[:, None], (0.047, 9)), Input(positive, (0.031, 0)), **out(), steps=1)
+        yield case("DIV", Input(positive[:, None], (0.047, 9)), Input(positive, (0.031, 0)), **out())
 
 
 @pytest.mark.parametrize(("operator", "inputs", "options", "steps"), [*cases("int8"), *cases("uint8")])

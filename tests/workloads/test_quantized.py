@@ -167,3 +167,31 @@ def test_refusals():
     assert_refused(ann.ElementwiseBinaryDescriptor(operation="add"), [x, (4,)], [x], "input 1 has data type float32")
     assert_refused(ann.ElementwiseBinaryDescriptor(operation="xor"), [x, x], [x], "XOR")
     assert_refused(ann.ActivationDescriptor(function="relu"), [x], [(4,)], "output has data type float32")
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_concat_brings_each_input_to_the_output_scale(rounding):
+    parts = [handle(np.int8([[1, -5]]), 0.5), handle(np.uint8([[128, 131, 255]]), 2), handle(np.int8([[7]]), 1, 2)]
+    got = check_exactly(ann.ConcatDescriptor(axis=1, rounding=rounding), parts, stored_as("int8", 1, 2))
+    assert got.tolist() == [[2, 0, 2, 8, 127, 7] if rounding == "onnx" else [3, -1, 2, 8, 127, 7]]
+
+
+@pytest.mark.parametrize("fields", [{}, {"align_corners": True}, {"half_pixel_centers": True}])
+@pytest.mark.parametrize(("dtype", "sizes"), [(np.int8, (7, 3)), (np.uint8, (8, 11)), (np.int8, (4, 10))])
+def test_tflite_bilinear(fields, dtype, sizes):
+    x = random_tensor(np.random.default_rng(0), (1, 4, 5, 3), dtype, offset=30)
+    fields = {"method": "linear", "sizes": sizes, "data_layout": "NHWC", "convention": "tflite", **fields}
+    got = check_exactly(ann.ResamplingDescriptor(rounding="tflite", **fields), [x], x.info)
+    assert np.abs(got.astype(int) - run(ann.CpuRef, ann.ResamplingDescriptor(**fields), x)[0]).max() <= 1
+
+
+@pytest.mark.parametrize(("rounding", "want"), [("onnx", [0, 0, 1, 1]), ("armnn", [0, 1, 1, 1])])
+def test_resampling_rounds_ties_as_asked(rounding, want):
+    x = handle(np.int8([[[0, 1]]]), 1)
+    params = ann.ResamplingDescriptor(method="linear", sizes=4, convention="armnn", rounding=rounding)
+    assert check_exactly(params, [x], x.info).ravel().tolist() == want
+
+
+def test_lp_normalization():
+    x = random_tensor(np.random.default_rng(0), (5, 20), offset=3)
+    check_within_a_step(ann.LpNormalizationDescriptor(), [x], stored_as("int8", 1 / 128))

@@ -13,6 +13,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     patterns,
     pooling,
     products,
+    quantized,
     recurrent,
     reduction,
     resize,

@@ -24,7 +24,7 @@ def window_fields(
     return {"padding": auto_pad, "strides": strides or 1, "dilations": dilations or 1}
 
 
-def _check_kernel(kernel_shape: Sequence[int], weights: Tensor) -> None:
+def check_kernel(kernel_shape: Sequence[int], weights: Tensor) -> None:
     check_rank("the weights tensor", weights.info, 3, 5)
     if kernel_shape and shapes_differ(kernel_shape, weights.info.shape[2:]):
         raise InvalidArgumentError(f"kernel_shape is {kernel_shape}, but the weights have shape {weights.info.shape}")
@@ -44,7 +44,7 @@ def conv(
     pads: Sequence[int] = (),
     strides: Sequence[int] = (),
 ) -> Tensor:
-    _check_kernel(kernel_shape, weights)
+    check_kernel(kernel_shape, weights)
     params = ConvolutionDescriptor(groups=group, **window_fields(auto_pad, pads, strides, dilations))
     return node.add(params, x, weights, bias)
 
@@ -76,7 +76,7 @@ def conv_transpose(
     pads: Sequence[int] = (),
     strides: Sequence[int] = (),
 ) -> Tensor:
-    _check_kernel(kernel_shape, weights)
+    check_kernel(kernel_shape, weights)
     fields = window_fields(auto_pad, pads, strides, dilations)
     fields["output_padding"] = output_padding or 0
     if output_shape:

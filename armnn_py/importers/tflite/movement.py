@@ -14,7 +14,6 @@ from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
 from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
 from armnn_py.workloads.pad import PadDescriptor, PaddingMode
-from armnn_py.workloads.quantize import QuantizeDescriptor
 from armnn_py.workloads.transpose import TransposeDescriptor
 
 _MIRRORS = {tflite.MirrorPadMode.REFLECT: PaddingMode.REFLECT, tflite.MirrorPadMode.SYMMETRIC: PaddingMode.SYMMETRIC}
@@ -30,11 +29,7 @@ def transpose(node: Node, x: Tensor, permutation: Tensor) -> Tensor:
 
 @imports("CONCATENATION")
 def concatenation(node: Node, *parts: Tensor, axis: int = 0) -> Tensor:
-    def stored_as_result(x: Tensor) -> Tensor:
-        is_alike = not x.info.quantization or x.info.quantization == node.result.quantization
-        return x if is_alike else node.add(QuantizeDescriptor(), x, like=node.result)
-
-    return node.add(ConcatDescriptor(axis=axis), *map(stored_as_result, parts))
+    return node.add_result(ConcatDescriptor(axis=axis), *parts)
 
 
 @imports("PACK")

@@ -3,7 +3,7 @@
 import functools
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.tflite.elementwise import converted, dequantize, quantize
+from armnn_py.importers.tflite.elementwise import converted
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.shapes import single
 from armnn_py.tensor import DataLayout
@@ -51,8 +51,7 @@ def log_softmax(node: Node, x: Tensor) -> Tensor:
 
 @imports("L2_NORMALIZATION")
 def l2_normalization(node: Node, x: Tensor) -> Tensor:
-    params = LpNormalizationDescriptor(eps=1e-6)
-    return quantize(node, node.add(params, dequantize(node, x))) if x.info.quantization else node.add(params, x)
+    return node.add_result(LpNormalizationDescriptor(eps=1e-6), x)
 
 
 @imports("LOCAL_RESPONSE_NORMALIZATION")

@@ -1,6 +1,5 @@
 """Quantised functions of one or two bytes. Each is a table of all its results, so any arithmetic runs at one speed."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,16 +9,19 @@ from armnn_py import _native
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core, quantize
 from armnn_py.workloads.activation import ActivationDescriptor
+from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.core.steps import broadcast_strides
 from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.prelu import PreluDescriptor
 from armnn_py.workloads.quantize import QuantizeDescriptor
-from armnn_py.workloads.quantized import form, tflite_formulas
+from armnn_py.workloads.quantized import form, real_values, tflite_formulas
 from armnn_py.workloads.quantized.checks import BYTES, quantization_of
 from armnn_py.workloads.quantized.real_values import stored_bounds
 
 _EVERY_BYTE = np.arange(256, dtype=np.uint8)
+# These change only how a value is stored.
+_MOVES = (QuantizeDescriptor, ConcatDescriptor)
 
 
 def _table(program: core.ProgramBuilder, params: Any, inputs: Sequence[TensorInfo], output: TensorInfo) -> core.Slot:
@@ -32,8 +34,8 @@ def _table(program: core.ProgramBuilder, params: Any, inputs: Sequence[TensorInf
             values = [_EVERY_BYTE.view(info.data_type.dtype).reshape(shape) for info, shape in zip(inputs, shapes)]
             results = tflite_formulas.apply(formula, params, values, core.WorkloadInfo(inputs, [output]))
             program.forward(program.constant(results), table)
-        elif isinstance(params, QuantizeDescriptor):
-            quantize.configure_quantize(params, sources, [table], program)
+        elif isinstance(params, _MOVES):
+            real_values.quantize(program, sources[0], table, params.rounding)
         else:
             by_inverse = params.rounding is Rounding.TFLITE and len(inputs) == 1
             form.configure_in_floats(params, sources, [table], program, by_inverse)
@@ -41,7 +43,7 @@ def _table(program: core.ProgramBuilder, params: Any, inputs: Sequence[TensorInf
     return program.derive(params, ramps, output.with_shape([256] * len(inputs)), fill)
 
 
-def _look_up(
+def look_up(
     params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     table = _table(program, params, [inputs[0].info], outputs[0].info)
@@ -79,11 +81,11 @@ def _look_up_pairs(
     program.add(kernel, [*inputs, table], outputs, in_place=2)
 
 
-def _reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+def reference_by_formula(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     if formula := tflite_formulas.formula_of(params):
         return [tflite_formulas.apply(formula, params, inputs, info)]
-    if isinstance(params, QuantizeDescriptor):
-        return quantize.reference_quantize(params, inputs, info)
+    if isinstance(params, _MOVES):
+        return quantize.reference_quantize(QuantizeDescriptor(rounding=params.rounding), inputs, info)
     return form.reference_in_floats(params, inputs, info)
 
 
@@ -96,26 +98,26 @@ def requantize(program: core.ProgramBuilder, source: core.Slot, target: core.Slo
     if source.info.with_shape(()) == target.info.with_shape(()):
         program.forward(source, target)
     else:
-        _look_up(params, [source], [target], program)
+        look_up(params, [source], [target], program)
 
 
 def requantized(x: Array, source: TensorInfo, target: TensorInfo, rounding: Rounding) -> Array:
-    return _reference(QuantizeDescriptor(rounding=rounding), [x], core.WorkloadInfo([source], [target]))[0]
+    return reference_by_formula(QuantizeDescriptor(rounding=rounding), [x], core.WorkloadInfo([source], [target]))[0]
 
 
 def _configure_quantize(
     params: QuantizeDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     is_table = _is_between_bytes(inputs[0].info, outputs[0].info)
-    (_look_up if is_table else quantize.configure_quantize)(params, inputs, outputs, program)
+    (look_up if is_table else quantize.configure_quantize)(params, inputs, outputs, program)
 
 
 def _reference_quantize(params: QuantizeDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     is_table = _is_between_bytes(*info.inputs, *info.outputs)
-    return (_reference if is_table else quantize.reference_quantize)(params, inputs, info)
+    return (reference_by_formula if is_table else quantize.reference_quantize)(params, inputs, info)
 
 
-form.add_quantized_form(ActivationDescriptor, configure=_look_up, reference=_reference)
-form.add_quantized_form(ElementwiseBinaryDescriptor, configure=_look_up_pairs, reference=_reference)
-form.add_quantized_form(PreluDescriptor, configure=_look_up_pairs, reference=_reference)
-dataclasses.replace(quantize.QUANTIZE, is_quantized=True, configure=_configure_quantize, reference=_reference_quantize)
+form.add_quantized_form(ActivationDescriptor, configure=look_up, reference=reference_by_formula)
+form.add_quantized_form(ElementwiseBinaryDescriptor, configure=_look_up_pairs, reference=reference_by_formula)
+form.add_quantized_form(PreluDescriptor, configure=_look_up_pairs, reference=reference_by_formula)
+form.add_variant(QuantizeDescriptor, configure=_configure_quantize, reference=_reference_quantize)

@@ -38,6 +38,9 @@ class Multiplier(NamedTuple):
         raised = np.clip(np.asarray(x, np.int64) << np.maximum(self.exponent, 0), -(2**31), 2**31 - 1)
         return shifted_right(high_product(raised, self.mantissa), np.maximum(-self.exponent, 0))
 
+    def doubled(self, times: Any) -> "Multiplier":
+        return Multiplier(self.mantissa, np.clip(self.exponent + times, -62, 31))
+
     def divided_by(self, count: int) -> "Multiplier":
         """As TFLite's mean has it: rounded down, and not normalised again."""
         shift = np.minimum(min(count.bit_length() - 1, 32), 31 + self.exponent)

@@ -54,6 +54,11 @@ def reference_in_floats(params: Any, inputs: Sequence[Array], info: core.Workloa
     return [real_values.quantized(result, info.outputs[0], params.rounding)]
 
 
+def add_variant(descriptor: type[core.Descriptor], **own: Any) -> None:
+    """For an operator that takes quantised tensors as it is. `own` are the fields in which the form differs."""
+    dataclasses.replace(OPERATORS[descriptor], is_quantized=True, **own)
+
+
 def add_quantized_form(descriptor: type[core.Descriptor], **own: Any) -> None:
     """`own` are the fields of `core.Operator` in which the form differs from the default."""
     default: dict[str, Any] = {
@@ -63,4 +68,4 @@ def add_quantized_form(descriptor: type[core.Descriptor], **own: Any) -> None:
         "check_outputs": check_byte_output,
         "formats": all_row_major,
     }
-    dataclasses.replace(OPERATORS[descriptor], is_quantized=True, **(default | own))
+    add_variant(descriptor, **(default | own))

@@ -24,7 +24,7 @@ def scales_and_offsets(info: TensorInfo) -> tuple[Array, Array]:
     return scales.reshape(shape), offsets.reshape(shape)
 
 
-def _constant(program: core.ProgramBuilder, value: Any, dtype: type = np.float32) -> Value:
+def constant(program: core.ProgramBuilder, value: Any, dtype: type = np.float32) -> Value:
     return Value.of(program.constant(np.array(value, dtype)))
 
 
@@ -32,8 +32,8 @@ def _real_value(program: core.ProgramBuilder, source: core.Slot) -> Value:
     if not source.info.quantization:
         return cast(Value.of(source), DataType.FLOAT32)
     scales, offsets = scales_and_offsets(source.info)
-    centred = arithmetic("sub", cast(Value.of(source), DataType.INT32), _constant(program, offsets, np.int32))
-    return arithmetic("mul", cast(centred, DataType.FLOAT32), _constant(program, scales))
+    centred = arithmetic("sub", cast(Value.of(source), DataType.INT32), constant(program, offsets, np.int32))
+    return arithmetic("mul", cast(centred, DataType.FLOAT32), constant(program, scales))
 
 
 def dequantize(program: core.ProgramBuilder, source: core.Slot, target: core.Slot) -> None:
@@ -45,17 +45,17 @@ def quantize(
 ) -> None:
     """`by_inverse` multiplies by the scale's reciprocal, as TFLite does in its tables."""
     scales, offsets = scales_and_offsets(target.info)
-    factors = _constant(program, 1 / scales if by_inverse else scales)
+    factors = constant(program, 1 / scales if by_inverse else scales)
     steps = arithmetic("mul" if by_inverse else "div", _real_value(program, source), factors)
     if rounding is Rounding.ONNX:
         steps = activated(_ROUND, steps)
     else:
-        steps = arithmetic("multiply_add", activated(_SIGN, steps), _constant(program, _JUST_BELOW_HALF), steps)
+        steps = arithmetic("multiply_add", activated(_SIGN, steps), constant(program, _JUST_BELOW_HALF), steps)
     # The cast rounds towards zero and saturates, so the bounds come before the offset.
     result = cast(steps, DataType.INT32)
     lowest, highest = limits_of(target.info)
     for operation, operand in (("maximum", lowest - offsets), ("minimum", highest - offsets), ("add", offsets)):
-        result = arithmetic(operation, result, _constant(program, operand, np.int32))
+        result = arithmetic(operation, result, constant(program, operand, np.int32))
     evaluate(program, cast(result, target.info.data_type), target)
 
 

@@ -12,6 +12,7 @@ from armnn_py.workloads.core.along_axes import axes_of, gathered, map_along
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.core.steps import transpose, transposed
 from armnn_py.workloads.core.window import WindowAxis
+from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
 from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
 from armnn_py.workloads.quantized import form
 from armnn_py.workloads.quantized.checks import limits_of, quantization_of
@@ -173,3 +174,4 @@ def reference_softmax(params: SoftmaxDescriptor, inputs: Sequence[Array], info: 
 form.add_quantized_form(PoolingDescriptor, configure=configure_pooling, reference=reference_pooling)
 form.add_quantized_form(ReduceDescriptor, configure=configure_reduce, reference=reference_reduce)
 form.add_quantized_form(SoftmaxDescriptor, configure=configure_softmax, reference=reference_softmax)
+form.add_quantized_form(LpNormalizationDescriptor)

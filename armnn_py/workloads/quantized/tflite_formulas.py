@@ -13,11 +13,12 @@ import numpy as np
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.prelu import PreluDescriptor
 from armnn_py.workloads.quantized.checks import is_clamp, quantization_of
-from armnn_py.workloads.quantized.fixed_point import Multiplier, high_product, shifted_right
+from armnn_py.workloads.quantized.fixed_point import Multiplier, high_product, inverse_root, reciprocal, shifted_right
 from armnn_py.workloads.quantized.real_values import stored_bounds
 
 Formula = Callable[..., Array]
@@ -54,6 +55,16 @@ def _hard_swish(x: Array, scale: Scale, output: Scale) -> Array:
     return shifted_right(product << max(int(to_output.exponent), 0), max(-int(to_output.exponent), 0))
 
 
+def _square_root(x: Array, scale: Scale, output: Scale) -> Array:
+    return np.asarray(np.minimum(np.sqrt(np.maximum(x, 0).astype(Scale) * scale) / output, 512)).astype(np.int64)
+
+
+def _inverse_square_root(x: Array, scale: Scale, output: Scale) -> Array:
+    root, to_output = inverse_root(np.maximum(x, 1)), Multiplier.of(1 / float(np.sqrt(scale) * output))
+    steps = to_output.doubled(-20).times(root.doubled(20).times(np.ones_like(x)))
+    return np.where(x > 0, steps, 512)
+
+
 def _on_one_scale(bits: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale) -> tuple[Array, Array, float]:
     common = 2 * float(max(scale_a, scale_b))
     a, b = (Multiplier.of(float(scale) / common).times(x << bits) for x, scale in ((a, scale_a), (b, scale_b)))
@@ -74,6 +85,14 @@ def _multiply(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale)
     return _rescale(a * b, scale_a * scale_b, output)
 
 
+def _divide(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
+    a = np.where(b < 0, -a, a)
+    inverse, length = reciprocal(np.maximum(np.abs(b), 1))
+    headroom = 31 - np.frexp(np.where(a < 0, ~a, a))[1].astype(np.int64)
+    to_output = Multiplier.of(scale_a / (scale_b * output)).doubled(1 - length - headroom)
+    return np.where(b == 0, 512 * np.sign(a), to_output.times(high_product(a << headroom, inverse)))
+
+
 def _prelu(x: Array, alpha: Array, scale: Scale, alpha_scale: Scale, output: Scale) -> Array:
     return np.where(x < 0, _multiply(x, alpha, scale, alpha_scale, output), _rescale(x, scale, output))
 
@@ -83,9 +102,12 @@ _FORMULAS: dict[object, Formula] = {
     ActivationFunction.BOUNDED_RELU: _rescale,
     ActivationFunction.ABS: lambda x, scale, output: _rescale(np.abs(x), scale, output),
     ActivationFunction.HARD_SWISH: _hard_swish,
+    ActivationFunction.SQRT: _square_root,
+    ActivationFunction.RSQRT: _inverse_square_root,
     BinaryOperation.ADD: functools.partial(_add, 1),
     BinaryOperation.SUB: functools.partial(_add, -1),
     BinaryOperation.MUL: _multiply,
+    BinaryOperation.DIV: _divide,
     BinaryOperation.SQUARED_DIFFERENCE: _squared_difference,
 }
 
@@ -99,7 +121,11 @@ def formula_of(params: Any) -> Formula | None:
             return functools.partial(_leaky_relu, 0.01 if params.a is None else params.a)
         case ActivationDescriptor(function=key) | ElementwiseBinaryDescriptor(operation=key):
             return _FORMULAS.get(key)
-    return _prelu if isinstance(params, PreluDescriptor) else _requantize
+        case PreluDescriptor():
+            return _prelu
+        case ConcatDescriptor():
+            return None
+    return _requantize
 
 
 def apply(formula: Formula, params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> Array:

@@ -107,10 +107,10 @@ def _resample(program: core.ProgramBuilder, params: ResamplingDescriptor, data: 
     if not taps and not is_requantized:
         program.forward(data, output)
     elif all(table is None for table in inside):
-        _blend(program, data, taps, output)
+        _blend(program, params, data, taps, output)
     else:
         blended = program.temporary(output.info)
-        _blend(program, data, taps, blended)
+        _blend(program, params, data, taps, blended)
         remap(program, blended, inside, output, params.extrapolation_value)
 
 
@@ -126,12 +126,17 @@ def _passes(axes: Sequence[int], before: Shape, after: Shape) -> list[list[int]]
 
 
 def _blend(
-    program: core.ProgramBuilder, source: core.Slot, taps: Mapping[int, _native.TapTable], target: core.Slot
+    program: core.ProgramBuilder,
+    params: ResamplingDescriptor,
+    source: core.Slot,
+    taps: Mapping[int, _native.TapTable],
+    target: core.Slot,
 ) -> None:
     # The weights of a position add up to 1, so stored integers are blended as they are, and scaled once at the end.
     old, new = (slot.info.quantization or Quantization(1.0) for slot in (source, target))
     ratio = min(old.scale / new.scale, float(np.finfo(np.float32).max))
-    scaling = _native.SampleScaling(old.offset, ratio, new.offset, ties_away=bool(target.info.quantization))
+    ties_away = bool(target.info.quantization) and params.rounding is not core.Rounding.ONNX
+    scaling = _native.SampleScaling(old.offset, ratio, new.offset, ties_away=ties_away)
     passes = _passes(list(taps), source.info.shape, target.info.shape) or [[]]
     for group in passes:
         shape = [target.info.shape[axis] if axis in group else size for axis, size in enumerate(source.info.shape)]

@@ -80,6 +80,7 @@ class ResamplingDescriptor(core.Descriptor):
     propagation: PropagationKind = PropagationKind.FORWARD_INFERENCE
     source_sizes: int | tuple[int, ...] | None = None
     convention: ResamplingConvention | None = None
+    rounding: core.Rounding = core.Rounding.ARMNN
 
     # Arm NN and TFLite
     align_corners: bool = False

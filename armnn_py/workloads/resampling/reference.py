@@ -84,13 +84,15 @@ def _taps(params: ResamplingDescriptor, axis: Axis, i: int) -> list[tuple[int, f
     return [(j, float(weight)) for j, weight in merged.items() if weight]
 
 
-def _stored(real: Array, info: TensorInfo) -> Array:
+def _stored(real: Array, info: TensorInfo, ties_to_even: bool = False) -> Array:
     if info.data_type.is_float or info.data_type.dtype == np.bool_:
         return real.astype(info.data_type.dtype)
     real = np.nan_to_num(real)
     if info.quantization:
         steps = real / info.quantization.scale
-        real = np.trunc(steps + np.copysign(0.5, steps)) + info.quantization.offset
+        real = (
+            np.rint(steps) if ties_to_even else np.trunc(steps + np.copysign(0.5, steps))
+        ) + info.quantization.offset
     limits = np.iinfo(info.data_type.dtype)
     stored = np.rint(real).clip(limits.min, limits.max).astype(limits.dtype)
     return np.where(real >= limits.max, limits.max, stored)  # a float64 cannot hold the largest 64-bit integers
@@ -120,4 +122,4 @@ def reference(params: ResamplingDescriptor, inputs: Sequence[Array], info: core.
                     y[j] += weight * x[i]
         x = np.moveaxis(y, 0, number)
     fill = _stored(np.array(params.extrapolation_value), after)
-    return [np.where(extrapolated, fill, x if only_moves else _stored(x, after))]
+    return [np.where(extrapolated, fill, x if only_moves else _stored(x, after, params.rounding is core.Rounding.ONNX))]

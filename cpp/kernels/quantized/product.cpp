@@ -157,8 +157,8 @@ struct Strip {
         continue;
       }
       ARMNN_UNROLL
-      for (int part = 0; part < smaller(parts, Rows - row); ++part) {
-        store_part<parts>(output + part * product.output_stride, bytes, part, columns);
+      for (int part = 0; part < parts; ++part) {
+        if (row + part < Rows) store_part<parts>(output + part * product.output_stride, bytes, part, columns);
       }
     }
   }

@@ -17,6 +17,7 @@ from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph import Model
 from armnn_py.loading import declared_signature
 from armnn_py.target import make_target
+from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core.program import Section
 
 Report = dict[str, Any]
@@ -47,10 +48,20 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _signature(inputs: Infos, outputs: Infos) -> Report:
-    return {
-        role: [{"name": name, "type": str(x.data_type), "shape": list(map(text.size, x.shape))} for name, x in infos]
-        for role, infos in (("inputs", inputs.items()), ("outputs", outputs.items()))
-    }
+    sides = {"inputs": inputs, "outputs": outputs}
+    return {role: [_tensor(name, info) for name, info in infos.items()] for role, infos in sides.items()}
+
+
+def _tensor(name: str, info: TensorInfo) -> Report:
+    report: Report = {"name": name, "type": str(info.data_type), "shape": list(map(text.size, info.shape))}
+    if (steps := info.quantization) and steps.axis is None:
+        report |= {"scale": steps.scale, "offset": steps.offset}
+    return report
+
+
+def _type(tensor: Report) -> str:
+    steps = f", scale {tensor['scale']:.6g}, offset {tensor['offset']}" if "scale" in tensor else ""
+    return f"{tensor['type']}{steps}"
 
 
 def _planned(model: Model, options: argparse.Namespace) -> Report:
@@ -92,7 +103,7 @@ def _workload(section: Section, backends: Mapping[str, str]) -> Report:
 
 def _show(report: Mapping[str, Any]) -> None:
     rows = (
-        (role.title(), tensor["name"], tensor["type"], text.shape(tensor["shape"]))
+        (role.title(), tensor["name"], _type(tensor), text.shape(tensor["shape"]))
         for role in ("input", "output")
         for tensor in report[f"{role}s"]
     )

@@ -22,7 +22,7 @@ def add_picture_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "pictures", "A pixel p of 0 to 255 enters as (p * scale - mean) / std. Output pictures undo this."
     )
-    group.add_argument("--scale", type=_number, help="such as 1 or 1/127.5; default: 1/255, or 1 for plain integers")
+    group.add_argument("--scale", type=_number, help="such as 1 or 1/127.5; default: 1/255, or 1 for whole steps")
     group.add_argument("--mean", type=_numbers, default=(0.0,), metavar="R,G,B", help="one number, or one per channel")
     group.add_argument("--std", type=_numbers, default=(1.0,), metavar="R,G,B", help="one number, or one per channel")
     group.add_argument("--size", type=_size, metavar="WxH", help="default: the model's, or else the picture's own")
@@ -123,7 +123,9 @@ class PictureCoding:
         for name, values in (("--mean", self.mean), ("--std", self.std)):
             if len(values) not in (1, channels):
                 raise InvalidArgumentError(f"{name} has {len(values)} numbers, but there are {channels} channel(s)")
-        default = 255 if info.data_type.is_float or info.quantization else 1
+        # Steps this coarse would leave nothing of a picture from 0 to 1.
+        takes_pixels = info.quantization.scale >= 0.5 if info.quantization else not info.data_type.is_float
+        default = 1 if takes_pixels else 255
         # Dividing by 255 gives the very bits that most scripts do; multiplying by its inverse does not.
         levels_per_unit = np.float32(1 / self.scale if self.scale else default)
         return levels_per_unit, np.array(self.mean, np.float32), np.array(self.std, np.float32)

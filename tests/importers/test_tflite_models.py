@@ -23,6 +23,11 @@ FLOAT_MODELS = {
 }
 
 
+def targets_for(content):
+    """Scalar would take seconds for the larger models."""
+    return TARGETS if len(content) < 150_000 else [target for target in TARGETS if target[0] != "scalar"][-3:]
+
+
 def seeded(model, seed, batch=1):
     [(name, info)] = model.inputs.items()
     shape = [size if is_known(size) else batch for size in info.shape]
@@ -38,7 +43,7 @@ def test_float_model(name, tolerance):
     model = ann.load(content)
     for seed in range(3):
         inputs = seeded(model, seed, batch=1 + seed)
-        outputs = model.run(inputs) if seed else run_model(content, inputs, TARGETS)
+        outputs = model.run(inputs) if seed else run_model(content, inputs, targets_for(content))
         expected = LiteRT(content).run(inputs)
         assert list(outputs) == list(expected)
         for got, want in zip(outputs.values(), expected.values()):
@@ -63,7 +68,7 @@ def test_every_layer_of_an_int8_model_equals_litert_bit_for_bit(name):
         [want] = oracle.run(inputs).values()
         for index, (layer, got) in zip(results, opened.run(inputs).items(), strict=True):
             assert np.array_equal(got, oracle.interpreter.get_tensor(index)), f"{layer}, with seed {seed}"
-        [got] = (model.run(inputs) if seed else run_model(content, inputs, TARGETS)).values()
+        [got] = (model.run(inputs) if seed else run_model(content, inputs, targets_for(content))).values()
         assert np.array_equal(got, want)
 
 

@@ -1,0 +1,34 @@
+"""Writes docs/tflite-operators.md from the importer's registry: `tools/python tools/tflite_support.py`."""
+
+import textwrap
+from pathlib import Path
+
+import tflite
+
+from armnn_py.importers.tflite.file import OPERATORS
+from armnn_py.importers.tflite.node import IMPORTERS
+
+PAGE = Path(__file__).parents[1] / "docs" / "tflite-operators.md"
+VERSION = f"tflite {'.'.join(tflite.__version__.split('.')[:2])}"
+_NOT_OPERATORS = ("CUSTOM", "PLACEHOLDER_FOR_GREATER_OP_CODES")
+
+
+def page() -> str:
+    rows = [f"| {name} | {', '.join(sorted(IMPORTERS[name].options))} |" for name in sorted(IMPORTERS)]
+    others = sorted(set(OPERATORS.values()) - {*IMPORTERS, *_NOT_OPERATORS})
+    paragraphs = [
+        "# TFLite operators",
+        f"The builtins, as {VERSION} names them. `tools/tflite_support.py` writes this page.\n"
+        "[TFLite models](tflite.md) has the data types and the accuracy.",
+        "## Imported",
+        "An option that is not listed is refused, unless it has the schema's default.",
+        "\n".join(["| Operator | Options |", "|---|---|", *rows]),
+        "## Not supported",
+        "Every custom operator, the StableHLO ones, and:",
+        textwrap.fill(", ".join(name for name in others if not name.startswith("STABLEHLO_")), 120),
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())

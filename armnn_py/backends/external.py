@@ -61,4 +61,4 @@ class ExternalWorkload(Workload):
         execute = cls.configure(params, info, context)
         if not callable(execute):
             raise InvalidArgumentError(f"configure returned {execute!r}; expected a function of inputs and outputs")
-        program.add_python(execute, inputs, outputs)
+        program.add_python(execute, inputs, outputs, kernel="external")

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from armnn_py.backends import CpuAcc, CpuRef, WorkloadFactory, workload_factory
+from armnn_py.backends import CpuAcc, CpuRef, ExternalWorkload, WorkloadFactory, workload_factory
 from armnn_py.errors import ArmnnError
 from armnn_py.tensor import Array, TensorHandle, TensorInfo
 from armnn_py.tensor.handle import empty
 from armnn_py.testing.assertions import Target, all_targets, assert_same_bits, describe, mismatch
-from armnn_py.testing.buffers import Fence, poisoned
-from armnn_py.workloads.core import Descriptor, QueueDescriptor, WorkloadInfo
+from armnn_py.testing.buffers import Fence, guarded, poisoned
+from armnn_py.workloads.core import Descriptor, QueueDescriptor, Workload, WorkloadInfo
 from armnn_py.workloads.core.operator import operator_of
 
 Backend = str | WorkloadFactory
@@ -35,10 +35,11 @@ def run_case(
     isa: str | None = None,
     threads: int | None = None,
 ) -> list[Array]:
-    """Executes once, on guarded copies of the inputs, with poisoned outputs and scratch. Returns the outputs.
+    """Executes on guarded copies of the inputs, with poisoned outputs and scratch. Returns the outputs.
 
     `outputs` are their infos, where the operator leaves a choice. `at_end` is as in `guarded`; a write on the other
     side fails an assertion, as does a change to an input. With `in_place`, the first output is the first input.
+    An `ExternalWorkload` is first executed on other buffers of zeros, so that whatever it keeps from a call shows.
     """
     info, sources = info_of(params, inputs, outputs), [_handle(tensor)._bound() for tensor in inputs]
     reads = [Fence(source, at_end) for source in sources]
@@ -47,6 +48,8 @@ def run_case(
         writes[0] = reads[0]
     queue = QueueDescriptor(params, map(_handle_in, reads, info.inputs), map(_handle_in, writes, info.outputs))
     workload = workload_factory(backend).create_workload(queue, isa=isa, threads=threads)
+    if isinstance(workload, ExternalWorkload):
+        _execute_on_decoys(workload, queue, at_end)
     scratch = Fence(poisoned(workload.scratch_size, np.uint8), at_end)
     workload.execute(scratch=scratch.array)
 
@@ -119,6 +122,14 @@ def assert_refused(
             raised = str(error)
         if raised != status.reason:
             raise AssertionError(f"{factory} refuses with {status.reason!r}, but configuring raises {raised}")
+
+
+def _execute_on_decoys(workload: Workload, queue: QueueDescriptor, at_end: bool) -> None:
+    def decoy(handle: TensorHandle) -> Array:
+        return handle.to_numpy() if handle.info.constant else guarded(np.zeros_like(handle.to_numpy()), at_end)
+
+    with np.errstate(all="ignore"):
+        workload.execute(list(map(decoy, queue.inputs)), list(map(decoy, queue.outputs)))
 
 
 def _handle_in(fence: Fence, info: TensorInfo) -> TensorHandle:

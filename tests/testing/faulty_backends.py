@@ -34,6 +34,13 @@ class IgnoredLayout(Sound):
         return super().configure(dataclasses.replace(params, data_layout="NCHW"), info, context)
 
 
+class KeepsFirstGamma(Sound):
+    @classmethod
+    def configure(cls, params, info, context):
+        execute, affine = super().configure(params, info, context), {}
+        return lambda inputs, outputs: execute([inputs[0], *affine.setdefault("kept", inputs[1:])], outputs)
+
+
 class NothingAccepted(Sound):
     @classmethod
     def check_support(cls, params, info):

@@ -43,6 +43,7 @@ def test_inspect_shows_who_got_which_layer_and_why(capsys):
     report = json.loads(Command(capsys).call(*arguments, "--json")[1])
     owners = {workload["layer"]: workload["backend"] for workload in report["workloads"]}
     assert [owners[layer] for layer in ("conv", "norm", "relu", "y")] == ["CpuAcc", "Plain", "Plain", "CpuAcc"]
+    assert {workload["kernel"] for workload in report["workloads"] if workload["backend"] == "Plain"} == {"external"}
     assert {fallback["layer"]: fallback["reason"] for fallback in report["fallbacks"]} == {
         "conv": "Plain has no workload for ConvolutionDescriptor",
         "y": "PlainActivationWorkload: the function is TANH; only RELU is supported",

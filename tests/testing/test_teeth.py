@@ -64,7 +64,12 @@ def test_other_projects_keep_their_own_backend_option():
 
 @pytest.mark.host_only
 @pytest.mark.parametrize(
-    ("workload", "message"), [("ChangedInput", "changed input 1"), ("ClearsOutputFirst", ", in place\nsweep")]
+    ("workload", "message"),
+    [
+        ("ChangedInput", "changed input 1"),
+        ("ClearsOutputFirst", ", in place\nsweep"),
+        ("KeepsFirstGamma", ": 0.0, where"),
+    ],
 )
 def test_one_call_checks_a_workload(workload, message):
     with pytest.raises(AssertionError, match=message):
@@ -89,6 +94,9 @@ def test_assert_close_fails(got, want, message):
 
 
 def test_the_other_assertions_can_fail():
+    assert_close(np.int8([100]), np.int8([101]), 1)
+    with pytest.raises(AssertionError, match="100, where 102"):
+        assert_close(np.int8([100]), np.int8([102]), 1)
     with pytest.raises(AssertionError, match=r"2 thread\(s\) gives other bits.*sign of a zero"):
         assert_same_bits(lambda isa, threads: [sample(3) * 0 * (1.5 - threads)], [("scalar", 1), ("scalar", 2)])
     for output, reason in (((3,), "supported"), ((4,), "has shape")):

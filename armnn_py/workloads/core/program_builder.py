@@ -63,6 +63,7 @@ class _Step:
     outputs: Sequence[Slot]
     in_place: int = 0
     scratch_offset: int = 0
+    python_kernel: str = ""
 
 
 @dataclass
@@ -136,9 +137,11 @@ class ProgramBuilder:
         """The first output may take over the memory of one of the first `in_place` inputs."""
         self._sections[-1].steps.append(_Step(operator, inputs, outputs, in_place))
 
-    def add_python(self, function: PythonFunction, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> None:
-        """`function(inputs, outputs)` gets the slots as arrays."""
-        self._sections[-1].steps.append(_Step(function, inputs, outputs))
+    def add_python(
+        self, function: PythonFunction, inputs: Sequence[Slot], outputs: Sequence[Slot], kernel: str = "numpy"
+    ) -> None:
+        """`function(inputs, outputs)` gets the slots as arrays. `kernel` is what profiles call it."""
+        self._sections[-1].steps.append(_Step(function, inputs, outputs, python_kernel=kernel))
 
     def forward(self, source: Slot, target: Slot) -> None:
         """Gives `target` the bytes that start at `source`: at no cost, if it is a view of a whole temporary."""
@@ -201,7 +204,7 @@ class ProgramBuilder:
                     variants.append(f"{self.target.isa.name}:{step.action.variant}")
                 else:
                     stretches.append(PythonStep(step.action, inputs, outputs, context))
-                    variants.append("numpy")
+                    variants.append(step.python_kernel)
             kernel = "+".join(dict.fromkeys(variants)) or "none"
             reads, writes = ([slot.info for slot in slots] for slots in (section.inputs, section.outputs))
             header = section.workload, section.layer, kernel, joined(stretches)

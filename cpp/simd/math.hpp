@@ -39,6 +39,11 @@ ARMNN_INLINE SplitExponential split_exponential(Float x) {
 
 // e^x, or with a `shift` of -1 half of that, which overflows later. Within 2 ulp.
 ARMNN_INLINE Float exp(Float x, int shift = 0) {
+  if (__builtin_expect(!any(~(abs(x) < 86.0f)), true)) {
+    // The same bits in fewer instructions, since no lane is near the ends of the range.
+    const auto [exponent, fraction] = split_exponential(x);
+    return from_bits(bits(fraction + 1.0f) + ((exponent + shift) << 23));
+  }
   // Lanes that round to zero skip the arithmetic, because x86 takes a hundred cycles over each underflow.
   const Mask vanishes = x < -104.0f;
   const auto [exponent, fraction] = split_exponential(at_most(select(vanishes, 0.0f, x), 90.0f));

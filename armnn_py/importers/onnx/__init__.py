@@ -17,6 +17,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     recurrent,
     reduction,
     resize,
+    sampling,
     scatter,
     selection,
     shapes,

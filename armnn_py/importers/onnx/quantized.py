@@ -150,11 +150,11 @@ def dequantize_linear(
 @imports("DynamicQuantizeLinear")
 def dynamic_quantize_linear(node: Node, x: Tensor) -> list[Tensor]:
     check_type("x", x.info, [DataType.FLOAT32])
-    zero, one, steps = (_number(value, DataType.FLOAT32) for value in (0, 1, 255))
+    zero, steps = (_number(value, DataType.FLOAT32) for value in (0, 255))
     low = _minimum(node, node.add(ReduceDescriptor(operation=ReduceOperation.MIN), x), zero)
     span = _sub(node, _maximum(node, node.add(ReduceDescriptor(operation=ReduceOperation.MAX), x), zero), low)
     scale = _div(
-        node, node.add(WhereDescriptor(), compare(ComparisonOperation.EQUAL, node, span, zero), one, span), steps
+        node, node.add(WhereDescriptor(), compare(ComparisonOperation.EQUAL, node, span, zero), steps, span), steps
     )
     zero_point = _saturated(node, _div(node, _sub(node, zero, low), scale), _number(0, DataType.UINT8))
     return [_saturated(node, _div(node, x, scale), zero_point), scale, zero_point]

@@ -255,6 +255,7 @@ class MatMul(Operator):
         has_bias: bool,
         has_residual: bool,
         activation: Activation,
+        has_slopes: bool = False,
     ) -> None: ...
 
 class Attention(Operator):

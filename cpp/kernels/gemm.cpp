@@ -142,6 +142,10 @@ ARMNN_INLINE void multiply_tile(const Block& block, Size first_row, Size index) 
     over(gemm.residual, gemm.residual_stride,
          [](Float& sum, const float* from, auto lanes) { sum = sum + load(from, lanes); });
   }
+  if (block.is_last && gemm.slopes) {
+    over(gemm.slopes, 0,
+         [](Float& sum, const float* from, auto lanes) { sum = select(sum < 0.0f, sum * load(from, lanes), sum); });
+  }
   if (block.is_last && block.clamp.applies) tile.for_each([&](Float& sum) { sum = block.clamp(sum); });
   over(gemm.output, gemm.output_stride, [](Float& sum, float* to, auto lanes) { store(to, sum, lanes); });
 }

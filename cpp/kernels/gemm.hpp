@@ -36,6 +36,7 @@ struct Gemm {
   Size bias_stride = 0;             // not 0 for a matrix of sums to go on from, which may be the output
   const float* residual = nullptr;  // apart from the output
   Size residual_stride = output_stride;
+  const float* slopes = nullptr;  // for each column, what multiplies a negative sum before the activation
   Activation activation = {};
 };
 

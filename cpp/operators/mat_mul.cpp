@@ -4,12 +4,13 @@ namespace armnn_py {
 
 MatMul::MatMul(const Target& target, const std::vector<Size>& batch_shape, const std::vector<Size>& left_strides,
                const std::vector<Size>& right_strides, Size rows, Size depth, Size columns, bool has_bias,
-               bool has_residual, Activation activation)
+               bool has_residual, Activation activation, bool has_slopes)
     : kernels_(kernels_for<GemmKernels>(target)),
       batch_(batch_shape, {left_strides, right_strides}),
       depth_(depth),
       has_bias_(has_bias),
       has_residual_(has_residual),
+      has_slopes_(has_slopes),
       activation_(activation) {
   require(product({rows, depth, columns}) > 0, "the product is empty");
   input_bytes = {product({batch_.extent(0), rows, depth, 4}),
@@ -17,6 +18,7 @@ MatMul::MatMul(const Target& target, const std::vector<Size>& batch_shape, const
   output_bytes = {product({batch_.count(), rows, columns, 4})};
   if (has_bias) input_bytes.push_back(columns * 4);
   if (has_residual) input_bytes.push_back(output_bytes[0]);
+  if (has_slopes) input_bytes.push_back(columns * 4);
 
   // Left matrices that share their right one make a single taller product.
   if (!batch_.loops.empty() && batch_.loops.back().strides == LoopNest<2>::Offsets{1, 0}) {
@@ -55,6 +57,7 @@ Failure MatMul::run(const Call& call) const {
         .output_stride = columns,
         .bias = has_bias_ ? call.input(2) + block.column : nullptr,
         .residual = has_residual_ ? call.input(2 + has_bias_) + corner : nullptr,
+        .slopes = has_slopes_ ? call.input(2 + has_bias_ + has_residual_) + block.column : nullptr,
         .activation = activation_,
     });
   });

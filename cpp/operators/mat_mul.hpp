@@ -1,4 +1,4 @@
-// A batch of matrix products. Inputs: dense left matrices, right ones in panels, then any bias and any residual.
+// A batch of matrix products. Inputs: dense left matrices, right ones in panels, then any bias, residual and slopes.
 #pragma once
 
 #include "kernels/gemm.hpp"
@@ -12,14 +12,14 @@ class MatMul final : public Operator {
   // The strides over `batch_shape` count matrices, and are 0 where a side is broadcast.
   MatMul(const Target& target, const std::vector<Size>& batch_shape, const std::vector<Size>& left_strides,
          const std::vector<Size>& right_strides, Size rows, Size depth, Size columns, bool has_bias, bool has_residual,
-         Activation activation);
+         Activation activation, bool has_slopes);
   Failure run(const Call& call) const override;
 
  private:
   const GemmKernels& kernels_;
   LoopNest<2> batch_;
   Size depth_;
-  bool has_bias_, has_residual_;
+  bool has_bias_, has_residual_, has_slopes_;
   Activation activation_;
   Blocking blocking_;
   int threads_;

@@ -12,6 +12,7 @@ from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
 from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
 from armnn_py.graph.passes.fuse_one_hot_products import fuse_one_hot_products
 from armnn_py.graph.passes.fuse_padding import fuse_padding
+from armnn_py.graph.passes.fuse_prelu import fuse_prelu
 from armnn_py.graph.passes.fuse_quantized_pairs import fuse_quantized_pairs
 from armnn_py.graph.passes.fuse_residuals import fuse_residuals
 from armnn_py.graph.passes.fuse_slices import fuse_slices
@@ -32,6 +33,7 @@ OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [
     fuse_attention,
     propagate_layouts,
     fuse_residuals,
+    fuse_prelu,
     fuse_activations,
     fuse_elementwise_chains,
 ]

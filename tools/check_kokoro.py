@@ -8,6 +8,7 @@ import argparse
 import os
 import sys
 import time
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -41,7 +42,10 @@ def main() -> None:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = arguments.threads
     model, session = ann.load(MODEL, arguments.threads), onnxruntime.InferenceSession(local_path(MODEL), options)
-    runners = {"armnn_py": lambda: model.run(inputs).values(), "ONNX Runtime": lambda: session.run(None, inputs)}
+    runners: dict[str, Callable[[], Iterable[Array]]] = {
+        "armnn_py": lambda: model.run(inputs).values(),
+        "ONNX Runtime": lambda: session.run(None, inputs),
+    }
     waveforms = []
     for name, run in runners.items():
         marks = [time.perf_counter()]

@@ -63,7 +63,8 @@ class Model:
         self.isa, self.threads = target.isa.name, target.threads
         graph = network._graph()
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
-        self.outputs: Mapping[str, TensorInfo] = MappingProxyType({name: y.info for name, y in graph.outputs.items()})
+        inferred = {name: y.info for name, y in graph.outputs.items()}
+        self.outputs: Mapping[str, TensorInfo] = MappingProxyType(inferred | network._described)
         rewrites = passes.OPTIMIZATIONS if winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
         optimize = Optimizer([workload_factory(backend) for backend in backends], rewrites)
         self._optimizer, self._budget = optimize, MemoryBudget(max_memory)

@@ -43,6 +43,8 @@ class Network:
         # For a network that was read from a file: that file, and what it calls the tensors.
         self._origin: Origin | None = None
         self._names: dict[str, Tensor] = {}
+        # Outputs as a user is told of them, where the file has names for sizes that cannot be inferred.
+        self._described: dict[str, TensorInfo] = {}
 
     def add_input(
         self,

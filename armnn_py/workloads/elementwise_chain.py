@@ -1,10 +1,10 @@
 """Several elementwise layers in one pass over memory, with the bits that they give one by one. Only fusion makes it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import ArmnnError, UnsupportedError, with_context
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core import expression
@@ -14,9 +14,11 @@ from armnn_py.workloads.core.operator import operator_of
 T = TypeVar("T")
 
 
-class Link(NamedTuple):
+@dataclass(frozen=True)
+class Link:
     params: core.Descriptor
     operands: tuple[int, ...]  # values are numbered through the chain's inputs, then through the links' results
+    name: str = field(compare=False)  # of the layer that it was, for errors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,10 @@ def _result(
 ) -> T:
     values = list(inputs)
     for link in params.links:
-        values.append(apply(link.params, [values[operand] for operand in link.operands]))
+        try:
+            values.append(apply(link.params, [values[operand] for operand in link.operands]))
+        except ArmnnError as error:
+            raise with_context(f"its step {link.name!r}", error) from None
     return values[-1]
 
 

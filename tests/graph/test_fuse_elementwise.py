@@ -108,3 +108,9 @@ def test_a_chain_has_the_bits_of_its_layers(body, outputs, workloads, monkeypatc
 @pytest.mark.parametrize("body", [ERF, DIAMOND])
 def test_another_back_end_gets_the_layers_as_they_are(body):
     assert len(workloads_run(ann.load(model_of(body), backends=["CpuRef"]), INPUTS)) == body.count("=")
+
+
+def test_an_error_names_the_layer_inside_a_chain():
+    model = ann.load(onnx_model("g (float[n] x, float[3] z) => (y) { early = Add(x, z) y = Mul(early, z) }"))
+    with pytest.raises(ann.InvalidArgumentError, match=r"ElementwiseChain.*'early'.*do not broadcast"):
+        model.run({"x": sample(2), "z": sample(3)})

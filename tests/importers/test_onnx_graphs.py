@@ -92,3 +92,9 @@ def test_the_backend_interface():
         onnx_backend.run_model(model, [X, X])
     with pytest.raises(ann.UnsupportedError, match="CUDA"):
         onnx_backend.prepare(model, "CUDA:0")
+
+
+def test_an_output_has_the_files_name_for_a_size_that_cannot_be_inferred():
+    text = """g (float[n, 3] x, bool[n] keep) => (float[kept, 7] y, float[other, 3] z) {
+        y = Compress <axis = 0> (x, keep) z = Relu(x) }"""
+    assert [str(info.shape) for info in ann.load(onnx_model(text)).outputs.values()] == ["(kept, 3)", "(n, 3)"]

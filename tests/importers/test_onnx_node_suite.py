@@ -1,6 +1,6 @@
 """ONNX's own node tests. Each passes or is refused as unsupported, and those that have passed keep doing so.
 
-After adding an operator, run this with ARMNN_PY_PIN=1 to extend the list.
+To extend the list after adding an operator: `ARMNN_PY_PIN=1 tools/test tests/importers/test_onnx_node_suite.py`.
 """
 
 import os
@@ -16,9 +16,6 @@ from armnn_py import onnx_backend
 from tests.support.models import DATA
 
 PINNED = DATA / "onnx_node_tests.txt"
-# The expected values of these were rounded to float16 after every step of the softmax, and ours once. Two elements then
-# differ by two steps of float16, which is more than ONNX allows. They do not count as passing.
-ROUNDED_OTHERWISE = {"test_attention_4d_causal_fp16", "test_attention_4d_causal_fp16_expanded"}
 
 
 def arrays(values):
@@ -35,7 +32,6 @@ def run_case(case):
             else:
                 # ONNX's own runner allows bfloat16 as much.
                 rtol = max(case.rtol, 2**-6) if got.dtype.name == "bfloat16" else case.rtol
-                rtol = 2**-9 if case.name in ROUNDED_OTHERWISE else rtol
                 np.testing.assert_allclose(got.astype(float), want.astype(float), rtol, case.atol)
 
 
@@ -56,7 +52,8 @@ def test_every_case_passes_or_is_refused():
         except Exception as error:
             wrong.append(f"{case.name}: {error!r:.300}")
     assert not wrong, "\n".join(wrong)
+    pinned = set(PINNED.read_text().split())
+    assert not refused & pinned
+    assert len(passed & pinned) >= 1300
     if os.environ.get("ARMNN_PY_PIN"):
-        PINNED.write_text("".join(f"{name}\n" for name in sorted(passed - ROUNDED_OTHERWISE)))
-    assert passed
-    assert not refused & set(PINNED.read_text().split())
+        PINNED.write_text("".join(f"{name}\n" for name in sorted(passed)))

@@ -55,5 +55,5 @@ def _fused(chain: Sequence[Layer]) -> Layer:
         return chain[0]
     inputs = _inputs(chain)
     values = [*inputs, *(layer.outputs[0] for layer in chain)]
-    links = tuple(Link(layer.params, tuple(map(values.index, layer.inputs))) for layer in chain)
+    links = tuple(Link(layer.params, tuple(map(values.index, layer.inputs)), layer.name) for layer in chain)
     return dataclasses.replace(chain[-1], params=ElementwiseChainDescriptor(links=links), inputs=inputs)

@@ -25,7 +25,7 @@ from armnn_py.importers.onnx.functions import (
 )
 from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
 from armnn_py.importers.onnx.parsing import parse
-from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info
+from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info, with_declared_names
 from armnn_py.importers.onnx.stored import data_type_of as data_type_of
 from armnn_py.tensor.dimensions import unknown
 
@@ -55,6 +55,7 @@ def import_onnx(content: bytes, path: Path | None) -> Network:
         raise kind(f"the model cannot be loaded:\n  {error}") from None
     for value, tensor in zip(graph.output, results):
         network.add_output(value.name, tensor)
+        network._described[value.name] = with_declared_names(tensor.info, value)
     network._names = scope.computed()
     return network
 

@@ -13,18 +13,28 @@ from armnn_py.workloads.core.indexed import INDEX_TYPES, checked_indices
 from armnn_py.workloads.gather_nd import GatherNdDescriptor, ScatterNdDescriptor, infer_scatter
 from armnn_py.workloads.numpy_function import NumPyDescriptor
 
-_REDUCTIONS = {"none": None, "add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+_REDUCTIONS = {"none": None, "add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum, "mean": np.add}
 
 
-def _reduction(name: str) -> np.ufunc | None:
+def _check_reduction(name: str) -> None:
     if name not in _REDUCTIONS:
         raise UnsupportedError(f"reduction is {name!r}; supported: {', '.join(_REDUCTIONS)}")
-    return _REDUCTIONS[name]
 
 
-def _scattered(data: Array, coordinates: Any, updates: Array, combine: np.ufunc | None) -> Array:
+def _averaged(data: Array, coordinates: Any, updates: Array) -> Array:
+    """The sums are in a type that they cannot overflow."""
+    is_float = DataType.of(data.dtype).is_float
+    wide = np.float64 if is_float else object
+    totals = _scattered(data.astype(wide), coordinates, updates.astype(wide), "add")
+    counts = _scattered(np.ones(data.shape, wide), coordinates, np.ones(updates.shape, wide), "add")
+    return np.asarray(totals / counts if is_float else totals // counts).astype(data.dtype)
+
+
+def _scattered(data: Array, coordinates: Any, updates: Array, reduction: str) -> Array:
     """The updates are applied one by one, in order."""
-    result = data.copy()
+    if reduction == "mean":
+        return _averaged(data, coordinates, updates)
+    result, combine = data.copy(), _REDUCTIONS[reduction]
     if combine is None:
         result[coordinates] = updates
     elif combine in (np.maximum, np.minimum) and DataType.of(data.dtype).is_float:
@@ -74,7 +84,8 @@ def gather_elements(node: Node, x: Tensor, indices: Tensor, *, axis: int = 0) ->
 def scatter_elements(
     node: Node, x: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0, reduction: str = "none"
 ) -> Tensor:
-    [axis], combine = normalized_axes([axis], x.info.rank), _reduction(reduction)
+    _check_reduction(reduction)
+    [axis] = normalized_axes([axis], x.info.rank)
 
     def infer(data: TensorInfo, indices: TensorInfo, updates: TensorInfo) -> list[TensorInfo]:
         _check_elements(data, indices, axis)
@@ -83,20 +94,21 @@ def scatter_elements(
         return [data.with_shape(data.shape)]
 
     def compute(data: Array, indices: Array, updates: Array) -> list[Array]:
-        return [_scattered(data, _element_coordinates(data, indices, axis), updates, combine)]
+        return [_scattered(data, _element_coordinates(data, indices, axis), updates, reduction)]
 
     return node.add(NumPyDescriptor(infer=infer, compute=compute), x, indices, updates)
 
 
 @imports("ScatterND")
 def scatter_nd(node: Node, x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = "none") -> Tensor:
-    params, combine = ScatterNdDescriptor(), _reduction(reduction)
-    if combine is None:
+    _check_reduction(reduction)
+    params = ScatterNdDescriptor()
+    if reduction == "none":
         return node.add(params, x, indices, updates)
 
     def compute(data: Array, indices: Array, updates: Array) -> list[Array]:
         coordinates = np.moveaxis(checked_indices(indices, data.shape[: indices.shape[-1]]), -1, 0)
-        return [_scattered(data, tuple(coordinates), updates, combine)]
+        return [_scattered(data, tuple(coordinates), updates, reduction)]
 
     return node.add(NumPyDescriptor(infer=lambda *xs: infer_scatter(params, xs), compute=compute), x, indices, updates)
 

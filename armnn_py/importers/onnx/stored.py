@@ -26,6 +26,17 @@ def declared_info(value: onnx.ValueInfoProto) -> TensorInfo:
     return TensorInfo(map(_size, declared.shape.dim), data_type_of(declared.elem_type))
 
 
+def with_declared_names(inferred: TensorInfo, value: onnx.ValueInfoProto) -> TensorInfo:
+    """Takes the file's name for each size that is no formula of the inputs'. Its numbers are too often stale."""
+    names = [size.dim_param for size in value.type.tensor_type.shape.dim]
+    if len(names) != inferred.rank or is_known(*inferred.shape):
+        return inferred
+    return inferred.with_shape(
+        named(name) if name.strip("?") and {"?", "["} & set(repr(size)) else size
+        for size, name in zip(inferred.shape, names)
+    )
+
+
 def _size(size: onnx.TensorShapeProto.Dimension) -> int:
     """Exporters write an unknown size as nothing, as -1 or as "?"."""
     if size.HasField("dim_value") and size.dim_value >= 0:

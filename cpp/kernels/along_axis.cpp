@@ -75,7 +75,7 @@ void reduce(Lines lines, Reduction reduction, const float* input, float* output)
 
 void find_extreme(Lines lines, bool largest, bool last, const float* input, std::int64_t* output) {
   const float sign = largest ? 1 : -1, direction = last ? 1 : -1;
-  float peaks[Lines::most], found[Lines::most];
+  float peaks[Lines::most], found[Lines::most] = {};
   find_peaks(lines, sign, input, peaks);
   for (Size line = 0; line < lines.count; ++line) output[line] = -1;
   // Positions inside a chunk are exact as floats.
@@ -84,8 +84,13 @@ void find_extreme(Lines lines, bool largest, bool last, const float* input, std:
       const Float x = at.read(input + start * lines.step) * sign;
       return select((x == at.of(peaks)) | is_nan(x), at.positions() * direction, -infinity);
     });
+    std::int32_t positions[Lines::most];
+    for (Size line = 0; line < lines.count; line += width) {
+      const Float position = load(found + line);
+      store(positions + line, truncate_to_int(select(position == -infinity, -1.0f, abs(position))));
+    }
     for (Size line = 0; line < lines.count; ++line) {
-      if (found[line] > -infinity && (last || output[line] < 0)) output[line] = start + Size(found[line] * direction);
+      output[line] = (positions[line] >= 0) & (last | (output[line] < 0)) ? start + positions[line] : output[line];
     }
   });
 }

@@ -9,20 +9,25 @@
 
 namespace armnn_py::ARMNN_ISA {
 
+// What `is_exact` gives the same result in any order.
 struct Add {
+  static constexpr bool is_exact = false;
   static constexpr float identity = -0.0f;
   ARMNN_INLINE Float operator()(Float a, Float b) const { return a + b; }
 };
 struct Multiply {
+  static constexpr bool is_exact = false;
   static constexpr float identity = 1;
   ARMNN_INLINE Float operator()(Float a, Float b) const { return a * b; }
 };
 struct Maximum {
+  static constexpr bool is_exact = true;
   static constexpr float identity = -infinity;
   ARMNN_INLINE Float operator()(Float a, Float b) const { return max(a, b); }
 };
 // For where neither NaN nor the sign of a zero can reach the result.
 struct QuickMaximum {
+  static constexpr bool is_exact = true;
   static constexpr float identity = -infinity;
   ARMNN_INLINE Float operator()(Float a, Float b) const { return at_least(a, b); }
 };
@@ -89,18 +94,26 @@ ARMNN_INLINE void fold_rows(Lines lines, float* results, Term term) {
 }
 
 template <class Combine, class Term>
-ARMNN_INLINE void fold_columns(Lines lines, float* results, Term term) {
+__attribute__((flatten)) ARMNN_INLINE void fold_columns(Lines lines, float* results, Term term) {
   const Combine combine;
-  alignas(64) float parts[logical_lanes][Lines::most];
-  for (Size i = 0; i < lines.length; ++i) {
-    float* part = parts[i % logical_lanes];
-    for_each_vector(lines.count, [&](Size line, auto lanes) {
-      const Float value = term(in_columns(lines, line, i, lanes));
-      store(part + line, i < logical_lanes ? value : combine(load(part + line), value));
-    });
+  constexpr Size part_count = Combine::is_exact ? 1 : logical_lanes, visit = 4 * part_count;
+  alignas(64) float parts[part_count][Lines::most];
+  // A part takes up to four terms each time that it is loaded and stored.
+  for (Size start = 0; start < lines.length; start += visit) {
+    for (Size first = start; first < smaller(start + part_count, lines.length); ++first) {
+      float* part = parts[first - start];
+      const Size end = smaller(start + visit, lines.length);
+      for_each_vector(lines.count, [&](Size line, auto lanes) {
+        Float value = term(in_columns(lines, line, first, lanes));
+        if (start > 0) value = combine(load(part + line), value);
+        for (Size i = first + part_count; i < end; i += part_count)
+          value = combine(value, term(in_columns(lines, line, i, lanes)));
+        store(part + line, value);
+      });
+    }
   }
   // Parts that a short line never reached would hold the identity, so they are left out.
-  for (Size half = logical_lanes / 2; half > 0; half /= 2) {
+  for (Size half = part_count / 2; half > 0; half /= 2) {
     for (Size i = 0; i < half && i + half < lines.length; ++i) {
       for (Size line = 0; line < lines.count; line += width) {
         store(parts[i] + line, combine(load(parts[i] + line), load(parts[i + half] + line)));

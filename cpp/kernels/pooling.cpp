@@ -15,6 +15,7 @@ template <class Body>
 ARMNN_INLINE void with_count(Size count, Body body) {
   if (count == 2) return body(Constant<2>{});
   if (count == 3) return body(Constant<3>{});
+  if (count == 5) return body(Constant<5>{});
   body(count);
 }
 
@@ -26,57 +27,74 @@ ARMNN_INLINE Float combine_taps(Count count, Tap tap) {
 }
 
 template <class Combine, bool squared>
-void merge(const float* input, const Size* __restrict offsets, Size rows, Size length, float* merged) {
-  with_count(rows, [=](auto count) {
-    for_each_vector(length, [=](Size i, auto lanes) {
-      const auto tap = [&](Size row) {
-        const Float x = load(input + offsets[row] + i, lanes);
-        return squared ? x * x : x;
-      };
-      store(merged + i, combine_taps<Combine>(count, tap), lanes);
+__attribute__((flatten)) void merge(PoolingSources sources, PoolingBand band, float nothing) {
+  const Size* offsets = sources.offsets;
+  for (Size row = 0; row < band.rows; offsets += sources.counts[row++]) {
+    float* merged = band.first + row * band.stride;
+    with_count(sources.counts[row], [=](auto count) {
+      for_each_vector(sources.length, [=](Size i, auto lanes) {
+        const auto tap = [&](Size k) {
+          const Float x = load(sources.input + offsets[k] + i, lanes);
+          return squared ? x * x : x;
+        };
+        store(merged + i, count == 0 ? nothing : combine_taps<Combine>(count, tap), lanes);
+      });
     });
-  });
-}
-
-void merge_rows(PoolingAlgorithm algorithm, const float* input, const Size* offsets, Size count, Size length,
-                float* merged) {
-  const auto kernel = algorithm == PoolingAlgorithm::max  ? merge<Maximum, false>
-                      : algorithm == PoolingAlgorithm::l2 ? merge<Add, true>
-                                                          : merge<Add, false>;
-  kernel(input, offsets, count, length, merged);
-}
-
-// finish(total, divisor) gives an output.
-template <class Combine, class Finish>
-ARMNN_INLINE void slide_with(PoolingRow windows, const float* row, float* output, Finish finish) {
-  const Size channels = windows.channels, tap_step = windows.dilation * channels;
-  with_count(windows.kernel, [=](auto count) {
-    if (windows.starts) {
-      return for_each_vector(windows.outputs * channels, [=](Size i, auto lanes) {
-        const auto adjacent = [&](Size k) { return load(row + k * tap_step + i, lanes); };
-        const auto spread = [&](Size k) { return gather(row + k * tap_step, load(windows.starts + i, lanes)); };
-        const Float total =
-            windows.stride == 1 ? combine_taps<Combine>(count, adjacent) : combine_taps<Combine>(count, spread);
-        store(output + i, finish(total, load(windows.divisors + i, lanes)), lanes);
-      });
-    }
-    for (Size pixel = 0; pixel < windows.outputs; ++pixel) {
-      const float* first = row + pixel * windows.stride * channels;
-      for_each_vector(channels, [=](Size c, auto lanes) {
-        const Float total = combine_taps<Combine>(count, [&](Size k) { return load(first + k * tap_step + c, lanes); });
-        store(output + pixel * channels + c, finish(total, windows.divisors[pixel]), lanes);
-      });
-    }
-  });
-}
-
-void slide(PoolingAlgorithm algorithm, PoolingRow windows, float divisor, const float* row, float* output) {
-  if (algorithm == PoolingAlgorithm::max) {
-    return slide_with<Maximum>(windows, row, output, [](Float total, Float) { return total; });
   }
-  slide_with<Add>(windows, row, output, [=](Float total, Float taps) {
+}
+
+void merge_rows(PoolingAlgorithm algorithm, PoolingSources sources, PoolingBand band) {
+  if (algorithm == PoolingAlgorithm::max) return merge<Maximum, false>(sources, band, -infinity);
+  (algorithm == PoolingAlgorithm::l2 ? merge<Add, true> : merge<Add, false>)(sources, band, 0);
+}
+
+// finish(total, the divisor along the width, row) gives an output.
+template <class Combine, class Finish>
+__attribute__((flatten)) void slide_with(PoolingRow windows, PoolingBand band, float* output, Finish finish) {
+  const Size channels = windows.channels, tap_step = windows.dilation * channels, length = windows.outputs * channels;
+  with_count(windows.kernel, [=](auto count) {
+    // fetch(from, i) gives a tap's elements for the outputs from i on, in a row that starts at `from`.
+    const auto along_rows = [=](auto fetch) {
+      for (Size row = 0; row < band.rows; ++row) {
+        const float* first = band.first + row * band.stride;
+        for_each_vector(length, [=](Size i, auto lanes) {
+          const Float total =
+              combine_taps<Combine>(count, [&](Size k) { return fetch(first + k * tap_step, i, lanes); });
+          store(output + row * length + i, finish(total, load(windows.divisors + i, lanes), row), lanes);
+        });
+      }
+    };
+    if (windows.starts && windows.stride == 1) {
+      return along_rows([](const float* from, Size i, auto) { return load(from + i); });
+    }
+    if (windows.starts && windows.stride == 2 && channels == 1) {
+      return along_rows([even = truncate_to_int(lane_numbers() * 2.0f)](const float* from, Size i, auto) {
+        return permute(load(from + 2 * i), load(from + 2 * i + width), even);
+      });
+    }
+    if (windows.starts) {
+      return along_rows(
+          [=](const float* from, Size i, auto lanes) { return gather(from, load(windows.starts + i, lanes)); });
+    }
+    for (Size row = 0; row < band.rows; ++row) {
+      for (Size pixel = 0; pixel < windows.outputs; ++pixel) {
+        const float* first = band.first + row * band.stride + pixel * windows.stride * channels;
+        for_each_vector(channels, [=](Size c, auto lanes) {
+          const Float total = combine_taps<Combine>(count, [&](Size k) { return load(first + k * tap_step + c); });
+          store(output + row * length + pixel * channels + c, finish(total, windows.divisors[pixel], row), lanes);
+        });
+      }
+    }
+  });
+}
+
+void slide(PoolingAlgorithm algorithm, PoolingRow windows, const float* divisors, PoolingBand band, float* output) {
+  if (algorithm == PoolingAlgorithm::max) {
+    return slide_with<Maximum>(windows, band, output, [](Float total, Float, Size) { return total; });
+  }
+  slide_with<Add>(windows, band, output, [=](Float total, Float taps, Size row) {
     if (algorithm == PoolingAlgorithm::sum) return total;
-    const Float mean = total / (taps * divisor);
+    const Float mean = total / (taps * divisors[row]);
     return algorithm == PoolingAlgorithm::l2 ? sqrt(mean) : mean;
   });
 }

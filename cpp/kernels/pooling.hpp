@@ -16,11 +16,27 @@ struct PoolingRow {
   const float* divisors;
 };
 
+// Some padded rows in scratch, one for each output row. `slack` floats after the last may be read too.
+struct PoolingBand {
+  static constexpr Size most_rows = 64, slack = 32;
+
+  float* first;
+  Size rows, stride;
+};
+
+// Row i of a band combines the next counts[i] of the input rows that start at `offsets`, which may be none.
+struct PoolingSources {
+  const float* input;
+  const Size* offsets;
+  const Size* counts;
+  Size length;
+};
+
 struct PoolingKernels {
-  // Combines `count` rows, at least one, which start at `offsets`. L2 squares the values.
-  void (*merge_rows)(PoolingAlgorithm, const float* input, const Size* offsets, Size count, Size length, float* merged);
-  // `divisor` is what the other axes contribute to a mean's.
-  void (*slide)(PoolingAlgorithm, PoolingRow, float divisor, const float* row, float* output);
+  // L2 squares the values.
+  void (*merge_rows)(PoolingAlgorithm, PoolingSources, PoolingBand);
+  // `divisors` are what the other axes contribute to the means of each row.
+  void (*slide)(PoolingAlgorithm, PoolingRow, const float* divisors, PoolingBand, float* output);
 };
 
 }  // namespace armnn_py

@@ -1,6 +1,7 @@
 #include "kernels/resample.hpp"
 
 #include <type_traits>
+#include <utility>
 
 #include "simd/simd.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 
 // Results are mostly written once, to memory that is not in the cache yet.
 constexpr Size write_ahead_bytes = 2048;
+// Short rows are written in bands of this size, a strip at a time.
+constexpr Size band_elements = 2048;
 
 template <class T>
 ARMNN_INLINE void prepare_to_write(const T* address, Size ahead_bytes = write_ahead_bytes) {
@@ -102,9 +105,9 @@ ARMNN_INLINE Float as_lanes(Float a) { return a; }
 ARMNN_INLINE Float as_lanes(Int a) { return from_bits(a); }
 
 template <Reach reach, class T>
-ARMNN_INLINE Float fetch(const LaneTaps& taps, Size tap, Size windows, const T* row) {
+ARMNN_INLINE Float fetch(const LaneTaps& taps, Size tap, const T* row) {
   const Int lanes = load(taps.lanes + tap * width);
-  const auto window = [&](int which) { return as_lanes(load(row + taps.windows[2 * windows + which])); };
+  const auto window = [&](int which) { return as_lanes(load(row + taps.windows[2 * tap + which])); };
   if constexpr (reach == Reach::short_row) return permute(as_lanes(load(row, int(taps.input_length))), lanes);
   if constexpr (reach == Reach::one_window) return permute(window(0), lanes);
   if constexpr (reach == Reach::two_windows) return permute(window(0), window(1), lanes);
@@ -120,7 +123,7 @@ void blend_lanes(const LaneTaps& table, const float* input, float* output) {
     Float sum = 0.0f;
     for (const Size end = *ends++; tap < end; ++tap) {
       const Float weight = load(taps.weights + tap * width);
-      sum = select(weight == 0.0f, sum, fma(weight, fetch<reach>(taps, tap, tap, input), sum));
+      sum = select(weight == 0.0f, sum, fma(weight, fetch<reach>(taps, tap, input), sum));
     }
     store(output + i, sum, lanes);
   });
@@ -206,17 +209,96 @@ void bilinear_pixels(const Taps& table, Size block, const RowGroups& groups) {
   });
 }
 
+// A vector of the pairs of neighbours at `starts`. On Zen 4 this is four times as fast as a gather of as many floats.
+template <int... pair>
+ARMNN_INLINE Float load_pairs(const float* row, const std::int32_t* starts, std::integer_sequence<int, pair...>) {
+  typedef double Pair __attribute__((aligned(4), may_alias));
+  typedef double Pairs __attribute__((vector_size(sizeof...(pair) * sizeof(Pair)), may_alias));
+  const Pairs pairs = {*(const Pair*)(row + starts[pair])...};
+  float lanes[sizeof pairs / sizeof(float)];
+  __builtin_memcpy(lanes, &pairs, sizeof pairs);
+  return load(lanes);
+}
+
+// What one vector of outputs takes from an input row.
 template <Reach reach>
-void bilinear_lanes(const LaneTaps& table, const RowGroups& groups) {
+struct LaneColumns {
+  Int left, right;
+  Float left_weights, right_weights;
+  const std::int32_t* windows;
+  int input_length;
+
+  LaneColumns() = default;
+  ARMNN_INLINE LaneColumns(const LaneTaps& taps, Size i)
+      : left(load(taps.lanes + 2 * i)),
+        right(load(taps.lanes + 2 * i + width)),
+        left_weights(load(taps.weights + 2 * i)),
+        right_weights(load(taps.weights + 2 * i + width)),
+        windows(reach == Reach::short_row ? nullptr
+                                          : taps.windows + (reach == Reach::gather ? i : std::uint64_t(i) / width * 2)),
+        input_length(int(taps.input_length)) {}
+
+  ARMNN_INLINE Float window(const float* row, int which) const {
+    constexpr auto pairs = std::make_integer_sequence<int, (width + 1) / 2>{};
+    if constexpr (reach == Reach::gather) return load_pairs(row, windows + which * (width / 2), pairs);
+    return reach == Reach::short_row ? load(row, input_length) : load(row + windows[which]);
+  }
+
+  ARMNN_INLINE Float operator()(const float* row) const {
+    const Float low = window(row, 0);
+    if constexpr (reach == Reach::short_row || reach == Reach::one_window) {
+      return fma(right_weights, permute(low, right), left_weights * permute(low, left));
+    }
+    const Float high = window(row, 1);
+    return fma(right_weights, permute(low, high, right), left_weights * permute(low, high, left));
+  }
+};
+
+// Goes down some groups, in a strip of `vectors`. Each group mostly starts with the row that the last one ended on.
+template <Reach reach, int vectors>
+ARMNN_INLINE void write_strip(const LaneTaps& taps, const RowGroups& band, Size start, auto lanes, Size ahead_bytes) {
+  LaneColumns<reach> columns[vectors];
+  Float upper[vectors], lower[vectors];
+  ARMNN_UNROLL
+  for (int i = 0; i < vectors; ++i) columns[i] = {taps, start + i * width}, lower[i] = 0.0f;
+  float* output = band.output + band.begin->first_output * band.output_length + start;
+  Size lower_row = -1;
+  for (const RowGroup* group = band.begin; group != band.end; ++group) {
+    ARMNN_UNROLL
+    for (int i = 0; i < vectors; ++i) {
+      upper[i] =
+          group->sources[0] == lower_row ? lower[i] : columns[i](band.input + group->sources[0] * band.input_length);
+      lower[i] = columns[i](band.input + group->sources[1] * band.input_length);
+    }
+    lower_row = group->sources[1];
+    for (int row = 0, count = group->output_count; row < count; ++row, output += band.output_length) {
+      const Float upper_weight = group->weights[row][0], lower_weight = group->weights[row][1];
+      if (!band.streams) prepare_to_write(output, ahead_bytes);
+      ARMNN_UNROLL
+      for (int i = 0; i < vectors; ++i) {
+        const Float sum = fma(lower_weight, lower[i], upper_weight * upper[i]);
+        band.streams ? stream(output + i * width, sum) : store(output + i * width, sum, lanes);
+      }
+    }
+  }
+}
+
+template <Reach reach>
+__attribute__((flatten)) void bilinear_lanes(const LaneTaps& table, const RowGroups& groups) {
+  constexpr int line = width > 1 ? 16 : 1;
   const LaneTaps taps = table;
-  for_each_group(groups, [&](const auto& writer) {
-    writer.write(0, taps.output_length, [&](const float* row, Size i, auto) {
-      const Size vector = Size(std::uint64_t(i) / width);
-      const Float left = fetch<reach>(taps, 2 * vector, vector, row),
-                  right = fetch<reach>(taps, 2 * vector + 1, vector, row);
-      return fma(load(taps.weights + 2 * i + width), right, load(taps.weights + 2 * i) * left);
-    });
-  });
+  const Size length = taps.output_length;
+  const Size usual_outputs = groups.begin[(groups.end - groups.begin) / 2].output_count;
+  const Size band_groups = larger(band_elements / larger(usual_outputs * length, 2 * taps.input_length), 1);
+  for (RowGroups band = groups; band.begin != groups.end; band.begin = band.end) {
+    band.end = band.begin + smaller(band_groups, groups.end - band.begin);
+    const Size rows = band.end[-1].first_output + band.end[-1].output_count - band.begin->first_output;
+    const Size ahead_bytes = 4 * length > write_ahead_bytes ? write_ahead_bytes / 2 : 4 * length * rows;
+    Size i = 0;
+    for (; i + line <= length; i += line) write_strip<reach, line / width>(taps, band, i, AllLanes{}, ahead_bytes);
+    for (; i < length; i += width) write_strip<reach, 1>(taps, band, i, int(smaller(length - i, width)), ahead_bytes);
+  }
+  if (groups.streams) end_streaming();
 }
 
 template <class T, Reach reach>
@@ -228,7 +310,7 @@ void pick_lanes(const LaneTaps& table, const std::int32_t* fill, const PickedRow
     const T* input = reinterpret_cast<const T*>(picked.input) + picked.rows[row] * taps.input_length;
     Size tap = 0;
     for_each_vector(taps.output_length, [&](Size i, auto lanes) {
-      Float values = fetch<reach>(taps, tap, tap, input);
+      Float values = fetch<reach>(taps, tap, input);
       if (fill) values = select(load(taps.weights + i) == 0.0f, filled, values);
       ++tap;
       prepare_to_write(output + i);

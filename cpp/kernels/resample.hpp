@@ -25,7 +25,7 @@ enum class Reach {
   short_row,    // the whole row is less than a vector: load it and permute
   one_window,   // load a vector and permute
   two_windows,  // load two and permute
-  gather,
+  gather,       // or for two taps that are neighbours, load each lane's pair by itself and permute
 };
 
 // Taps that are laid out for whole vectors of outputs. Vector v has the taps from starts[v] to before starts[v + 1],
@@ -33,8 +33,8 @@ enum class Reach {
 struct LaneTaps {
   Size input_length, output_length;
   const Size* starts;
-  const std::int32_t* windows;  // for each tap, or pair that shares them, where the two loads begin
-  const std::int32_t* lanes;    // for each tap, a vector of lanes of those windows; for a gather, indices into the row
+  const std::int32_t* windows;  // for each tap, or pair that shares them, where each of its loads begins
+  const std::int32_t* lanes;    // for each tap, a vector of lanes of those windows; without any, indices into the row
   const float* weights;         // for each tap, a vector, with 0 in the lanes that have run out of taps
 };
 

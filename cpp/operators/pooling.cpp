@@ -8,6 +8,8 @@ namespace {
 // Pixels with fewer channels would leave most of a vector empty.
 constexpr Size narrow_channels = 8;
 constexpr Size task_elements = 8192;
+// A band of this size stays in the first-level cache, and its first rows have been stored when they are read.
+constexpr Size band_elements = 2048;
 
 }  // namespace
 
@@ -56,13 +58,15 @@ Pooling::Pooling(const Target& target, PoolingAlgorithm algorithm, Size batch, s
   const Size merged_rows = product({std::min(depth_.kernel, depth_.size), std::min(height_.kernel, height_.size)});
   const double row_cycles = (double(padded_length_) * merged_rows + double(output_length) * width_.kernel) / 6;
   threads_ = threads_for(target, row_cycles * output_rows_);
-  task_rows_ = ceil_div(task_elements, padded_length_);
-  row_ = reserve<float>(padded_length_, threads_);
-  offsets_ = reserve<Size>(merged_rows, threads_);
+  band_rows_ = std::min(ceil_div(band_elements, padded_length_), PoolingBand::most_rows);
+  task_rows_ = round_up(ceil_div(task_elements, padded_length_), band_rows_);
+  band_ = reserve<float>(sum({product({band_rows_, padded_length_}), PoolingBand::slack}), threads_);
+  offsets_ = reserve<Size>(product({band_rows_, merged_rows}), threads_);
 }
 
 void Pooling::pool_rows(const Call& call, Size first, Size end, int worker) const {
   const Size length = width_.size * channels_, output_length = width_.outputs() * channels_;
+  const Size line_step = std::min(height_.dilation, height_.size) * length;
   const bool narrow = !starts_.empty();
   const PoolingRow windows{width_.outputs(),
                            channels_,
@@ -72,31 +76,33 @@ void Pooling::pool_rows(const Call& call, Size first, Size end, int worker) cons
                            narrow ? starts_.data() : nullptr,
                            narrow ? divisors_.data() : width_.divisors.data()};
   const float padding = algorithm_ == PoolingAlgorithm::max ? -std::numeric_limits<float>::infinity() : 0.0f;
-  float* row = row_.of(call, worker);
-  float* inside = row + width_.before * channels_;
-  std::fill(row, inside, padding);
-  std::fill(inside + length, row + padded_length_, padding);
+  float* band = band_.of(call, worker);
+  const Size before = width_.before * channels_;
+  for (float* row = band; row < band + band_rows_ * padded_length_; row += padded_length_) {
+    std::fill_n(row, before, padding);
+    std::fill(row + before + length, row + padded_length_, padding);
+  }
 
-  Size* offsets = offsets_.of(call, worker);
   Size y = first % height_.outputs(), z = first / height_.outputs() % depth_.outputs();
   Size sample = first / height_.outputs() / depth_.outputs();
-  for (Size index = first; index < end; ++index) {
-    Size count = 0;
-    for (Size i = 0; i < depth_taps_[z].count; ++i) {
-      const Size plane = sample * depth_.size + depth_taps_[z].first + i * depth_.dilation;
-      for (Size j = 0; j < height_taps_[y].count; ++j) {
-        offsets[count++] = (plane * height_.size + height_taps_[y].first + j * height_.dilation) * length;
+  for (Size start = first; start < end; start += band_rows_) {
+    const Size rows = std::min(band_rows_, end - start);
+    Size counts[PoolingBand::most_rows], *const offsets = offsets_.of(call, worker), *next = offsets;
+    float divisors[PoolingBand::most_rows];
+    for (Size row = 0; row < rows; ++row) {
+      const PoolingAxis::Taps planes = depth_taps_[z], lines = height_taps_[y];
+      for (Size i = 0; i < planes.count; ++i) {
+        const Size plane = sample * depth_.size + planes.first + i * depth_.dilation;
+        Size offset = (plane * height_.size + lines.first) * length;
+        for (Size j = lines.count; j > 0; --j, offset += line_step) *next++ = offset;
       }
+      counts[row] = planes.count * lines.count;
+      divisors[row] = depth_.divisors[z] * height_.divisors[y];
+      if (++y == height_.outputs()) y = 0, ++z;
+      if (z == depth_.outputs()) z = 0, ++sample;
     }
-    if (count > 0) {
-      kernels_.merge_rows(algorithm_, call.input(0), offsets, count, length, inside);
-    } else {
-      std::fill_n(inside, length, padding);
-    }
-    const float divisor = depth_.divisors[z] * height_.divisors[y];
-    kernels_.slide(algorithm_, windows, divisor, row, call.output(0) + index * output_length);
-    if (++y == height_.outputs()) y = 0, ++z;
-    if (z == depth_.outputs()) z = 0, ++sample;
+    kernels_.merge_rows(algorithm_, {call.input(0), offsets, counts, length}, {band + before, rows, padded_length_});
+    kernels_.slide(algorithm_, windows, divisors, {band, rows, padded_length_}, call.output(0) + start * output_length);
   }
 }
 

@@ -39,12 +39,12 @@ class Pooling final : public Operator {
   PoolingAlgorithm algorithm_;
   PoolingAxis depth_, height_, width_;
   std::vector<PoolingAxis::Taps> depth_taps_, height_taps_;
-  Size channels_, output_rows_, task_rows_, padded_length_;
+  Size channels_, output_rows_, task_rows_, band_rows_, padded_length_;
   // By output element. Only narrow pixels have them.
   std::vector<std::int32_t> starts_;
   std::vector<float> divisors_;
   int threads_;
-  Scratch<float> row_;
+  Scratch<float> band_;
   Scratch<Size> offsets_;
 };
 

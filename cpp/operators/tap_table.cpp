@@ -47,8 +47,8 @@ Size TapTable::most_taps() const {
 std::optional<LaneTable> LaneTable::make(const TapTable& table, Size block, int width, bool may_gather, int sharing) {
   if (block >= width || product({table.input_size, block}) > INT32_MAX) return {};
   LaneTable lanes(table, block, width);
-  if (!lanes.fit_windows(width, sharing) && !may_gather) return {};
-  return lanes;
+  if (lanes.fit_windows(width, sharing) || (may_gather && (sharing == 1 || lanes.fit_pairs(width)))) return lanes;
+  return {};
 }
 
 LaneTable::LaneTable(const TapTable& table, Size block, int width)
@@ -97,6 +97,19 @@ bool LaneTable::fit_windows(int width, int sharing) {
   reach_ = needs_two ? Reach::two_windows : Reach::one_window;
   lanes_ = std::move(lanes);
   windows_ = std::move(windows);
+  return true;
+}
+
+// Gives each lane a window of two elements, if that holds both of its taps.
+bool LaneTable::fit_pairs(int width) {
+  for (auto tap = lanes_.begin(); tap != lanes_.end(); tap += 2 * width) {
+    for (int lane = 0; lane < width; ++lane) {
+      const std::int32_t start = std::min(tap[lane], std::int32_t(input_length_ - 2));
+      if (tap[width + lane] > start + 1) return false;
+      windows_.push_back(start);
+      for (int side : {0, width}) tap[side + lane] += 2 * lane - start;
+    }
+  }
   return true;
 }
 

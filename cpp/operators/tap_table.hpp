@@ -57,6 +57,7 @@ class LaneTable {
  private:
   LaneTable(const TapTable& table, Size block, int width);
   bool fit_windows(int width, int sharing);
+  bool fit_pairs(int width);
 
   Reach reach_ = Reach::gather;
   Size input_length_, output_length_;

@@ -1,6 +1,7 @@
 """One module per group of benchmarks. Each registers its cases with `harness.group`."""
 
 from benchmarks import (  # noqa: F401
+    blocks,
     convolution,
     instance_norm,
     layer_norm,

@@ -1,6 +1,6 @@
-// The input and output transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), on a horizontal run of tiles.
+// The input and output transforms of Winograd's F(2x2, 3x3), F(4x4, 3x3) and F(1x4, 1x3), on a run of tiles.
 //
-// A transformed tile has (tile + 2)^2 points, each a pixel whose channels are padded to whole vectors.
+// A transformed tile has 16, 36 or 6 points, each a pixel whose channels are padded to whole vectors.
 #pragma once
 
 #include "kernels/activation.hpp"
@@ -14,7 +14,7 @@ struct WinogradPoints {
 };
 
 struct WinogradInput {
-  const float* const* pixels;  // tile + 2 rows of them, `pitch` apart
+  const float* const* pixels;  // a row of them for each row of points, `pitch` apart
   Size pitch, tiles;
   WinogradPoints points;
 };
@@ -23,7 +23,7 @@ struct WinogradOutput {
   WinogradPoints points;
   Size rows, columns;  // of pixels; the last tiles may reach beyond them
   float* output;
-  Size row_stride;
+  Size row_stride, column_stride;
   const float* bias;
   const float* residual;
   Activation activation;
@@ -35,7 +35,7 @@ struct WinogradKernels {
     void (*output)(const WinogradOutput&);
   };
   Size lanes;
-  Transforms two, four;
+  Transforms two, four, line;
 };
 
 }  // namespace armnn_py

@@ -17,6 +17,11 @@ struct Epilogue {
   Activation activation;
 };
 
+// So few channels leave half of an AVX-512 vector empty, and AVX2's kernels give the same bits sooner.
+inline Target narrowed(const Target& target, Size channels) {
+  return {target.isa == Isa::avx512 && channels <= 8 ? Isa::avx2 : target.isa, target.threads};
+}
+
 class Convolution : public Operator {
  protected:
   // `weights` is the size of the packed weights.
@@ -35,7 +40,8 @@ class Convolution : public Operator {
 std::shared_ptr<Operator> make_direct_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
 // One input channel for each output channel. The weights are one matrix in panels, with a row for each tap.
 std::shared_ptr<Operator> make_depthwise_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
-// 3x3, for output tiles of side 2 or 4. The weights are transformed: a matrix in panels for each point of a tile.
+// For output tiles of side 2 or 4, or of 1x4 if the kernel has one row.
+// The weights are transformed: a matrix in panels for each point of a tile.
 std::shared_ptr<Operator> make_winograd_convolution(const Target&, const ConvolutionGeometry&, Epilogue, Size tile);
 
 }  // namespace armnn_py

@@ -17,7 +17,7 @@ class DepthwiseConvolution final : public Convolution {
   DepthwiseConvolution(const Target& target, const ConvolutionGeometry& shape, Epilogue epilogue)
       : Convolution(target, shape, product({round_up(shape.output_channels, panel_width), shape.taps()}), epilogue,
                     double(shape.output_pixels()) * double(shape.output_channels) * double(shape.taps()) / 16),
-        kernels_(kernels_for<ConvolutionKernels>(target)) {
+        kernels_(kernels_for<ConvolutionKernels>(narrowed(target, shape.groups))) {
     require(shape.input_channels == shape.groups && shape.output_channels == shape.groups, "it is not depthwise");
     variant = "depthwise";
     const Size columns = shape.width.outputs(), slices = shape.batch * shape.depth.outputs();

@@ -54,7 +54,8 @@ class DirectConvolution : public Convolution {
 class GemmConvolution final : public DirectConvolution {
  public:
   GemmConvolution(const Target& target, const ConvolutionGeometry& shape, Epilogue epilogue)
-      : DirectConvolution(target, shape, epilogue, 336), kernels_(kernels_for<GemmKernels>(target)) {
+      : DirectConvolution(target, shape, epilogue, 336),
+        kernels_(kernels_for<GemmKernels>(narrowed(target, shape.output_channels / shape.groups))) {
     variant = "gemm";
     const auto& [batch, depth, height, width, channels, output_channels, groups] = shape;
     // Where there are too few patches for the threads, they share out the output channels too.

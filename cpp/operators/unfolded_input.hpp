@@ -1,4 +1,4 @@
-// Makes a larger or strided kernel a dense 3x3 one over more channels, which Winograd can then run.
+// Makes a larger or strided kernel one of 3x3 or 1x3 over more channels, which Winograd can then run.
 //
 // Along each axis, tap (stride * a + start) becomes tap a of a copy of the input that begins at `start` and takes every
 // stride-th pixel. The copies lie side by side as channels. A kernel of 9 has the starts 0, 3, 6; one of 7 with stride
@@ -23,9 +23,10 @@ class UnfoldedInput {
   Size pixel_stride() const { return round_up(channels() + piece - 1, 16); }
   Size line_size(Size pixels) const { return product({span(pixels), shape_.input_channels}) + piece; }
 
-  // Writes `count` pixels of row `y`, from `first` on. `line` is scratch.
+  // Writes `count` pixels of row `y`, one dilation apart from `first` on. `line` is scratch.
   void write_row(const float* input, Size sample, Size y, Size first, Size count, float* line, float* output) const {
-    const Size channels = shape_.input_channels, step = shape_.width.stride * channels, stride = pixel_stride();
+    const Size channels = shape_.input_channels, step = shape_.width.stride * shape_.width.dilation * channels,
+               stride = pixel_stride();
     for (const Size top : tops_) {
       const float* row = shape_.input_row(input, sample, 0, y * shape_.height.stride + top);
       shape_.copy_pixels(row, first * shape_.width.stride, span(count), line);
@@ -47,12 +48,14 @@ class UnfoldedInput {
   static std::vector<Size> starts(const ConvolutionAxis& axis) {
     std::vector<Size> result;
     for (Size tap = 0; tap < axis.kernel; ++tap) {
-      if (tap / axis.stride % 3 == 0) result.push_back(tap);
+      if (tap / axis.stride % 3 == 0) result.push_back(tap * axis.dilation);
     }
     return result;
   }
 
-  Size span(Size pixels) const { return (pixels - 1) * shape_.width.stride + lefts_.back() + 1; }
+  Size span(Size pixels) const {
+    return (pixels - 1) * shape_.width.stride * shape_.width.dilation + lefts_.back() + 1;
+  }
 
   const ConvolutionGeometry& shape_;
   std::vector<Size> tops_, lefts_;

@@ -3,38 +3,37 @@
 #include "kernels/winograd.hpp"
 #include "operators/convolution.hpp"
 #include "operators/unfolded_input.hpp"
+#include "operators/winograd_tiles.hpp"
 
 namespace armnn_py {
 namespace {
 
 // What a block's points may take of the second-level cache: beside the weights if those fit too, else nearly all.
 constexpr Size cached_weights = 160 * 1024, block_beside_weights = 32 * 1024, block_alone = 240 * 1024;
-// The unfolded input is made for tiles of so many channels in all, which stay in the first-level cache.
-constexpr Size window_channels = 192;
+// The unfolded input is made in pieces of this size, which stay in the first-level cache.
+constexpr Size window_elements = 6 * 1024;
 
 class WinogradConvolution final : public Convolution {
  public:
   WinogradConvolution(const Target& target, const ConvolutionGeometry& shape, Epilogue epilogue, Size tile)
-      : Convolution(target, shape, product({(tile + 2) * (tile + 2), matrix_size(shape)}), epilogue,
-                    double(shape.output_pixels()) * double(matrix_size(shape)) / 8),
-        gemm_(kernels_for<GemmKernels>(target)),
-        transforms_(tile == 2 ? kernels_for<WinogradKernels>(target).two : kernels_for<WinogradKernels>(target).four),
+      : Convolution(target, shape, product({WinogradTiles(shape, tile).points, matrix_size(shape)}), epilogue,
+                    double(shape.output_pixels()) * double(matrix_size(shape)) / 10),
+        gemm_(kernels_for<GemmKernels>(narrowed(target, shape.output_channels))),
         unfolded_(shape_),
-        tile_(tile),
-        points_((tile + 2) * (tile + 2)),
-        across_(ceil_div(shape.width.outputs(), tile)),
-        down_(ceil_div(shape.height.outputs(), tile)),
-        tiles_(shape.batch * down_ * across_),
+        tiles_(shape, tile),
+        points_(tiles_.points),
         depth_(unfolded_.channels()),
         matrix_size_(matrix_size(shape)),
         zeros_(shape.input_channels) {
-    variant = tile == 2 ? "winograd_2x2" : "winograd_4x4";
-    const Size lanes = kernels_for<WinogradKernels>(target).lanes;
-    columns_ = round_up(shape.output_channels, lanes);
+    const auto& [lanes, two, four, line] = kernels_for<WinogradKernels>(target);
+    require(tile == 4 || tiles_.down.side > 1, "a Winograd tile of one row has 4 columns");
+    transforms_ = tile == 2 ? two : tiles_.down.side == 1 ? line : four;
+    variant = "winograd_" + std::to_string(tiles_.down.side) + "x" + std::to_string(tile);
+    columns_ = round_up(shape.output_channels, std::min<Size>(lanes, 8));
     point_stride_ = round_up(std::max(depth_, columns_), lanes);
     const bool weights_stay = points_ * matrix_size_ <= cached_weights;
     const Size fitting = (weights_stay ? block_beside_weights : block_alone) / (points_ * point_stride_);
-    Size blocks = ceil_div(tiles_, std::max<Size>(fitting, weights_stay ? 24 : 48));
+    Size blocks = ceil_div(tiles_.count, std::max<Size>(fitting, weights_stay ? 24 : 48));
     // With few blocks, threads share each one, and so each reads only its part of the weights.
     if (blocks >= 2 * threads_ || blocks % threads_ == 0 || weights_stay) {
       block_threads_ = threads_;
@@ -42,8 +41,8 @@ class WinogradConvolution final : public Convolution {
     } else {
       point_threads_ = threads_;
     }
-    fetches_ = weights_stay && input_bytes[0] > (4 << 20) && !unfolded_.is_needed();
-    block_tiles_ = ceil_div(tiles_, blocks);
+    fetches_ = weights_stay && input_bytes[0] > (4 << 20) && !unfolded_.is_needed() && tiles_.across.step == 1;
+    block_tiles_ = ceil_div(tiles_.count, blocks);
     if (blocks > 4) block_tiles_ = round_up(block_tiles_, columns_ > 48 ? 6 : 8);
     // In turn, each product overwrites the operand of the one before. Side by side they cannot.
     operand_start_ = point_threads_ == 1 ? 1 : points_;
@@ -51,19 +50,20 @@ class WinogradConvolution final : public Convolution {
     tile_stride_ = (ceil_div(product({operand_start_ + points_, point_stride_}), 16) | 1) * 16;
     buffer_ = reserve<float>(product({block_tiles_, tile_stride_}), block_threads_);
 
-    run_tiles_ = std::min(across_, unfolded_.is_needed() ? ceil_div(window_channels, depth_) : block_tiles_);
+    run_tiles_ =
+        std::min(block_tiles_, unfolded_.is_needed() ? ceil_div(window_elements, points_ * depth_) : block_tiles_);
     pitch_ = run_tiles_ * tile + 2;
-    pixels_ = reserve<const float*>((tile + 2) * pitch_, threads_);
+    pixels_ = reserve<const float*>(tiles_.down.points * pitch_, threads_);
     if (unfolded_.is_needed()) {
       variant += "_unfolded";
       line_ = reserve<float>(unfolded_.line_size(pitch_), threads_);
-      window_ = reserve<float>(product({tile + 2, pitch_, unfolded_.pixel_stride()}), threads_);
+      window_ = reserve<float>(product({tiles_.down.points, pitch_, unfolded_.pixel_stride()}), threads_);
     }
   }
 
   Failure run(const Call& call) const override {
-    parallel_for(block_threads_, ceil_div(tiles_, block_tiles_), [&](Size block, int worker) {
-      const Size first = block * block_tiles_, count = std::min(block_tiles_, tiles_ - first);
+    parallel_for(block_threads_, ceil_div(tiles_.count, block_tiles_), [&](Size block, int worker) {
+      const Size first = block * block_tiles_, count = std::min(block_tiles_, tiles_.count - first);
       float *products = buffer_.of(call, worker), *operands = products + operand_start_ * point_stride_;
       // Only one of the two levels has several threads, so their numbers add up to a worker's own.
       for_each_run(first, count, [&](Size tile, Size tiles, int helper) {
@@ -95,67 +95,72 @@ class WinogradConvolution final : public Convolution {
     return product({UnfoldedInput(shape).channels(), round_up(shape.output_channels, panel_width)});
   }
 
-  // Calls body(tile, tiles, worker) for each part of a block that lies in one row of tiles.
+  // Calls body(tile, tiles, worker) for each part of a block that lies in one line of tiles.
   template <class Body>
   void for_each_run(Size first, Size count, const Body& body) const {
-    const Size top = first / across_;
-    parallel_for(point_threads_, ceil_div(first + count, across_) - top, [&](Size row, int worker) {
-      const Size begin = std::max(first, (top + row) * across_);
-      body(begin, std::min(first + count, (top + row + 1) * across_) - begin, worker);
+    const Size across = tiles_.across.tiles, top = first / across;
+    parallel_for(point_threads_, ceil_div(first + count, across) - top, [&](Size line, int worker) {
+      const Size begin = std::max(first, (top + line) * across);
+      body(begin, std::min(first + count, (top + line + 1) * across) - begin, worker);
     });
-  }
-
-  struct Corner {
-    Size sample, top, left;
-  };
-  Corner corner_of(Size tile) const {
-    return {tile / across_ / down_, tile / across_ % down_ * tile_, tile % across_ * tile_};
   }
 
   // While a block is multiplied, the new input rows of the block at `tile` come from memory, a share for each point.
   void fetch_share(const Call& call, Size tile, Size point) const {
-    const auto [sample, top, left] = corner_of(std::min(tile, tiles_ - 1));
-    const float* row = shape_.input_row(call.input(0), sample, 0, top + 2 + point % tile_);
-    const Size share = block_tiles_ * tile_ * depth_ / (points_ / tile_), start = left * depth_ + point / tile_ * share;
+    const auto [sample, top, left] = tiles_.corner_of(std::min(tile, tiles_.count - 1));
+    const Size rows = tiles_.down.side, share = block_tiles_ * tiles_.across.side * depth_ / (points_ / rows);
+    const float* row = shape_.input_row(call.input(0), sample, 0, top + tiles_.down.points - rows + point % rows);
+    const Size start = left * depth_ + point / rows * share;
     const Size end = std::min(start + share, shape_.width.source.input_size * depth_);
     for (Size i = start; row && i < end; i += cache_line / 4) __builtin_prefetch(row + i, 0, 2);
   }
 
   void transform_input(const Call& call, int worker, Size tile, Size tiles, float* points) const {
-    const auto [sample, top, left] = corner_of(tile);
-    const Size count = tiles * tile_ + 2;
-    for (Size y = 0; y < tile_ + 2; ++y) {
-      const float** pixels = pixels_.of(call, worker) + y * pitch_;
+    const auto [sample, top, left] = tiles_.corner_of(tile);
+    const Size count = tiles * tiles_.across.side + 2, step = tiles_.across.step;
+    for (Size i = 0; i < tiles_.down.points; ++i) {
+      const float** pixels = pixels_.of(call, worker) + i * pitch_;
+      const Size y = top + i * tiles_.down.step;
       if (unfolded_.is_needed()) {
         const Size stride = unfolded_.pixel_stride();
-        float* row = window_.of(call, worker) + y * pitch_ * stride;
-        unfolded_.write_row(call.input(0), sample, top + y, left, count, line_.of(call, worker), row);
+        float* row = window_.of(call, worker) + i * pitch_ * stride;
+        unfolded_.write_row(call.input(0), sample, y, left, count, line_.of(call, worker), row);
         for (Size x = 0; x < count; ++x) pixels[x] = row + x * stride;
+      } else if (const float* row = shape_.input_row(call.input(0), sample, 0, y); step == 1) {
+        shape_.point_at_pixels(row, left, count, zeros_.data(), pixels);
       } else {
-        shape_.point_at_pixels(shape_.input_row(call.input(0), sample, 0, top + y), left, count, zeros_.data(), pixels);
+        for (Size x = 0; x < count; ++x) {
+          const Size index = shape_.width.source.at(left + x * step);
+          pixels[x] = row && index != IndexTable::outside ? row + index * depth_ : zeros_.data();
+        }
       }
     }
     transforms_.input({pixels_.of(call, worker), pitch_, tiles, {points, tile_stride_, point_stride_, depth_}});
   }
 
   void transform_output(const Call& call, Size tile, Size tiles, float* points) const {
-    const Size rows = shape_.height.outputs(), columns = shape_.width.outputs(), channels = shape_.output_channels;
-    const auto [sample, top, left] = corner_of(tile);
-    const Size offset = ((sample * rows + top) * columns + left) * channels;
+    const auto& [down, across, count, tile_points] = tiles_;
+    const auto [sample, top, left] = tiles_.corner_of(tile);
+    const Size rows = down.outputs_from(top, 1), columns = across.outputs_from(left, tiles);
+    if (rows == 0 || columns == 0) return;
+    const Size channels = shape_.output_channels;
+    const Size offset = ((sample * down.outputs + top) * across.outputs + left) * channels;
     transforms_.output({.points = {points, tile_stride_, point_stride_, channels},
-                        .rows = std::min(tile_, rows - top),
-                        .columns = std::min(tiles * tile_, columns - left),
+                        .rows = rows,
+                        .columns = columns,
                         .output = call.output(0) + offset,
-                        .row_stride = columns * channels,
+                        .row_stride = down.step * across.outputs * channels,
+                        .column_stride = across.step * channels,
                         .bias = call.input(2),
                         .residual = residual_at(call, offset),
                         .activation = epilogue_.activation});
   }
 
   const GemmKernels& gemm_;
-  const WinogradKernels::Transforms& transforms_;
+  WinogradKernels::Transforms transforms_;
   const UnfoldedInput unfolded_;
-  Size tile_, points_, across_, down_, tiles_, depth_, matrix_size_, columns_;
+  const WinogradTiles tiles_;
+  Size points_, depth_, matrix_size_, columns_;
   std::vector<float> zeros_;
   int block_threads_ = 1, point_threads_ = 1;
   bool fetches_;
@@ -171,7 +176,7 @@ std::shared_ptr<Operator> make_winograd_convolution(const Target& target, const 
   shape.check();
   require(tile == 2 || tile == 4, "a Winograd tile has side 2 or 4");
   require(shape.groups == 1 && shape.depth.source.size() == 1, "Winograd needs two dimensions and one group");
-  require(shape.height.dilation == 1 && shape.width.dilation == 1, "Winograd takes no dilation");
+  require(shape.width.kernel > 1, "Winograd needs several taps along a row");
   return std::make_shared<WinogradConvolution>(target, shape, epilogue, tile);
 }
 

@@ -115,12 +115,18 @@ def test_winograd(algorithm, sizes, channels, filters, fields):
         ((11, 38), 3, (9, 9), {"padding": 4, "padding_mode": "reflect"}),
         ((23, 22), 6, (7, 7), {"padding": 3, "strides": 2, "data_layout": "NCHW"}),
         ((8, 7), 9, (5, 6), {"padding": "same", "residual": True, "activation": "relu"}),
+        ((15, 21), 17, (3, 3), {"padding": (2, 3), "dilations": (2, 3), "residual": True, "activation": "tanh"}),
+        ((16, 30), 5, (5, 7), {"padding": "same", "dilations": 2, "strides": (1, 2)}),
+        ((35,), 48, (3,), {"padding": 1, "data_layout": "NCHW"}),
+        ((61,), 20, (11,), {"padding": 10, "dilations": 2, "activation": "tanh"}),
+        ((20, 1), 40, (6, 1), {}),
+        ((3, 21), 40, (1, 6), {"padding": 1, "strides": (2, 1)}),
     ],
 )
-def test_larger_kernels_are_unfolded_for_winograd(sizes, channels, kernel, fields):
+def test_other_kernels_go_to_winograd_too(sizes, channels, kernel, fields):
     with ann.Profiler() as profiler:
-        check_layer(sizes, channels, 32, kernel, batch=2, **fields)
-    assert any("unfolded" in event.kernel for event in profiler.events)
+        check_layer(sizes, channels, 48, kernel, batch=2, **fields)
+    assert any("winograd_" in event.kernel for event in profiler.events)
 
 
 @pytest.mark.parametrize(

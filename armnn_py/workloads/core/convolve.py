@@ -61,10 +61,12 @@ def repeated_for_multiplier(program: ProgramBuilder, data: Slot, groups: int, fi
 
 
 def geometry_of(data: TensorInfo, axes: Sequence[Axis], filters: int, groups: int) -> _native.ConvolutionGeometry:
-    (batch, *sizes, channels), missing = data.shape, 3 - len(axes)
+    batch, *sizes, channels = data.shape
+    # Axes of one position go in front, which leaves the kernels their longest rows.
+    real = [(size, axis) for size, axis in zip(sizes, axes) if size != 1 or axis.source.tolist() != [0]]
     depth, height, width = (
         _native.ConvolutionAxis(_native.IndexTable(size, axis.source), *axis[1:])
-        for size, axis in zip([1] * missing + sizes, [Axis(np.arange(1))] * missing + list(axes))
+        for size, axis in [(1, Axis(np.arange(1)))] * (3 - len(real)) + real
     )
     return _native.ConvolutionGeometry(batch, depth, height, width, channels, filters, groups)
 

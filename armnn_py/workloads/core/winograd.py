@@ -10,18 +10,27 @@ from armnn_py.tensor import Array, DataLayout, TensorInfo
 from armnn_py.tensor.winograd import WinogradFormat
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 from armnn_py.workloads.core.remap import OUTSIDE, remap
-from armnn_py.workloads.core.reorder import reorder, reordered
+from armnn_py.workloads.core.reorder import reordered
 from armnn_py.workloads.core.steps import transposed
 from armnn_py.workloads.core.window import WindowAxis
 
 
 def is_plain(axes: Sequence[WindowAxis]) -> bool:
-    """Any other kernel is unfolded into such a one, as cpp/operators/unfolded_input.hpp explains."""
+    """Only such a layer can be forced to use Winograd, or be given weights in a Winograd format."""
     return [(axis.kernel, axis.stride, axis.dilation) for axis in axes] == [(3, 1, 1)] * 2
 
 
+def _plane(axes: Sequence[WindowAxis]) -> list[WindowAxis]:
+    """The axes as `convolve` hands them on: without those of one position, but at least two."""
+    real = [axis for axis in axes if axis.size + axis.before + axis.after != 1 or axis.size != 1]
+    return [WindowAxis(size=1, kernel=1, stride=1, dilation=1, before=0, after=0)] * (2 - len(real)) + real
+
+
 def _unfolded_taps(axis: WindowAxis) -> Array:
-    """For each of the three taps and each copy of the input, the kernel's own tap."""
+    """The kernel's own tap, for each of three taps and each copy of the input: see cpp/operators/unfolded_input.hpp."""
+    if axis.kernel == 1:
+        # The last point of a tile is the last tap alone, so the last row of points is the transform along the row.
+        return np.array([[OUTSIDE], [OUTSIDE], [0]])
     starts = [tap for tap in range(axis.kernel) if tap // axis.stride % 3 == 0]
     taps = np.add.outer(np.arange(3) * axis.stride, starts)
     return np.where(taps < axis.kernel, taps, OUTSIDE)
@@ -36,7 +45,8 @@ def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
 
     The costs are cycles on a nominal core. They are constants, since the choice sets bits.
     """
-    if len(axes) != 2 or any(axis.dilation > 1 or axis.kernel < 3 for axis in axes):
+    axes = _plane(axes)
+    if len(axes) > 2 or axes[0].kernel == 2 or axes[1].kernel < 3:
         return 0
 
     def product(rows: int, weights: int) -> int:
@@ -46,9 +56,11 @@ def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
     pixels, taps = math.prod(axis.outputs for axis in axes), math.prod(axis.kernel for axis in axes)
     costs = {0: product(pixels, taps * inputs * min(_whole_panels(outputs), outputs + 4))}
     depth, width = inputs * math.prod(_unfolded_taps(axis).shape[1] for axis in axes), _whole_panels(outputs)
-    moved = _whole_panels(depth) * (1 if is_plain(axes) else 2) + width
-    for tile in (2, 4):
-        tiles, points = math.prod(-(-axis.outputs // tile) for axis in axes), (tile + 2) ** 2
+    moved = _whole_panels(depth) * (1 if depth == inputs else 2) + width
+    for tile in (2, 4) if axes[0].kernel > 1 else (4,):
+        sides = [tile if axis.kernel > 1 else 1 for axis in axes]
+        tiles = math.prod(axis.dilation * -(-axis.outputs // (axis.dilation * side)) for axis, side in zip(axes, sides))
+        points = math.prod(side + 2 for side in sides if side > 1)
         costs[tile] = product(tiles, points * depth * width) + tiles * points * moved // 4
     return min(costs, key=costs.__getitem__)
 
@@ -69,19 +81,22 @@ def winograd_weights(
     if is_plain(axes):
         return _transformed(program, weights, layout, tile)
     filters, channels, _ = layout.split(weights.info.shape)
-    rows, columns = map(_unfolded_taps, axes)
+    down, across = _plane(axes)
+    rows, columns = _unfolded_taps(down), _unfolded_taps(across)
     depth = rows.shape[1] * columns.shape[1] * channels
+    points = TensorInfo((tile + 2 if down.kernel > 1 else 1, tile + 2, _whole_panels(filters), depth))
 
     def pack(program: ProgramBuilder, sources: Sequence[Slot], target: Slot) -> None:
+        ohwi = transposed(program, sources[0], layout.order_to(DataLayout.NHWC, weights.info.rank))
+        ohwi = ohwi.viewed_as(TensorInfo((filters, down.kernel, across.kernel, channels)))
         taps = program.temporary(TensorInfo((filters, rows.size, columns.size, channels)))
-        ohwi = transposed(program, sources[0], layout.order_to(DataLayout.NHWC, 4))
         remap(program, ohwi, [None, rows.ravel(), columns.ravel()], taps)
         apart = taps.viewed_as(TensorInfo((filters, *rows.shape, *columns.shape, channels)))
         unfolded = transposed(program, apart, (0, 1, 3, 2, 4, 5)).viewed_as(TensorInfo((filters, 3, 3, depth)))
-        reorder(program, unfolded.viewed_as(unfolded.info.permute_axes((0, 2, 3, 1))), target)
+        square = _transformed(program, unfolded, DataLayout.NHWC, tile)
+        program.forward(square.viewed_as(points, square.info.size_in_bytes - points.nbytes), target)
 
-    packed = TensorInfo((filters, depth, 3, 3), format=winograd_format(tile, filters, depth))
-    return program.derive(("unfolded", layout, axes[0].stride, axes[1].stride), [weights], packed, pack)
+    return program.derive(("unfolded", layout, down.kernel, down.stride, across.stride), [weights], points, pack)
 
 
 def _transformed(program: ProgramBuilder, weights: Slot, layout: DataLayout, tile: int) -> Slot:

@@ -43,7 +43,8 @@ def _whole_panels(channels: int) -> int:
 def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
     """The side of the tile for a layer of one group, or 0 if direct is cheaper.
 
-    The costs are cycles on a nominal core. They are constants, since the choice sets bits.
+    The costs are cycles on a nominal core. They were checked against timings of random layers on AVX-512 and AVX2,
+    and are constants since the choice sets bits.
     """
     axes = _plane(axes)
     if len(axes) > 2 or axes[0].kernel == 2 or axes[1].kernel < 3:
@@ -54,14 +55,15 @@ def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
         return max(rows * weights // 24, weights * 3 // 4 if weights > 200_000 else 0)
 
     pixels, taps = math.prod(axis.outputs for axis in axes), math.prod(axis.kernel for axis in axes)
-    costs = {0: product(pixels, taps * inputs * min(_whole_panels(outputs), outputs + 4))}
-    depth, width = inputs * math.prod(_unfolded_taps(axis).shape[1] for axis in axes), _whole_panels(outputs)
-    moved = _whole_panels(depth) * (1 if depth == inputs else 2) + width
+    costs = {0: product(pixels, taps * inputs * min(_whole_panels(outputs), outputs + 2))}
+    copies = math.prod(_unfolded_taps(axis).shape[1] for axis in axes)
+    depth, width = inputs * copies, _whole_panels(outputs)
+    moved = _whole_panels(depth) + width + (copies > 1) * copies * (inputs + 3) * axes[1].dilation
     for tile in (2, 4) if axes[0].kernel > 1 else (4,):
         sides = [tile if axis.kernel > 1 else 1 for axis in axes]
         tiles = math.prod(axis.dilation * -(-axis.outputs // (axis.dilation * side)) for axis, side in zip(axes, sides))
         points = math.prod(side + 2 for side in sides if side > 1)
-        costs[tile] = product(tiles, points * depth * width) + tiles * points * moved // 4
+        costs[tile] = product(tiles, points * depth * width) + points * (tiles * moved // 4 + 80)
     return min(costs, key=costs.__getitem__)
 
 

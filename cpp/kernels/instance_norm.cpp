@@ -7,9 +7,9 @@ namespace {
 
 // A float32 partial sum takes this many terms before it moves to float64. Changing them changes bits.
 constexpr Size plane_chunk = 64 * logical_lanes;
-constexpr Size row_chunk = 32;
+constexpr Size row_chunk = 64;
 
-// How far ahead of a pass its input is fetched, in elements.
+// How far ahead of a pass its input is fetched from memory, in elements.
 constexpr Size prefetch_distance = 1024;
 
 // The mean of four values spread unevenly, so that they don't all fall on a picture's edge. Exact if they are equal.
@@ -49,20 +49,37 @@ ARMNN_INLINE void add_to(double* totals, Float values, int lanes) {
   for (int lane = 0; lane < lanes; ++lane) totals[lane] += buffer[lane];
 }
 
+// Calls body<Vectors>(column, lanes) on groups of `Most` vectors, and on smaller ones for the rest of the columns.
+template <int Most, class Body>
+__attribute__((flatten)) ARMNN_INLINE void for_each_group(Size columns, Body body, Size column = 0) {
+  for (; column + Most * width <= columns; column += Most * width) body.template operator()<Most>(column, AllLanes{});
+  if constexpr (Most > 1) {
+    for_each_group<Most / 2>(columns, body, column);
+  } else if (column < columns) {
+    body.template operator()<1>(column, int(columns - column));
+  }
+}
+
 template <class T>
-ARMNN_INLINE void sum_rows(const T* input, Size rows, Size stride, Size columns, const float* pivots, NormSums sums) {
-  for_each_vector(columns, [&](Size column, auto lanes) {
-    const Float pivot = load(pivots + column, lanes);
-    Float first = 0.0f, second = 0.0f;
+void sum_rows(const T* input, Size rows, Size stride, Size columns, const float* pivots, NormSums sums) {
+  for_each_group<4>(columns, [=]<int Vectors>(Size column, auto lanes) {
+    Float first[Vectors], second[Vectors];
+    ARMNN_UNROLL
+    for (int v = 0; v < Vectors; ++v) first[v] = second[v] = 0.0f;
     for (Size row = 0; row < rows; ++row) {
-      // The next chunk is fetched in the order of memory, while this one is read down its columns.
-      prefetch(input, rows * stride + column * rows + row * width);
-      const Float centred = load(input + row * stride + column, lanes) - pivot;
-      first = first + centred;
-      second = fma(centred, centred, second);
+      ARMNN_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        const Size i = column + v * width;
+        const Float centred = load(input + row * stride + i, lanes) - load(pivots + i, lanes);
+        first[v] = first[v] + centred;
+        second[v] = fma(centred, centred, second[v]);
+      }
     }
-    add_to(sums.first + column, first, lanes);
-    add_to(sums.second + column, second, lanes);
+    ARMNN_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      add_to(sums.first + column + v * width, first[v], lanes);
+      add_to(sums.second + column + v * width, second[v], lanes);
+    }
   });
 }
 
@@ -143,20 +160,42 @@ void apply_planar(const NormBlock& block, const NormCoefficients& by, const Acti
   if (streams) end_streaming();
 }
 
-template <class T>
-void apply_interleaved(const NormBlock& block, const NormCoefficients& coefficients, const Activation& activation,
-                       void* destination, bool streams) {
-  // Streaming pays only in whole cache lines.
-  streams = streams && (std::uintptr_t(destination) | block.columns * sizeof(T)) % 64 == 0;
-  with_activation(activation, [=, by = coefficients](auto activated) {
-    for (Size start = 0; start < block.length; start += block.columns) {
-      const T* input = static_cast<const T*>(block.input) + start;
-      T* output = static_cast<T*>(destination) + start;
-      write_vectors(output, smaller(block.columns, block.length - start), streams, [&](Size i, auto lanes) {
+// A few rows share one load of the coefficients.
+template <class T, class Activated>
+ARMNN_INLINE void apply_rows(const T* input, T* output, Size rows, Size stride, Size columns, NormCoefficients by,
+                             Activated activated, bool streams) {
+  for_each_group<2>(columns, [=]<int Vectors>(Size column, auto lanes) {
+    Float high[Vectors], low[Vectors], scale[Vectors], shift[Vectors];
+    ARMNN_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const Size i = column + v * width;
+      high[v] = load(by.high + i, lanes), low[v] = load(by.low + i, lanes);
+      scale[v] = load(by.scale + i, lanes), shift[v] = load(by.shift + i, lanes);
+    }
+    for (Size row = 0; row < rows; ++row) {
+      ARMNN_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        const Size i = row * stride + column + v * width;
+        const Float y = activated(normalize(load(input + i, lanes), high[v], low[v], scale[v], shift[v]));
         if (streams) prefetch(input + i, prefetch_distance);
-        return activated(normalize(load(input + i, lanes), load(by.high + i, lanes), load(by.low + i, lanes),
-                                   load(by.scale + i, lanes), load(by.shift + i, lanes)));
-      });
+        sizeof(T) == sizeof(float) && streams ? stream((float*)output + i, y) : store(output + i, y, lanes);
+      }
+    }
+  });
+}
+
+template <class T>
+void apply_interleaved(const NormBlock& block, const NormCoefficients& by, const Activation& activation,
+                       void* destination, bool streams) {
+  const Size columns = block.columns;
+  // Streaming pays only in whole cache lines.
+  streams = streams && (std::uintptr_t(destination) | (columns | block.length) * sizeof(T)) % 64 == 0;
+  with_activation(activation, [=](auto activated) {
+    for (Size start = 0, rows; start < block.length; start += rows * columns) {
+      const Size left = block.length - start;
+      rows = left >= 4 * columns ? 4 : 1;
+      apply_rows(static_cast<const T*>(block.input) + start, static_cast<T*>(destination) + start, rows, columns,
+                 smaller(columns, left), by, activated, streams);
     }
   });
   if (streams) end_streaming();

@@ -22,8 +22,11 @@ void bind_quantized(py::module_& module) {
   operator_class<QuantizedConvolution>(module, "QuantizedConvolution")
       .def(py::init<const Target&, const ConvolutionGeometry&, const ByteOperands&, std::optional<Rescaling>>())
       .def_property_readonly("packer", &QuantizedConvolution::packer)
+      .def_property_readonly("fold", &QuantizedConvolution::fold)
       .def_property_readonly("packed_bytes", &QuantizedConvolution::packed_bytes);
 
+  py::class_<Broadcast>(module, "Broadcast").def(py::init<Sizes, Sizes, Sizes>());
+  py::class_<ByteFactor>(module, "ByteFactor").def(py::init<bool, int>());
   py::class_<LinearGuess>(module, "LinearGuess").def(py::init<bool, int, int, int, int, int, ByteRange>());
   py::class_<ByteWindows>(module, "ByteWindows").def(py::init<Size, Size, Sizes, Sizes>());
   py::enum_<BytePoolingMethod>(module, "BytePoolingMethod")
@@ -32,6 +35,7 @@ void bind_quantized(py::module_& module) {
       .value("sum", BytePoolingMethod::sum);
   module.def("look_up", look_up);
   module.def("look_up_pairs", look_up_pairs);
+  module.def("multiply_pairs", multiply_pairs);
   module.def("rescale", rescale);
   module.def("pool_bytes", pool_bytes, "target"_a, "method"_a, "is_signed"_a, "offset"_a, "batch"_a, "axes"_a,
              "channels"_a);

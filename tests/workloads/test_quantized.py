@@ -103,10 +103,11 @@ def test_binary_operations_broadcast(operation):
 @pytest.mark.parametrize("rounding", ROUNDINGS)
 def test_products_of_whole_rows(rounding):
     random = np.random.default_rng(0)
-    inputs = [random_tensor(random, shape, np.uint8, 0.031, 5) for shape in ((9, 200), (200,))]
-    check_within_a_step(
-        ann.ElementwiseBinaryDescriptor(operation="mul", rounding=rounding), inputs, stored_as("uint8", 0.077)
-    )
+    inputs = [random_tensor(random, (9, 200), np.uint8, 0.031, 5), random_tensor(random, (200,), np.int8, 0.031, -3)]
+    for scale in 0.077, 0.001:
+        check_exactly(
+            ann.ElementwiseBinaryDescriptor(operation="mul", rounding=rounding), inputs, stored_as("uint8", scale)
+        )
 
 
 @pytest.mark.parametrize("algorithm", ["max", "average"])

@@ -46,6 +46,9 @@ CONVOLUTIONS = [
     ((2, 7, 6, 35), (35, 3, 3, 1), {"groups": 35, "strides": 2, "padding": "same", "activation": "relu"}),
     ((1, 6, 6, 64), (64, 5, 5, 1), {"groups": 64, "padding": 2}),
     ((1, 8, 8, 3), (6, 2, 3, 1), {"groups": 3, "dilations": (3, 2), "padding": 1, "padding_mode": "edge"}),
+    ((1, 4, 16, 3), (8, 3, 3, 3), {"strides": 2, "padding": "same"}),
+    ((1, 4, 8, 6), (1, 3, 3, 6), {"padding": 1}),
+    ((1, 3, 8, 3), (3, 3, 3, 1), {"groups": 3, "padding": 2, "dilations": 2}),
     ((2, 30, 5), (7, 4, 5), {"strides": 3, "padding": 2}),
     ((1, 30, 18), (18, 5, 1), {"groups": 18, "padding": 2}),
     ((1, 3, 4, 5, 2), (5, 2, 3, 2, 2), {"padding": 1, "strides": (2, 1, 1)}),
@@ -162,7 +165,10 @@ def test_extreme_biases_and_scales(rounding, exponents):
     bias = np.clip(random.uniform(-150, 150, 40) / scales, -(2**31) + 300, 2**31 - 300).astype(np.int32)
     inputs = [random_tensor(random, (1, 9, 1), scale=1), handle(np.ones((40, 1, 1), np.int8), scales, axis=0), bias]
     params = ann.ConvolutionDescriptor(data_layout="NHWC", rounding=rounding)
-    check(params, *inputs, outputs=[stored_as("int8", 1, 3, shape=(1, 9, 40))])
+    outputs = [stored_as("int8", 1, 3, shape=(1, 9, 40))]
+    check(params, *inputs, outputs=outputs)
+    inputs[1] = handle(np.ones((40, 1), np.int8), scales, axis=0)
+    check(ann.FullyConnectedDescriptor(rounding=rounding), *inputs, outputs=outputs)
 
 
 def prepared(weights, scale_adjust):

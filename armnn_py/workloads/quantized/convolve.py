@@ -53,7 +53,7 @@ def convolve(
     kernel = _native.QuantizedConvolution(
         program.target, geometry_of(data.info, axes, filters, groups), operands, fused
     )
-    key = ("quantized", data.info.with_shape(()), groups, weights.gain, *(axis.dilation for axis in axes))
+    key = ("quantized", data.info.with_shape(()), groups, weights.gain, kernel.fold, *(axis[1:] for axis in axes))
     packed = program.derive(
         (*key, len(weights.bias)),
         [weights.values, *weights.bias, *weights.compensation],

@@ -1,4 +1,4 @@
-"""Quantised functions of one or two bytes. Each is a table of all its results, so any arithmetic runs at one speed."""
+"""Quantised functions of one or two bytes. But for MUL, each is a table of all its results."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +18,7 @@ from armnn_py.workloads.quantize import QuantizeDescriptor
 from armnn_py.workloads.quantized import form, real_values, tflite_formulas
 from armnn_py.workloads.quantized.checks import BYTES, quantization_of
 from armnn_py.workloads.quantized.real_values import stored_bounds
+from armnn_py.workloads.quantized.rescaling import Rescaling
 
 _EVERY_BYTE = np.arange(256, dtype=np.uint8)
 # These change only how a value is stored.
@@ -68,17 +69,30 @@ def _linear_guess(params: Any, table: Array, a: TensorInfo, b: TensorInfo, outpu
     return _native.LinearGuess(a.data_type is DataType.INT8, *factors, start, shift, 2 * margin, byte_range)
 
 
-def _look_up_pairs(
+def _rescaling_of_products(params: Any, inputs: Sequence[TensorInfo], output: TensorInfo) -> Rescaling | None:
+    """MUL is like a layer with weights, and a sum of one term."""
+    if getattr(params, "operation", None) is not BinaryOperation.MUL:
+        return None
+    left, right, unit = (np.float32(quantization_of(info).scale) for info in (*inputs, output))
+    with np.errstate(over="ignore"):
+        return Rescaling.of(params, left * right / unit, output)
+
+
+def _configure_pairs(
     params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     (a, b), output = (slot.info for slot in inputs), outputs[0].info
+    strides = [broadcast_strides((1,) * (output.rank - info.rank) + info.shape) for info in (a, b)]
+    broadcast = _native.Broadcast(output.shape, *strides)
+    if (rescaling := _rescaling_of_products(params, [a, b], output)) and (native := rescaling.native(1)).can_be_fused:
+        left, right = (_native.ByteFactor(x.data_type is DataType.INT8, quantization_of(x).offset) for x in (a, b))
+        program.add(_native.multiply_pairs(program.target, broadcast, left, right, native), inputs, outputs, in_place=2)
+        return
     table, guess = _table(program, params, [a, b], output), None
     is_sum = getattr(params, "operation", None) in (BinaryOperation.ADD, BinaryOperation.SUB)
     if is_sum and a.data_type is b.data_type and table.value is not None:
         guess = _linear_guess(params, table.value, a, b, output)
-    strides = [broadcast_strides((1,) * (output.rank - info.rank) + info.shape) for info in (a, b)]
-    kernel = _native.look_up_pairs(program.target, output.shape, strides[0], strides[1], guess)
-    program.add(kernel, [*inputs, table], outputs, in_place=2)
+    program.add(_native.look_up_pairs(program.target, broadcast, guess), [*inputs, table], outputs, in_place=2)
 
 
 def reference_by_formula(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -86,6 +100,9 @@ def reference_by_formula(params: Any, inputs: Sequence[Array], info: core.Worklo
         return [tflite_formulas.apply(formula, params, inputs, info)]
     if isinstance(params, _MOVES):
         return quantize.reference_quantize(QuantizeDescriptor(rounding=params.rounding), inputs, info)
+    if rescaling := _rescaling_of_products(params, info.inputs, info.outputs[0]):
+        a, b = (x.astype(np.int64) - quantization_of(tensor).offset for x, tensor in zip(inputs, info.inputs))
+        return [rescaling.reference(a * b)]
     return form.reference_in_floats(params, inputs, info)
 
 
@@ -118,6 +135,6 @@ def _reference_quantize(params: QuantizeDescriptor, inputs: Sequence[Array], inf
 
 
 form.add_quantized_form(ActivationDescriptor, configure=look_up, reference=reference_by_formula)
-form.add_quantized_form(ElementwiseBinaryDescriptor, configure=_look_up_pairs, reference=reference_by_formula)
-form.add_quantized_form(PreluDescriptor, configure=_look_up_pairs, reference=reference_by_formula)
+form.add_quantized_form(ElementwiseBinaryDescriptor, configure=_configure_pairs, reference=reference_by_formula)
+form.add_quantized_form(PreluDescriptor, configure=_configure_pairs, reference=reference_by_formula)
 form.add_variant(QuantizeDescriptor, configure=_configure_quantize, reference=_reference_quantize)

@@ -25,8 +25,7 @@ from armnn_py.workloads.pad import source_indices
 from armnn_py.workloads.quantized import form
 from armnn_py.workloads.quantized.checks import check_byte_output, check_quantized, quantization_of
 from armnn_py.workloads.quantized.convolve import Weights, convolve
-from armnn_py.workloads.quantized.fixed_point import Multiplier
-from armnn_py.workloads.quantized.real_values import scales_and_offsets, stored_bounds
+from armnn_py.workloads.quantized.real_values import scales_and_offsets
 from armnn_py.workloads.quantized.rescaling import Arithmetic, Rescaling
 from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
 
@@ -83,16 +82,12 @@ def _rescaling(params: Any, data: TensorInfo, weights: TensorInfo, output: Tenso
     scale, scales, unit = (scales_and_offsets(info)[0].reshape(-1) for info in (data, weights, output))
     with np.errstate(over="ignore"):
         if params.rounding is not Rounding.TFLITE:
-            arithmetic = Arithmetic.TIES_TO_EVEN if params.rounding is Rounding.ONNX else Arithmetic.TIES_AWAY
-            factors = np.nan_to_num(scale * scales / unit)
-        else:
-            is_dense = isinstance(params, FullyConnectedDescriptor)
-            arithmetic = Arithmetic.FLOAT64 if is_dense else Arithmetic.FIXED_POINT
-            # TFLite's older kernels round the product of the two scales to float32.
-            is_older = not is_dense and (data.data_type is DataType.UINT8 or isinstance(params, BatchMatMulDescriptor))
-            factors = (scale * scales if is_older else scale.astype(np.float64) * scales) / unit.astype(np.float64)
-    bounds = stored_bounds(getattr(params, "activation", None), output, params.rounding)
-    return Rescaling(arithmetic, factors, Multiplier.of(factors), output, bounds)
+            return Rescaling.of(params, scale * scales / unit, output)
+        is_dense = isinstance(params, FullyConnectedDescriptor)
+        # TFLite's older kernels round the product of the two scales to float32.
+        is_older = not is_dense and (data.data_type is DataType.UINT8 or isinstance(params, BatchMatMulDescriptor))
+        factors = (scale * scales if is_older else scale.astype(np.float64) * scales) / unit.astype(np.float64)
+    return Rescaling.of(params, factors, output, Arithmetic.FLOAT64 if is_dense else None)
 
 
 def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:

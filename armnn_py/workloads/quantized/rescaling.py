@@ -1,7 +1,7 @@
 """How a layer's int32 sums become its output."""
 
 import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.quantized.checks import quantization_of
 from armnn_py.workloads.quantized.fixed_point import Multiplier
-from armnn_py.workloads.quantized.real_values import rounded
+from armnn_py.workloads.quantized.real_values import rounded, stored_bounds
 
 
 class Arithmetic(enum.Enum):
@@ -19,6 +19,13 @@ class Arithmetic(enum.Enum):
     TIES_TO_EVEN = enum.auto()
     TIES_AWAY = enum.auto()
     FLOAT64 = enum.auto()  # with ties away from zero
+
+
+_USUAL = {
+    Rounding.ARMNN: Arithmetic.TIES_AWAY,
+    Rounding.ONNX: Arithmetic.TIES_TO_EVEN,
+    Rounding.TFLITE: Arithmetic.FIXED_POINT,
+}
 
 
 class Rescaling(NamedTuple):
@@ -29,6 +36,13 @@ class Rescaling(NamedTuple):
     multiplier: Multiplier  # the factors, for FIXED_POINT
     output: TensorInfo
     bounds: tuple[int, int]
+
+    @classmethod
+    def of(cls, params: Any, factors: Any, output: TensorInfo, arithmetic: Arithmetic | None = None) -> "Rescaling":
+        """With the descriptor's activation, and by default the arithmetic that its rounding usually has."""
+        bounds = stored_bounds(getattr(params, "activation", None), output, params.rounding)
+        finite = np.asarray(np.nan_to_num(factors))
+        return cls(arithmetic or _USUAL[params.rounding], finite, Multiplier.of(finite), output, bounds)
 
     def native(self, channels: int) -> _native.Rescaling:
         factors, mantissas, exponents = (np.full(channels, values) for values in (self.factors, *self.multiplier))
@@ -42,7 +56,7 @@ class Rescaling(NamedTuple):
         )
 
     def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot) -> None:
-        """For FIXED_POINT and FLOAT64, where the kernel that made the sums did not rescale them."""
+        """For FIXED_POINT, where the kernel that made the sums did not rescale them."""
         channels = sums.info.shape[-1]
         program.add(
             _native.rescale(program.target, sums.info.size // channels, self.native(channels)), [sums], [target]

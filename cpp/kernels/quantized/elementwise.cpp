@@ -1,6 +1,6 @@
 #include "kernels/quantized/elementwise.hpp"
 
-#include "kernels/quantized/narrowing.hpp"
+#include "kernels/quantized/scalers.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -17,36 +17,65 @@ void look_up_each(const std::int8_t* table, const BytePairs pairs, Size first, S
   }
 }
 
-// Returns how many pairs it has done.
+// Calls body(left, right, index, count) for each vector of pairs, with a whole vector to read on both sides.
+template <class Body>
+ARMNN_INLINE void for_each_pairs(const BytePairs& pairs, Body body) {
+  std::uint8_t lefts[byte_lanes], rights[byte_lanes];
+  store_bytes(lefts, repeated(*pairs.left)), store_bytes(rights, repeated(*pairs.right));
+  const auto readable = [](const std::uint8_t* from, Size step, std::uint8_t* copy, auto bytes) -> const std::uint8_t* {
+    if (step == 0) return copy;
+    if (bytes == byte_lanes) return from;
+    store_bytes(copy, load_bytes(from, bytes));
+    return copy;
+  };
+  for_each_bytes(pairs.count, [&](Size i, auto bytes) {
+    body(readable(pairs.left + i * pairs.left_step, pairs.left_step, lefts, bytes),
+         readable(pairs.right + i * pairs.right_step, pairs.right_step, rights, bytes), i, bytes);
+  });
+}
+
 template <class T>
-Size guess_pairs(const std::int8_t* table, const LinearGuess guess, const BytePairs pairs) {
+void guess_pairs(const std::int8_t* table, const LinearGuess guess, const BytePairs pairs) {
   const Narrowing narrowing(guess.range);
   const Int fraction = (1 << guess.shift) - 1;
-  Size i = 0;
-  for (; i + byte_lanes <= pairs.count; i += byte_lanes) {
+  for_each_pairs(pairs, [&](const void* left, const void* right, Size i, auto bytes) {
     Int steps[4], nearest = INT32_MAX;
     ARMNN_UNROLL
     for (int v = 0; v < 4; ++v) {
-      const Int a = load((const T*)pairs.left + i + v * width), b = load((const T*)pairs.right + i + v * width);
+      const Int a = load((const T*)left + v * width), b = load((const T*)right + v * width);
       const Int total = a * guess.left + b * guess.right + guess.start;
       nearest = min(nearest, total & fraction);
       steps[v] = total >> guess.shift;
     }
-    if (__builtin_expect(any(nearest < Int(guess.margin)), false)) {
-      look_up_each(table, pairs, i, i + byte_lanes);
-    } else {
-      store_bytes(pairs.output + i, narrowing(steps[0], steps[1], steps[2], steps[3]));
-    }
-  }
-  return i;
+    if (__builtin_expect(any(nearest < Int(guess.margin)), false)) return look_up_each(table, pairs, i, i + bytes);
+    store_bytes(pairs.output + i, narrowing(steps[0], steps[1], steps[2], steps[3]), bytes);
+  });
 }
 
 void look_up_pairs(const std::int8_t* table, const LinearGuess* guess, const BytePairs& pairs) {
-  Size done = 0;
-  if (guess && pairs.left_step == 1 && pairs.right_step == 1) {
-    done = (guess->inputs_are_signed ? guess_pairs<std::int8_t> : guess_pairs<std::uint8_t>)(table, *guess, pairs);
-  }
-  look_up_each(table, pairs, done, pairs.count);
+  if (!guess) return look_up_each(table, pairs, 0, pairs.count);
+  (guess->inputs_are_signed ? guess_pairs<std::int8_t> : guess_pairs<std::uint8_t>)(table, *guess, pairs);
+}
+
+template <class Scaler>
+void multiply_with(const ChannelScales& scales, const ByteFactor left, const ByteFactor right, const BytePairs pairs) {
+  const Scaler scaler(scales, 0);
+  const Narrowing narrowing(scales.range);
+  const auto centred = [](const std::uint8_t* from, ByteFactor factor) {
+    return (load(from) ^ 128 * factor.is_signed) - (factor.offset + 128 * factor.is_signed);
+  };
+  for_each_pairs(pairs, [&](const std::uint8_t* a, const std::uint8_t* b, Size i, auto bytes) {
+    Int products[4];
+    ARMNN_UNROLL
+    for (int v = 0; v < 4; ++v) products[v] = centred(a + v * width, left) * centred(b + v * width, right);
+    scaler(products);
+    store_bytes(pairs.output + i, narrowing(products[0], products[1], products[2], products[3]), bytes);
+  });
+}
+
+void multiply_pairs(const ChannelScales& scales, ByteFactor left, ByteFactor right, const BytePairs& pairs) {
+  const bool is_fixed = scales.arithmetic == Arithmetic::fixed_point;
+  (is_fixed ? multiply_with<FixedPointScaler> : multiply_with<FloatScaler>)(scales, left, right, pairs);
 }
 
 template <class Body>
@@ -99,19 +128,10 @@ void pool(BytePoolingMethod method, const ByteWindow& window, void* output) {
                                                                         output);
 }
 
-// The vector layer has no 64-bit lanes, so these loops are left to the compiler's vectoriser.
+// The vector layer has no 64-bit lanes, so this loop is left to the compiler's vectoriser.
 void rescale(const ChannelScales& shared, const std::int32_t* sums, Size channels, std::int8_t* __restrict output) {
   const ChannelScales scales = shared;
   const int offset = scales.range.offset, low = scales.range.low - offset, high = scales.range.high - offset;
-  if (scales.arithmetic == Arithmetic::float64) {
-    for (Size c = 0; c < channels; ++c) {
-      const double product = sums[c] * scales.exact_factors[c];
-      double steps = product + __builtin_copysign(0x1.fffffffffffffp-2, product);
-      steps = steps > low ? steps : low;
-      output[c] = std::int8_t(int(steps < high ? steps : high) + offset);
-    }
-    return;
-  }
   for (Size c = 0; c < channels; ++c) {
     const Size left = larger(-scales.shifts[c], 0), right = larger(scales.shifts[c], 0);
     const Size raised = larger(smaller(Size(sums[c]) << left, INT32_MAX), INT32_MIN);
@@ -125,7 +145,7 @@ void rescale(const ChannelScales& shared, const std::int32_t* sums, Size channel
 
 template <>
 const ByteKernels& byte_table<ByteKernels, has_dot>() {
-  static constexpr ByteKernels kernels{look_up, look_up_pairs, pool, rescale};
+  static constexpr ByteKernels kernels{look_up, look_up_pairs, multiply_pairs, pool, rescale};
   return kernels;
 }
 

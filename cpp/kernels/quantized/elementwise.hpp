@@ -1,4 +1,4 @@
-// Quantised kernels that multiply by no weights: tables, pooling, and the rescaling of stored sums.
+// Quantised kernels that multiply by no weights: tables, products of pairs, pooling, and the rescaling of stored sums.
 #pragma once
 
 #include "kernels/quantized/rescaling.hpp"
@@ -21,6 +21,11 @@ struct BytePairs {
   Size count;
 };
 
+struct ByteFactor {
+  bool is_signed;
+  int offset;
+};
+
 // The inputs of one output pixel: up to three nested runs of pixels.
 struct ByteWindow {
   const std::uint8_t* first;
@@ -37,8 +42,10 @@ struct ByteKernels {
   void (*look_up)(const std::int8_t* table, const std::uint8_t* input, std::int8_t* output, Size count);
   // The table has a row of 256 for each byte on the left. A guess, if there is one, spares most of the look-ups.
   void (*look_up_pairs)(const std::int8_t* table, const LinearGuess* guess, const BytePairs&);
+  // The scales are the same for a vector of channels.
+  void (*multiply_pairs)(const ChannelScales&, ByteFactor left, ByteFactor right, const BytePairs&);
   void (*pool)(BytePoolingMethod, const ByteWindow&, void* output);
-  // For fixed_point with any shift, and float64.
+  // For fixed_point with any shift.
   void (*rescale)(const ChannelScales&, const std::int32_t* sums, Size channels, std::int8_t* output);
 };
 

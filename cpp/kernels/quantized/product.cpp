@@ -1,81 +1,46 @@
 #include "kernels/quantized/product.hpp"
 
-#include "kernels/quantized/narrowing.hpp"
+#include "kernels/quantized/scalers.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
 constexpr Size group_bytes = group * sizeof(Staged);
 
-void stage_row(const std::byte* input, Size count, int flip, std::byte* staged) {
-  const Bytes flips = repeated(flip);
-  for_each_bytes(count, [=](Size i, auto bytes) { stage((Staged*)staged + i, load_bytes(input + i, bytes) ^ flips); });
-}
-
-void stage_rows(const std::byte* const* rows, Size count, int flip, std::byte* staged) {
-  const Bytes flips = repeated(flip);
-  const std::byte* inputs[group];
-  for (int row = 0; row < group; ++row) inputs[row] = rows[row];
-  for_each_bytes(count, [&](Size i, auto bytes) {
-    Bytes loaded[group];
-    ARMNN_UNROLL
-    for (int row = 0; row < group; ++row) loaded[row] = load_bytes(inputs[row] + i, bytes) ^ flips;
-    stage_interleaved((Staged*)staged + i * group, loaded);
-  });
-}
-
-// A scaler turns a column of sums into steps of the output, for one vector of channels.
-struct NoScaler {
-  NoScaler() = default;
-  NoScaler(const ChannelScales&, Size) {}
-};
-
-struct FixedPointScaler {
-  FixedPoint multiplier;
-  bool keeps_negatives;
-
-  FixedPointScaler() = default;
-  FixedPointScaler(const ChannelScales& scales, Size channel)
-      : multiplier(load(scales.mantissas + channel), load(scales.shifts + channel)),
-        keeps_negatives(scales.range.low < scales.range.offset) {}
-
-  template <int Rows>
-  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
-    if (keeps_negatives) {
+// Goes from left to right, since each run may write past its end.
+template <int Rows>
+void stage_line(const ByteLine& line, const std::byte* const* rows, std::byte* destination) {
+  const Bytes flips = repeated(line.flip), padding = repeated(line.padding ^ line.flip);
+  Staged* staged = (Staged*)destination;
+  const auto stage_run = [&](Size count, auto value) {
+    for_each_bytes(count, [&](Size i, auto bytes) {
+      Bytes values[Rows];
       ARMNN_UNROLL
-      for (Int& sum : sums) sum = multiplier.times<true>(sum);
-    } else {
-      ARMNN_UNROLL
-      for (Int& sum : sums) sum = multiplier.times<false>(sum);
+      for (int row = 0; row < Rows; ++row) values[row] = value(row, i, bytes);
+      if constexpr (Rows == 1) {
+        stage(staged + i, values[0]);
+      } else {
+        stage_interleaved(staged + i * Rows, values);
+      }
+    });
+    staged += count * Rows;
+  };
+  for (const ByteLine::Run *run = line.runs, *end = run + line.run_count; run != end; ++run) {
+    if (run->start == ByteLine::outside) {
+      stage_run(run->count, [&](int, Size, int) { return padding; });
+      continue;
     }
-  }
-};
-
-struct FloatScaler {
-  Float factors;
-  bool ties_away;
-
-  FloatScaler() = default;
-  FloatScaler(const ChannelScales& scales, Size channel)
-      : factors(load(scales.factors + channel)), ties_away(scales.arithmetic == Arithmetic::ties_away) {}
-
-  template <int Rows>
-  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
-    // Floats of this size are whole numbers, so adding it rounds, and leaves the result in the low bits.
-    const Float whole = 0x1.8p23f;
+    const std::byte* inputs[Rows];
     ARMNN_UNROLL
-    for (Int& sum : sums) {
-      Float steps = at_most(at_least(to_float(sum) * factors, -512.0f), 512.0f);
-      if (ties_away) steps = trunc(steps + with_sign_of(steps, 0x1.fffffep-2f));
-      sum = bits(steps + whole) - bits(whole);
-    }
+    for (int row = 0; row < Rows; ++row) inputs[row] = rows[row] + run->start;
+    stage_run(run->count, [&](int row, Size i, auto bytes) { return load_bytes(inputs[row] + i, bytes) ^ flips; });
   }
-};
+}
 
 // One strip of columns, for all rows.
 template <bool Depthwise, int Vectors, class Scaler>
 struct Strip {
-  static constexpr int tile_rows = Vectors == 1 ? 8 : register_count < 32 ? 4 : Vectors == 4 ? 6 : 8;
+  static constexpr int tile_rows = Vectors == 4 || (Vectors == 2 && register_count < 32) ? 6 : 8;
 
   const ByteProduct& product;
   const Size column;
@@ -84,6 +49,7 @@ struct Strip {
   Scaler scalers[Vectors];
 
   __attribute__((flatten, noinline)) static void multiply(const ByteProduct& shared, Size column) {
+    // A copy, which the stores of bytes cannot be taken to change.
     const ByteProduct product = shared;
     Strip strip{
         product, column, int(smaller(product.columns - column, Vectors * width)), Narrowing(product.scales.range), {}};
@@ -116,8 +82,8 @@ struct Strip {
         const Staged* input = (const Staged*)(inputs[row] + *step);
         ARMNN_UNROLL
         for (int v = 0; v < Vectors; ++v) {
-          const Groups values = Depthwise ? load_inputs(input + v * width * group) : broadcast_inputs(input);
-          sums[v][row] = dot(sums[v][row], values, weights[v]);
+          sums[v][row] = Depthwise ? dot(sums[v][row], load_inputs(input + v * width * group), weights[v])
+                                   : dot(sums[v][row], broadcast_inputs(input), weights[v]);
         }
       }
     } while (++step != end);
@@ -182,28 +148,26 @@ void multiply(const ByteProduct& product) {
       return multiply_strips<Depthwise, NoScaler>(product);
     case Arithmetic::fixed_point:
       return multiply_strips<Depthwise, FixedPointScaler>(product);
+    case Arithmetic::float64:
+      // Only dense layers have it.
+      if constexpr (!Depthwise) multiply_strips<Depthwise, DoubleScaler>(product);
+      return;
     default:
       return multiply_strips<Depthwise, FloatScaler>(product);
   }
 }
 
 template <bool Depthwise>
-constexpr ByteProductKernels::Method method{multiply<Depthwise>, most_vectors<Depthwise> * width,
+constexpr ByteProductKernels::Method method{stage_line < Depthwise ? group : 1 >, multiply<Depthwise>,
+                                            most_vectors<Depthwise> * width,
                                             Strip<Depthwise, most_vectors<Depthwise>, NoScaler>::tile_rows};
 
 }  // namespace
 
 template <>
 const ByteProductKernels& byte_table<ByteProductKernels, has_dot>() {
-  static constexpr ByteProductKernels kernels{has_dot ? "dot" : "widening",
-                                              width,
-                                              group,
-                                              sizeof(Staged),
-                                              Staged(-1) < 0,
-                                              stage_row,
-                                              stage_rows,
-                                              method<false>,
-                                              method<true>};
+  static constexpr ByteProductKernels kernels{
+      has_dot ? "dot" : "widening", width, group, sizeof(Staged), Staged(-1) < 0, method<false>, method<true>};
   return kernels;
 }
 

@@ -10,6 +10,19 @@
 
 namespace armnn_py {
 
+// The part of a padded row that is staged.
+struct ByteLine {
+  static constexpr Size outside = -1;
+  struct Run {
+    Size start, count;  // `start` is `outside` for padding
+  };
+
+  const Run* runs;
+  Size run_count;
+  int padding;
+  int flip;  // 128 to change the bytes' sign, else 0
+};
+
 // Weights are packed in strips of columns. The last strip is narrower, but a whole number of vectors.
 //
 //   strip 0:  step 0: w[0..group-1, column 0] w[.., column 1] ...    step 1: ...
@@ -33,6 +46,8 @@ struct ByteProduct {
 
 struct ByteProductKernels {
   struct Method {
+    // A dense line is one row of the input. A depthwise one has a group for each position in `group` rows.
+    void (*stage_line)(const ByteLine&, const std::byte* const* rows, std::byte* staged);
     void (*multiply)(const ByteProduct&);
     Size strip, tile_rows;
   };
@@ -44,9 +59,6 @@ struct ByteProductKernels {
   Size width, group, staged_bytes;
   bool stages_signed;
 
-  // Both take the bytes' exclusive or with `flip`. The second makes a group of each position in `group` rows.
-  void (*stage)(const std::byte* input, Size count, int flip, std::byte* staged);
-  void (*stage_interleaved)(const std::byte* const* rows, Size count, int flip, std::byte* staged);
   Method dense, depthwise;
 };
 

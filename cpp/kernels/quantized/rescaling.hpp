@@ -19,7 +19,7 @@ enum class Arithmetic {
   float64  // with ties away from zero
 };
 
-// Each table has an entry for each channel, and can be read a vector beyond.
+// Each table has an entry for each channel, and can be read a vector beyond. No factor is above 1024.
 struct ChannelScales {
   Arithmetic arithmetic;
   const std::int32_t *mantissas, *shifts;

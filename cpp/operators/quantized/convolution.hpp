@@ -17,44 +17,52 @@ namespace armnn_py {
 //
 //   dense:      (kernel depth, padded rows, padded columns, channels)
 //   depthwise:  (output rows, groups of the kernel's rows, padded columns, channels, a row of the group)
+//
+// With few filters, `fold` adjacent pixels count as one with that many times the filters, to fill the vectors.
 class QuantizedConvolution final : public Operator {
  public:
   QuantizedConvolution(const Target& target, const ConvolutionGeometry& shape, const ByteOperands& operands,
-                       std::optional<Rescaling> rescaling);
+                       const std::optional<Rescaling>& rescaling);
   Failure run(const Call& call) const override;
 
   std::shared_ptr<Operator> packer() const { return packer_; }
+  Size fold() const { return fold_; }
   Size packed_bytes() const { return packer_->output_bytes[0]; }
 
  private:
-  void choose_blocks(Size strips);
-  // These two list the steps, and return their members for the packer.
-  std::vector<Size> dense_steps();
-  std::vector<Size> depthwise_steps();
+  using Members = std::vector<std::vector<Size>>;
 
-  void stage_line(const std::byte* const* rows, const Blocking::Block& block, std::byte* staged) const;
+  Size steps_for(Size fold) const;
+  Size cheapest_fold() const;
+  void choose_blocks(Size strips);
+  void list_runs();
+  // These two list the steps, and return their members for the packer.
+  Members dense_steps();
+  Members depthwise_steps();
+
   void stage(const std::byte* input, const Blocking::Block& block, std::byte* staged) const;
   void multiply(const Call& call, const Blocking::Block& block, Size part, const std::byte* staged) const;
 
   const ByteProductKernels& kernels_;
   const ConvolutionGeometry shape_;
-  const std::optional<Rescaling> rescaling_;
   const bool is_depthwise_, per_sample_;
   const ByteProductKernels::Method& method_;
-  const int flip_;
+  const int flip_, padding_;
   // A matrix has the weights of one group, or of all if each has one channel.
-  const Size matrices_, columns_;
+  const Size matrices_, filters_, fold_, columns_;
   // Of the staged input. Lines are its rows, and for a depthwise layer there are `layers_` to an output row.
   const Size layers_, pixel_bytes_;
   Size line_bytes_;
 
+  std::optional<Rescaling> rescaling_;
   int threads_;
   Blocking blocking_;
   Size part_columns_;
   std::vector<Size> row_bytes_, step_bytes_;
-  std::vector<std::byte> padding_;  // a stretch of the input's offset
+  std::vector<std::vector<ByteLine::Run>> runs_;  // for each block along a row
+  std::vector<std::byte> padding_row_;
   std::shared_ptr<PackByteWeights> packer_;
-  Scratch<std::byte> staged_;
+  Scratch<std::byte> staged_;  // for blocks too large for the stack
 };
 
 }  // namespace armnn_py

@@ -1,7 +1,8 @@
-// Picks the quantised kernels. They go by one more feature than the float ones: a dot product of bytes.
+// Picks the quantised kernels and their threads. The kernels go by one more feature than the float ones: a dot product
+// of bytes.
 #pragma once
 
-#include "runtime/isa.hpp"
+#include "runtime/thread_pool.hpp"
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
@@ -37,5 +38,9 @@ const Table& byte_kernels_for([[maybe_unused]] const Target& target) {
 #endif
   return scalar::byte_table<Table, false>();
 }
+
+// Quantised layers are short. One that ran alone between two that share their pixels would cost more, in moving those
+// between the cores' caches, than it saves; so they share smaller jobs than other layers do.
+inline int byte_threads_for(const Target& target, double cycles) { return threads_for(target, 4 * cycles); }
 
 }  // namespace armnn_py

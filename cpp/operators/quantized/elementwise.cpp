@@ -28,13 +28,37 @@ OperatorPointer shared_out(const Target& target, const char* variant, std::vecto
     Size count, share;
     Body body;
   };
-  const int threads = threads_for(target, double(count) * double(elements) * cycles_per_element);
-  auto result = std::make_shared<SharedOut>(threads, count, ceil_div(task_elements, std::max<Size>(elements, 1)),
-                                            std::move(body));
+  const int threads = byte_threads_for(target, double(count) * double(elements) * cycles_per_element);
+  // Equal shares, so that each thread tends to get the part that it wrote in the layer before.
+  const Size tasks = round_up(ceil_div(count, ceil_div(task_elements, std::max<Size>(elements, 1))), threads);
+  const Size share = round_up(ceil_div(count, std::max<Size>(tasks, 1)), elements == 1 ? cache_line : 1);
+  auto result = std::make_shared<SharedOut>(threads, count, std::max<Size>(share, 1), std::move(body));
   result->variant = variant;
   result->input_bytes = std::move(input_bytes);
   result->output_bytes = {output_bytes};
   return result;
+}
+
+// An operator that calls body(call, pairs) for each run along which the operands step evenly.
+template <class Body>
+OperatorPointer pairwise(const Target& target, const char* variant, const Broadcast& broadcast, double cycles_per_pair,
+                         Body body) {
+  LoopNest<2> nest(broadcast.shape, {broadcast.left_strides, broadcast.right_strides});
+  const std::vector<Size> input_bytes{nest.extent(0), nest.extent(1)};
+  const Size count = nest.count();
+  const auto run = nest.take_innermost();
+  require(run.strides[0] <= 1 && run.strides[1] <= 1, "an operand is not contiguous");
+  const auto share = [=](const Call& call, Size first, Size end) {
+    for (Size length; first < end; first += length) {
+      const Size along = first % run.count;
+      const auto [left, right] = nest.offsets_at(first / run.count);
+      length = std::min(run.count - along, end - first);
+      body(call, {call.input<std::uint8_t>(0) + left + along * run.strides[0],
+                  call.input<std::uint8_t>(1) + right + along * run.strides[1], run.strides[0], run.strides[1],
+                  call.output<std::int8_t>(0) + first, length});
+    }
+  };
+  return shared_out(target, variant, input_bytes, count, count, 1, cycles_per_pair, share);
 }
 
 // a * b / 2^31, with ties rounded up.
@@ -52,37 +76,36 @@ Size reciprocal(std::uint32_t x) {
 
 OperatorPointer look_up(const Target& target, Size count) {
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
-  return shared_out(target, "table", {count, 256}, count, count, 1, 0.2, [=](const Call& call, Size first, Size end) {
+  return shared_out(target, "table", {count, 256}, count, count, 1, 0.5, [=](const Call& call, Size first, Size end) {
     kernels->look_up(call.input<std::int8_t>(1), call.input<std::uint8_t>(0) + first,
                      call.output<std::int8_t>(0) + first, end - first);
   });
 }
 
-OperatorPointer look_up_pairs(const Target& target, const std::vector<Size>& shape,
-                              const std::vector<Size>& left_strides, const std::vector<Size>& right_strides,
-                              std::optional<LinearGuess> guess) {
+OperatorPointer look_up_pairs(const Target& target, const Broadcast& broadcast, std::optional<LinearGuess> guess) {
   require(!guess || (guess->shift >= 0 && guess->shift < 31), "the shift is out of range");
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
-  LoopNest<2> nest(shape, {left_strides, right_strides});
-  const std::vector<Size> input_bytes{nest.extent(0), nest.extent(1), 256 * 256};
-  const Size count = nest.count();
-  const auto run = nest.take_innermost();
-  const auto body = [=](const Call& call, Size first, Size end) {
-    for (Size length; first < end; first += length) {
-      const Size along = first % run.count;
-      const auto [left, right] = nest.offsets_at(first / run.count);
-      length = std::min(run.count - along, end - first);
-      kernels->look_up_pairs(call.input<std::int8_t>(2), guess ? &*guess : nullptr,
-                             {call.input<std::uint8_t>(0) + left + along * run.strides[0],
-                              call.input<std::uint8_t>(1) + right + along * run.strides[1], run.strides[0],
-                              run.strides[1], call.output<std::int8_t>(0) + first, length});
-    }
+  const auto body = [=](const Call& call, const BytePairs& pairs) {
+    kernels->look_up_pairs(call.input<std::int8_t>(2), guess ? &*guess : nullptr, pairs);
   };
-  return shared_out(target, guess ? "linear_table" : "table", input_bytes, count, count, 1, guess ? 0.4 : 1.5, body);
+  const OperatorPointer result = pairwise(target, guess ? "linear_table" : "table", broadcast, guess ? 1 : 2, body);
+  result->input_bytes.push_back(256 * 256);
+  return result;
+}
+
+OperatorPointer multiply_pairs(const Target& target, const Broadcast& broadcast, ByteFactor left, ByteFactor right,
+                               const Rescaling& rescaling) {
+  require(rescaling.can_be_fused() && rescaling.channels() == 1 && rescaling.arithmetic() != Arithmetic::float64,
+          "the rescaling does not suit a product of pairs");
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=, lanes = rescaling.repeated(logical_lanes)](const Call&, const BytePairs& pairs) {
+    kernels->multiply_pairs(lanes.from(0), left, right, pairs);
+  };
+  return pairwise(target, "bytes", broadcast, 1, body);
 }
 
 OperatorPointer rescale(const Target& target, Size rows, const Rescaling& rescaling) {
-  require(!rescaling.is_in_float32(), "a product applies this rescaling itself");
+  require(rescaling.arithmetic() == Arithmetic::fixed_point, "the rescaling is not in fixed point");
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
   const Size channels = rescaling.channels(), count = product({rows, channels});
   const auto body = [=](const Call& call, Size first, Size end) {

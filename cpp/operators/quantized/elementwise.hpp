@@ -12,10 +12,17 @@ namespace armnn_py {
 
 // Inputs: the bytes, and a table of 256. It may work in place.
 OperatorPointer look_up(const Target& target, Size count);
-// Inputs: two operands that broadcast to `shape`, and a table of 256 × 256. It may work in place.
-OperatorPointer look_up_pairs(const Target& target, const std::vector<Size>& shape,
-                              const std::vector<Size>& left_strides, const std::vector<Size>& right_strides,
-                              std::optional<LinearGuess> guess);
+
+// How two operands broadcast to their result.
+struct Broadcast {
+  std::vector<Size> shape, left_strides, right_strides;
+};
+// Inputs: the two operands, and a table of 256 × 256. It may work in place.
+OperatorPointer look_up_pairs(const Target& target, const Broadcast& broadcast, std::optional<LinearGuess> guess);
+// Inputs: the two operands. The rescaling has one channel. It may work in place.
+OperatorPointer multiply_pairs(const Target& target, const Broadcast& broadcast, ByteFactor left, ByteFactor right,
+                               const Rescaling& rescaling);
+
 // From rows of int32 sums to bytes.
 OperatorPointer rescale(const Target& target, Size rows, const Rescaling& rescaling);
 

@@ -19,7 +19,9 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
     : operands_(std::move(operands)),
       shape_(std::move(shape)),
       group_(kernels.group),
-      padded_columns_(round_up(shape_.columns, kernels.width)),
+      member_count_(std::ssize(shape_.members[0])),
+      columns_(product({shape_.filters, std::ssize(shape_.members)})),
+      padded_columns_(round_up(columns_, kernels.width)),
       staged_offset_(staged_offset) {
   require(operands_.gain == 1 || operands_.gain == 2, "the gain is neither 1 nor 2");
   variant = "pack";
@@ -32,9 +34,9 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
   }
   passes_ = operands_.gain + for_offsets;
   bias_bytes_ = product({padded_columns_, 4});
-  matrix_bytes_ = round_up(sum({bias_bytes_, product({padded_columns_, std::ssize(shape_.members), passes_})}), 4);
+  matrix_bytes_ = round_up(sum({bias_bytes_, product({padded_columns_, member_count_, passes_})}), 4);
   input_bytes.assign(1 + operands_.has_bias + operands_.has_compensation, product({channels, 4}));
-  input_bytes[0] = product({shape_.matrices, shape_.columns, shape_.depth});
+  input_bytes[0] = product({shape_.matrices, shape_.filters, shape_.depth});
   output_bytes = {product({shape_.matrices, matrix_bytes_})};
 }
 
@@ -42,10 +44,9 @@ int PackByteWeights::offset_of(Size channel) const {
   return operands_.weight_offsets[channel] - (operands_.weights_are_signed ? 0 : 128);
 }
 
-std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, int offset, std::int8_t* packed,
-                                           Size stride) const {
-  const Size* const members = shape_.members.data();
-  const Size count = std::ssize(shape_.members), group = group_;
+std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Size* members, int offset,
+                                           std::int8_t* packed, Size stride) const {
+  const Size count = member_count_, group = group_;
   const int flip = operands_.weights_are_signed ? 0 : 128;
   std::uint32_t total = 0;
   for (Size pass = 0; pass < passes_; ++pass) {
@@ -64,14 +65,15 @@ std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, int offs
 
 Failure PackByteWeights::run(const Call& call) const {
   std::memset(call.outputs[0], 0, output_bytes[0]);
-  const Size steps = std::ssize(shape_.members) / group_ * passes_;
-  for (Size index = 0; index < shape_.matrices * shape_.columns; ++index) {
-    const Size column = index % shape_.columns, channel = index % std::ssize(operands_.weight_offsets);
+  const Size steps = member_count_ / group_ * passes_;
+  for (Size index = 0; index < shape_.matrices * columns_; ++index) {
+    const Size column = index % columns_, filter = index / columns_ * shape_.filters + column % shape_.filters;
+    const Size channel = filter % std::ssize(operands_.weight_offsets);
     const Size first = column - column % shape_.strip, strip = std::min(shape_.strip, padded_columns_ - first);
-    std::int8_t* matrix = call.output<std::int8_t>(0) + index / shape_.columns * matrix_bytes_;
-    const std::uint32_t total =
-        pack_column(call.input<std::uint8_t>(0) + index * shape_.depth, offset_of(channel),
-                    matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
+    std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * matrix_bytes_;
+    const std::uint32_t total = pack_column(
+        call.input<std::uint8_t>(0) + filter * shape_.depth, shape_.members[column / shape_.filters].data(),
+        offset_of(channel), matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
     std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
     // oneDNN's compensation is -128 times the weights' sum, which leaves the rest of the offset.
     if (operands_.has_compensation) bias += word_at(call.inputs[1 + operands_.has_bias], channel) * operands_.gain;

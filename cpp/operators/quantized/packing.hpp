@@ -16,7 +16,7 @@ struct ByteOperands {
   bool has_bias, has_compensation;
 };
 
-// Inputs: the weights as (matrices, columns, depth), then any bias and any compensation.
+// Inputs: the weights as (matrices, filters, depth), then any bias and any compensation.
 // The output has, for each matrix, its int32 biases and then its strips.
 //
 // A weight less its offset can need nine bits. So the steps are gone through in passes, whose weights add up to that.
@@ -25,9 +25,10 @@ class PackByteWeights final : public Operator {
   static constexpr Size unused = -1;
 
   struct Shape {
-    Size matrices, columns, depth, strip;
-    // For each member of each step's group, the index of its weight along the depth, or `unused`.
-    std::vector<Size> members;
+    Size matrices, filters, depth, strip;
+    // A matrix has its filters once for each list. A list gives, for each member of each step's group, the index of its
+    // weight along the depth, or `unused`.
+    std::vector<std::vector<Size>> members;
   };
 
   // `staged_offset` is the input's offset as it is staged.
@@ -42,11 +43,12 @@ class PackByteWeights final : public Operator {
   // As that of signed weights.
   int offset_of(Size channel) const;
   // Returns the sum of what it wrote. `stride` is the bytes from one step to the next.
-  std::uint32_t pack_column(const std::uint8_t* weights, int offset, std::int8_t* packed, Size stride) const;
+  std::uint32_t pack_column(const std::uint8_t* weights, const Size* members, int offset, std::int8_t* packed,
+                            Size stride) const;
 
   ByteOperands operands_;
   Shape shape_;
-  Size group_, padded_columns_, passes_, bias_bytes_, matrix_bytes_;
+  Size group_, member_count_, columns_, padded_columns_, passes_, bias_bytes_, matrix_bytes_;
   int staged_offset_;
 };
 

@@ -25,8 +25,11 @@ using Groups = Int;
 ARMNN_INLINE Groups load_weights(const std::int8_t* from) { return _mm256_cvtepi8_epi16(load_as<__m128i>(from)); }
 ARMNN_INLINE Groups load_inputs(const Staged* from) { return _mm256_loadu_si256((const __m256i*)from); }
 ARMNN_INLINE Groups broadcast_inputs(const Staged* from) { return load_as<std::int32_t>(from); }
+// Given the intrinsics, GCC 12 makes all of a tile's products before it adds any, and runs out of registers.
 ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) {
-  return sums + Int(_mm256_madd_epi16(inputs.raw, weights.raw));
+  __m256i result = sums.raw, products;
+  asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(result), "=&x"(products) : "x"(inputs.raw), "x"(weights.raw));
+  return result;
 }
 
 // The two roundings are one addition to the 64-bit product, which is 2^31 less for a negative input.

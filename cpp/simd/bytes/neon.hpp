@@ -19,10 +19,14 @@ ARMNN_INLINE void stage_interleaved(Staged* to, const Bytes (&rows)[group]) {
 
 using Groups = int8x16_t;
 ARMNN_INLINE Groups load_weights(const std::int8_t* from) { return vld1q_s8(from); }
-ARMNN_INLINE Groups broadcast_inputs(const Staged* from) {
-  return vreinterpretq_s8_s32(vdupq_n_s32(load_as<std::int32_t>(from)));
-}
 ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) { return vdotq_s32(sums.raw, inputs, weights); }
+// `sdot` can read a single lane, which a plain load fills. Its intrinsic would have the other lanes set as well.
+ARMNN_INLINE float broadcast_inputs(const Staged* from) { return load_as<float>(from); }
+ARMNN_INLINE Int dot(Int sums, float inputs, Groups weights) {
+  int32x4_t result = sums.raw;
+  asm("sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(result) : "w"(weights), "w"(inputs));
+  return result;
+}
 
 }  // namespace with_dot
 #else

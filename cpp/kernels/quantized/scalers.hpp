@@ -1,0 +1,102 @@
+// The two stages between int32 sums and stored bytes.
+#pragma once
+
+#include "kernels/quantized/rescaling.hpp"
+#include "simd/bytes.hpp"
+
+namespace armnn_py::ARMNN_ISA {
+
+// A scaler turns a column of sums into steps of the output, for one vector of channels.
+struct NoScaler {
+  NoScaler() = default;
+  ARMNN_INLINE NoScaler(const ChannelScales&, Size) {}
+};
+
+struct FixedPointScaler {
+  FixedPoint multiplier;
+  bool keeps_negatives;
+
+  FixedPointScaler() = default;
+  ARMNN_INLINE FixedPointScaler(const ChannelScales& scales, Size channel)
+      : multiplier(load(scales.mantissas + channel), load(scales.shifts + channel)),
+        keeps_negatives(scales.range.low < scales.range.offset) {}
+
+  template <int Rows>
+  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
+    if (keeps_negatives) {
+      ARMNN_UNROLL
+      for (Int& sum : sums) sum = multiplier.times<true>(sum);
+    } else {
+      ARMNN_UNROLL
+      for (Int& sum : sums) sum = multiplier.times<false>(sum);
+    }
+  }
+};
+
+struct FloatScaler {
+  Float factors;
+  bool ties_away;
+
+  FloatScaler() = default;
+  ARMNN_INLINE FloatScaler(const ChannelScales& scales, Size channel)
+      : factors(load(scales.factors + channel)), ties_away(scales.arithmetic == Arithmetic::ties_away) {}
+
+  template <int Rows>
+  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
+    // Floats of this size are whole numbers, so adding it rounds, and leaves the result in the low bits.
+    const Float whole = 0x1.8p23f;
+    ARMNN_UNROLL
+    for (Int& sum : sums) {
+      Float steps = at_most(at_least(to_float(sum) * factors, -512.0f), 512.0f);
+      if (ties_away) steps = trunc(steps + with_sign_of(steps, 0x1.fffffep-2f));
+      sum = bits(steps + whole) - bits(whole);
+    }
+  }
+};
+
+// The vector layer has no 64-bit lanes, so this one uses the compiler's vector types.
+struct DoubleScaler {
+  using Ints = std::int32_t __attribute__((vector_size(4 * width)));
+  using Longs = std::int64_t __attribute__((vector_size(8 * width)));
+  using Doubles = double __attribute__((vector_size(8 * width)));
+
+  const double* factors;
+  Int limits;
+
+  DoubleScaler() = default;
+  // A product must fit 32 bits. With a factor of 1 or more, so small a sum saturates too.
+  ARMNN_INLINE DoubleScaler(const ChannelScales& scales, Size channel)
+      : factors(scales.exact_factors + channel),
+        limits(select(load(scales.factors + channel) < 1.0f, Int(INT32_MAX), Int(1 << 16))) {}
+
+  template <int Rows>
+  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
+    constexpr auto just_below_half = __builtin_bit_cast(std::int64_t, 0x1.fffffffffffffp-2);
+    Doubles by;
+    __builtin_memcpy(&by, factors, sizeof by);
+    ARMNN_UNROLL
+    for (Int& sum : sums) {
+      const Int held = max(min(sum, limits), limits ^ -1);
+      const Doubles product = __builtin_convertvector(__builtin_bit_cast(Ints, held), Doubles) * by;
+      const Doubles half = Doubles((Longs(product) & INT64_MIN) | just_below_half);
+      sum = __builtin_bit_cast(Int, __builtin_convertvector(product + half, Ints));
+    }
+  }
+};
+
+// Makes stored bytes of results in steps. Unsigned ones are clamped as signed bytes, 128 lower.
+struct Narrowing {
+  int offset;
+  Bytes low, high, flip;
+
+  ARMNN_INLINE explicit Narrowing(const ByteRange& range) {
+    const int lowered = range.is_signed ? 0 : 128;
+    offset = range.offset - lowered;
+    low = repeated(range.low - lowered), high = repeated(range.high - lowered), flip = repeated(lowered);
+  }
+  ARMNN_INLINE Bytes operator()(Int a, Int b, Int c, Int d) const {
+    return min(max(narrow(a, b, c, d, offset), low), high) ^ flip;
+  }
+};
+
+}  // namespace armnn_py::ARMNN_ISA

@@ -14,6 +14,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # A multiply-add that the compiler fuses on one target and not on another would change bits.
 add_compile_options(-ffp-contract=off -fno-math-errno -fsigned-char -Wall -Wextra $<$<BOOL:${ARMNN_PY_WERROR}>:-Werror>)
 
+# Requests to unroll or vectorise are hints, which clang cannot always follow.
+add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+
 find_package(Threads REQUIRED)
 file(GLOB core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/operators/quantized/*.cpp cpp/runtime/*.cpp)
 add_library(armnn_core STATIC ${core_sources})

@@ -52,6 +52,11 @@ def test_a_wrong_pass_is_noticed(monkeypatch):
         ("(float16[0, 2] x) => (float16 y) { y = ReduceL1<keepdims = 0>(x) }", {"x": np.ones((0, 2))}, 0),
         ("(float[2, 0] x) => (float[2, 0] y) { y = Hardmax(x) }", {"x": np.ones((2, 0))}, [[], []]),
         (
+            "(float[1, 2] x, int64[N] axes) => (float[1] y) { y = ReduceSum<keepdims = 0>(x, axes) }",
+            {"x": [[1, 2]], "axes": [1]},
+            [3],
+        ),
+        (
             "(float[1, 1, 1] x, float[1, 1, K] w) => (float[1, 1, K] y) { y = ConvTranspose(x, w) }",
             {"x": [[[2]]], "w": [[[1, 3]]]},
             [[[2, 6]]],

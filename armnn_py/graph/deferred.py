@@ -52,6 +52,8 @@ def relayout(params: DeferredDescriptor, inputs: Sequence[TensorInfo], order: co
             graph = params.expand([plain, *tensors[1:]])
         except NotKnownYet as need:
             raise NotKnownYet(need.role, held if need.tensor is plain else need.tensor) from None
+        if any(tensor.info.rank != len(order) for tensor in graph.outputs.values()):
+            raise UnsupportedError(f"an output has another rank than {len(order)}, for which the model was loaded")
         name, first = next(iter(graph.inputs.items()))
         after = {name: _transpose(tensor, order) for name, tensor in graph.outputs.items()}
         layers = [dataclasses.replace(before, outputs=[first]), *graph.layers, *after.values()]

@@ -94,7 +94,7 @@ def _onnx_fields(message: Message) -> Iterator[tuple[Any, str]]:
 def damage_onnx_fields(content: bytes, choices: Random) -> bytes:
     model = onnx.load_model_from_string(content)
     words = [name for node in model.graph.node for name in (*node.input, *node.output)]
-    for _ in range(choices.choice([1, 1, 2, 3])):
+    for _ in range(choices.choice([1, 1, 1, 2])):
         fields = list(_onnx_fields(model))
         [(message, name)] = choices.choices(fields, [_ONNX_WEIGHTS.get(name, 1) for _, name in fields])
         value = getattr(message, name)

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from random_graphs import arithmetic, layers, movement  # noqa: F401
+from random_graphs import arithmetic, layers, movement, quantized  # noqa: F401
 from random_graphs.draft import RECIPES, Draft, Misfit
 
 __all__ = ["Draft", "random_graph"]

@@ -6,8 +6,8 @@ from onnx import helper
 from random_graphs.draft import ALL_TYPES, FLOATS, INTEGERS, NUMBERS, Draft, Value, declared, recipe
 
 _FUNCTIONS = (
-    "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor HardSwish IsNaN Log Mish Neg Reciprocal Round "
-    "Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Tan Tanh"
+    "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor HardSwish IsNaN Log Log1p Mish Neg "
+    "Reciprocal Round Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Tan Tanh"
 )
 _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare"
 
@@ -99,7 +99,9 @@ def with_a_second_float(g: Draft) -> None:
 def reduction(g: Draft) -> None:
     x = g.pick()
     axes = {"axes": g.axes(x.rank)} if g.chance(0.8) else g.sometimes(noop_with_empty_axes=1)
-    g.add("Reduce" + g.one_of(*_REDUCTIONS.split()), x, **axes, **g.sometimes(keepdims=0))
+    kind = g.one_of(*_REDUCTIONS.split())
+    # The logarithm of a sum that cancels has no digits to compare.
+    g.add(f"Reduce{kind}", g.add("Abs", x) if kind == "LogSum" else x, **axes, **g.sometimes(keepdims=0))
 
 
 @recipe(0.5)

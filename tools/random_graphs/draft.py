@@ -18,6 +18,7 @@ NUMBERS = FLOATS * 2 + INTEGERS
 ALL_TYPES = (*NUMBERS, "bool", "bool")
 # Most are small or odd, and some lie around a vector's length.
 _SIZES, _LARGE_SIZES = (*[1, 2, 3, 4] * 3, 5, 6, 7, 8, 9, 16, 17, 33), (16, 19, 24, 32, 47, 64, 130)
+_NEWEST_OPSET = 29
 _SPECIALS = (np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-40, -1e-45, 6e-8)
 
 
@@ -57,7 +58,7 @@ def declared(name: str, shape: Iterable[int | str | None] | None, dtype: object)
 class Draft:
     def __init__(self, seed: int, is_large: bool) -> None:
         self.random, self._numbers = random.Random(seed), np.random.default_rng(seed)
-        self.opset = self.one_of(9, 10, 11, 12, 13, 14, 16, 17, 18, 19, 20, 21, 21, 22, 23, 23, 24, 24)
+        self.opset = self.one_of(9, 10, 11, 12, 13, 14, 16, 17, 18, 19, 20, 21, 21, 22, 23, 23, 24, 24, _NEWEST_OPSET)
         self.is_large, self._has_specials, self._has_open_sizes = is_large, self.chance(0.3), self.chance(0.4)
         self._most_elements = 40_000 if is_large else 1500
         self.nodes: list[onnx.NodeProto] = []

@@ -11,7 +11,7 @@ _PICTURES = (3, 4, 4, 4, 4, 5)
 _COORDINATES = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")
 
 
-def _window(g: Draft, x: Value, dilates: bool = True) -> dict[str, Any]:
+def window_for(g: Draft, x: Value, dilates: bool = True) -> dict[str, Any]:
     """One that fits the input, and always covers some of it."""
     sizes = x.shape[2:]
     if 0 in x.shape[1:]:
@@ -51,7 +51,7 @@ def _epilogue(g: Draft, y: Value, channels: list[int]) -> None:
         activated(g, y)
 
 
-def _groups_and_filters(g: Draft, channels: int) -> tuple[int, int]:
+def groups_and_filters(g: Draft, channels: int) -> tuple[int, int]:
     groups = g.one_of(1, 1, 1, channels, 2 - channels % 2)
     return groups, groups * (g.size() if groups < 3 else g.one_of(1, 1, 2))
 
@@ -62,7 +62,7 @@ def convolution(g: Draft) -> None:
     if g.chance(0.2) and min(x.shape[2:]) > 1:
         amounts = [0, 0, *g.numbers(x.rank - 2, 0, 1)] * 2
         x = g.add("Pad", x, pads=amounts, mode=g.one_of("constant", "reflect", "edge") if x.shape[0] else "constant")
-    window, (groups, filters) = _window(g, x), _groups_and_filters(g, x.shape[1])
+    window, (groups, filters) = window_for(g, x), groups_and_filters(g, x.shape[1])
     weights = _weights(g, x, filters, x.shape[1] // groups, *window["kernel_shape"])
     y = g.add("Conv", x, weights, _weights(g, x, filters) if g.chance() else None, group=groups, **window)
     _epilogue(g, y, [filters] + [1] * (x.rank - 2))
@@ -71,7 +71,7 @@ def convolution(g: Draft) -> None:
 @recipe(2)
 def transposed_convolution(g: Draft) -> None:
     x = g.pick(ranks=_PICTURES)
-    window, (groups, filters) = _window(g, x), _groups_and_filters(g, x.shape[1])
+    window, (groups, filters) = window_for(g, x), groups_and_filters(g, x.shape[1])
     window |= g.sometimes(output_padding=[g.random.randrange(s) for s in window.get("strides", [1] * (x.rank - 2))])
     pads, reach = window.get("pads"), zip(x.shape[2:], window["kernel_shape"])
     if not pads or any(size + k - 1 <= a + b for (size, k), a, b in zip(reach, pads, pads[x.rank - 2 :])):
@@ -84,7 +84,7 @@ def transposed_convolution(g: Draft) -> None:
 @recipe(4)
 def pooling(g: Draft) -> None:
     x, kind = g.pick(ranks=_PICTURES), g.one_of("AveragePool", "AveragePool", "LpPool", "MaxPool", "MaxPool")
-    window = _window(g, x, dilates=kind == "MaxPool" or g.opset >= 19)
+    window = window_for(g, x, dilates=kind == "MaxPool" or g.opset >= 19)
     if g.chance(0.2):
         g.add(f"Global{kind}", x)
         return
@@ -204,3 +204,29 @@ def recurrent(g: Draft) -> None:
     # Small weights keep rounding errors from growing with each step.
     weights = (g.array([count, gates * hidden, size], x.dtype, -1 / size, 1 / size) for size in (depth, hidden))
     g.add_with_outputs(2 + (kind == "LSTM"), kind, x, *weights, hidden_size=hidden, direction=direction, **named)
+
+
+@recipe(0.5)
+def spectrum(g: Draft) -> None:
+    signal = g.add("Unsqueeze", g.pick(("float32",), [2]), axes=[2])
+    length = g.one_of(*range(2, min(signal.shape[1], 20) + 1))
+    window = g.array([length], "float32", 0, 1) if g.chance() else None
+    g.add("STFT", signal, np.array(g.one_of(1, 2, 5)), window, np.array(length), onesided=g.one_of(0, 1))
+
+
+@recipe(0.5)
+def embedding(g: Draft) -> None:
+    """A lookup, written as a product with one-hot rows."""
+    count = g.size()
+    indices = g.given(g.array([*g.shape(2), 1], "int32", -1, count + 1), as_input=1)
+    rows = g.add("Cast", g.add("Equal", indices, np.arange(count, dtype=np.int32)), to=1)
+    g.add("MatMul", rows, _weights(g, rows, count, g.size()))
+
+
+@recipe(0.5)
+def grid_sample(g: Draft) -> None:
+    x = g.pick(("float32",), [4])
+    if min(x.shape) < 1 or min(x.shape[2:]) < 2:
+        raise Misfit
+    options = g.sometimes(mode="nearest", align_corners=1, padding_mode=g.one_of("border", "reflection"))
+    g.add("GridSample", x, g.array([x.shape[0], *g.numbers(2, 1, 5), 2], x.dtype, -1.3, 1.3), **options)

@@ -1,4 +1,3 @@
-import math
 from collections.abc import Sequence
 
 from armnn_py.graph.graph import Tensor
@@ -24,7 +23,7 @@ def _import_reduction(op_type: str, operation: ReduceOperation) -> None:
     ) -> Tensor:
         if axes and not keepdims:
             # An empty list of axes needs no value, so the count is that of the axes which go.
-            rank = x.info.rank - math.prod(node.shape("axes", axes))
+            rank = x.info.rank - node.length("axes", axes)
             node.expect(x.info.with_shape(unknown() for _ in range(rank)), keeps_axes=False)
         chosen = tuple(node.integers("axes", axes)) if axes else ()
         all_or_none = () if noop_with_empty_axes else None

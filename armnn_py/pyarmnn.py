@@ -20,6 +20,7 @@ from armnn_py.loading import read_network
 from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
 
+ARMNN_VERSION = __version__ = armnn_py.__version__
 DataType_Float16, DataType_Float32, DataType_QAsymmU8, DataType_Signed32, DataType_Boolean, DataType_QSymmS16 = range(6)
 DataType_QSymmS8, DataType_QAsymmS8, DataType_BFloat16, DataType_Signed64 = range(7, 11)
 _TYPE_CODES = {
@@ -48,7 +49,8 @@ def _runtime_errors() -> Iterator[None]:
     try:
         yield
     except ArmnnError as error:
-        raise _also(type(error), RuntimeError)(str(error)) from None
+        kind: type = type(error)
+        raise _also(kind, RuntimeError)(str(error)) from None
 
 
 def _look_up(what: str, key: object, known: Mapping[Any, _Value]) -> _Value:
@@ -59,7 +61,7 @@ def _look_up(what: str, key: object, known: Mapping[Any, _Value]) -> _Value:
 
 
 def GetVersion() -> str:
-    return armnn_py.__version__
+    return ARMNN_VERSION
 
 
 class TensorShape(tuple[int, ...]):
@@ -68,6 +70,10 @@ class TensorShape(tuple[int, ...]):
 
     def GetNumElements(self) -> int:
         return math.prod(self)
+
+    def __str__(self) -> str:
+        sizes = ", ".join(map(str, self))
+        return f"TensorShape{{Shape({sizes}), NumDimensions: {len(self)}, NumElements: {self.GetNumElements()}}}"
 
 
 @dataclasses.dataclass(frozen=True)

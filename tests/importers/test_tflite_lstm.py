@@ -1,6 +1,7 @@
 """TFLite's LSTM against LiteRT's reference kernels, and the state that carries on from run to run."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -15,14 +16,14 @@ BATCH, STEPS, WIDTH = 3, 4, 7
 FEATURES = ["coupled", "peephole", "projection", "projection_bias", "norm"]
 
 
-def lstm(*features, steps=STEPS, units=9, quantized=False, cell_exponent=-11, one_step=False, **options):
+def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_exponent=-11, one_step=False, **options):
     """The file, and the shape of its input."""
     file, seeds = Builder(), itertools.count()
     state = units - 4 if "projection" in features and not (quantized and "peephole" in features) else units
 
     def constant(dtype, scale, *shape, spread=0.4):
         values = sample(*shape, seed=(seed := next(seeds)), spread=spread)
-        if not quantized:
+        if not quantized and not (hybrid and dtype == "int8"):
             return file.constant(values)
         scale, limits = scale * (1 + seed / 37), np.iinfo(dtype)
         return file.constant((values / scale).clip(limits.min + 1, limits.max).astype(dtype), (scale, 0))
@@ -98,6 +99,13 @@ def test_two_runs_with_a_state_equal_litert(features, options):
         assert_close(model.run(data(shape, seed), state=state)["y"], oracle.run(data(shape, seed))["y"], 1e-4)
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("features", [(), ("coupled", "projection", "projection_bias")])
+def test_hybrid_weights_stay_within_the_quantisation_error_of_litert(features):
+    content, shape = lstm(*features, hybrid=True)
+    assert_close(ann.load(content).run(data(shape))["y"], LiteRT(content).run(data(shape))["y"], 2e-2)
+
+
 QUANTIZED_CASES = [
     *(case for case in CASES if "fused_activation_function" not in case.values[1]),
     *(pytest.param((), {"cell_exponent": exponent, "steps": 30}, id=f"2^{exponent}") for exponent in range(-15, -8)),
@@ -134,11 +142,13 @@ def test_int8_refuses_what_litert_computes_wrongly(options, message):
         ann.load(lstm(quantized=True, **options)[0])
 
 
-def test_a_sequence_in_parts_with_a_state_equals_the_whole():
-    content, shape = lstm()
-    whole = run_model(content, data(shape))["y"]
-    model = ann.load(lstm(steps=-1)[0])
-    state, x = model.new_state(), data(shape)["x"]
+@pytest.mark.parametrize("quantized", [False, True])
+def test_a_sequence_in_parts_with_a_state_equals_the_whole(quantized):
+    content, shape = lstm(quantized=quantized)
+    x = data(shape, quantized=quantized)["x"]
+    whole = run_model(content, {"x": x})["y"]
+    model = pickle.loads(pickle.dumps(ann.load(lstm(steps=-1, quantized=quantized)[0])))
+    state = model.new_state()
     assert {name: array.shape for name, array in state.items()} == {"hidden": (BATCH, 9), "cell": (BATCH, 9)}
     first = model.run({"x": x[:, :1]}, state=state)["y"]
     saved = dict(state)

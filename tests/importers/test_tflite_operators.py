@@ -16,6 +16,7 @@ from tests.support.tflite_files import (
     Input,
     LiteRT,
     one_node,
+    window,
 )
 from tests.support.workloads import assert_close
 
@@ -50,10 +51,6 @@ def hybrid(*shape, axis=None):
 
 def case(operator, *inputs, **options):
     return pytest.param(operator, inputs, options, id=operator)
-
-
-def window(padding, stride_h, stride_w, activation=0, **others):
-    return dict(padding=padding, stride_h=stride_h, stride_w=stride_w, fused_activation_function=activation, **others)
 
 
 ANY_SIGN = "ABS CEIL COS ELU EXP FLOOR GELU HARD_SWISH LOGISTIC NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 ROUND SIGN SIN"

@@ -5,13 +5,21 @@ import pytest
 
 import armnn_py as ann
 from tests.support.buffers import sample
-from tests.support.tflite_files import RELU, RELU6, RELU_N1_TO_1, SAME, VALID, Constant, Input, LiteRT, one_node
+from tests.support.tflite_files import (
+    RELU,
+    RELU6,
+    RELU_N1_TO_1,
+    SAME,
+    VALID,
+    Builder,
+    Constant,
+    Input,
+    LiteRT,
+    one_node,
+    window,
+)
 
 pytestmark = pytest.mark.host_only
-
-
-def window(padding, stride_h, stride_w, activation=0, **others):
-    return dict(padding=padding, stride_h=stride_h, stride_w=stride_w, fused_activation_function=activation, **others)
 
 
 def cases(dtype):
@@ -66,8 +74,8 @@ def cases(dtype):
         case("LOGISTIC", every(), **probabilities),
         case("TANH", every(), **out(1 / 128, 0)),
         case("SOFTMAX", x(50, 11), beta=0.7, **probabilities),
-        case("LOG_SOFTMAX", x(50, 11), **out(1 / 16, 127), steps=1),
-        case("L2_NORMALIZATION", x(50, 11), **out(1 / 128, 0), steps=1),
+        case("LOG_SOFTMAX", x(50, 11), **out(1 / 16, 127)),
+        case("L2_NORMALIZATION", x(50, 11), **out(1 / 128, 0), steps=int(not signed)),
         *(
             case(f"{kind}_POOL_2D", x(2, 7, 8, 3), filter_height=3, filter_width=2, **options)
             for kind in ("MAX", "AVERAGE")
@@ -111,6 +119,7 @@ def cases(dtype):
     if signed:
         yield case("BATCH_MATMUL", x(2, 9, 14), x(2, 16, 14, scale=0.003), adj_y=True, **out())
         yield case("BATCH_MATMUL", x(2, 90, 14), weighted(14, 60)[0], **out())
+        yield case("REDUCE_PROD", x(30, 2), [1], **out(0.3), steps=1)
         yield case("SQUARED_DIFFERENCE", *pair, **out(0.4, -128))
         yield from (case(name, every(), **out()) for name in ("ABS", "ELU", "EXP"))
         yield from (case(name, every(offset=-128), **out(0.02, -128)) for name in ("RSQRT", "SQRT"))
@@ -138,7 +147,20 @@ def test_inputs_and_outputs_show_their_quantisation():
     assert model.outputs["t1"].quantization == ann.Quantization(0.25, 7)
 
 
-def test_16_bit_activations_are_refused():
+def test_int4_weights_on_int8_data():
+    file, nibbles = Builder(), np.random.default_rng(0).bytes(15 * 8 // 2)
+    x = file.input("x", (9, 8), "int8", (0.047, -9))
+    weights = file.tensor("int4", (np.linspace(0.02, 0.05, 15), 0, 0), (15, 8), data=nibbles)
+    content = file.build(file.add("FULLY_CONNECTED", x, weights, None, out=file.tensor("int8", (0.05, 3), name="y")))
+    inputs = {"x": sample(9, 8, spread=70).astype(np.int8)}
+    assert np.array_equal(ann.load(content).run(inputs)["y"], LiteRT(content).run(inputs)["y"])
+
+
+def test_16_bit_activations_are_moved_and_converted_but_no_more():
+    file, stored = Builder(), ("int16", (2**-12, 0))
+    moved = file.add("TRANSPOSE", file.add("QUANTIZE", file.input("x", (3, 4)), out=file.tensor(*stored)), [1, 0])
+    content, inputs = file.build(file.add("DEQUANTIZE", moved, out=file.tensor(name="y"))), {"x": sample(3, 4)}
+    assert np.array_equal(ann.load(content).run(inputs)["y"], LiteRT(content).run(inputs)["y"])
     content, _ = one_node("TANH", [Input(np.zeros(2, np.int16), (2**-12, 0))])
     with pytest.raises(ann.UnsupportedError, match="quantised int16; accepted: quantised int8, uint8"):
         ann.load(content)

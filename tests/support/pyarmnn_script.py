@@ -10,7 +10,7 @@ import numpy as np
 def describe(info):
     names = ["DataType", "NumElements", "NumDimensions", "NumBytes", "QuantizationScale", "QuantizationOffset"]
     fields = {name: getattr(info, f"Get{name}")() for name in names}
-    return {"shape": list(info.GetShape()), "last": info.GetShape()[1], "text": str(info), **fields}
+    return {"shape": list(info.GetShape()), "last": info.GetShape()[1], "text": f"{info} {info.GetShape()}", **fields}
 
 
 def run(ann, x, path):
@@ -37,6 +37,7 @@ def run(ann, x, path):
         "names": names,
         "messages": [messages, message],
         "infos": [describe(info) for info in (source[1], result[1], *loaded)],
+        "has_one_version": ann.GetVersion() == ann.ARMNN_VERSION,
         "is_quantized": source[1].IsQuantized(),
         "codes": [ann.DataType_Float32, ann.DataType_QAsymmU8, ann.DataType_QAsymmS8, ann.DataType_Signed32],
         "quantized": [ann.quantize(v, scale, 3, name) for v in values for scale in (1, 0.1) for name in types],

@@ -94,6 +94,10 @@ class Constant(Input):
     pass
 
 
+def window(padding, stride_h, stride_w, activation=0, **others):
+    return dict(padding=padding, stride_h=stride_h, stride_w=stride_w, fused_activation_function=activation, **others)
+
+
 def one_node(operator, inputs, out=1, resizable=False, **options):
     """A file of one node, and its input arrays. All but an `Input` is a constant.
 

@@ -149,8 +149,11 @@ def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) 
         reader = kind()
         reader.Init(table.Bytes, table.Pos)
         options, defaults = _fields(reader), _defaults(kind)
+    operator, is_custom, version = codes[node.OpcodeIndex()]
     return StoredNode(
-        *codes[node.OpcodeIndex()],
+        operator,
+        is_custom,
+        version,
         inputs=[None if index == -1 else index for index in _indices(node, "Inputs", tensor_count, lowest=-1)],
         outputs=_indices(node, "Outputs", tensor_count),
         intermediates=_indices(node, "Intermediates", tensor_count),

@@ -28,8 +28,8 @@ def transpose(node: Node, x: Tensor, permutation: Tensor) -> Tensor:
 
 
 @imports("CONCATENATION")
-def concatenation(node: Node, *parts: Tensor, axis: int = 0) -> Tensor:
-    return node.add_result(ConcatDescriptor(axis=axis), *parts)
+def concatenation(node: Node, first: Tensor, *others: Tensor, axis: int = 0) -> Tensor:
+    return node.add_result(ConcatDescriptor(axis=axis), first, *others)
 
 
 @imports("PACK")

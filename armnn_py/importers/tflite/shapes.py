@@ -10,6 +10,7 @@ from armnn_py.importers import shapes
 from armnn_py.importers.tflite.elementwise import converted
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType
+from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.shape import ShapeDescriptor
 
 
@@ -70,6 +71,9 @@ def zeros_like(node: Node, x: Tensor) -> Tensor:
 
 @imports("RANGE")
 def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
+    check_type("start", start.info, [DataType.FLOAT32, DataType.INT32, DataType.INT64])
+    for role, tensor in (("limit", limit), ("delta", delta)):
+        check_type(role, tensor.info, [start.info.data_type])
     return shapes.range_(node, start, limit, delta)
 
 

@@ -109,7 +109,7 @@ def sigmoid_table(fraction: int) -> Array:
     """For each int16 with so many bits of fraction, the sigmoid with 15."""
     x, twice = _twice_sigmoid(fraction)
     upper = np.minimum(twice << 1, 2**15 - 1)
-    return np.select([x > 0, x < 0], [upper, 2**15 - 1 - upper], 2**14).astype(np.int16)
+    return np.asarray(np.select([x > 0, x < 0], [upper, 2**15 - 1 - upper], 2**14), np.int16)
 
 
 @functools.cache

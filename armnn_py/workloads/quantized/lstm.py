@@ -150,7 +150,7 @@ def _numbers(params: QLstmDescriptor, given: _Tensors[TensorInfo]) -> _Numbers:
 
     def bounds(clip: float | None, info: TensorInfo) -> tuple[int, int]:
         limit = np.iinfo(info.data_type.dtype).max
-        steps = int(min(np.float32(clip or 0) / scale(info), limit))
+        steps = int(min(float(np.float32(clip or 0) / scale(info)), limit))
         return (-steps, steps) if steps else (-limit - 1, limit)
 
     gates, count = [], given.bias.shape[0]
@@ -169,7 +169,7 @@ def _numbers(params: QLstmDescriptor, given: _Tensors[TensorInfo]) -> _Numbers:
     return _Numbers(
         gates,
         Multiplier.of(np.float32(2.0**-30 / float(hidden))),
-        given.projection and Multiplier.of(scale(given.projection) * hidden / scale(given.state)),
+        Multiplier.of(scale(given.projection) * hidden / scale(given.state)) if given.projection else None,
         bounds(params.cell_clip, given.cell),
         bounds(params.projection_clip, given.state),
     )

@@ -45,7 +45,8 @@ def quantize(
 ) -> None:
     """`by_inverse` multiplies by the scale's reciprocal, as TFLite does in its tables."""
     scales, offsets = scales_and_offsets(target.info)
-    factors = constant(program, 1 / scales if by_inverse else scales)
+    with np.errstate(over="ignore"):
+        factors = constant(program, 1 / scales if by_inverse else scales)
     steps = arithmetic("mul" if by_inverse else "div", _real_value(program, source), factors)
     if rounding is Rounding.ONNX:
         steps = activated(_ROUND, steps)

@@ -69,7 +69,7 @@ def test_one_refusal_lists_every_node_at_fault():
     file = convolution(fused_activation_function=TANH)
     y = file.add("TFLite_Detection_PostProcess", file.nodes[0]["outputs"][0], out=file.tensor(name="boxes"))
     y = file.add("RELU", y)
-    y = file.add("SVDF", y, out=file.tensor(name="filtered"))
+    y = file.add("SVDF", y, out=file.tensor(name="filtered;and;more"))
     y = file.add("FULLY_CONNECTED", y, sample(2, 4), out=file.tensor(name="scores"), weights_format=1)
     file.add("ABS", y, out=file.tensor("string", name="words"))
     with pytest.raises(ann.UnsupportedError) as raised:

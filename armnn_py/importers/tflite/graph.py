@@ -55,7 +55,8 @@ class Reader:
                     self._names[index], info.shape, info.data_type, info.quantization
                 )
         for position, node in enumerate(self._file.nodes):
-            name = self._names[node.outputs[0]] if node.outputs else f"#{position}"
+            # The converter joins the names of all that it fused, with the last to run in front.
+            name = self._names[node.outputs[0]].partition(";")[0] if node.outputs else f"#{position}"
             with self._defining(node.outputs, f"node {name!r} ({node.operator})"):
                 self._read_node(node, name)
         for index in dict.fromkeys(self._file.outputs):

@@ -106,3 +106,14 @@ def test_minilm_shares_its_weights_between_lengths(minilm):
         assert tracemalloc.get_traced_memory()[1] < 2 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_resnet18_calls_the_cat_a_cat(tmp_path):
+    peer("safetensors"), peer("huggingface_hub"), asset("images/chelsea.png")
+    from benchmarks.resnet18 import normalized, resnet18
+    from benchmarks.vision import photo
+
+    path, inputs = tmp_path / "resnet18.onnx", {"x": normalized(photo("chelsea", 224, 224))}
+    path.write_bytes(resnet18())
+    compare(path, inputs, VECTOR_TARGETS)
+    assert ann.load(path).run(inputs)["y"].argmax() == 285

@@ -7,11 +7,14 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.tensor import Array, DataLayout, TensorInfo
-from armnn_py.tensor.winograd import WinogradFormat
+from armnn_py.tensor.winograd import WinogradFormat, weight_transform
+from armnn_py.workloads.activation import native_activation
+from armnn_py.workloads.core.operator import Order
+from armnn_py.workloads.core.panels import panels
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 from armnn_py.workloads.core.remap import OUTSIDE, remap
 from armnn_py.workloads.core.reorder import reordered
-from armnn_py.workloads.core.steps import transposed
+from armnn_py.workloads.core.steps import transpose
 from armnn_py.workloads.core.window import WindowAxis
 
 
@@ -27,12 +30,9 @@ def _plane(axes: Sequence[WindowAxis]) -> list[WindowAxis]:
 
 
 def _unfolded_taps(axis: WindowAxis) -> Array:
-    """The kernel's own tap, for each of three taps and each copy of the input: see cpp/operators/unfolded_input.hpp."""
-    if axis.kernel == 1:
-        # The last point of a tile is the last tap alone, so the last row of points is the transform along the row.
-        return np.array([[OUTSIDE], [OUTSIDE], [0]])
+    """The kernel's own tap, for each copy of the input and each of its taps: see cpp/operators/unfolded_input.hpp."""
     starts = [tap for tap in range(axis.kernel) if tap // axis.stride % 3 == 0]
-    taps = np.add.outer(np.arange(3) * axis.stride, starts)
+    taps = np.add.outer(starts, np.arange(3 if axis.kernel > 1 else 1) * axis.stride)
     return np.where(taps < axis.kernel, taps, OUTSIDE)
 
 
@@ -56,7 +56,7 @@ def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
 
     pixels, taps = math.prod(axis.outputs for axis in axes), math.prod(axis.kernel for axis in axes)
     costs = {0: product(pixels, taps * inputs * min(_whole_panels(outputs), outputs + 2))}
-    copies = math.prod(_unfolded_taps(axis).shape[1] for axis in axes)
+    copies = math.prod(len(_unfolded_taps(axis)) for axis in axes)
     depth, width = inputs * copies, _whole_panels(outputs)
     moved = _whole_panels(depth) + width + (copies > 1) * copies * (inputs + 3) * axes[1].dilation
     for tile in (2, 4) if axes[0].kernel > 1 else (4,):
@@ -80,28 +80,41 @@ def winograd_format(tile: int, outputs: int, inputs: int) -> WinogradFormat:
 def winograd_weights(
     program: ProgramBuilder, weights: Slot, layout: DataLayout, axes: Sequence[WindowAxis], tile: int
 ) -> Slot:
-    if is_plain(axes):
-        return _transformed(program, weights, layout, tile)
     filters, channels, _ = layout.split(weights.info.shape)
+    if is_plain(axes):
+        oihw = weights.info.permute_axes((0, 2, 3, 1)) if layout is DataLayout.NHWC else weights.info
+        packed = TensorInfo(oihw.shape, format=winograd_format(tile, filters, channels))
+        return reordered(program, weights.viewed_as(oihw), packed)
+
     down, across = _plane(axes)
-    rows, columns = _unfolded_taps(down), _unfolded_taps(across)
-    depth = rows.shape[1] * columns.shape[1] * channels
-    points = TensorInfo((tile + 2 if down.kernel > 1 else 1, tile + 2, _whole_panels(filters), depth))
+    rows, columns = _unfolded_taps(down)[:, None, :, None], _unfolded_taps(across)[None, :, None, :]
+    table = np.where((rows == OUTSIDE) | (columns == OUTSIDE), OUTSIDE, rows * across.kernel + columns)
+    g = weight_transform(tile + 2)
+    transform = (np.kron(g, g) if down.kernel > 1 else g).astype(np.float32)
+    points, taps = transform.shape
+    copies = table.size // taps
+    info = TensorInfo((points, _whole_panels(filters) * copies * channels))
 
     def pack(program: ProgramBuilder, sources: Sequence[Slot], target: Slot) -> None:
-        ohwi = transposed(program, sources[0], layout.order_to(DataLayout.NHWC, weights.info.rank))
-        ohwi = ohwi.viewed_as(TensorInfo((filters, down.kernel, across.kernel, channels)))
-        taps = program.temporary(TensorInfo((filters, rows.size, columns.size, channels)))
-        remap(program, ohwi, [None, rows.ravel(), columns.ravel()], taps)
-        apart = taps.viewed_as(TensorInfo((filters, *rows.shape, *columns.shape, channels)))
-        unfolded = transposed(program, apart, (0, 1, 3, 2, 4, 5)).viewed_as(TensorInfo((filters, 3, 3, depth)))
-        square = _transformed(program, unfolded, DataLayout.NHWC, tile)
-        program.forward(square.viewed_as(points, square.info.size_in_bytes - points.nbytes), target)
+        def moved(source: Slot, order: Order) -> Slot:
+            result = program.temporary(source.info.transposed(order))
+            transpose(program, source, order, result)
+            return result
 
-    return program.derive(("unfolded", layout, down.kernel, down.stride, across.stride), [weights], points, pack)
+        ohwi = moved(sources[0], layout.order_to(DataLayout.NHWC, weights.info.rank))
+        picked = program.temporary(TensorInfo((filters, table.size, channels)))
+        remap(
+            program,
+            ohwi.viewed_as(TensorInfo((filters, down.kernel * across.kernel, channels))),
+            [None, table.ravel()],
+            picked,
+        )
+        taps_last = moved(picked.viewed_as(TensorInfo((filters * copies, taps, channels))), (0, 2, 1))
+        # With the taps innermost, these panels are also those of a matrix that has one row for each tap.
+        by_tap = panels(program, taps_last, 1, filters, copies * channels * taps, by_columns=True)
+        product = _native.MatMul(
+            program.target, [], [], [], points, taps, info.shape[1], False, False, native_activation(None)
+        )
+        program.add(product, [program.constant(transform), by_tap], [target])
 
-
-def _transformed(program: ProgramBuilder, weights: Slot, layout: DataLayout, tile: int) -> Slot:
-    oihw = weights.info.permute_axes((0, 2, 3, 1)) if layout is DataLayout.NHWC else weights.info
-    packed = TensorInfo(oihw.shape, format=winograd_format(tile, *oihw.shape[:2]))
-    return reordered(program, weights.viewed_as(oihw), packed)
+    return program.derive(("unfolded", layout, down.kernel, down.stride, across.stride), [weights], info, pack)

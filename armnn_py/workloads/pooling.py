@@ -15,7 +15,7 @@ from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.workloads import core, reduce
 from armnn_py.workloads.core.along_axes import follow_data_layout
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, per_axis
-from armnn_py.workloads.core.steps import in_float32
+from armnn_py.workloads.core.steps import convert, in_float32
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
 
 __all__ = [
@@ -129,14 +129,10 @@ def configure(
     if inputs[0].info.data_type.is_float:
         _pool_floats(params, inputs, outputs, program)
         return
-
-    def cast(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        targets[0][...] = np.maximum(sources[0], np.iinfo(inputs[0].info.data_type.dtype).min)
-
     source, result = (program.temporary(TensorInfo(slot.info.shape)) for slot in (*inputs, *outputs))
-    program.add_python(cast, inputs, [source])
+    convert(program, inputs[0], source)
     _pool_floats(params, [source], [result], program)
-    program.add_python(cast, [result], outputs)
+    convert(program, result, outputs[0])
 
 
 def reference(params: PoolingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:

@@ -24,6 +24,7 @@ def check_both_layouts(params, x):
 @pytest.mark.parametrize(
     ("shape", "fields"),
     [
+        ((1, 3, 50, 5), {"kernel": 4, "strides": (1, 2), "dilations": (1, 2), "padding": 2}),
         ((2, 3, 40), {"kernel": 5, "padding": 2}),
         ((1, 17, 8, 37), {"kernel": 2, "strides": 2}),
         ((1, 8, 9, 8), {"kernel": 3, "strides": 2, "padding": 1, "ceil_mode": True, "count_include_pad": True}),

@@ -213,6 +213,12 @@ def test_a_result_that_is_written_past_the_caches(layout):
     assert np.array_equal(ann.ops.resample(x, out=unaligned, **fields), halves)
 
 
+@pytest.mark.parametrize(("before", "after"), [((9, 150), (4, 17)), ((3, 161), (5, 33)), ((40, 11), (90, 35))])
+def test_distant_columns_and_several_bands_of_rows(before, after):
+    for align_corners in (False, True):
+        check(Descriptor(method="linear", sizes=after, align_corners=align_corners), sample(1, 2, *before))
+
+
 @pytest.mark.parametrize("channels", [1, 3, 20])
 def test_rows_that_share_their_sources(channels):
     for height in (6, 9, 13, 31):

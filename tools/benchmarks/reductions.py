@@ -57,9 +57,8 @@ def cases(threads: int) -> Iterator[Case]:
             yield Case(_name(call, shape), partial(_node, call, shape, threads), series)
     for algorithm, kernel, stride, padding, shape in POOLS:
         rank = len(shape) - 2
-        call = (
-            f"{algorithm}Pool<kernel_shape={[kernel] * rank}, strides={[stride] * rank}, pads={[padding] * 2 * rank}>"
-        )
+        window = f"kernel_shape={[kernel] * rank}, strides={[stride] * rank}, pads={[padding] * 2 * rank}"
+        call = f"{algorithm}Pool<{window}>"
         yield Case(_name(call, shape), partial(_node, call, shape, threads), "pool")
         params = ann.PoolingDescriptor(
             algorithm=ann.PoolingAlgorithm[algorithm.upper()],

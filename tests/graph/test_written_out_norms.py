@@ -6,7 +6,7 @@ from armnn_py.graph.passes import OPTIMIZATIONS
 from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
 from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
 from tests.support.buffers import sample
-from tests.support.models import asset, onnx_model, run_model, run_onnxruntime, workloads_run
+from tests.support.models import onnx_model, run_model, workloads_run
 from tests.support.workloads import assert_close
 
 pytestmark = pytest.mark.host_only
@@ -128,23 +128,3 @@ def test_a_scale_that_cannot_join_stays_outside(run):
 )
 def test_lookalikes_are_left_alone(run, old, new):
     assert "LayerNormalization" not in run(PYTORCH.replace(old, new), shape=(5, 5))
-
-
-@pytest.mark.parametrize(
-    ("name", "inputs", "operator", "count"),
-    [
-        ("magika", {"bytes": np.arange(4096, dtype=np.int32).reshape(2, 2048) % 257}, "LayerNormalization", 1),
-        (
-            "style_decomposed",
-            {"image": sample(1, 3, 32, 32, mean=0.5, spread=0.2), "style_weights": np.eye(26, dtype=np.float32)[3]},
-            "InstanceNormalization",
-            18,
-        ),
-    ],
-)
-def test_trained_models(name, inputs, operator, count):
-    path = asset(f"models/{name}.onnx")
-    model = ann.load(path)
-    assert workloads_run(model, inputs).count(operator) == count
-    for got, want in zip(model.run(inputs).values(), run_onnxruntime(path, inputs).values()):
-        assert np.abs(got - want).max() <= 1e-3 * np.ptp(want)

@@ -62,6 +62,19 @@ def test_model(name, inputs, targets):
     compare(asset(f"models/{name}.onnx"), inputs, targets)
 
 
+@pytest.mark.parametrize(
+    ("name", "operator", "count"),
+    [
+        ("magika", "LayerNormalization", 2),
+        ("gtcrn", "LayerNormalization", 4),
+        ("style_decomposed", "InstanceNormalization", 18),
+    ],
+)
+def test_every_written_out_norm_is_fused(name, operator, count):
+    [inputs] = (inputs for model, inputs, _ in MODELS if model == name)
+    assert workloads_run(ann.load(asset(f"models/{name}.onnx")), inputs).count(operator) == count
+
+
 @pytest.fixture(scope="module")
 def minilm_path():
     return peer("huggingface_hub").hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")

@@ -1,19 +1,27 @@
 """Nodes that take parts of a tensor."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import resized
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.dimensions import Shape, is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.gather import GatherDescriptor
 from armnn_py.workloads.slice import SliceDescriptor
 
 # Exporters write "to the end" as this, or more.
 _FAR = 2**31 - 1
+# No tensor has so many elements.
+_TOO_MANY = 2**40
+
+
+def _is_past_the_end(end: int, shape: Shape, axis: int) -> bool:
+    others = math.prod(size for other, size in enumerate(shape) if other != axis and is_known(size))
+    return end >= _FAR or end >= shape[axis] or end * others >= _TOO_MANY
 
 
 def sliced(
@@ -27,7 +35,7 @@ def sliced(
             # Unlike Python, ONNX starts at the first element when told to start before it.
             node.expect(resized(x, axes))
             start = max(start, -node.shape("the input", x)[axis])
-        reaches_end = end >= _FAR or end >= x.info.shape[axis] if step > 0 else end <= -_FAR
+        reaches_end = _is_past_the_end(end, x.info.shape, axis) if step > 0 else end <= -_FAR
         from_start = start == 0 if step > 0 else start == -1 or start >= _FAR
         if not (from_start and reaches_end and step == 1):
             cuts.append((axis, None if from_start else start, None if reaches_end else end, step))

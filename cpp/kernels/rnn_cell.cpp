@@ -8,25 +8,35 @@ namespace {
 ARMNN_INLINE Float clip(Float x, float bound) { return at_most(at_least(x, -bound), bound); }
 
 struct UsualFunctions {
-  // The sigmoid, in two thirds of its instructions: it is 0 below 5e-39, where the scale becomes infinite.
-  ARMNN_INLINE Float gate(Float x) const {
+  // 1 / sigmoid(x). It is infinite from e^88.4 on, which shuts a gate exactly.
+  ARMNN_INLINE static Float divisor(Float x) {
     const auto [exponent, fraction] = split_exponential(at_least(at_most(-x, 89.0f), -80.0f));
-    return 1.0f / fma(fraction + 1.0f, power_of_two(exponent), 1.0f);
+    return fma(fraction + 1.0f, power_of_two(exponent), 1.0f);
   }
-  ARMNN_INLINE Float forget(Float x, Float) const { return gate(x); }
+  // sigmoid(gate) * tanh(x), with one division.
+  ARMNN_INLINE static Float gated_tanh(Float gate, Float x) {
+    const Float growth = exp_minus_one(clip(x + x, 20.0f));
+    return growth / ((growth + 2.0f) * divisor(gate));
+  }
+
+  ARMNN_INLINE Float gate(Float x) const { return 1.0f / divisor(x); }
   ARMNN_INLINE Float candidate(Float x) const { return tanh(x); }
-  ARMNN_INLINE Float cell(Float x) const { return x; }
-  ARMNN_INLINE Float output(Float x) const { return tanh(x); }
+  ARMNN_INLINE Float next_cell(Float input, Float forget, Float x, Float cell) const {
+    return cell / divisor(forget) + gated_tanh(input, x);
+  }
+  ARMNN_INLINE Float output(Float x, Float cell) const { return gated_tanh(x, cell); }
 };
 
 struct ChosenFunctions {
   const CellFunctions& chosen;
 
   ARMNN_INLINE Float gate(Float x) const { return activate(chosen.gate, clip(x, chosen.gate_clip)); }
-  ARMNN_INLINE Float forget(Float x, Float input) const { return chosen.couple_gates ? 1.0f - input : gate(x); }
   ARMNN_INLINE Float candidate(Float x) const { return activate(chosen.candidate, clip(x, chosen.gate_clip)); }
-  ARMNN_INLINE Float cell(Float x) const { return clip(x, chosen.cell_clip); }
-  ARMNN_INLINE Float output(Float x) const { return activate(chosen.output, x); }
+  ARMNN_INLINE Float next_cell(Float input, Float forget, Float x, Float cell) const {
+    const Float admitted = gate(input), kept = chosen.couple_gates ? 1.0f - admitted : gate(forget);
+    return clip(fma(kept, cell, admitted * candidate(x)), chosen.cell_clip);
+  }
+  ARMNN_INLINE Float output(Float x, Float cell) const { return gate(x) * activate(chosen.output, cell); }
 };
 
 // One vector of channels in one row.
@@ -34,7 +44,11 @@ struct Place {
   const CellPass& pass;
   Size channel, sums, state;
 
-  ARMNN_INLINE Float from_input(int gate) const { return load(pass.from_input + sums + gate * pass.gate_stride); }
+  ARMNN_INLINE Float from_input(int gate) const {
+    // A long window of these has left the caches.
+    prefetch(pass.from_input + sums + gate * pass.gate_stride, pass.sums_stride);
+    return load(pass.from_input + sums + gate * pass.gate_stride);
+  }
   ARMNN_INLINE Float from_state(int gate) const { return load(pass.from_state + sums + gate * pass.gate_stride); }
   ARMNN_INLINE Float sum(int gate) const { return from_input(gate) + from_state(gate); }
   ARMNN_INLINE Float extra(int index) const { return load(pass.extra + channel + index * pass.gate_stride); }
@@ -67,11 +81,9 @@ void vanilla(const CellPass& pass) {
 }
 
 void lstm(const CellPass& pass) {
-  apply(pass, pass.cell, [](auto f, Place at) {
-    const Float input = f.gate(at.peeping(0, 0)), forget = f.forget(at.peeping(1, 1), input);
-    return f.cell(fma(forget, at.cell(), input * f.candidate(at.sum(2))));
-  });
-  apply(pass, pass.result, [](auto f, Place at) { return f.gate(at.peeping(3, 2)) * f.output(at.cell()); });
+  apply(pass, pass.cell,
+        [](auto f, Place at) { return f.next_cell(at.peeping(0, 0), at.peeping(1, 1), at.sum(2), at.cell()); });
+  apply(pass, pass.result, [](auto f, Place at) { return f.output(at.peeping(3, 2), at.cell()); });
 }
 
 void projection(const CellPass& pass) {

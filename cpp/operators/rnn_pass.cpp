@@ -234,10 +234,16 @@ class Rnn::Pass {
       const float* source = hidden_;
       for (const Phase& phase : rnn_.phases_) {
         float* result = &phase == &rnn_.phases_.back() ? next_ : middle_;
-        // Every other step starts with the weights that the last one ended on, since they are still in the cache.
-        multiply_gates(rnn_.step_threads_, rows_of(source, state_offsets_, count, phase.depth), phase, from_state_,
-                       step % 2 == 1,
-                       [&](Size first, Size channels) { finish(phase, count, first, channels, from_input, result); });
+        const auto done = [&](Size first, Size channels) { finish(phase, count, first, channels, from_input, result); };
+        if (step == 0 && source == hidden_ && !layer_.has_initial_hidden && !layer_.grid) {
+          // A state of zeros needs no product.
+          std::fill_n(from_state_, count * rnn_.sums_stride_, 0.0f);
+          done(0, phase.channels);
+        } else {
+          // Every other step starts with the weights that the last one ended on, since they are still in the cache.
+          const Rows rows = rows_of(source, state_offsets_, count, phase.depth);
+          multiply_gates(rnn_.step_threads_, rows, phase, from_state_, step % 2 == 1, done);
+        }
         source = result;
       }
     }

@@ -23,6 +23,14 @@ RESULTS = {
     "winograd": lambda: ops.convolution(X, WEIGHTS, padding=1, algorithm="winograd_4x4"),
     "depthwise": lambda: ops.convolution(X, WEIGHTS[:5, :1], groups=5),
     "product": lambda: ops.batch_mat_mul(X, X, transpose_y=True),
+    "layer_norm": lambda: ops.layer_norm(X, sample(11), sample(11, seed=1)),
+    "layer_norm_backward": lambda: ops.layer_norm_backward(X, X * X, *ops.layer_norm_training(X)[1:])[0],
+    "lstm": lambda: ops.rnn(X[0], sample(1, 1, 11, 4, 3), sample(1, 1, 3, 4, 3), cell="lstm")[0],
+    "gru": lambda: ops.rnn(X[0, :, :1], sample(1, 1, 11, 3, 3), sample(1, 1, 3, 3, 3), cell="lbr_gru")[0],
+    "softmax": lambda: ops.softmax(X),
+    "mean": lambda: ops.reduce(X, "mean", (1, 2)),
+    "pool": lambda: ops.pool(X, "average", 3, strides=2),
+    "resize": lambda: ops.resample(X, sizes=(13, 20), method="linear"),
 }
 
 DIGESTS = {
@@ -35,6 +43,14 @@ DIGESTS = {
     "winograd": "7b0b03705a2d898a",
     "depthwise": "5fbb8e2efee6e176",
     "product": "9add0d9dfdacb7dd",
+    "layer_norm": "5ed954a8f22eaf06",
+    "layer_norm_backward": "bd8ca9447edba5f0",
+    "lstm": "723870e6636cd68f",
+    "gru": "970774207e87313f",
+    "softmax": "d5786e94740f8eab",
+    "mean": "4ca1765c6f5c076f",
+    "pool": "d2458bd5549590ba",
+    "resize": "3d27dd743ef511bc",
 }
 
 

@@ -25,6 +25,8 @@ MODEL = onnx_model(
 )
 INPUTS = {"x": sample(4, 4, 4, 4)}
 
+pytestmark = pytest.mark.host_only
+
 
 class OffAtOneElement(ann.ExternalWorkload, descriptor=ann.InstanceNormalizationDescriptor):
     @classmethod
@@ -37,7 +39,7 @@ class OffAtOneElement(ann.ExternalWorkload, descriptor=ann.InstanceNormalization
         return execute
 
 
-@pytest.mark.parametrize("against", ["CpuRef", pytest.param("onnxruntime", marks=pytest.mark.host_only)])
+@pytest.mark.parametrize("against", ["CpuRef", "onnxruntime"])
 def test_layers_are_matched_through_fusions_and_layouts(against):
     if against == "onnxruntime":
         peer(against)

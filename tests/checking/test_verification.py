@@ -125,6 +125,7 @@ def test_a_recording_of_another_model_is_refused(command):
     assert "the recording is of another model" in command.fails("verify", "other.onnx", "golden.npz")
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize(
     ("change", "message"),
     [

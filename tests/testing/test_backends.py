@@ -13,7 +13,7 @@ from armnn_py.testing import assert_close, sample
 from tests.support.command import Command
 from tests.support.models import onnx_model, workloads_run
 
-pytestmark = pytest.mark.usefixtures("installed")
+pytestmark = [pytest.mark.usefixtures("installed"), pytest.mark.host_only]
 
 MODEL = onnx_model(
     """g (float[1, 2, H, W] x) => (float[1, 3, H, W] y) {

@@ -5,10 +5,10 @@
 namespace armnn_py {
 namespace {
 
-// The input product takes about this many rows at a time, which bounds the scratch of a long sequence.
-constexpr Size window_rows = 480;
-// Recurrent weights of this size come from beyond the first-level cache.
-constexpr Size distant_weight_bytes = 48 << 10;
+// The input product takes about this many rows at a time, so that its sums are still in the cache when they are used.
+constexpr Size window_rows = 96;
+// Recurrent weights of this size come mostly from beyond the first-level cache.
+constexpr Size distant_weight_bytes = 96 << 10;
 
 Size padded(Size channels) { return round_up(channels, panel_width); }
 

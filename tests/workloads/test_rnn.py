@@ -33,7 +33,7 @@ def test_sizes_around_a_panel(cell, batch, width, hidden):
 
 @pytest.mark.host_only
 @every_cell
-@pytest.mark.parametrize(("steps", "batch", "hidden"), [(1000, 1, 3), (30, 37, 20), (4, 1, 270), (3, 5, 200)])
+@pytest.mark.parametrize(("steps", "batch", "hidden"), [(200, 1, 3), (9, 37, 20), (4, 1, 270), (3, 5, 200)])
 def test_long_or_wide_enough_for_windows_and_threads(cell, steps, batch, hidden):
     for direction in ("left2right", "bidirectional_concat"):
         tensors = layer(cell, steps, batch, 9, hidden, direction=direction)
@@ -72,10 +72,10 @@ def test_a_sample_alone_and_step_by_step_gives_the_same_bits(cell):
 @pytest.mark.parametrize(
     ("cell", "steps", "width", "hidden"),
     [
-        ("lstm", 35, 9, 57),
+        ("lstm", 33, 9, 78),
         *(
             pytest.param(*case, marks=pytest.mark.host_only)
-            for case in [("lstm", 32, 300, 64), ("gru", 70, 71, 70), ("lbr_gru", 49, 1, 83), ("vanilla", 50, 130, 115)]
+            for case in [("lstm", 32, 300, 80), ("gru", 70, 71, 90), ("lbr_gru", 49, 1, 99), ("vanilla", 50, 130, 163)]
         ),
     ],
 )

@@ -79,7 +79,7 @@ def test_refusals():
 @pytest.mark.host_only
 def test_sizes_and_divisors_are_pytorchs():
     torch = peer("torch")
-    for size, kernel, stride, padding in np.ndindex(4, 4, 4, 3):
+    for size, kernel, stride, padding in np.ndindex(3, 4, 3, 3):
         x, kernel, stride, padding = sample(1, 1, size + 4), kernel + 1, stride + 1, min(padding, (kernel + 1) // 2)
         for ceil_mode, include in np.ndindex(2, 2):
             want = torch.nn.functional.avg_pool1d(

@@ -127,7 +127,7 @@ class _Reader:
         return {layer}.union(*(self.layers_between(sources, tensor) for tensor in layer.inputs))
 
     def norms(self, result: Tensor) -> Iterator[Norm]:
-        for scaled, shift in [*self._operands(result, "ADD"), (result, None)]:
+        for scaled, shift in self._with_optional(result, "ADD"):
             for centred, padded, scale in self._quotients(scaled):
                 for over in self._centred(centred):
                     yield from self._layer_norms(over, padded, scale, shift)
@@ -159,6 +159,10 @@ class _Reader:
             return [tuple(layer.inputs), *([tuple(layer.inputs[::-1])] if commutes else [])]
         return []
 
+    def _with_optional(self, tensor: Tensor, name: str) -> Sequence[tuple[Tensor, Tensor | None]]:
+        """`_operands`, and then the tensor itself with no second operand."""
+        return [*((a, b) for a, b in self._operands(tensor, name)), (tensor, None)]
+
     def _unshaped(self, tensor: Tensor) -> Tensor:
         """A reshape keeps statistics in their order, so only the shape in which they meet the data matters."""
         while (layer := self._producers.get(tensor)) and isinstance(layer.params, ReshapeDescriptor):
@@ -176,18 +180,18 @@ class _Reader:
 
     def _factors(self, tensor: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
         """(padded, scale) of scale / sqrt(padded)."""
-        for inverse, scale in [(tensor, None), *self._operands(tensor, "MUL")]:
+        for inverse, scale in self._with_optional(tensor, "MUL"):
             yield from ((padded, scale) for padded in self._bases(inverse, "RSQRT", -0.5))
             for root in self._bases(inverse, "RECIPROCAL", -1):
                 yield from ((padded, scale) for padded in self._bases(root, "SQRT", 0.5))
 
     def _quotients(self, tensor: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor | None]]:
         """(centred, padded, scale) of centred / sqrt(padded) · scale."""
-        for quotient, outer in [(tensor, None), *self._operands(tensor, "MUL")]:
+        for quotient, outer in self._with_optional(tensor, "MUL"):
             for centred, factor in self._operands(quotient, "MUL"):
                 yield from ((centred, p, inner or outer) for p, inner in self._factors(factor) if not (inner and outer))
             for dividend, root in self._operands(quotient, "DIV"):
-                for centred, scale in [(dividend, outer), *([] if outer else self._operands(dividend, "MUL"))]:
+                for centred, scale in [(dividend, outer)] if outer else self._with_optional(dividend, "MUL"):
                     yield from ((centred, padded, scale) for padded in self._bases(root, "SQRT", 0.5))
 
     def _padded(self, tensor: Tensor) -> Iterator[tuple[Tensor, float]]:

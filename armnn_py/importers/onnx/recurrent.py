@@ -52,7 +52,8 @@ def _activations(
         if name.lower() not in _ACTIVATIONS:
             raise UnsupportedError(f"activations has {name!r}; accepted, in any case: {', '.join(_ACTIVATIONS)}")
         function, count = _ACTIVATIONS[name.lower()]
-        result.append(ActivationDescriptor(function=function, **{key: next(values[key], None) for key in "ab"[:count]}))
+        a, b = (next(values[key], None) if key in "ab"[:count] else None for key in "ab")
+        result.append(ActivationDescriptor(function=function, a=a, b=b))
     return tuple(result)
 
 

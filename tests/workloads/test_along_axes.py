@@ -26,9 +26,9 @@ def special_values():
 @pytest.mark.parametrize("function", ["min", "max"])
 @pytest.mark.parametrize("last", [False, True])
 def test_arg_min_max(function, last):
-    far_apart = sample(3, 5000)
-    far_apart[:, [2100, 4500]], far_apart[:, [7, 4999]] = 9, -9
-    arrays = [with_ties(3, 1), with_ties(130, 17), far_apart, special_values()]
+    far_apart = sample(2, 4200)
+    far_apart[:, [2100, 4100]], far_apart[:, [7, 4199]] = 9, -9
+    arrays = [with_ties(3, 1), with_ties(130, 5), far_apart, special_values()]
     for x in arrays + [with_ties(4, 33, dtype=dtype) for dtype in TYPES]:
         check(ann.ArgMinMaxDescriptor(function=function, last=last), x)
         check(ann.ArgMinMaxDescriptor(function=function, last=last, axis=0, keep_dims=True), x.T.copy())

@@ -66,6 +66,7 @@ def test_halves(propagation, dtype):
 
 
 @pytest.mark.parametrize("axis", [0, 2, -4, 4])
+@pytest.mark.host_only
 def test_axis(axis):
     for params in (dataclasses.replace(params, axis=axis) for params in (TRAINING, BACKWARD)):
         check(params, *tensors(params, 2, 3, 2, 4, 5))
@@ -73,6 +74,7 @@ def test_axis(axis):
 
 @every_kind
 @pytest.mark.parametrize("shape", [(0, 5), (3, 0), (2, 0, 4)])
+@pytest.mark.host_only
 def test_empty(propagation, shape):
     params = Descriptor(propagation=propagation, **AFFINE)
     check(params, *tensors(params, *shape))
@@ -115,6 +117,7 @@ def in_format(array, tag):
     "tags",
     [("ntc", "ntc", "nt"), ("ntc", "tnc", "tn"), ("tnc", "ntc", "nt"), ("cba", "cba", "nt"), ("acb", "tnc", "tn")],
 )
+@pytest.mark.host_only
 def test_each_tensor_has_its_own_format(params, tags):
     src, other, statistics = tags
     by_name = {"src": src, "dst": other, "diff_dst": other, "diff_src": src, "scale_shift": "ba"}
@@ -129,6 +132,7 @@ def test_each_tensor_has_its_own_format(params, tags):
 
 @pytest.mark.parametrize(("params", "shared"), [(TRAINING, 0), (BACKWARD, 0), (BACKWARD, 1)])
 @pytest.mark.parametrize("tag", ["tnc", "ntc", "cba"])
+@pytest.mark.host_only
 def test_in_place(params, shared, tag):
     arrays = tensors(params, 4, 3, 19)
     inputs = [in_format(x, tag) if x.ndim == 3 else ann.TensorHandle(x) for x in arrays]

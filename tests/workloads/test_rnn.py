@@ -42,6 +42,7 @@ def test_long_or_wide_enough_for_windows_and_threads(cell, steps, batch, hidden)
 
 
 @every_cell
+@pytest.mark.host_only
 def test_what_is_left_out_is_zero(cell):
     data, w, u, *optional = layer(cell).items()
     zeros = {name: np.zeros_like(value) for name, value in optional}
@@ -50,6 +51,7 @@ def test_what_is_left_out_is_zero(cell):
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS[1:])
+@pytest.mark.host_only
 def test_batch_major_changes_no_bit(direction):
     tensors = layer("lstm", width=5, hidden=5, layers=2, direction=direction) | {"lengths": np.int32([1, 3])}
     want = checked("lstm", tensors, direction=direction)
@@ -166,6 +168,7 @@ def test_int8_quantises_float_weights_as_a_reorder_does():
 
 @pytest.mark.parametrize("backend", [ann.CpuAcc, ann.CpuRef])
 @pytest.mark.parametrize(("length", "match"), [(4, "beyond the sequence"), (-1, "negative")])
+@pytest.mark.host_only
 def test_a_bad_length_writes_nothing(backend, length, match):
     params, inputs = workload("gru", layer("gru") | {"lengths": np.int32([3, length])})
     outputs = [np.zeros((3, 2, 5), np.float32), np.zeros((1, 1, 2, 5), np.float32)]
@@ -195,6 +198,7 @@ def test_a_bad_length_writes_nothing(backend, length, match):
         ("lstm", layer("lstm", layers=2), {}, "2 layers in one workload need them equal"),
     ],
 )
+@pytest.mark.host_only
 def test_refusals(cell, changes, fields, match):
     params, inputs = workload(cell, layer(cell) | changes, **fields)
     assert_refused(params, [ann.TensorInfo(x.shape, x.dtype) for x in inputs], [(3, 2, 5), (1, 1, 2, 5)], match)

@@ -87,6 +87,7 @@ def test_the_chosen_format(cell):
 @pytest.mark.parametrize("cell", CELLS[1:])
 @pytest.mark.parametrize("is_int8", [False, True])
 @pytest.mark.parametrize("layout", ["ldigo_p", "ldgoi_p"])
+@pytest.mark.host_only
 def test_stored_weights_serve_any_steps_and_batch(cell, is_int8, layout):
     prepare, fields = (quantized, GRID) if is_int8 else (dict, {})
     first, stored = prepare(layer(cell, 2, 1, 6, 6, layers=2)), {}

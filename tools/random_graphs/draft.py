@@ -18,7 +18,7 @@ NUMBERS = FLOATS * 2 + INTEGERS
 ALL_TYPES = (*NUMBERS, "bool", "bool")
 # Most are small or odd, and some lie around a vector's length.
 _SIZES, _LARGE_SIZES = (*[1, 2, 3, 4] * 3, 5, 6, 7, 8, 9, 16, 17, 33), (16, 19, 24, 32, 47, 64, 130)
-_NEWEST_OPSET = 29
+_NEWEST_OPSET = min(29, onnx.defs.onnx_opset_version())
 _SPECIALS = (np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-40, -1e-45, 6e-8)
 
 

@@ -192,7 +192,8 @@ def _memory(role: str, infos: Sequence[TensorInfo], buffers: Sequence[object]) -
 
 def _bytes_of(scratch: Any) -> Array:
     try:
-        return np.frombuffer(np.from_dlpack(scratch) if hasattr(scratch, "__dlpack__") else scratch, np.uint8)
+        is_foreign = hasattr(scratch, "__dlpack__") and not isinstance(scratch, np.ndarray)
+        return np.frombuffer(np.from_dlpack(scratch) if is_foreign else scratch, np.uint8)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise InvalidArgumentError(f"scratch must be one contiguous buffer: {error}") from None
 

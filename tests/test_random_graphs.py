@@ -57,6 +57,11 @@ def test_a_wrong_pass_is_noticed(monkeypatch):
             [3],
         ),
         (
+            "(float[1, 1, 1, 2] x, float[1, 1, 1, K] grid) => (float[1, 1, 1, 1] y) { y = GridSample(x, grid) }",
+            {"x": [[[[2, 4]]]], "grid": [[[[0, 0]]]]},
+            [[[[3]]]],
+        ),
+        (
             "(float[1, 1, 1] x, float[1, 1, K] w) => (float[1, 1, K] y) { y = ConvTranspose(x, w) }",
             {"x": [[[2]]], "w": [[[1, 3]]]},
             [[[2, 6]]],

@@ -48,7 +48,10 @@ def test_bad_infos(make, message):
 
 class OnlyDLPack:
     def __init__(self, source):
-        self.__dlpack__, self.__dlpack_device__ = source.__dlpack__, source.__dlpack_device__
+        self._source = source
+
+    def __dlpack__(self, **options):
+        return self._source.__dlpack__(**options)
 
 
 class Subclass(np.ndarray):

@@ -87,6 +87,9 @@ def _compare_node(draft: Draft, node: onnx.NodeProto, tensors: Arrays, tally: Co
         return next(filter(None, found), "")
 
     tally["nodes"] += 1
+    if node.op_type == "Conv" and not np.isfinite(arrays[0]).all():
+        # Winograd spreads NaN and infinities over its whole tile.
+        results = list(ann.load(content, winograd=False).run(inputs).values())
     if gap := range_gap(node, arrays):
         tally[f"nodes without an oracle: {gap}"] += 1
         return

@@ -9,6 +9,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.elementwise import binary, clip_by_attributes, converted, unary
 from armnn_py.importers.onnx.indexing import sliced
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.activation import ActivationFunction
@@ -17,6 +18,7 @@ from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.gather_nd import GatherNdDescriptor
 from armnn_py.workloads.pad import PadDescriptor
+from armnn_py.workloads.reshape import kept
 from armnn_py.workloads.transpose import TransposeDescriptor
 
 # An index along one axis, and its weight if there is more than one.
@@ -75,6 +77,8 @@ def grid_sample(
     node.expect(x.info.with_shape([*x.info.shape[:2], *grid.info.shape[1:-1]]), keeps_axes=False)
     sizes = x.info.shape[2:] if is_known(*x.info.shape[2:]) else node.shape("the input", x)[2:]
     x, grid = converted(node, x, DataType.FLOAT32), converted(node, grid, DataType.FLOAT32)
+    if not is_known(grid.info.shape[-1]):
+        grid = reshaped(node, grid, *kept(range(rank - 1)), rank - 2)
     pixels = node.add(TransposeDescriptor(permutation=(0, *range(2, rank), 1)), x)
     if padding_mode == "zeros":
         pixels = node.add(PadDescriptor(padding=((0, 0), *[(1, 1)] * len(sizes), (0, 0))), pixels)

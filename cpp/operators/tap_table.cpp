@@ -84,14 +84,21 @@ bool LaneTable::fit_windows(int width, int sharing) {
   std::vector<std::int32_t> windows;
   bool needs_two = false;
   for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
+    const auto [lowest, highest] = std::ranges::minmax(std::span(tap, sharing * width));
+    needs_two |= highest - lowest >= width;
+  }
+  for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
     const std::span sources(tap, sharing * width);
     const auto [lowest, highest] = std::ranges::minmax(sources);
-    const std::int32_t low = std::min(lowest, last_window), high = std::max(highest - width + 1, 0);
-    for (std::int32_t& source : sources) {
-      if (source >= low + width && source < high) return false;
-      source = source < low + width ? source - low : source - high + width;
+    // Two windows mostly have room to start on whole vectors, and then no load straddles cache lines.
+    std::int32_t low = std::min(lowest / width * width, last_window),
+                 high = std::min(highest / width * width, last_window);
+    const auto is_missed = [&](std::int32_t source) { return source >= low + width && source < high; };
+    if (!needs_two || std::ranges::any_of(sources, is_missed)) {
+      low = std::min(lowest, last_window), high = std::max(highest - width + 1, 0);
     }
-    needs_two |= high > low;
+    if (std::ranges::any_of(sources, is_missed)) return false;
+    for (std::int32_t& source : sources) source = source < low + width ? source - low : source - high + width;
     windows.insert(windows.end(), {low, high});
   }
   reach_ = needs_two ? Reach::two_windows : Reach::one_window;

@@ -7,6 +7,11 @@
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
+// An address to prefetch from, which may lie outside the tensor.
+ARMNN_INLINE const float* displaced(const float* from, Size elements) {
+  return opaque((const float*)(std::uintptr_t(from) + elements * sizeof(float)));
+}
+
 void finish(float* sums, Size count, const float* residual, const Activation& activation) {
   if (residual) {
     for_each_vector(
@@ -15,7 +20,7 @@ void finish(float* sums, Size count, const float* residual, const Activation& ac
   if (activation.function != ActivationFunction::identity) activate_span(activation, sums, sums, count);
 }
 
-constexpr int depthwise_tile = 8;
+constexpr int depthwise_tile = width > 1 ? 8 : 2;
 
 // Adjacent taps share their inputs, so each is loaded once.
 template <int Taps, int Stride, int Pixels, class Lanes>
@@ -35,40 +40,44 @@ ARMNN_INLINE void add_taps(Float (&sums)[Pixels], const float* const* pixels, co
   }
 }
 
-// `Stride` is 0 for a dilated kernel, or a stride above 2.
-template <int Stride, int Pixels>
+// One row of the kernel. `Stride` and `Columns` are the row's own, or 0 where those are not common ones.
+template <int Stride, int Columns, int Pixels, class Lanes>
+ARMNN_INLINE void add_row(Float (&sums)[Pixels], const DepthwiseRow& row, const float* const* pixels,
+                          const float* panel, Size channel, Lanes lanes) {
+  if constexpr (Columns > 0) return add_taps<Columns, Stride>(sums, pixels, panel, channel, lanes);
+  Size x = 0;
+  if constexpr (Stride > 0) {
+    for (; x + 3 <= row.kernel_columns; x += 3) {
+      add_taps<3, Stride>(sums, opaque(pixels + x), panel + x * panel_width, channel, lanes);
+    }
+  }
+  for (; x < row.kernel_columns; ++x) {
+    const Float weight = load(panel + x * panel_width);
+    const float* const* tap = opaque(pixels + x * row.dilation);
+    ARMNN_UNROLL
+    for (int i = 0; i < Pixels; ++i)
+      sums[i] = fma(load(tap[i * (Stride ? Stride : row.stride)] + channel, lanes), weight, sums[i]);
+  }
+}
+
+template <int Stride, int Columns, int Pixels>
 __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row, Size pixel, Size count) {
-  const Size stride = Stride ? Stride : row.stride, channels = row.channels, columns = row.kernel_columns;
-  const Size panel_stride = row.kernel_rows * columns * panel_width;
+  const Size stride = Stride ? Stride : row.stride, columns = Columns ? Columns : row.kernel_columns;
+  const Size channels = row.channels;
   const Clamp clamp(row.activation);
   for (; count > 0; --count, pixel += Pixels) {
     const Size start = pixel * channels;
-    // Only the last row is new to the cache. What the next tile needs is fetched in the order of memory.
-    const float* upcoming = row.rows[row.kernel_rows - 1][(pixel + Pixels - 1) * stride];
+    // Only the last row is new to the cache. What the next call needs is fetched in the order of memory.
+    const float* newest = row.rows[row.kernel_rows - 1][pixel * stride + columns / 2];
     for_each_vector(channels, [&](Size channel, auto lanes) {
-      const float* panel = row.panels + std::size_t(channel) / panel_width * panel_stride + channel % panel_width;
+      const Size lane = channel & (panel_width - 1);
+      const float* panel = row.panels + (channel - lane) * row.kernel_rows * columns + lane;
       Float sums[Pixels];
       const Float bias = load(row.bias + channel, lanes);
       ARMNN_UNROLL
       for (Float& sum : sums) sum = bias;
       for (Size y = 0; y < row.kernel_rows; ++y, panel += columns * panel_width) {
-        const float* const* pixels = row.rows[y] + pixel * stride;
-        Size x = 0;
-        if constexpr (Stride > 0) {
-          for (; x + 3 <= columns; x += 3)
-            add_taps<3, Stride>(sums, pixels + x, panel + x * panel_width, channel, lanes);
-          if (x + 2 == columns) {
-            add_taps<2, Stride>(sums, pixels + x, panel + x * panel_width, channel, lanes);
-            continue;
-          }
-        }
-        for (; x < columns; ++x) {
-          const Float weight = load(panel + x * panel_width);
-          ARMNN_UNROLL
-          for (int i = 0; i < Pixels; ++i) {
-            sums[i] = fma(load(pixels[i * stride + x * row.dilation] + channel, lanes), weight, sums[i]);
-          }
-        }
+        add_row<Stride, Columns>(sums, row, row.rows[y] + pixel * stride, panel, channel, lanes);
       }
       float* output = row.output + start + channel;
       if (row.residual) {
@@ -80,12 +89,13 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
         for (Float& sum : sums) sum = clamp(sum);
       }
       ARMNN_UNROLL
-      for (int i = 0; i < Pixels; ++i) {
-        if (i * width % 16 == 0) {
-          prefetch(upcoming, columns * channels + (channel * Pixels + i * width) * stride);
-          prefetch(output, Pixels * channels + channel * (Pixels - 1) + i * width);
-        }
-        store(output + i * channels, sums[i], lanes);
+      for (int i = 0; i < Pixels; ++i, output = opaque(output + channels)) store(output, sums[i], lanes);
+      const float* next_input = displaced(newest, row.input_ahead + channel * Pixels * stride);
+      const float* next_output = displaced(row.output, row.output_ahead + start + channel * Pixels);
+      ARMNN_UNROLL
+      for (int i = 0; i < Pixels * width; i += 16) {
+        prefetch(next_input, i * (Stride ? Stride : 1));
+        prefetch(next_output, i);
       }
     });
     if (!clamp.is_enough) activate_span(row.activation, row.output + start, row.output + start, Pixels * channels);
@@ -93,21 +103,26 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
 }
 
 // The tiles of a row are nearly equal, since one of few pixels would wait on its own sums.
-template <int Stride, int Pixels = depthwise_tile>
+template <int Stride, int Columns, int Pixels = depthwise_tile>
 void depthwise_from(const DepthwiseRow& row, Size pixel, Size tiles) {
   if (const Size count = row.pixels - pixel - tiles * (Pixels - 1); count > 0) {
-    depthwise_tiles<Stride, Pixels>(row, pixel, count);
+    depthwise_tiles<Stride, Columns, Pixels>(row, pixel, count);
     pixel += count * Pixels;
     tiles -= count;
   }
   if constexpr (Pixels > 1) {
-    if (tiles > 0) depthwise_from<Stride, Pixels - 1>(row, pixel, tiles);
+    if (tiles > 0) depthwise_from<Stride, Columns, Pixels - 1>(row, pixel, tiles);
   }
 }
 
 void depthwise(const DepthwiseRow& row) {
   const Size stride = row.dilation == 1 ? row.stride : 0, tiles = (row.pixels + depthwise_tile - 1) / depthwise_tile;
-  (stride == 1 ? depthwise_from<1> : stride == 2 ? depthwise_from<2> : depthwise_from<0>)(row, 0, tiles);
+  const Size columns = row.kernel_columns;
+  if (stride == 1 && columns == 3) return depthwise_from<1, 3>(row, 0, tiles);
+  if (stride == 2 && columns == 3) return depthwise_from<2, 3>(row, 0, tiles);
+  if (stride == 1 && columns == 5) return depthwise_from<1, 5>(row, 0, tiles);
+  if (stride == 2 && columns == 5) return depthwise_from<2, 5>(row, 0, tiles);
+  stride == 1 ? depthwise_from<1, 0>(row, 0, tiles) : depthwise_from<0, 0>(row, 0, tiles);
 }
 
 template <int Channels, int Vectors = register_count == 32 ? 6 : 12 / (Channels < 2 ? 2 : Channels)>

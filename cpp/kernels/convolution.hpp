@@ -14,6 +14,7 @@ struct DepthwiseRow {
   float* output;
   const float* residual;
   Activation activation;
+  Size input_ahead, output_ahead;  // how far on the next call's new input and its output lie
 };
 
 // output[c][pixel] = bias[c] + the sum over k of weight(k, c) * input[offsets[k] + pixel], in whole vectors of pixels.

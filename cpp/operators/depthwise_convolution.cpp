@@ -56,18 +56,22 @@ class DepthwiseConvolution final : public Convolution {
       }
       filled = bottom;
       const Size offset = ((block.outer * blocking_.rows + row) * blocking_.columns + block.column) * channels;
-      kernels_.depthwise({.rows = rows,
-                          .kernel_rows = depth.kernel * height.kernel,
-                          .kernel_columns = width.kernel,
-                          .stride = width.stride,
-                          .dilation = width.dilation,
-                          .pixels = block.columns,
-                          .channels = channels,
-                          .panels = call.input(1),
-                          .bias = call.input(2),
-                          .output = call.output(0) + offset,
-                          .residual = residual_at(call, offset),
-                          .activation = epilogue_.activation});
+      const bool is_last = row + 1 == blocking_.rows;
+      kernels_.depthwise(
+          {.rows = rows,
+           .kernel_rows = depth.kernel * height.kernel,
+           .kernel_columns = width.kernel,
+           .stride = width.stride,
+           .dilation = width.dilation,
+           .pixels = block.columns,
+           .channels = channels,
+           .panels = call.input(1),
+           .bias = call.input(2),
+           .output = call.output(0) + offset,
+           .residual = residual_at(call, offset),
+           .activation = epilogue_.activation,
+           .input_ahead = (is_last ? block.columns * width.stride : height.stride * width.source.input_size) * channels,
+           .output_ahead = (is_last ? block.columns : blocking_.columns) * channels});
     }
   }
 

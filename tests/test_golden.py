@@ -4,7 +4,6 @@ CI also runs this file on an x86 CPU without AVX, so it touches every family of 
 """
 
 import numpy as np
-import pytest
 
 import armnn_py as ann
 from armnn_py import ops
@@ -54,7 +53,7 @@ DIGESTS = {
 }
 
 
-@pytest.mark.parametrize("isa", ann.available_isas())
-def test_golden_digests(monkeypatch, isa):
-    monkeypatch.setenv("ARMNN_PY_ISA", isa)
-    assert {name: digest(result())[:16] for name, result in RESULTS.items()} == DIGESTS
+def test_golden_digests(monkeypatch):
+    for isa in ann.available_isas():
+        monkeypatch.setenv("ARMNN_PY_ISA", isa)
+        assert {name: digest(result())[:16] for name, result in RESULTS.items()} == DIGESTS, isa

@@ -3,8 +3,8 @@
 
 #include <chrono>
 #include <ctime>
-#include <thread>
 #include <map>
+#include <thread>
 
 #include "python/bindings.hpp"
 #include "runtime/float_mode.hpp"

@@ -86,7 +86,8 @@ def test_torch_tensors():
     torch = peer("torch")
     x, y = torch.tensor([-1.0, 2.0]), torch.zeros(2)
     queue = ann.QueueDescriptor(ann.ActivationDescriptor(function="relu"), [TensorHandle(x)], [TensorHandle(y)])
-    ann.NeonActivationWorkload(queue).execute(scratch=torch.zeros(64))
+    workload = ann.NeonActivationWorkload(queue)
+    workload.execute(scratch=torch.zeros(workload.scratch_size, dtype=torch.uint8))
     assert y.tolist() == ann.ops.activation(x, "relu").tolist() == [0, 2]
     for unusable in (torch.zeros(2, 3).T, torch.zeros(2, requires_grad=True)):
         with pytest.raises(InvalidArgumentError):

@@ -61,14 +61,21 @@ def repeated_for_multiplier(program: ProgramBuilder, data: Slot, groups: int, fi
 
 
 def geometry_of(data: TensorInfo, axes: Sequence[Axis], filters: int, groups: int) -> _native.ConvolutionGeometry:
-    batch, *sizes, channels = data.shape
-    # Axes of one position go in front, which leaves the kernels their longest rows.
-    real = [(size, axis) for size, axis in zip(sizes, axes) if size != 1 or axis.source.tolist() != [0]]
+    (batch, *sizes, channels), missing = data.shape, 3 - len(axes)
     depth, height, width = (
         _native.ConvolutionAxis(_native.IndexTable(size, axis.source), *axis[1:])
-        for size, axis in [(1, Axis(np.arange(1)))] * (3 - len(real)) + real
+        for size, axis in zip([1] * missing + sizes, [Axis(np.arange(1))] * missing + list(axes))
     )
     return _native.ConvolutionGeometry(batch, depth, height, width, channels, filters, groups)
+
+
+def _with_long_rows(data: TensorInfo, axes: Sequence[Axis]) -> tuple[TensorInfo, list[Axis]]:
+    """The same layer without its axes of one position. Samples of one dimension become the rows of one picture."""
+    batch, *sizes, channels = data.shape
+    real = [(size, axis) for size, axis in zip(sizes, axes) if size != 1 or axis.source.tolist() != [0]]
+    if len(real) == 1:
+        batch, real = 1, [(batch, Axis(np.arange(batch))), *real]
+    return data.with_shape((batch, *(size for size, _ in real), channels)), [axis for _, axis in real]
 
 
 def convolve(
@@ -90,7 +97,7 @@ def convolve(
         return
 
     data, groups = repeated_for_multiplier(program, data, groups, filters)
-    geometry = geometry_of(data.info, axes, filters, groups)
+    geometry = geometry_of(*_with_long_rows(data.info, axes), filters, groups)
     epilogue = _native.Epilogue(has_residual, activation)
     if tile:
         kernel = _native.winograd_convolution(program.target, geometry, epilogue, tile)

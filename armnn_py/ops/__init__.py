@@ -10,6 +10,7 @@ from armnn_py.ops.instance_normalization import *
 from armnn_py.ops.movement import *
 from armnn_py.ops.normalization import *
 from armnn_py.ops.products import *
+from armnn_py.ops.quantization import *
 from armnn_py.ops.recurrent import *
 from armnn_py.ops.reductions import *
 from armnn_py.ops.reorders import *

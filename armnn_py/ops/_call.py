@@ -42,7 +42,7 @@ def layer_inputs(x: object, weights: object, bias: object) -> list[Array]:
     return [data, floats("weights", weights, like=data), *([] if bias is None else [floats("bias", bias)])]
 
 
-def call(params: Descriptor, inputs: Sequence[Array], **options: Any) -> Array:
+def call(params: Descriptor, inputs: Sequence[Array | TensorHandle], **options: Any) -> Array:
     out = options.pop("out", None)
     return call_all(params, inputs, None if out is None else [out], **options)[0]
 
@@ -52,12 +52,13 @@ def call_all(
     inputs: Sequence[Array | TensorHandle],
     outputs: Sequence[Array] | None = None,
     *,
+    like: TensorInfo | None = None,
     threads: int | None = None,
     isa: str | None = None,
 ) -> Sequence[Array]:
     target = make_target(isa, threads)
     kinds = tuple(x.info if isinstance(x, TensorHandle) else (x.shape, x.dtype) for x in inputs)
-    workload = _configured(params, kinds, target.threads, target.isa.name)
+    workload = _configured(params, kinds, like, target.threads, target.isa.name)
     outputs = outputs or [empty(info) for info in workload.info.outputs]
     execute(workload, inputs, outputs)
     return outputs
@@ -70,11 +71,13 @@ def execute(workload: Workload, inputs: Sequence[object], outputs: Sequence[obje
 
 
 @functools.lru_cache(maxsize=256)
-def _configured(params: Descriptor, kinds: tuple[Any, ...], threads: int, isa: str) -> Workload:
+def _configured(
+    params: Descriptor, kinds: tuple[Any, ...], like: TensorInfo | None, threads: int, isa: str
+) -> Workload:
     workload = NeonWorkload.by_descriptor[type(params)]
     inputs = [kind if isinstance(kind, TensorInfo) else TensorInfo(*kind) for kind in kinds]
     try:
-        outputs = workload.operator.outputs_for(params, inputs)
+        outputs = [like] if like else workload.operator.outputs_for(params, inputs)
     except ArmnnError as error:
         raise with_context(workload.__name__, error) from None
     handles = ([TensorHandle(info=info) for info in side] for side in (inputs, outputs))

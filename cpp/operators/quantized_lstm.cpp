@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "operators/quantized/dispatch.hpp"
+
 namespace armnn_py {
 namespace {
 
@@ -19,7 +21,7 @@ void check(FixedFactor factor) { require(std::abs(factor.exponent) <= 31, "a fac
 }  // namespace
 
 QuantizedLstm::QuantizedLstm(const Target& target, QuantizedLstmLayer layer)
-    : gemm_(kernels_for<GemmInt8Kernels>(target)),
+    : gemm_(byte_kernels_for<GemmInt8Kernels>(target)),
       kernels_(kernels_for<QuantizedLstmKernels>(target)),
       layer_(std::move(layer)),
       columns_(product({std::ssize(layer_.gates), layer_.units})) {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernels/gemm_int8.hpp"
+#include "kernels/quantized/gemm_int8.hpp"
 #include "kernels/quantized_lstm.hpp"
 #include "runtime/operator.hpp"
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "operators/quantized/dispatch.hpp"
+
 namespace armnn_py {
 namespace {
 
@@ -26,7 +28,7 @@ Size extent(const SequenceStrides& strides, const RnnLayer& layer, Size width) {
 Rnn::Rnn(const Target& target, RnnLayer layer)
     : gemm_(kernels_for<GemmKernels>(target)),
       row_(kernels_for<RnnRowKernels>(target)),
-      gemm_int8_(kernels_for<GemmInt8Kernels>(target)),
+      gemm_int8_(byte_kernels_for<GemmInt8Kernels>(target)),
       quantizer_(kernels_for<RnnQuantizeKernels>(target)),
       layer_(std::move(layer)),
       directions_(std::ssize(layer_.directions)),

@@ -10,7 +10,7 @@
 
 #include <optional>
 
-#include "kernels/gemm_int8.hpp"
+#include "kernels/quantized/gemm_int8.hpp"
 #include "kernels/rnn_cell.hpp"
 #include "kernels/rnn_quantize.hpp"
 #include "kernels/rnn_row.hpp"

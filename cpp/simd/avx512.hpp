@@ -137,11 +137,11 @@ ARMNN_INLINE Float permute(Float a, Float b, Int lanes) { return _mm512_permutex
 ARMNN_INLINE Float gather(const float* base, Int indices) { return _mm512_i32gather_ps(indices.raw, base, 4); }
 
 ARMNN_INLINE Int load_groups(const std::int8_t* from) { return _mm512_loadu_si512(from); }
-// VPMADDUBSW would saturate, so the even and the odd bytes are widened first.
+// This needs VNNI, so only cpp/kernels/quantized may call it. With the intrinsic, GCC 12 copies each sum to and fro.
 ARMNN_INLINE Int add_byte_products(Int a, Int b, Int sums) {
-  const Int even = _mm512_madd_epi16((a & 0x00FF00FF).raw, _mm512_srai_epi16(_mm512_slli_epi16(b.raw, 8), 8));
-  const Int odd = _mm512_madd_epi16(_mm512_srli_epi16(a.raw, 8), _mm512_srai_epi16(b.raw, 8));
-  return sums + (even + odd);
+  __m512i result = sums.raw;
+  asm("vpdpbusd %2, %1, %0" : "+v"(result) : "v"(a.raw), "v"(b.raw));
+  return result;
 }
 
 ARMNN_INLINE Float load(const float* from) { return _mm512_loadu_ps(from); }

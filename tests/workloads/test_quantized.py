@@ -196,3 +196,11 @@ def test_resampling_rounds_ties_as_asked(rounding, want):
 def test_lp_normalization():
     x = random_tensor(np.random.default_rng(0), (5, 20), offset=3)
     check_within_a_step(ann.LpNormalizationDescriptor(), [x], stored_as("int8", 1 / 128))
+
+
+def test_one_call_functions():
+    stored = ann.ops.quantize([[1, -1], [1, 9]], [0.5, 0.25], [0, 250], axis=0, data_type="uint8")
+    assert (stored.dtype, stored.tolist()) == (np.uint8, [[2, 0], [254, 255]])
+    assert ann.ops.dequantize(stored, [0.5, 0.25], [0, 250], axis=0).tolist() == [[1, 0], [1, 1.25]]
+    with pytest.raises(ann.InvalidArgumentError, match="3 scales"):
+        ann.ops.quantize([1, 2], [1, 1, 1], axis=0)

@@ -86,6 +86,20 @@ def reciprocal(x: Array) -> tuple[Array, Array]:
     return np.minimum(_inverse((x << 32 - length) >> 1, 31) << 1, 2**31 - 1), length
 
 
+def logarithm(x: Array) -> Array:
+    """ln(x) with 26 bits of fraction, for x ≥ 1 with 19: a power of √2, and a rational function of what is left."""
+    root_of_half, fourth_root_of_half, quarter, one = 1518500250, 1805811301, 1 << 23, 2**31 - 1
+    length, lower_length = (np.frexp(y)[1].astype(np.int64) for y in (x, high_product(x, root_of_half)))
+    rest = np.minimum(np.minimum(high_product(x << 31 - length, root_of_half) << 1, x << 31 - lower_length), one)
+    power = np.maximum((length - 20 << 25) + quarter, (lower_length - 19 << 25) - quarter)
+    mean, gap = (rest + fourth_root_of_half + 1) >> 1, 2 * (rest - fourth_root_of_half)
+    square = high_product(gap, gap)
+    above = high_product(gap, rest) + high_product(high_product(gap, square), 117049297)
+    below = high_product(mean, 1057819769 + gap + high_product(square, 127690142)) + high_product(gap, 638450708)
+    inverse = np.minimum(_inverse((below + 2**31) >> 1, 31) << 1, one)
+    return np.asarray((high_product(power, 1488522236) + high_product(shifted_right(above, 6), inverse)) << 1)
+
+
 def inverse_root(x: Array) -> Multiplier:
     """1 / sqrt(x) for whole x, by Newton's iteration with 28 bits of fraction on x brought to 28 or 29 bits."""
     pairs = (np.frexp(x)[1].astype(np.int64) - 28) >> 1

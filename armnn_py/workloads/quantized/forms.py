@@ -1,3 +1,3 @@
 """Importing this gives the operators their quantised forms."""
 
-from armnn_py.workloads.quantized import elementwise, movement, products, reductions  # noqa: F401
+from armnn_py.workloads.quantized import elementwise, movement, normalization, products, reductions  # noqa: F401

@@ -1,4 +1,4 @@
-"""Quantised pooling, reductions and softmax: in integers for a maximum and where TFLite has them so, else in floats."""
+"""Quantised pooling and reductions: in integers for a maximum and where TFLite has them so, else in floats."""
 
 import math
 from collections.abc import Sequence
@@ -8,20 +8,18 @@ import numpy as np
 from armnn_py import _native
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.workloads import core, pooling
-from armnn_py.workloads.core.along_axes import axes_of, gathered, map_along
+from armnn_py.workloads.core.along_axes import axes_of, gathered
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.core.steps import transpose, transposed
 from armnn_py.workloads.core.window import WindowAxis
-from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
 from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
 from armnn_py.workloads.quantized import form
 from armnn_py.workloads.quantized.checks import limits_of, quantization_of
 from armnn_py.workloads.quantized.elementwise import requantize, requantized
-from armnn_py.workloads.quantized.fixed_point import Multiplier, exponential, high_product, reciprocal, shifted_right
+from armnn_py.workloads.quantized.fixed_point import Multiplier
 from armnn_py.workloads.quantized.real_values import rounded, scales_and_offsets
 from armnn_py.workloads.quantized.rescaling import Arithmetic, Rescaling
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
-from armnn_py.workloads.softmax import SoftmaxDescriptor
 
 # So many bytes always have a sum within 31 bits.
 _MOST_SUMMED = 2**23
@@ -134,44 +132,5 @@ def reference_reduce(params: ReduceDescriptor, inputs: Sequence[Array], info: co
     return [rescaling.reference(centred.sum(axes_of(params.axes, data.rank), keepdims=params.keep_dims))]
 
 
-def _exponentials(params: SoftmaxDescriptor, data: TensorInfo, output: TensorInfo) -> Array | None:
-    """TFLite's exp(−beta · scale · d) for each distance d from a line's maximum, if its fixed-point softmax applies."""
-    unit = quantization_of(output)
-    is_standard = abs(unit.scale * 256 - 1) < 1e-3 and unit.offset == limits_of(output)[0]
-    factor = float(np.float32(params.beta)) * float(scales_and_offsets(data)[0]) * 2**26
-    if params.rounding is not Rounding.TFLITE or params.logarithm or not is_standard or factor <= 1:
-        return None
-    multiplier, distances = Multiplier.of(factor), np.arange(256)
-    return np.where(distances <= 31 << 26 >> multiplier.exponent, exponential(multiplier.times(-distances)), 0)
-
-
-def configure_softmax(
-    params: SoftmaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
-) -> None:
-    [data], [output] = inputs, outputs
-    table = _exponentials(params, data.info, output.info)
-    if table is None:
-        form.configure_in_floats(params, inputs, outputs, program)
-        return
-    signs = [slot.info.data_type is DataType.INT8 for slot in (data, output)]
-
-    def kernel(view: _native.AxisView) -> _native.Operator:
-        return _native.softmax_bytes(program.target, view, signs[0], signs[1], table.astype(np.int32))
-
-    map_along(program, kernel, data, axes_of(params.axis, data.info.rank), output)
-
-
-def reference_softmax(params: SoftmaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    table = _exponentials(params, info.inputs[0], info.outputs[0])
-    if table is None:
-        return form.reference_in_floats(params, inputs, info)
-    x = inputs[0].astype(np.int64)
-    terms = table[x.max(params.axis, keepdims=True) - x]
-    inverse, length = reciprocal(np.minimum(shifted_right(terms, 12).sum(params.axis, keepdims=True), 2**31 - 1))
-    return [np.minimum(shifted_right(high_product(inverse, terms), length + 3), 255) + limits_of(info.outputs[0])[0]]
-
-
 form.add_quantized_form(PoolingDescriptor, configure=configure_pooling, reference=reference_pooling)
 form.add_quantized_form(ReduceDescriptor, configure=configure_reduce, reference=reference_reduce)
-form.add_quantized_form(SoftmaxDescriptor, configure=configure_softmax, reference=reference_softmax)
-form.add_quantized_form(LpNormalizationDescriptor)

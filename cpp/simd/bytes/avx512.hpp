@@ -49,12 +49,7 @@ using Groups = Int;
 ARMNN_INLINE Groups load_weights(const std::int8_t* from) { return _mm512_loadu_si512(from); }
 ARMNN_INLINE Groups load_inputs(const Staged* from) { return _mm512_loadu_si512(from); }
 ARMNN_INLINE Groups broadcast_inputs(const Staged* from) { return load_as<std::int32_t>(from); }
-// With the intrinsic, GCC 12 copies each sum to another register and back.
-ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) {
-  __m512i result = sums.raw;
-  asm("vpdpbusd %2, %1, %0" : "+v"(result) : "v"(inputs.raw), "v"(weights.raw));
-  return result;
-}
+ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) { return add_byte_products(inputs, weights, sums); }
 
 // The two roundings are one addition to the 64-bit product, which is 2^31 less for a negative input.
 struct FixedPoint {

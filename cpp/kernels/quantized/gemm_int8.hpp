@@ -1,4 +1,5 @@
 // The product of unsigned and signed bytes, with exact 32-bit sums: no pair of products saturates.
+// It serves the recurrent layers, whose packed weights are stored and so lie alike on every CPU.
 #pragma once
 
 #include "kernels/gemm.hpp"

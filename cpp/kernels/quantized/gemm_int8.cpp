@@ -1,6 +1,6 @@
-#include "kernels/gemm_int8.hpp"
+#include "kernels/quantized/gemm_int8.hpp"
 
-#include "simd/simd.hpp"
+#include "simd/bytes.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -74,7 +74,7 @@ void multiply(const GemmInt8& gemm) {
 }  // namespace
 
 template <>
-const GemmInt8Kernels& table() {
+const GemmInt8Kernels& byte_table<GemmInt8Kernels, has_dot>() {
   static constexpr GemmInt8Kernels kernels{multiply};
   return kernels;
 }

@@ -1,0 +1,121 @@
+"""Quantised softmax and Lp normalisation: in fixed point for the outputs that TFLite prescribes, else in floats."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py import _native
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.along_axes import axes_of, map_along
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
+from armnn_py.workloads.quantized import form
+from armnn_py.workloads.quantized.checks import limits_of, quantization_of
+from armnn_py.workloads.quantized.fixed_point import (
+    Multiplier,
+    exponential,
+    high_product,
+    inverse_root,
+    logarithm,
+    reciprocal,
+    shifted_right,
+)
+from armnn_py.workloads.quantized.real_values import scales_and_offsets
+from armnn_py.workloads.softmax import SoftmaxDescriptor
+
+
+def _has_steps(output: TensorInfo, count: int, zero: int) -> bool:
+    """Whether `count` steps make 1, and 0 lies so many steps above the lowest byte."""
+    unit = quantization_of(output)
+    return abs(unit.scale * count - 1) < 1e-3 and unit.offset == limits_of(output)[0] + zero
+
+
+def _add_numpy_step(
+    reference: Callable[..., list[Array]],
+    params: Any,
+    source: core.Slot,
+    target: core.Slot,
+    program: core.ProgramBuilder,
+) -> None:
+    """For the rare layers whose exact integer formula has no kernel."""
+    info = core.WorkloadInfo([source.info], [target.info])
+
+    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        targets[0][...] = reference(params, sources, info)[0]
+
+    program.add_python(compute, [source], [target])
+
+
+def _exponents(params: SoftmaxDescriptor, data: TensorInfo, output: TensorInfo) -> Array | None:
+    """−beta · scale · d with 26 bits of fraction, for each distance d from a line's maximum. None for float32."""
+    is_standard = _has_steps(output, 16, 255) if params.logarithm else _has_steps(output, 256, 0)
+    factor = float(np.float32(params.beta)) * float(scales_and_offsets(data)[0]) * 2**26
+    if params.rounding is not Rounding.TFLITE or not is_standard or factor <= 1:
+        return None
+    multiplier, distances = Multiplier.of(factor), np.arange(256)
+    # TFLite drops the terms that might overflow.
+    return np.where(distances <= 31 << 26 >> multiplier.exponent, multiplier.times(-distances), -(2**32))
+
+
+def configure_softmax(
+    params: SoftmaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    [data], [output] = inputs, outputs
+    exponents = _exponents(params, data.info, output.info)
+    if exponents is None:
+        form.configure_in_floats(params, inputs, outputs, program)
+    elif params.logarithm:
+        _add_numpy_step(reference_softmax, params, data, output, program)
+    else:
+        signs, table = [slot.info.data_type is DataType.INT8 for slot in (data, output)], exponential(exponents)
+
+        def kernel(view: _native.AxisView) -> _native.Operator:
+            return _native.softmax_bytes(program.target, view, signs[0], signs[1], table.astype(np.int32))
+
+        map_along(program, kernel, data, axes_of(params.axis, data.info.rank), output)
+
+
+def reference_softmax(params: SoftmaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    exponents = _exponents(params, info.inputs[0], info.outputs[0])
+    if exponents is None:
+        return form.reference_in_floats(params, inputs, info)
+    x = inputs[0].astype(np.int64)
+    distances = x.max(params.axis, keepdims=True) - x
+    terms = exponential(exponents)[distances]
+    total = np.minimum(shifted_right(terms, 12).sum(params.axis, keepdims=True), 2**31 - 1)
+    if params.logarithm:
+        steps = shifted_right(exponents[distances] - logarithm(total), 22) + 255
+    else:
+        inverse, length = reciprocal(total)
+        steps = shifted_right(high_product(inverse, terms), length + 3)
+    return [np.clip(steps, 0, 255) + limits_of(info.outputs[0])[0]]
+
+
+def _is_tflite_norm(params: LpNormalizationDescriptor, output: TensorInfo) -> bool:
+    return params.rounding is Rounding.TFLITE and params.p == 2 and _has_steps(output, 128, 128)
+
+
+def configure_norm(
+    params: LpNormalizationDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    if _is_tflite_norm(params, outputs[0].info):
+        _add_numpy_step(reference_norm, params, inputs[0], outputs[0], program)
+    else:
+        form.configure_in_floats(params, inputs, outputs, program)
+
+
+def reference_norm(params: LpNormalizationDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    if not _is_tflite_norm(params, info.outputs[0]):
+        return form.reference_in_floats(params, inputs, info)
+    x = inputs[0].astype(np.int64) - quantization_of(info.inputs[0]).offset
+    steps = inverse_root(np.maximum(np.square(x).sum(params.axis, keepdims=True), 1)).doubled(7).times(x)
+    return [np.clip(steps, -128, 127) + quantization_of(info.outputs[0]).offset]
+
+
+form.add_quantized_form(SoftmaxDescriptor, configure=configure_softmax, reference=reference_softmax)
+form.add_quantized_form(LpNormalizationDescriptor, configure=configure_norm, reference=reference_norm)

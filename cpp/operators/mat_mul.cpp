@@ -35,8 +35,9 @@ MatMul::MatMul(const Target& target, const std::vector<Size>& batch_shape, const
   blocking_ = {batch_.count(), rows, columns, rows, columns};
   if (threads_ > 1 && batch_.count() < 4 * threads_) {
     blocking_.block_columns = std::min(columns, rows > 2 ? Size(64) : Size(128));
-    const Size shares = ceil_div(4 * threads_, blocking_.tasks());
-    blocking_.block_rows = std::clamp<Size>(round_up(ceil_div(rows, shares), 24), 48, 240);
+    const bool is_even = blocking_.tasks() % threads_ == 0 && columns % blocking_.block_columns == 0;
+    const Size shares = is_even ? 1 : ceil_div(4 * threads_, blocking_.tasks());
+    blocking_.block_rows = std::clamp<Size>(round_up(ceil_div(rows, shares), 12), 48, 240);
   }
 }
 

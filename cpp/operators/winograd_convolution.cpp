@@ -66,9 +66,9 @@ class WinogradConvolution final : public Convolution {
       const Size first = block * block_tiles_, count = std::min(block_tiles_, tiles_.count - first);
       float *products = buffer_.of(call, worker), *operands = products + operand_start_ * point_stride_;
       // Only one of the two levels has several threads, so their numbers add up to a worker's own.
-      for_each_run(first, count, [&](Size tile, Size tiles, int helper) {
+      for_each_run(first, count, [&](Size tile, Size tiles, int inner) {
         for (Size end = tile + tiles; tile < end; tile += run_tiles_) {
-          transform_input(call, worker + helper, tile, std::min(run_tiles_, end - tile),
+          transform_input(call, worker + inner, tile, std::min(run_tiles_, end - tile),
                           operands + (tile - first) * tile_stride_);
         }
       });

@@ -33,10 +33,11 @@ def _check_text(message: Message) -> None:
     """Protobuf lets a string that is not UTF-8 through, as bytes."""
     kind: Any = type(message)
     for name, is_message in _fields_with_text(kind):
-        value = getattr(message, name)
+        value: Any = getattr(message, name)
         if isinstance(value, Message):
             value = [value] if message.HasField(name) else []
-        for item in [value] if isinstance(value, (str, bytes)) else value:
+        items: Any = [value] if isinstance(value, (str, bytes)) else value
+        for item in items:
             if is_message:
                 _check_text(item)
             elif isinstance(item, bytes):

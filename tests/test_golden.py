@@ -8,7 +8,7 @@ import numpy as np
 import armnn_py as ann
 from armnn_py import ops
 from armnn_py.tensor.digest import digest
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 
 X, WEIGHTS = sample(1, 5, 9, 11, mean=0.5), sample(6, 5, 3, 3)
 

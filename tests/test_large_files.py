@@ -8,7 +8,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import loading
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import onnx_model
 
 TEXT = """g (float[n, 130, 3, 3] x) => (y) {

@@ -6,7 +6,7 @@ import pytest
 import armnn_py as ann
 from armnn_py import DataType, InvalidArgumentError, ops
 from armnn_py.tensor.conform import conform
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 
 
 def read_only(x):

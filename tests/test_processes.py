@@ -13,8 +13,8 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.tensor.digest import digest
+from armnn_py.testing import sample
 from tests.support.bits import EMULATED
-from tests.support.buffers import sample
 from tests.support.command import python_output
 from tests.support.models import peer
 

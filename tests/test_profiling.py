@@ -8,7 +8,7 @@ import time
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import onnx_model
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import armnn_py
 import armnn_py.pyarmnn as ann
+from armnn_py.testing import sample
 from tests.support import pyarmnn_script
-from tests.support.buffers import sample
 from tests.support.models import asset, onnx_model, system_python_with
 from tests.support.tflite_files import Builder
 

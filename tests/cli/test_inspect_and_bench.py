@@ -9,8 +9,8 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.tensor.digest import digest
+from armnn_py.testing import sample
 from armnn_py.workloads.core.operator import operator_of
-from tests.support.buffers import sample
 from tests.support.models import onnx_model
 
 pytestmark = pytest.mark.host_only

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from armnn_py.tensor.digest import digest
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import asset, onnx_model, photo, run_onnxruntime
 
 pytestmark = pytest.mark.host_only

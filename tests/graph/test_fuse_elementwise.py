@@ -7,9 +7,8 @@ import armnn_py as ann
 from armnn_py.graph import passes
 from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
 from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import onnx_model, run_model, workloads_run
-from tests.support.workloads import assert_close
 
 NUMBERS = {
     **{"zero": 0, "half": 0.5, "one": 1, "two": 2, "three": 3, "six": 6, "sixth": 1 / 6, "quick": 1.702},

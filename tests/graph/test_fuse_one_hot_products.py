@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import onnx_model, run_model, workloads_run
 
 TEXT = "g (int32[n, 1] x, int32[n, 5] wide) => (y) { e = Equal(x, classes) h = Cast <to = 1> (e) y = MatMul(h, w) }"

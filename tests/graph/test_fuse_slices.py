@@ -4,9 +4,8 @@ import pytest
 import armnn_py as ann
 from armnn_py.graph import passes
 from armnn_py.graph.passes.fuse_slices import fuse_slices
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import run_model, workloads_run
-from tests.support.workloads import assert_close
 
 INPUTS = {"x": sample(2, 3, 20)}
 S = np.s_

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import onnx_model, run_model, workloads_run
-from tests.support.workloads import assert_close
 
 TEXT = """g (float[3, 3] x) => (y) {
     m = ReduceMax(x, one) d = Sub(x, m) e = Exp(d) s = ReduceSum(e, one) y = Div(e, s) }"""

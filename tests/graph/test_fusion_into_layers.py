@@ -9,9 +9,8 @@ from armnn_py.graph.passes.fold_into_weights import fold_into_weights
 from armnn_py.graph.passes.fuse_attention import fuse_attention
 from armnn_py.graph.passes.fuse_padding import fuse_padding
 from armnn_py.graph.passes.fuse_residuals import fuse_residuals
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import onnx_model, run_model, workloads_run
-from tests.support.workloads import assert_close
 
 CONSTANTS = {
     "k": sample(4, 4, 3, 3, spread=0.2),

@@ -3,9 +3,8 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.graph import passes
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import run_model, workloads_run
-from tests.support.workloads import assert_close
 
 RELU = ann.ActivationDescriptor(function="relu")
 NORM = ann.InstanceNormalizationDescriptor(eps=0.1)

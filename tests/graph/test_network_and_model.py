@@ -5,9 +5,8 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import InvalidArgumentError
-from tests.support.buffers import poisoned, sample
+from armnn_py.testing import assert_close, poisoned, sample
 from tests.support.models import run_model, workloads_run
-from tests.support.workloads import assert_close
 
 ADD, MUL = (ann.ElementwiseBinaryDescriptor(operation=name) for name in ("add", "mul"))
 NORM = ann.InstanceNormalizationDescriptor()

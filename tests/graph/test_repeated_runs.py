@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import onnx_model, workloads_run
 
 X = sample(4, 4)

@@ -5,9 +5,8 @@ import armnn_py as ann
 from armnn_py.graph.passes import OPTIMIZATIONS
 from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
 from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import onnx_model, run_model, workloads_run
-from tests.support.workloads import assert_close
 
 pytestmark = pytest.mark.host_only
 

@@ -6,7 +6,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import onnx_backend
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import onnx_model
 
 pytestmark = pytest.mark.host_only

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
+from armnn_py.testing import sample
 from tests.support.bits import TARGETS
-from tests.support.buffers import sample
 from tests.support.models import asset, peer, run_model, run_onnxruntime, workloads_run
 
 pytestmark = pytest.mark.host_only

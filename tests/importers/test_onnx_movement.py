@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import onnx_model, run_onnxruntime, workloads_run
-from tests.support.workloads import assert_close
 
 pytestmark = pytest.mark.host_only
 

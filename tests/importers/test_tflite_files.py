@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import run_model, workloads_run
 from tests.support.tflite_files import RELU6, SAME, TANH, Builder
-from tests.support.workloads import assert_close
 
 WEIGHTS = sample(4, 3, 3, 2, spread=0.3)
 

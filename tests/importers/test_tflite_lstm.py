@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.models import run_model
 from tests.support.tflite_files import RELU6, TANH, Builder, LiteRT
-from tests.support.workloads import assert_close
 
 BATCH, STEPS, WIDTH = 3, 4, 7
 FEATURES = ["coupled", "peephole", "projection", "projection_bias", "norm"]

@@ -9,8 +9,8 @@ import armnn_py as ann
 from armnn_py.importers.tflite.file import read_file
 from armnn_py.importers.tflite.graph import Reader
 from armnn_py.tensor.dimensions import is_known
+from armnn_py.testing import sample
 from tests.support.bits import TARGETS
-from tests.support.buffers import sample
 from tests.support.models import asset, run_model
 from tests.support.tflite_files import LiteRT
 

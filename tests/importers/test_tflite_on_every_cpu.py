@@ -3,9 +3,9 @@
 import pytest
 
 import armnn_py as ann
+from armnn_py.testing import assert_close
 from tests.importers.test_tflite_models import seeded
 from tests.support.models import asset, run_model
-from tests.support.workloads import assert_close
 
 
 @pytest.mark.parametrize("name", ["micro_speech_int8", "mnist_lstm_int8", "mnist_lstm_f32", "kws_int8"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, sample
 from tests.support.tflite_files import (
     RELU,
     RELU6,
@@ -18,7 +18,6 @@ from tests.support.tflite_files import (
     one_node,
     window,
 )
-from tests.support.workloads import assert_close
 
 pytestmark = pytest.mark.host_only
 

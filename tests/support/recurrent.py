@@ -3,7 +3,7 @@
 import numpy as np
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 
 CELLS = ["vanilla", "lstm", "gru", "lbr_gru"]
 DIRECTIONS = ["left2right", "right2left", "bidirectional_concat", "bidirectional_sum"]

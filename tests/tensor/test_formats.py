@@ -4,8 +4,8 @@ import pytest
 import armnn_py as ann
 from armnn_py import BlockedFormat, Quantization, TensorHandle, TensorInfo, WinogradFormat
 from armnn_py.tensor.dimensions import unknown
-from tests.support.buffers import sample
-from tests.support.workloads import assert_refused, check
+from armnn_py.testing import assert_refused, sample
+from tests.support.bits import check
 
 pytestmark = pytest.mark.host_only
 

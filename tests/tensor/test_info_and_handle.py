@@ -10,7 +10,7 @@ import armnn_py as ann
 from armnn_py import DataType, InvalidArgumentError, TensorHandle, TensorInfo
 from armnn_py.tensor.digest import digest
 from armnn_py.tensor.dimensions import named
-from tests.support.buffers import sample
+from armnn_py.testing import sample
 from tests.support.models import peer
 
 

@@ -4,10 +4,9 @@ from ml_dtypes import bfloat16
 
 import armnn_py as ann
 from armnn_py import ActivationDescriptor as Descriptor
+from armnn_py.testing import assert_refused, run_case, sample
 from tests.support.accuracy import ACCURACY, EDGES, errors, floats_between
-from tests.support.bits import same_bits
-from tests.support.buffers import sample
-from tests.support.workloads import assert_refused, check, run
+from tests.support.bits import check, same_bits
 
 every_function = pytest.mark.parametrize("function", [function.name for function in ann.ActivationFunction])
 
@@ -16,7 +15,7 @@ every_function = pytest.mark.parametrize("function", [function.name for function
 def test_accuracy_over_all_floats(function):
     x = np.concatenate([floats_between(0, 2**32, 1_048_573), sample(2000, spread=2), sample(500, spread=60), EDGES])
     params = Descriptor(function=function)
-    [y] = same_bits(lambda isa, threads: run(ann.CpuAcc, params, x, isa=isa, threads=threads))
+    [y] = same_bits(lambda isa, threads: run_case(ann.CpuAcc, params, x, isa=isa, threads=threads))
     found = errors(function, x, y)
     assert found.max() <= ACCURACY[function].ulp, f"at {x[found.argmax()]!r}"
 

@@ -5,9 +5,9 @@ import pytest
 from ml_dtypes import bfloat16
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, assert_refused, sample
+from tests.support.bits import check
 from tests.support.models import onnx_model, run_model, run_onnxruntime
-from tests.support.workloads import assert_close, assert_refused, check
 
 TYPES = [np.float32, np.float16, bfloat16, np.int8, np.uint16, np.int64, np.uint64]
 

@@ -3,8 +3,8 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import BatchNormalizationDescriptor as Descriptor
-from tests.support.buffers import sample
-from tests.support.workloads import assert_refused, check
+from armnn_py.testing import assert_refused, sample
+from tests.support.bits import check
 
 
 def statistics(channels, mean=0, dtype=np.float32):

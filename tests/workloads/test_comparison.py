@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import ALL_TYPES, awkward
-from tests.support.workloads import assert_refused, check
+from armnn_py.testing import assert_refused, awkward
+from tests.support.bits import check
+from tests.support.data_types import ALL_TYPES
 
 
 @pytest.mark.parametrize("dtype", ALL_TYPES)

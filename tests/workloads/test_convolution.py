@@ -9,9 +9,9 @@ from ml_dtypes import bfloat16
 import armnn_py as ann
 from armnn_py import ConvolutionDescriptor as Descriptor
 from armnn_py import TransposeConvolutionDescriptor as Transposed
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, assert_refused, sample
+from tests.support.bits import check
 from tests.support.models import onnx_model, peer, run_model, run_onnxruntime
-from tests.support.workloads import assert_close, assert_refused, check
 
 WINOGRAD = ["winograd_2x2", "winograd_4x4"]
 

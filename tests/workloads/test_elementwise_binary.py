@@ -6,9 +6,10 @@ from ml_dtypes import bfloat16
 
 import armnn_py as ann
 from armnn_py import ElementwiseBinaryDescriptor as Descriptor
+from armnn_py.testing import assert_refused, awkward, sample
 from tests.support.accuracy import floats_between, ulps
-from tests.support.buffers import INTEGER_TYPES, awkward, sample
-from tests.support.workloads import assert_refused, check
+from tests.support.bits import check
+from tests.support.data_types import INTEGER_TYPES
 
 OPERATIONS = [operation.name for operation in ann.BinaryOperation]
 ARITHMETIC = [name for name in OPERATIONS if name not in ("AND", "OR", "XOR", "SHIFT_LEFT", "SHIFT_RIGHT")]

@@ -4,9 +4,8 @@ from ml_dtypes import bfloat16
 
 import armnn_py as ann
 from armnn_py import InstanceNormalizationDescriptor as Descriptor
-from tests.support.bits import same_bits
-from tests.support.buffers import sample
-from tests.support.workloads import assert_close, assert_refused, check
+from armnn_py.testing import assert_close, assert_refused, sample
+from tests.support.bits import check, same_bits
 
 both_layouts = pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
 

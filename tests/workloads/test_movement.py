@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
+from armnn_py.testing import assert_refused, run_case, sample
 from armnn_py.workloads.gather_nd import GatherNdDescriptor, ScatterNdDescriptor
 from armnn_py.workloads.tile import TileDescriptor
-from tests.support.buffers import sample
-from tests.support.workloads import assert_refused, check, run
+from tests.support.bits import check
 
 X = sample(2, 8, 4, 6)
 INDICES = np.array([[3, -4, 0], [1, 1, -1]])
@@ -78,7 +78,7 @@ def test_ops():
 def test_an_index_out_of_range(backend, index):
     for indices in (np.array([0, index]), constant([0, index])):
         with pytest.raises(ann.InvalidArgumentError, match="out of range"):
-            run(backend, ann.GatherDescriptor(), X, indices)
+            run_case(backend, ann.GatherDescriptor(), X, indices)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import armnn_py as ann
 from armnn_py import PadDescriptor as Descriptor
-from tests.support.buffers import sample
+from armnn_py.testing import assert_refused, sample
+from tests.support.bits import check
 from tests.support.models import onnx_model, run_model, workloads_run
-from tests.support.workloads import assert_refused, check
 
 all_modes = pytest.mark.parametrize("mode", list(ann.PaddingMode))
 TYPES = [data_type for data_type in ann.DataType if data_type is not ann.DataType.FLOAT64]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.buffers import sample
-from tests.support.workloads import assert_refused, check
+from armnn_py.testing import assert_refused, sample
+from tests.support.bits import check
 
 
 @pytest.mark.parametrize("alpha", [(), (5, 1, 1), (3,), (1, 5, 7, 3)])

@@ -4,8 +4,8 @@ from ml_dtypes import bfloat16
 
 import armnn_py as ann
 from armnn_py import BatchMatMulDescriptor, FullyConnectedDescriptor
-from tests.support.buffers import sample
-from tests.support.workloads import assert_refused, check
+from armnn_py.testing import assert_refused, sample
+from tests.support.bits import check
 
 
 def dense(rows, depth, columns, dtype=np.float32):

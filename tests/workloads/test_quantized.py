@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from tests.support.bits import same_bits
+from armnn_py.testing import assert_refused, run_case
+from tests.support.bits import check
 from tests.support.quantized import ROUNDINGS, handle, output_for, random_tensor, stored_as
-from tests.support.workloads import assert_refused, check, run
 
 EVERY_BYTE = np.arange(256, dtype=np.uint8)
 
@@ -18,9 +18,8 @@ def check_exactly(params, inputs, like):
 def check_within_a_step(params, inputs, like):
     """For what CpuAcc computes in float32 and CpuRef in float64."""
     outputs = output_for(params, inputs, like)
-    [got] = same_bits(lambda isa, threads: run(ann.CpuAcc, params, *inputs, outputs=outputs, isa=isa, threads=threads))
-    errors = np.abs(got.astype(int) - run(ann.CpuRef, params, *inputs, outputs=outputs)[0])
-    assert errors.max() <= 1
+    [got] = check(params, *inputs, outputs=outputs, tolerance=1)
+    errors = np.abs(got.astype(int) - run_case(ann.CpuRef, params, *inputs, outputs=outputs)[0])
     assert errors.mean() < 0.05
     return got
 
@@ -63,7 +62,7 @@ def test_activations(function):
         x = handle(np.resize(EVERY_BYTE, 300).view(dtype), 0.043, 7)
         params = ann.ActivationDescriptor(function=function, rounding=rounding)
         got = check_within_a_step(params, [x], stored_as(dtype, 0.021, -90))
-        [real] = run(ann.CpuRef, params, *run(ann.CpuRef, ann.DequantizeDescriptor(), x))
+        [real] = run_case(ann.CpuRef, params, *run_case(ann.CpuRef, ann.DequantizeDescriptor(), x))
         assert np.abs(got - (128 * (dtype is np.uint8) + np.clip(real / 0.021 - 90, -128, 127))).max() < 1.1
 
 
@@ -183,7 +182,7 @@ def test_tflite_bilinear(fields, dtype, sizes):
     x = random_tensor(np.random.default_rng(0), (1, 4, 5, 3), dtype, offset=30)
     fields = {"method": "linear", "sizes": sizes, "data_layout": "NHWC", "convention": "tflite", **fields}
     got = check_exactly(ann.ResamplingDescriptor(rounding="tflite", **fields), [x], x.info)
-    assert np.abs(got.astype(int) - run(ann.CpuRef, ann.ResamplingDescriptor(**fields), x)[0]).max() <= 1
+    assert np.abs(got.astype(int) - run_case(ann.CpuRef, ann.ResamplingDescriptor(**fields), x)[0]).max() <= 1
 
 
 @pytest.mark.parametrize(("rounding", "want"), [("onnx", [0, 0, 1, 1]), ("armnn", [0, 1, 1, 1])])

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
+from armnn_py.testing import assert_refused, run_case
+from tests.support.bits import check
 from tests.support.quantized import ROUNDINGS, handle, output_for, random_bytes, random_tensor, stored_as
-from tests.support.workloads import assert_refused, check, run
 
 SUMS = ann.TensorInfo((), "int32")
 SIGNS = list(itertools.product([np.int8, np.uint8], repeat=2))
@@ -190,7 +191,9 @@ def test_compensated_weights_equal_plain_ones(scale_adjust, dtype):
     for like in SUMS, stored_as("int8", 0.3):
         outputs = [like.with_shape((1, 18, 4, 4))]
         [got] = check(params, x, prepared(weights.astype(np.float32), scale_adjust), bias, outputs=outputs)
-        np.testing.assert_array_equal(got, run(ann.CpuRef, params, x, handle(weights, 0.01), bias, outputs=outputs)[0])
+        np.testing.assert_array_equal(
+            got, run_case(ann.CpuRef, params, x, handle(weights, 0.01), bias, outputs=outputs)[0]
+        )
 
 
 def test_the_stored_compensation_is_the_one_used():
@@ -198,7 +201,8 @@ def test_the_stored_compensation_is_the_one_used():
     weights.buffer[weights.info.format.compensation_offset :].view(np.int32)[0] += 1000
     x = handle(np.int8([[[[5]]]]), 1)
     assert (
-        run(ann.CpuAcc, ann.ConvolutionDescriptor(), x, weights, outputs=[SUMS.with_shape((1,) * 4)])[0].item() == 1005
+        run_case(ann.CpuAcc, ann.ConvolutionDescriptor(), x, weights, outputs=[SUMS.with_shape((1,) * 4)])[0].item()
+        == 1005
     )
 
 

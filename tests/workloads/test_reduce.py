@@ -6,9 +6,9 @@ from ml_dtypes import bfloat16
 
 import armnn_py as ann
 from armnn_py import ReduceDescriptor as Descriptor
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, assert_refused, sample
+from tests.support.bits import check
 from tests.support.models import onnx_model, run_model, run_onnxruntime, workloads_run
-from tests.support.workloads import assert_close, assert_refused, check
 
 every_operation = pytest.mark.parametrize("operation", [operation.name for operation in ann.ReduceOperation])
 

@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 import armnn_py as ann
 from armnn_py import ReorderDescriptor as Descriptor
 from armnn_py import TensorHandle, TensorInfo, WinogradFormat
+from armnn_py.testing import assert_refused, guarded, poisoned, sample
 from armnn_py.workloads.core.packed_format import PackedFormat
 from armnn_py.workloads.core.steps import transpose
-from tests.support.bits import same_bits
-from tests.support.buffers import guarded, poisoned, sample
-from tests.support.workloads import assert_refused, check
+from tests.support.bits import check, same_bits
 
 TYPES = [t for t in ann.DataType if t is not ann.DataType.FLOAT64]
 

@@ -7,10 +7,10 @@ from ml_dtypes import bfloat16
 import armnn_py as ann
 from armnn_py import ResamplingDescriptor as Descriptor
 from armnn_py.tensor.dimensions import is_known, named
+from armnn_py.testing import assert_close, assert_refused, guarded, poisoned, sample
 from armnn_py.workloads.resampling import OPERATOR, nearest_indices
-from tests.support.buffers import guarded, poisoned, sample
+from tests.support.bits import check
 from tests.support.models import peer
-from tests.support.workloads import assert_close, assert_refused, check
 
 both_methods = pytest.mark.parametrize("method", ["nearest", "linear"])
 CROP = {"coordinate_mode": "tf_crop_and_resize", "crop": ((-0.25, 0.75), (0.9, 0.1)), "extrapolation_value": 2.5}

@@ -3,10 +3,10 @@ import pytest
 from ml_dtypes import bfloat16
 
 import armnn_py as ann
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, assert_refused, sample
+from tests.support.bits import check
 from tests.support.models import peer
 from tests.support.recurrent import CELLS, DIRECTIONS, GRID, layer, quantized, workload
-from tests.support.workloads import assert_close, assert_refused, check
 
 every_cell = pytest.mark.parametrize("cell", CELLS)
 

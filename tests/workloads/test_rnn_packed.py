@@ -8,9 +8,9 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import RnnPackedFormat
-from tests.support.buffers import sample
+from armnn_py.testing import assert_refused, sample
+from tests.support.bits import check
 from tests.support.recurrent import CELLS, GRID, layer, quantized, workload
-from tests.support.workloads import assert_refused, check
 
 WEIGHTS = ("input_weights", "recurrent_weights")
 

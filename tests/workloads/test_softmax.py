@@ -4,9 +4,9 @@ from ml_dtypes import bfloat16
 
 import armnn_py as ann
 from armnn_py import SoftmaxDescriptor as Descriptor
-from tests.support.buffers import sample
+from armnn_py.testing import assert_close, assert_refused, sample
+from tests.support.bits import check
 from tests.support.models import onnx_model, run_model, run_onnxruntime
-from tests.support.workloads import assert_close, assert_refused, check
 
 both_forms = pytest.mark.parametrize("logarithm", [False, True])
 

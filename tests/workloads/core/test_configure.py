@@ -8,8 +8,7 @@ import pytest
 import armnn_py as ann
 from armnn_py import InvalidArgumentError, TensorHandle, TensorInfo
 from armnn_py import NeonInstanceNormalizationWorkload as Neon
-from tests.support.buffers import sample
-from tests.support.workloads import assert_close
+from armnn_py.testing import assert_close, sample
 
 PARAMS = ann.InstanceNormalizationDescriptor()
 INFO = TensorInfo((1, 2, 3, 4))

@@ -5,8 +5,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py import InvalidArgumentError, TensorHandle
-from tests.support.buffers import guarded, poisoned, sample
-from tests.support.workloads import assert_close
+from armnn_py.testing import assert_close, guarded, poisoned, sample
 
 SHAPE = (1, 2, 4, 4)
 CONVOLUTION = ann.ConvolutionDescriptor(padding=1)

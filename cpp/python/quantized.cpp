@@ -26,7 +26,7 @@ void bind_quantized(py::module_& module) {
       .def_property_readonly("packed_bytes", &QuantizedConvolution::packed_bytes);
 
   py::class_<Broadcast>(module, "Broadcast").def(py::init<Sizes, Sizes, Sizes>());
-  py::class_<ByteFactor>(module, "ByteFactor").def(py::init<bool, int>());
+  py::class_<ByteEncoding>(module, "ByteEncoding").def(py::init<bool, int>());
   py::class_<LinearGuess>(module, "LinearGuess").def(py::init<bool, int, int, int, int, int, ByteRange>());
   py::class_<ByteWindows>(module, "ByteWindows").def(py::init<Size, Size, Sizes, Sizes>());
   py::enum_<BytePoolingMethod>(module, "BytePoolingMethod")
@@ -37,8 +37,9 @@ void bind_quantized(py::module_& module) {
   module.def("look_up_pairs", look_up_pairs);
   module.def("multiply_pairs", multiply_pairs);
   module.def("rescale", rescale);
-  module.def("pool_bytes", pool_bytes, "target"_a, "method"_a, "is_signed"_a, "offset"_a, "batch"_a, "axes"_a,
-             "channels"_a);
+  module.def("pool_bytes", pool_bytes);
+  module.def("quantize_bytes", quantize_bytes);
+  module.def("dequantize_bytes", dequantize_bytes);
   module.def("softmax_bytes", softmax_bytes);
 }
 

@@ -54,6 +54,7 @@ def test_conv_integer_at_extreme_values(x_type, w_type):
         np.testing.assert_array_equal(got, np.einsum("nchwyx,ocyx->nohw", windows, w.astype(np.int64) - q))
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("computed", ["x", "xp", "xq", "xwpq"])
 @pytest.mark.parametrize(
     ("x_shape", "w_shape", "p_shape", "q_shape"),

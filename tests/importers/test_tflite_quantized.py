@@ -74,8 +74,8 @@ def cases(dtype):
         case("LOGISTIC", every(), **probabilities),
         case("TANH", every(), **out(1 / 128, 0)),
         case("SOFTMAX", x(50, 11), beta=0.7, **probabilities),
-        case("LOG_SOFTMAX", x(50, 11), **out(1 / 16, 127)),
-        case("L2_NORMALIZATION", x(50, 11), **out(1 / 128, 0), steps=int(not signed)),
+        case("LOG_SOFTMAX", x(900, 11), **out(1 / 16, 127)),
+        case("L2_NORMALIZATION", x(900, 11), **out(1 / 128, 0)),
         *(
             case(f"{kind}_POOL_2D", x(2, 7, 8, 3), filter_height=3, filter_width=2, **options)
             for kind in ("MAX", "AVERAGE")

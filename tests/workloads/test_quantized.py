@@ -29,9 +29,19 @@ def check_within_a_step(params, inputs, like):
     [("onnx", [-2, -2, 0, 0, 0, 2, 2]), ("armnn", [-3, -2, -1, 0, 1, 2, 3]), ("tflite", [-3, -2, -1, 0, 1, 2, 3])],
 )
 def test_quantize_ties_and_special_values(rounding, want):
-    x = np.float32([-2.5, -1.5, -0.5, 0.49999997, 0.5, 1.5, 2.5, np.nan, np.inf, -np.inf, 1e30]) / 4
-    y = check_exactly(ann.QuantizeDescriptor(rounding=rounding), [ann.TensorHandle(x)], stored_as("int8", 0.25, 3))
-    assert y.tolist() == [*(step + 3 for step in want), 3, 127, -128, 127]
+    x = np.tile(np.float32([-2.5, -1.5, -0.5, 0.49999997, 0.5, 1.5, 2.5, np.nan, np.inf, -np.inf, 1e30]) / 4, (1, 9))
+    # One scale has a kernel of its own.
+    for like in stored_as("int8", 0.25, 3), stored_as("int8", [0.25], 3, 0, x.shape):
+        y = check_exactly(ann.QuantizeDescriptor(rounding=rounding), [ann.TensorHandle(x)], like)
+        assert y.ravel().tolist() == [*(step + 3 for step in want), 3, 127, -128, 127] * 9
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+@pytest.mark.parametrize("count", [1, 21, 256])
+def test_quantize_undoes_dequantize(dtype, count):
+    x = handle(EVERY_BYTE[:count].view(dtype), 0.0371, -77)
+    [real] = check(ann.DequantizeDescriptor(), x, tolerance=0)
+    np.testing.assert_array_equal(check(ann.QuantizeDescriptor(), real, outputs=[x.info])[0], x._array)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "uint16"])

@@ -1,4 +1,6 @@
 import itertools
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,7 +60,7 @@ CONVOLUTIONS = [
 
 
 @pytest.mark.parametrize("case", range(len(CONVOLUTIONS)))
-@pytest.mark.parametrize("rounding", range(3))
+@pytest.mark.parametrize("rounding", [0, pytest.param(1, marks=pytest.mark.host_only), 2])
 def test_convolution(case, rounding):
     x_shape, w_shape, fields = CONVOLUTIONS[case]
     params = ann.ConvolutionDescriptor(data_layout="NHWC", rounding=ROUNDINGS[rounding], **fields)
@@ -170,6 +172,20 @@ def test_extreme_biases_and_scales(rounding, exponents):
     check(params, *inputs, outputs=outputs)
     inputs[1] = handle(np.ones((40, 1), np.int8), scales, axis=0)
     check(ann.FullyConnectedDescriptor(rounding=rounding), *inputs, outputs=outputs)
+
+
+def test_the_cpu_picks_the_kernel():
+    if os.environ.get("ARMNN_PY_EMULATED"):
+        has_dot = os.environ.get("ARMNN_PY_QEMU_CPU") != "cortex-a53"
+    elif (cpu := Path("/proc/cpuinfo")).exists():
+        has_dot = bool({"avx512_vnni", "asimddp"} & set(cpu.read_text().split()))
+    else:
+        pytest.skip("this system does not list its CPU's features")
+    x, y = handle(np.ones((1, 1), np.int8), 1), ann.TensorHandle(np.empty((1, 1), np.int32))
+    queue = ann.QueueDescriptor(ann.FullyConnectedDescriptor(), [x, x], [y])
+    with ann.Profiler() as profiler:
+        ann.NeonFullyConnectedWorkload(queue, isa=ann.available_isas()[0]).execute()
+    assert profiler.events[0].kernel.endswith("int8_dot" if has_dot else "int8_widening")
 
 
 def prepared(weights, scale_adjust):

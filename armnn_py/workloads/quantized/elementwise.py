@@ -65,8 +65,10 @@ def _linear_guess(params: Any, table: Array, a: TensorInfo, b: TensorInfo, outpu
     rests = exact[np.clip((exact >> shift) + result.offset, low, high) != table] % unit
     margin = int(np.minimum(rests + 1, unit - rests).max(initial=0))
     start = unit // 2 + margin - factors[0] * left.offset - factors[1] * right.offset
-    byte_range = _native.ByteRange(output.data_type is DataType.INT8, result.offset, low, high)
-    return _native.LinearGuess(a.data_type is DataType.INT8, *factors, start, shift, 2 * margin, byte_range)
+    byte_range = real_values.native_range(output, low, high)
+    return _native.LinearGuess(
+        a.data_type is DataType.INT8, factors[0], factors[1], start, shift, 2 * margin, byte_range
+    )
 
 
 def _rescaling_of_products(params: Any, inputs: Sequence[TensorInfo], output: TensorInfo) -> Rescaling | None:
@@ -85,7 +87,7 @@ def _configure_pairs(
     strides = [broadcast_strides((1,) * (output.rank - info.rank) + info.shape) for info in (a, b)]
     broadcast = _native.Broadcast(output.shape, *strides)
     if (rescaling := _rescaling_of_products(params, [a, b], output)) and (native := rescaling.native(1)).can_be_fused:
-        left, right = (_native.ByteFactor(x.data_type is DataType.INT8, quantization_of(x).offset) for x in (a, b))
+        left, right = map(real_values.native_encoding, (a, b))
         program.add(_native.multiply_pairs(program.target, broadcast, left, right, native), inputs, outputs, in_place=2)
         return
     table, guess = _table(program, params, [a, b], output), None

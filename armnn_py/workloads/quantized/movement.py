@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import concat, core, resampling
 from armnn_py.workloads.concat import ConcatDescriptor
@@ -64,9 +65,11 @@ class _Neighbour(NamedTuple):
 
 def _neighbours(params: ResamplingDescriptor, data: TensorInfo, number: int, axis: Axis) -> list[_Neighbour]:
     """TFLite's coordinates have 10 bits of fraction for int8, and are float32 for uint8."""
+    check_table(axis.size)
     corner, positions = int(params.align_corners and axis.size > 1), np.arange(axis.size)
     before, after = axis.source_size - corner, axis.size - corner
     at: Array
+    dtype: np.dtype[Any]
     if data.data_type is DataType.INT8:
         unit, step, dtype = 1024, (1024 * before + after // 2) // after, np.dtype(np.int32)
         at = positions * step + params.half_pixel_centers * (step // 2 - 512)
@@ -124,10 +127,12 @@ def configure_resampling(
     evaluate(program, cast(result, output.info.data_type), output)
 
 
-def reference_resampling(params: ResamplingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+def reference_resampling(
+    params: ResamplingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo
+) -> Sequence[Array]:
     corners = _corners(params, *info.inputs, *info.outputs)
     if corners is None:
-        return resampling.reference(params, inputs, info)
+        return resampling.OPERATOR.reference(params, inputs, info)
     total: Any = 0
     for corner in corners:
         term = inputs[0]

@@ -113,7 +113,8 @@ def reference_norm(params: LpNormalizationDescriptor, inputs: Sequence[Array], i
     if not _is_tflite_norm(params, info.outputs[0]):
         return form.reference_in_floats(params, inputs, info)
     x = inputs[0].astype(np.int64) - quantization_of(info.inputs[0]).offset
-    steps = inverse_root(np.maximum(np.square(x).sum(params.axis, keepdims=True), 1)).doubled(7).times(x)
+    root = inverse_root(np.maximum(np.square(x).sum(params.axis, keepdims=True), 1))
+    steps = root.doubled(7).times(x) if info.inputs[0].data_type is DataType.INT8 else root.times(x << 7)
     return [np.clip(steps, -128, 127) + quantization_of(info.outputs[0]).offset]
 
 

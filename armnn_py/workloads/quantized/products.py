@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array, BlockedFormat, DataLayout, DataType, TensorInfo
 from armnn_py.tensor.dimensions import Shape, broadcast
 from armnn_py.workloads import batch_mat_mul, convolution, core, transpose_convolution
@@ -33,11 +34,11 @@ from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescrip
 _BIAS_SCALE_TOLERANCE = 0.02
 
 
-def _channel_axis(params: Any, weights: TensorInfo) -> int | None:
-    """The axis of the weights that gives the output's channels."""
+def _channel_axes(params: Any, weights: TensorInfo) -> list[int]:
+    """The axis of the weights that gives the output's channels. A vector has none."""
     if isinstance(params, BatchMatMulDescriptor):
-        return weights.rank - 1 - params.transpose_y if weights.rank > 1 else None
-    return int(not params.transpose_weights) if isinstance(params, FullyConnectedDescriptor) else 0
+        return [weights.rank - 1 - params.transpose_y] if weights.rank > 1 else []
+    return [int(not params.transpose_weights) if isinstance(params, FullyConnectedDescriptor) else 0]
 
 
 def _check_bias(bias: TensorInfo, data: TensorInfo, weights: TensorInfo) -> None:
@@ -59,7 +60,7 @@ def infer(params: Any, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
         raise UnsupportedError(f"algorithm is {params.algorithm.name}, which is not exact in integers; use DIRECT")
     check_quantized("the input", data)
     outputs = form.infer_like_floats(params, inputs)
-    check_quantized("the weights tensor", weights, axes=[_channel_axis(params, weights)])
+    check_quantized("the weights tensor", weights, axes=_channel_axes(params, weights))
     for bias in biases:
         _check_bias(bias, data, weights)
     return outputs
@@ -96,7 +97,7 @@ def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> 
     plain = dataclasses.replace(params, activation=None) if hasattr(params, "activation") else params
     # float64 holds these sums exactly. Beyond 32 bits they wrap around.
     sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64).astype(np.int32)
-    rescaling = _rescaling(params, *info.inputs[:2], info.outputs[0])
+    rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0])
     if rescaling is None:
         return [sums]
     if getattr(params, "data_layout", None) is DataLayout.NCHW:
@@ -169,6 +170,7 @@ def configure_transposed(
     data, weights, *bias = inputs
     axes = []
     for axis, size in transpose_convolution.axes_of(params, data.info, weights.info):
+        check_table(size + axis.span)
         index, rest = np.divmod(np.arange(size + axis.span - 1) + axis.before - axis.span + 1, axis.stride)
         source = np.where((rest == 0) & (index >= 0) & (index < axis.size), index, OUTSIDE)
         axes.append(Axis(source, axis.kernel, 1, axis.dilation))
@@ -192,6 +194,7 @@ def _multiply(
         depth, offset = 1, quantization_of(data.info).offset
         data = program.constant(np.full(batch * rows, offset, data.info.data_type.dtype), data.info)
         weights = weights._replace(values=program.constant(np.zeros(batch * columns, np.uint8), weights.values.info))
+    check_table(rows)
     data = data.viewed_as(data.info.with_shape((batch, rows, depth)))
     result = output.viewed_as(output.info.with_shape((batch, rows, columns)))
     convolve(program, data, weights._replace(per_sample=True), result, [Axis(np.arange(rows))], 1, rescaling)

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from armnn_py import _native
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction, activated
 from armnn_py.workloads.core.expression import Value, arithmetic, cast, evaluate
 from armnn_py.workloads.core.rounding import Rounding
-from armnn_py.workloads.quantized.checks import clamp_of, limits_of, quantization_of
+from armnn_py.workloads.quantized.checks import BYTES, clamp_of, limits_of, quantization_of
 
 # With a whole half, the float just below a half would be carried up to 1.
 _JUST_BELOW_HALF = np.nextafter(np.float32(0.5), np.float32(0))
@@ -22,6 +23,19 @@ def scales_and_offsets(info: TensorInfo) -> tuple[Array, Array]:
     shape = [-1 if axis == quantization.axis else 1 for axis in range(info.rank) if quantization.axis is not None]
     scales, offsets = np.array(quantization.scales, np.float32), np.array(quantization.offsets, np.int32)
     return scales.reshape(shape), offsets.reshape(shape)
+
+
+def native_encoding(info: TensorInfo) -> _native.ByteEncoding:
+    return _native.ByteEncoding(info.data_type is DataType.INT8, quantization_of(info).offset)
+
+
+def native_range(info: TensorInfo, low: int, high: int) -> _native.ByteRange:
+    return _native.ByteRange(info.data_type is DataType.INT8, quantization_of(info).offset, low, high)
+
+
+def _has_kernel(real: TensorInfo, stored: TensorInfo) -> bool:
+    """The usual case. Any other is an elementwise expression."""
+    return real.data_type is DataType.FLOAT32 and stored.data_type in BYTES and quantization_of(stored).axis is None
 
 
 def constant(program: core.ProgramBuilder, value: Any, dtype: type = np.float32) -> Value:
@@ -37,7 +51,13 @@ def _real_value(program: core.ProgramBuilder, source: core.Slot) -> Value:
 
 
 def dequantize(program: core.ProgramBuilder, source: core.Slot, target: core.Slot) -> None:
-    evaluate(program, cast(_real_value(program, source), target.info.data_type), target)
+    if _has_kernel(target.info, stored := source.info):
+        kernel = _native.dequantize_bytes(
+            program.target, stored.size, quantization_of(stored).scale, native_encoding(stored)
+        )
+        program.add(kernel, [source], [target])
+    else:
+        evaluate(program, cast(_real_value(program, source), target.info.data_type), target)
 
 
 def quantize(
@@ -45,6 +65,12 @@ def quantize(
 ) -> None:
     """`by_inverse` multiplies by the scale's reciprocal, as TFLite does in its tables."""
     scales, offsets = scales_and_offsets(target.info)
+    if _has_kernel(source.info, stored := target.info) and not by_inverse:
+        ties_away, whole = rounding is not Rounding.ONNX, native_range(stored, *limits_of(stored))
+        program.add(
+            _native.quantize_bytes(program.target, stored.size, float(scales), ties_away, whole), [source], [target]
+        )
+        return
     with np.errstate(over="ignore"):
         factors = constant(program, 1 / scales if by_inverse else scales)
     steps = arithmetic("mul" if by_inverse else "div", _real_value(program, source), factors)

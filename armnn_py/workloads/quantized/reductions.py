@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py import _native
+from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.workloads import core, pooling
 from armnn_py.workloads.core.along_axes import axes_of, gathered
@@ -17,7 +18,7 @@ from armnn_py.workloads.quantized import form
 from armnn_py.workloads.quantized.checks import limits_of, quantization_of
 from armnn_py.workloads.quantized.elementwise import requantize, requantized
 from armnn_py.workloads.quantized.fixed_point import Multiplier
-from armnn_py.workloads.quantized.real_values import rounded, scales_and_offsets
+from armnn_py.workloads.quantized.real_values import native_encoding, rounded, scales_and_offsets
 from armnn_py.workloads.quantized.rescaling import Arithmetic, Rescaling
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
 
@@ -27,6 +28,7 @@ _MOST_SUMMED = 2**23
 
 def _windows(axis: WindowAxis, outputs: int) -> _native.ByteWindows:
     """For each output, the first index inside the input that it reads, and how many."""
+    check_table(outputs)
     starts = np.arange(outputs) * axis.stride - axis.before
     skipped, ends = (np.clip(-((starts - edge) // axis.dilation), 0, axis.kernel) for edge in (0, axis.size))
     counts = ends - skipped
@@ -40,15 +42,9 @@ def _pool(
     axes: Sequence[tuple[WindowAxis, int]],
     target: core.Slot,
 ) -> None:
-    kernel = _native.pool_bytes(
-        program.target,
-        _native.BytePoolingMethod.__members__[method],
-        is_signed=source.info.data_type is DataType.INT8,
-        offset=quantization_of(source.info).offset,
-        batch=source.info.shape[0],
-        axes=[_windows(*axis) for axis in [(WindowAxis(1, 1, 1, 1), 1)] * (3 - len(axes)) + list(axes)],
-        channels=source.info.shape[-1],
-    )
+    windows = [_windows(*axis) for axis in [(WindowAxis(1, 1, 1, 1), 1)] * (3 - len(axes)) + list(axes)]
+    native, (batch, *_, channels) = _native.BytePoolingMethod.__members__[method], source.info.shape
+    kernel = _native.pool_bytes(program.target, native, native_encoding(source.info), batch, windows, channels)
     program.add(kernel, [source], [target])
 
 

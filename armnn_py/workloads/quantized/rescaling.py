@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armnn_py import _native
-from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.quantized.checks import quantization_of
 from armnn_py.workloads.quantized.fixed_point import Multiplier
-from armnn_py.workloads.quantized.real_values import rounded, stored_bounds
+from armnn_py.workloads.quantized.real_values import native_range, rounded, stored_bounds
 
 
 class Arithmetic(enum.Enum):
@@ -46,13 +46,12 @@ class Rescaling(NamedTuple):
 
     def native(self, channels: int) -> _native.Rescaling:
         factors, mantissas, exponents = (np.full(channels, values) for values in (self.factors, *self.multiplier))
-        is_signed, offset = self.output.data_type is DataType.INT8, quantization_of(self.output).offset
         return _native.Rescaling(
             _native.Arithmetic.__members__[self.arithmetic.name.lower()],
             factors.astype(np.float64),
             mantissas.astype(np.int32),
             exponents.astype(np.int32),
-            _native.ByteRange(is_signed, offset, *self.bounds),
+            native_range(self.output, *self.bounds),
         )
 
     def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot) -> None:

@@ -5,6 +5,32 @@
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
+// The bytes less their offset.
+template <class Lanes = AllLanes>
+ARMNN_INLINE Int centred(const std::uint8_t* from, ByteEncoding stored, Lanes lanes = {}) {
+  return (load(from, lanes) ^ 128 * stored.is_signed) - (stored.offset + 128 * stored.is_signed);
+}
+
+void quantize(const float* input, float scale, bool ties_away, ByteRange range, std::int8_t* output, Size count) {
+  const Narrowing narrowing(range);
+  for_each_bytes(count, [&](Size i, auto bytes) {
+    Int steps[4];
+    ARMNN_UNROLL
+    for (int v = 0; v < 4; ++v) {
+      const int first = int(smaller(v * width, bytes));
+      const Float x = bytes - first >= width ? load(input + i + first) : load(input + i + first, bytes - first);
+      steps[v] = whole_steps(select(is_nan(x), 0.0f, x) / scale, ties_away);
+    }
+    store_bytes(output + i, narrowing(steps[0], steps[1], steps[2], steps[3]), bytes);
+  });
+}
+
+void dequantize(const std::uint8_t* input, ByteEncoding stored, float scale, float* output, Size count) {
+  for_each_vector(count, [=](Size i, auto lanes) {
+    store(output + i, to_float(centred(input + i, stored, lanes)) * scale, lanes);
+  });
+}
+
 void look_up(const std::int8_t* entries, const std::uint8_t* input, std::int8_t* output, Size count) {
   const ByteTable table(entries);
   for_each_bytes(count,
@@ -58,12 +84,10 @@ void look_up_pairs(const std::int8_t* table, const LinearGuess* guess, const Byt
 }
 
 template <class Scaler>
-void multiply_with(const ChannelScales& scales, const ByteFactor left, const ByteFactor right, const BytePairs pairs) {
+void multiply_with(const ChannelScales& scales, const ByteEncoding left, const ByteEncoding right,
+                   const BytePairs pairs) {
   const Scaler scaler(scales, 0);
   const Narrowing narrowing(scales.range);
-  const auto centred = [](const std::uint8_t* from, ByteFactor factor) {
-    return (load(from) ^ 128 * factor.is_signed) - (factor.offset + 128 * factor.is_signed);
-  };
   for_each_pairs(pairs, [&](const std::uint8_t* a, const std::uint8_t* b, Size i, auto bytes) {
     Int products[4];
     ARMNN_UNROLL
@@ -73,29 +97,33 @@ void multiply_with(const ChannelScales& scales, const ByteFactor left, const Byt
   });
 }
 
-void multiply_pairs(const ChannelScales& scales, ByteFactor left, ByteFactor right, const BytePairs& pairs) {
+void multiply_pairs(const ChannelScales& scales, ByteEncoding left, ByteEncoding right, const BytePairs& pairs) {
   const bool is_fixed = scales.arithmetic == Arithmetic::fixed_point;
   (is_fixed ? multiply_with<FixedPointScaler> : multiply_with<FloatScaler>)(scales, left, right, pairs);
 }
 
 template <class Body>
-ARMNN_INLINE void for_each_tap(const ByteWindow& window, Size channel, Body body) {
-  for (Size z = 0; z < window.counts[0]; ++z) {
-    for (Size y = 0; y < window.counts[1]; ++y) {
-      const std::uint8_t* row = window.first + z * window.steps[0] + y * window.steps[1] + channel;
-      for (Size x = 0; x < window.counts[2]; ++x) body(row + x * window.steps[2]);
+ARMNN_INLINE void for_each_tap(const BytePoolingRow& row, Size pixel, Size channel, Body body) {
+  const std::uint8_t* first = row.input + row.starts[pixel] * row.channels + channel;
+  const Size count = row.counts[pixel];
+  for (Size z = 0; z < row.rows[0]; ++z) {
+    for (Size y = 0; y < row.rows[1]; ++y) {
+      const std::uint8_t* line = first + z * row.row_steps[0] + y * row.row_steps[1];
+      for (Size x = 0; x < count; ++x) body(line + x * row.dilation * row.channels);
     }
   }
 }
 
-void pool_maximum(const ByteWindow& window, std::int8_t* output) {
-  const Bytes flip = repeated(window.is_signed ? 0 : 128);
-  for_each_bytes(window.channels, [&](Size channel, auto bytes) {
-    Bytes largest = repeated(-128);
-    for_each_tap(window, channel,
-                 [&](const std::uint8_t* tap) { largest = max(largest, load_bytes(tap, bytes) ^ flip); });
-    store_bytes(output + channel, largest ^ flip, bytes);
-  });
+void pool_maximum(const BytePoolingRow row, std::int8_t* output) {
+  const Bytes flip = repeated(row.stored.is_signed ? 0 : 128);
+  for (Size pixel = 0; pixel < row.pixels; ++pixel, output += row.channels) {
+    for_each_bytes(row.channels, [&](Size channel, auto bytes) {
+      Bytes largest = repeated(-128);
+      for_each_tap(row, pixel, channel,
+                   [&](const std::uint8_t* tap) { largest = max(largest, load_bytes(tap, bytes) ^ flip); });
+      store_bytes(output + channel, largest ^ flip, bytes);
+    });
+  }
 }
 
 // With ties away from zero. The quotient is below 256, so the float estimate is off by 1 at most.
@@ -109,23 +137,33 @@ ARMNN_INLINE Int divided(Int sums, std::int32_t count) {
 }
 
 template <class T>
-void pool_sums(const ByteWindow& window, bool averages, void* output) {
-  const auto count = std::int32_t(window.counts[0] * window.counts[1] * window.counts[2]);
-  for_each_vector(window.channels, [&](Size channel, auto lanes) {
-    Int sums = 0;
-    for_each_tap(window, channel, [&](const std::uint8_t* tap) { sums = sums + load((const T*)tap, lanes); });
-    if (averages) {
-      store((T*)output + channel, count > 0 ? divided(sums, count) : Int(window.offset), lanes);
-    } else {
-      store((std::int32_t*)output + channel, sums - Int(window.offset) * count, lanes);
+__attribute__((flatten)) void pool_sums(const BytePoolingRow row, bool averages, void* output) {
+  for (Size pixel = 0; pixel < row.pixels; ++pixel) {
+    const auto count = std::int32_t(row.rows[0] * row.rows[1] * row.counts[pixel]);
+    const auto pool_vector = [&](Size channel, auto lanes) {
+      Int sums = 0;
+      for_each_tap(row, pixel, channel, [&](const std::uint8_t* tap) { sums = sums + load((const T*)tap, lanes); });
+      const Size place = pixel * row.channels + channel;
+      if (averages) {
+        store((T*)output + place, count > 0 ? divided(sums, count) : Int(row.stored.offset), lanes);
+      } else {
+        store((std::int32_t*)output + place, sums - Int(row.stored.offset) * count, lanes);
+      }
+    };
+    if (row.channels < width) {
+      pool_vector(0, int(row.channels));
+      continue;
     }
-  });
+    // Part of a vector is slow to load, so the last one overlaps the one before.
+    for (Size channel = 0; channel < row.channels; channel += width)
+      pool_vector(smaller(channel, row.channels - width), AllLanes{});
+  }
 }
 
-void pool(BytePoolingMethod method, const ByteWindow& window, void* output) {
-  if (method == BytePoolingMethod::max) return pool_maximum(window, (std::int8_t*)output);
-  (window.is_signed ? pool_sums<std::int8_t> : pool_sums<std::uint8_t>)(window, method == BytePoolingMethod::average,
-                                                                        output);
+void pool(BytePoolingMethod method, const BytePoolingRow& row, void* output) {
+  if (method == BytePoolingMethod::max) return pool_maximum(row, (std::int8_t*)output);
+  const bool averages = method == BytePoolingMethod::average;
+  (row.stored.is_signed ? pool_sums<std::int8_t> : pool_sums<std::uint8_t>)(row, averages, output);
 }
 
 // The vector layer has no 64-bit lanes, so this loop is left to the compiler's vectoriser.
@@ -145,7 +183,7 @@ void rescale(const ChannelScales& shared, const std::int32_t* sums, Size channel
 
 template <>
 const ByteKernels& byte_table<ByteKernels, has_dot>() {
-  static constexpr ByteKernels kernels{look_up, look_up_pairs, multiply_pairs, pool, rescale};
+  static constexpr ByteKernels kernels{quantize, dequantize, look_up, look_up_pairs, multiply_pairs, pool, rescale};
   return kernels;
 }
 

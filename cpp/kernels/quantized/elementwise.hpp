@@ -1,4 +1,4 @@
-// Quantised kernels that multiply by no weights: tables, products of pairs, pooling, and the rescaling of stored sums.
+// Quantised kernels that multiply by no weights: conversions, tables, products of pairs, pooling and rescaling.
 #pragma once
 
 #include "kernels/quantized/rescaling.hpp"
@@ -21,30 +21,33 @@ struct BytePairs {
   Size count;
 };
 
-struct ByteFactor {
+struct ByteEncoding {
   bool is_signed;
   int offset;
 };
 
-// The inputs of one output pixel: up to three nested runs of pixels.
-struct ByteWindow {
-  const std::uint8_t* first;
-  Size counts[3], steps[3];
-  Size channels;
-  bool is_signed;
-  int offset;
+// A row of output pixels. Pixel i reads rows[0] × rows[1] rows, and in each `counts[i]` pixels from `starts[i]`.
+struct BytePoolingRow {
+  const std::uint8_t* input;
+  Size rows[2], row_steps[2];
+  const Size *starts, *counts;
+  Size pixels, dilation, channels;
+  ByteEncoding stored;
 };
 
 // The average is of the stored values, with ties away from zero. The sum is int32, and of values less the offset.
 enum class BytePoolingMethod { max, average, sum };
 
 struct ByteKernels {
+  // NaN is taken as 0.
+  void (*quantize)(const float* input, float scale, bool ties_away, ByteRange, std::int8_t* output, Size count);
+  void (*dequantize)(const std::uint8_t* input, ByteEncoding, float scale, float* output, Size count);
   void (*look_up)(const std::int8_t* table, const std::uint8_t* input, std::int8_t* output, Size count);
   // The table has a row of 256 for each byte on the left. A guess, if there is one, spares most of the look-ups.
   void (*look_up_pairs)(const std::int8_t* table, const LinearGuess* guess, const BytePairs&);
   // The scales are the same for a vector of channels.
-  void (*multiply_pairs)(const ChannelScales&, ByteFactor left, ByteFactor right, const BytePairs&);
-  void (*pool)(BytePoolingMethod, const ByteWindow&, void* output);
+  void (*multiply_pairs)(const ChannelScales&, ByteEncoding left, ByteEncoding right, const BytePairs&);
+  void (*pool)(BytePoolingMethod, const BytePoolingRow&, void* output);
   // For fixed_point with any shift.
   void (*rescale)(const ChannelScales&, const std::int32_t* sums, Size channels, std::int8_t* output);
 };

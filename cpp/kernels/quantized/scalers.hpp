@@ -33,6 +33,15 @@ struct FixedPointScaler {
   }
 };
 
+// Rounds all that is not NaN, and holds it within what any byte is from any offset.
+ARMNN_INLINE Int whole_steps(Float steps, bool ties_away) {
+  steps = at_most(at_least(steps, -512.0f), 512.0f);
+  if (ties_away) steps = trunc(steps + with_sign_of(steps, 0x1.fffffep-2f));
+  // Floats of this size are whole numbers, so adding it rounds, and leaves the result in the low bits.
+  const Float whole = 0x1.8p23f;
+  return bits(steps + whole) - bits(whole);
+}
+
 struct FloatScaler {
   Float factors;
   bool ties_away;
@@ -43,14 +52,8 @@ struct FloatScaler {
 
   template <int Rows>
   ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
-    // Floats of this size are whole numbers, so adding it rounds, and leaves the result in the low bits.
-    const Float whole = 0x1.8p23f;
     ARMNN_UNROLL
-    for (Int& sum : sums) {
-      Float steps = at_most(at_least(to_float(sum) * factors, -512.0f), 512.0f);
-      if (ties_away) steps = trunc(steps + with_sign_of(steps, 0x1.fffffep-2f));
-      sum = bits(steps + whole) - bits(whole);
-    }
+    for (Int& sum : sums) sum = whole_steps(to_float(sum) * factors, ties_away);
   }
 };
 

@@ -74,6 +74,22 @@ Size reciprocal(std::uint32_t x) {
 
 }  // namespace
 
+OperatorPointer quantize_bytes(const Target& target, Size count, float scale, bool ties_away, ByteRange range) {
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=](const Call& call, Size first, Size end) {
+    kernels->quantize(call.input(0) + first, scale, ties_away, range, call.output<std::int8_t>(0) + first, end - first);
+  };
+  return shared_out(target, "bytes", {product({count, 4})}, count, count, 1, 0.5, body);
+}
+
+OperatorPointer dequantize_bytes(const Target& target, Size count, float scale, ByteEncoding stored) {
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=](const Call& call, Size first, Size end) {
+    kernels->dequantize(call.input<std::uint8_t>(0) + first, stored, scale, call.output(0) + first, end - first);
+  };
+  return shared_out(target, "bytes", {count}, product({count, 4}), count, 1, 0.25, body);
+}
+
 OperatorPointer look_up(const Target& target, Size count) {
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
   return shared_out(target, "table", {count, 256}, count, count, 1, 0.5, [=](const Call& call, Size first, Size end) {
@@ -93,7 +109,7 @@ OperatorPointer look_up_pairs(const Target& target, const Broadcast& broadcast, 
   return result;
 }
 
-OperatorPointer multiply_pairs(const Target& target, const Broadcast& broadcast, ByteFactor left, ByteFactor right,
+OperatorPointer multiply_pairs(const Target& target, const Broadcast& broadcast, ByteEncoding left, ByteEncoding right,
                                const Rescaling& rescaling) {
   require(rescaling.can_be_fused() && rescaling.channels() == 1 && rescaling.arithmetic() != Arithmetic::float64,
           "the rescaling does not suit a product of pairs");
@@ -117,7 +133,7 @@ OperatorPointer rescale(const Target& target, Size rows, const Rescaling& rescal
   return shared_out(target, "rescale", {product({count, 4})}, count, rows, channels, 1, body);
 }
 
-OperatorPointer pool_bytes(const Target& target, BytePoolingMethod method, bool is_signed, int offset, Size batch,
+OperatorPointer pool_bytes(const Target& target, BytePoolingMethod method, ByteEncoding stored, Size batch,
                            const std::array<ByteWindows, 3>& axes, Size channels) {
   Size inputs = channels, pixels = batch, taps = 1, strides[3];
   for (int axis = 2; axis >= 0; --axis) {
@@ -131,24 +147,34 @@ OperatorPointer pool_bytes(const Target& target, BytePoolingMethod method, bool 
     pixels = product({pixels, std::ssize(starts)}), taps = product({taps, std::ranges::max(counts)});
   }
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
-  const Size pixel_bytes = product({channels, method == BytePoolingMethod::sum ? 4 : 1});
+  const Size row_pixels = std::ssize(axes[2].starts), rows = pixels / row_pixels;
+  const Size row_bytes = product({row_pixels, channels, method == BytePoolingMethod::sum ? 4 : 1});
   const auto body = [=](const Call& call, Size first, Size end) {
-    for (Size pixel = first; pixel < end; ++pixel) {
-      ByteWindow window{call.input<std::uint8_t>(0), {}, {}, channels, is_signed, offset};
-      Size rest = pixel;
-      for (int axis = 2; axis >= 0; --axis) {
+    const ByteWindows& across = axes[2];
+    for (Size number = first; number < end; ++number) {
+      BytePoolingRow row{call.input<std::uint8_t>(0),
+                         {},
+                         {},
+                         across.starts.data(),
+                         across.counts.data(),
+                         row_pixels,
+                         across.dilation,
+                         channels,
+                         stored};
+      Size rest = number;
+      for (int axis = 1; axis >= 0; --axis) {
         const Size outputs = std::ssize(axes[axis].starts), index = rest % outputs;
-        window.first += axes[axis].starts[index] * strides[axis];
-        window.counts[axis] = axes[axis].counts[index];
-        window.steps[axis] = window.counts[axis] > 1 ? axes[axis].dilation * strides[axis] : 0;
+        row.input += axes[axis].starts[index] * strides[axis];
+        row.rows[axis] = axes[axis].counts[index];
+        row.row_steps[axis] = row.rows[axis] > 1 ? axes[axis].dilation * strides[axis] : 0;
         rest /= outputs;
       }
-      window.first += rest * inputs;
-      kernels->pool(method, window, call.outputs[0] + pixel * pixel_bytes);
+      row.input += rest * inputs;
+      kernels->pool(method, row, call.outputs[0] + number * row_bytes);
     }
   };
-  return shared_out(target, "bytes", {product({batch, inputs})}, product({pixels, pixel_bytes}), pixels,
-                    product({channels, taps}), 0.1, body);
+  return shared_out(target, "bytes", {product({batch, inputs})}, product({rows, row_bytes}), rows,
+                    product({row_pixels, channels, taps}), 0.1, body);
 }
 
 OperatorPointer softmax_bytes(const Target& target, AxisView view, bool input_is_signed, bool output_is_signed,

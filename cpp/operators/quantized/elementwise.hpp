@@ -10,6 +10,10 @@
 
 namespace armnn_py {
 
+// Between float32 and bytes of one scale.
+OperatorPointer quantize_bytes(const Target& target, Size count, float scale, bool ties_away, ByteRange range);
+OperatorPointer dequantize_bytes(const Target& target, Size count, float scale, ByteEncoding stored);
+
 // Inputs: the bytes, and a table of 256. It may work in place.
 OperatorPointer look_up(const Target& target, Size count);
 
@@ -20,7 +24,7 @@ struct Broadcast {
 // Inputs: the two operands, and a table of 256 × 256. It may work in place.
 OperatorPointer look_up_pairs(const Target& target, const Broadcast& broadcast, std::optional<LinearGuess> guess);
 // Inputs: the two operands. The rescaling has one channel. It may work in place.
-OperatorPointer multiply_pairs(const Target& target, const Broadcast& broadcast, ByteFactor left, ByteFactor right,
+OperatorPointer multiply_pairs(const Target& target, const Broadcast& broadcast, ByteEncoding left, ByteEncoding right,
                                const Rescaling& rescaling);
 
 // From rows of int32 sums to bytes.
@@ -32,7 +36,7 @@ struct ByteWindows {
   std::vector<Size> starts, counts;
 };
 // Channels-last, in three dimensions.
-OperatorPointer pool_bytes(const Target& target, BytePoolingMethod method, bool is_signed, int offset, Size batch,
+OperatorPointer pool_bytes(const Target& target, BytePoolingMethod method, ByteEncoding stored, Size batch,
                            const std::array<ByteWindows, 3>& axes, Size channels);
 
 // TFLite's softmax in fixed point, in steps of 1/256 from the lowest byte. `exponentials` has 31 bits of fraction, and

@@ -19,4 +19,7 @@ def test_cpuacc_accepts_and_passes_every_case_of_every_public_operator(name):
         assert statuses
         assert [status.reason for status in statuses if not status] == []
         assert sweep.cases.__doc__
+    if hasattr(PUBLIC[name], "rounding"):
+        roundings = {case.params.rounding for sweep in SWEEPS[PUBLIC[name]] for case in sweep.own_cases()}
+        assert roundings == set(ann.Rounding), f"{name} lacks quantised cases"
     check_workload(getattr(ann, f"Neon{name}Workload"))

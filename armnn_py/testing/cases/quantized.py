@@ -25,6 +25,9 @@ _WITHOUT_WEIGHTS = (
     ann.PoolingDescriptor,
     ann.ReduceDescriptor,
     ann.SoftmaxDescriptor,
+    ann.LpNormalizationDescriptor,
+    ann.ConcatDescriptor,
+    ann.ResamplingDescriptor,
 )
 _TYPES_AND_ROUNDINGS = list(itertools.product(["int8", "uint8"], ann.Rounding))
 
@@ -124,3 +127,7 @@ def quantized_data() -> Cases:
         yield _case(average, x, like=x.info, steps=1)
         yield _case(make(ann.ReduceDescriptor, operation="mean", axes=(1, 2), rounding=rounding), x, like=like, steps=1)
         yield _case(ann.SoftmaxDescriptor(rounding=rounding), x, like=_stored_as(dtype, 1 / 256, -128), steps=1)
+        yield _case(ann.LpNormalizationDescriptor(rounding=rounding), x, like=_stored_as(dtype, 1 / 128), steps=1)
+        yield _case(ann.ConcatDescriptor(rounding=rounding), y, _random((5,), x.info), like=like, steps=1)
+        linear = make(ann.ResamplingDescriptor, method="linear", sizes=(7, 9), convention="tflite", rounding=rounding)
+        yield _case(linear, x, like=x.info, steps=1)

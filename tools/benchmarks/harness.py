@@ -108,12 +108,12 @@ def _duration(seconds: float) -> str:
     return f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
 
 
-def run_group(name: str, cases: Group, threads: int, only: str) -> None:
+def run_group(name: str, cases: Group, threads: int, only: str, main_only: bool) -> None:
     print(f"{name}: {make_target(None, threads).isa.name}, {threads} thread(s); ratio = fastest peer's time / ours")
     ratios = defaultdict(list)
     for case in cases(threads):
         title = f"{case.name} {case.series}"
-        if only not in title:
+        if only not in title or (main_only and case.series):
             continue
         ours, peers = case.prepare()
         _check(case, ours, peers)

@@ -6,8 +6,9 @@ import re
 
 import pytest
 
+import armnn_py as ann
 from tests.support.command import python_output
-from tests.support.models import ROOT, peer
+from tests.support.models import ROOT, onnx_model, peer
 
 pytestmark = pytest.mark.host_only
 
@@ -23,6 +24,19 @@ def test_mutants_give_results_or_errors_of_ours(trial):
     shares = re.findall(r"fields +\d+ +([\d.]+)% +executed", report)
     assert len(shares) == 2
     assert min(map(float, shares)) >= 30
+
+
+@pytest.mark.parametrize(
+    ("node", "message"),
+    [
+        ('If<then_branch = a () => (x) {}, else_branch = b () => (x) {}>("")', "empty string"),
+        ("Transpose<perm = a () => (x) {}>(x)", "Mismatched attribute type"),
+        ("IsInf(x)", "int32, which cannot hold inf"),
+    ],
+)
+def test_nodes_that_make_no_sense(node, message):
+    with pytest.raises(ann.ParseError, match=message):
+        ann.load(onnx_model(f"g (int32[1] x) => (int32[1] y) {{ y = {node} }}"))
 
 
 def spin():

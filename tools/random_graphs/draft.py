@@ -83,7 +83,7 @@ class Draft:
         return {name: value for name, value in attributes.items() if self.chance()}
 
     def axis(self, rank: int) -> int:
-        return self.one_of(*range(-rank if self.opset >= 11 else 0, rank))
+        return int(self.one_of(*range(-rank if self.opset >= 11 else 0, rank)))
 
     def axes(self, rank: int) -> list[int]:
         chosen = self.random.sample(range(rank), self.one_of(*range(1, rank + 1)))

@@ -53,7 +53,11 @@ def _activate(
 
 def _number(value: float, like: Tensor) -> Tensor:
     """An integer wraps around, as in a cast."""
-    return Tensor.constant(np.array(value).astype(like.info.data_type.dtype))
+    data_type = like.info.data_type
+    if not data_type.is_float and not abs(value) < 2**63:
+        raise InvalidArgumentError(f"the input has data type {data_type}, which cannot hold {value}")
+    with np.errstate(over="ignore"):
+        return Tensor.constant(np.array(value if data_type.is_float else int(value)).astype(data_type.dtype))
 
 
 def unary(function: ActivationFunction, node: Node, x: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -78,6 +77,22 @@ class _Context:
 
 def _subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
     return [attribute.g for attribute in node.attribute if attribute.type == attribute.GRAPH]
+
+
+def _self_contained(node: onnx.NodeProto) -> onnx.NodeProto:
+    """Without its graphs and external data. ONNX's checker would look for what they refer to, not knowing where."""
+    twin = onnx.NodeProto(
+        op_type=node.op_type, name=node.name, domain=node.domain, input=node.input, output=node.output
+    )
+    for attribute in node.attribute:
+        if attribute.type == attribute.GRAPH:
+            attribute = onnx.helper.make_attribute(attribute.name, onnx.GraphProto(name="empty"))
+        elif attribute.type == attribute.TENSOR and attribute.t.external_data:
+            attribute = onnx.helper.make_attribute(
+                attribute.name, onnx.TensorProto(data_type=onnx.TensorProto.FLOAT, dims=[0])
+            )
+        twin.attribute.append(attribute)
+    return twin
 
 
 def _names_read(nodes: Iterable[onnx.NodeProto], outputs: Iterable[onnx.ValueInfoProto] = ()) -> list[str]:
@@ -203,16 +218,12 @@ class _Scope:
             raise UnsupportedError(f"the attribute(s) {', '.join(map(repr, unread))} are not supported")
         if definition is None:
             raise UnsupportedError("the operator is not supported" + (f" in opset {opset}" if versions else ""))
-        self._check_form(node, importer)
+        self._check_form(node)
         return definition
 
-    def _check_form(self, node: onnx.NodeProto, importer: Importer | None) -> None:
+    def _check_form(self, node: onnx.NodeProto) -> None:
         try:
-            if importer and any(a.type == a.GRAPH or a.t.external_data for a in node.attribute):
-                # ONNX's checker would look for what these refer to, without knowing where.
-                inspect.signature(importer.function).bind(None, *node.input, **{a.name: a for a in node.attribute})
-            else:
-                onnx.checker.check_node(node, self._context.checker)
+            onnx.checker.check_node(_self_contained(node), self._context.checker)
         except (TypeError, UnicodeDecodeError, onnx.checker.ValidationError) as error:
             raise ParseError(str(error).splitlines()[0]) from None
 

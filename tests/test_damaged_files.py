@@ -31,7 +31,7 @@ def test_mutants_give_results_or_errors_of_ours(trial):
     [
         ('If<then_branch = a () => (x) {}, else_branch = b () => (x) {}>("")', "empty string"),
         ("Transpose<perm = a () => (x) {}>(x)", "Mismatched attribute type"),
-        ("IsInf(x)", "int32, which cannot hold inf"),
+        ("IsInf<detect_negative = 0>(x)", "int32, which cannot hold inf"),
     ],
 )
 def test_nodes_that_make_no_sense(node, message):

@@ -79,10 +79,10 @@ struct Tile {
     }
   }
 
-  // The first tiles of a block fetch the next block of B meanwhile, each up to two of its panels.
+  // The first tiles of a block fetch the next block of B meanwhile, each up to three of its panels.
   ARMNN_INLINE void accumulate(const Block& block, Size first_row, Size tile) {
     const Gemm& gemm = block.gemm;
-    constexpr int panels = panels_of(Vectors), fetches = panels > 2 ? 2 : 1;
+    constexpr int panels = panels_of(Vectors), fetches = panels == 4 ? 2 : panels == 3 ? 3 : 1;
     const Size ahead = tile * fetches < panels ? block.next + tile * fetches * block.panel_stride : 0;
     const float* a[Rows];
     if (gemm.row_offsets) {
@@ -115,8 +115,8 @@ struct Tile {
       }
 #endif
       for (; k < end; ++k, b += panel_width) {
-        prefetch(b, ahead);
-        if (fetches > 1) prefetch(b + panel_stride, ahead);
+        ARMNN_UNROLL
+        for (int panel = 0; panel < fetches; ++panel) prefetch(b + panel * panel_stride, ahead);
         step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
       }
     }
@@ -178,7 +178,7 @@ Block whole_strip(const Gemm& gemm, Size column, int vectors) {
           .panel_stride = panel_stride,
           .is_first = true,
           .is_last = true,
-          .next = panels_of(vectors) * panel_stride,
+          .next = (gemm.backwards ? -1 : 1) * panels_of(vectors) * panel_stride,
           .clamp = Clamp(gemm.activation)};
 }
 
@@ -195,7 +195,7 @@ ARMNN_INLINE void multiply_block(const Block& block, Size row, Size end) {
   }
 }
 
-template <int Vectors = tile_vectors>
+template <int Vectors>
 void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row) {
   if constexpr (Vectors > 1) {
     if (gemm.columns - column <= (Vectors - 1) * width) {
@@ -226,14 +226,22 @@ void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row)
   }
 }
 
+// Calls body(column) with the start of each strip between two columns.
+template <int Vectors, class Body>
+ARMNN_INLINE void for_each_strip(const Gemm& gemm, Size first, Size end, Body body) {
+  constexpr Size strip = Vectors * width;
+  const Size count = (end - first + strip - 1) / strip;
+  for (Size i = 0; i < count; ++i) body(first + (gemm.backwards ? count - 1 - i : i) * strip);
+}
+
 // Returns how many columns it did.
 template <int Rows>
 Size multiply_wide(const Gemm& gemm) {
-  Size column = 0;
-  for (; column + (wide_vectors - 1) * width < gemm.columns; column += wide_vectors * width) {
+  const Size end = (gemm.columns + width - 1) / (wide_vectors * width) * wide_vectors * width;
+  for_each_strip<wide_vectors>(gemm, 0, end, [&](Size column) {
     multiply_tiles<Rows, wide_vectors>(whole_strip(gemm, column, wide_vectors), 0, wide_vectors, 1);
-  }
-  return column;
+  });
+  return end;
 }
 
 void activate_rows(const Gemm& gemm, Size row, Size end) {
@@ -244,17 +252,26 @@ void activate_rows(const Gemm& gemm, Size row, Size end) {
   }
 }
 
-void multiply(const Gemm& gemm) {
-  Size first_column = 0;
-  if (gemm.rows == 1) first_column = multiply_wide<1>(gemm);
-  if (gemm.rows == 2 && register_count > 16) first_column = multiply_wide<2>(gemm);
+template <int Vectors>
+void multiply_from(const Gemm& gemm, Size first_column) {
   for (Size row = 0, end; row < gemm.rows; row = end) {
     end = gemm.rows - row < block_rows + block_rows / 2 ? gemm.rows : row + block_rows;
-    for (Size column = first_column; column < gemm.columns; column += tile_vectors * width) {
-      multiply_strip(gemm, column, row, end);
-    }
+    for_each_strip<Vectors>(gemm, first_column, gemm.columns,
+                            [&](Size column) { multiply_strip<Vectors>(gemm, column, row, end); });
     if (!Clamp(gemm.activation).is_enough) activate_rows(gemm, row, end);
   }
+}
+
+void multiply(const Gemm& gemm) {
+  if constexpr (width == 16) {
+    // Narrower strips take these rows in one tile, and so read B once.
+    const bool spares_tile = gemm.rows > tile_rows(4) && gemm.rows <= tile_rows(3);
+    if (spares_tile && gemm.columns >= 256) return multiply_from<3>(gemm, 0);
+  }
+  Size done = 0;
+  if (gemm.rows == 1) done = multiply_wide<1>(gemm);
+  if (gemm.rows == 2 && register_count > 16) done = multiply_wide<2>(gemm);
+  multiply_from<tile_vectors>(gemm, done);
 }
 
 Size saturate_fma(Size rounds) {

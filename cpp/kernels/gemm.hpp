@@ -38,6 +38,7 @@ struct Gemm {
   Size residual_stride = output_stride;
   const float* slopes = nullptr;  // for each column, what multiplies a negative sum before the activation
   Activation activation = {};
+  bool backwards = false;  // starts with B's last columns, which a product before may have left in the cache
 };
 
 struct GemmKernels {

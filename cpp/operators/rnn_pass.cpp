@@ -3,12 +3,6 @@
 #include "operators/rnn.hpp"
 
 namespace armnn_py {
-namespace {
-
-// With more rows, a product has time to wait for its weights.
-constexpr Size backward_rows = 4, backward_columns = 128;
-
-}  // namespace
 
 // One direction's walk through time, for a slice of the batch.
 class Rnn::Pass {
@@ -122,27 +116,22 @@ class Rnn::Pass {
     const Size stride = rnn_.sums_stride_;
     const std::byte* panels = weights_of(weights);
     const float* start = weights == input_weights ? bias_ + column : nullptr;
-    if (!layer_.grid && rows.count == 1 && !start) {
-      const float* first = reinterpret_cast<const float*>(panels) + column * rows.depth;
-      return rnn_.row_.multiply({rows.values + *rows.offsets, rows.depth, first, columns, sums + column, backwards},
-                                spare_);
-    }
     if (!layer_.grid) {
-      // The product itself only goes forwards, so it is given a few panels at a time.
-      const Size chunks = backwards && rows.count <= backward_rows ? ceil_div(columns, backward_columns) : 1;
-      for (Size chunk = chunks - 1, end = column + columns; chunk >= 0; end = column + chunk-- * backward_columns) {
-        const Size first = column + chunk * backward_columns;
-        rnn_.gemm_.multiply({.a = rows.values,
-                             .rows = rows.count,
-                             .run_length = rows.depth,
-                             .row_offsets = rows.offsets,
-                             .panels = reinterpret_cast<const float*>(panels) + first * rows.depth,
-                             .columns = end - first,
-                             .output = sums + first,
-                             .output_stride = stride,
-                             .bias = start ? bias_ + first : nullptr});
+      const float* first = reinterpret_cast<const float*>(panels) + column * rows.depth;
+      if (rows.count == 1 && !start) {
+        return rnn_.row_.multiply({rows.values + *rows.offsets, rows.depth, first, columns, sums + column, backwards},
+                                  spare_);
       }
-      return;
+      return rnn_.gemm_.multiply({.a = rows.values,
+                                  .rows = rows.count,
+                                  .run_length = rows.depth,
+                                  .row_offsets = rows.offsets,
+                                  .panels = first,
+                                  .columns = columns,
+                                  .output = sums + column,
+                                  .output_stride = stride,
+                                  .bias = start,
+                                  .backwards = backwards});
     }
     std::int32_t* integers = reinterpret_cast<std::int32_t*>(sums + column);
     rnn_.gemm_int8_.multiply(

@@ -20,7 +20,8 @@ def test_every_tile_shape(columns):
 
 
 @pytest.mark.parametrize(
-    ("rows", "depth", "columns"), [(9, 129, 65), (9, 257, 20), (9, 700, 3), (361, 5, 18), (1, 600, 260), (100, 40, 130)]
+    ("rows", "depth", "columns"),
+    [(9, 129, 65), (9, 257, 20), (9, 700, 3), (361, 5, 18), (1, 600, 260), (100, 40, 130), (7, 1100, 275)],
 )
 def test_blocks_and_threads_with_residual_and_activation(rows, depth, columns):
     for activation in ("relu", "tanh"):

@@ -33,7 +33,9 @@ def test_sizes_around_a_panel(cell, batch, width, hidden):
 
 @pytest.mark.host_only
 @every_cell
-@pytest.mark.parametrize(("steps", "batch", "hidden"), [(200, 1, 3), (9, 37, 20), (4, 1, 270), (3, 5, 200)])
+@pytest.mark.parametrize(
+    ("steps", "batch", "hidden"), [(200, 1, 3), (9, 37, 20), (4, 1, 270), (3, 5, 200), (3, 8, 70), (3, 2, 99)]
+)
 def test_long_or_wide_enough_for_windows_and_threads(cell, steps, batch, hidden):
     for direction in ("left2right", "bidirectional_concat"):
         tensors = layer(cell, steps, batch, 9, hidden, direction=direction)

@@ -123,6 +123,7 @@ struct Backward {
   ARMNN_INLINE void measure(Size row, RowFactors& result) const {
     const RowFactors factors = result;
     const Pair sums = sum_pair(rows.width, [&](Float& first, Float& second, Size i, auto lanes) {
+      prefetch(outgoing(row), i);
       const Float scaled = load(incoming(row) + i, lanes) * load(scale + i, lanes);
       first = first + scaled;
       second = fma(scaled, keep_lanes(factors.standardized(load(input(row) + i, lanes)), lanes), second);

@@ -23,7 +23,7 @@ from armnn_py.loading import read_network
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 from random_graphs.draft import Draft, names_read
-from random_graphs.oracle_gaps import onnxruntime_gap, range_gap
+from random_graphs.oracle_gaps import closes_gate_on_infinity, onnxruntime_gap, range_gap
 
 Arrays = Mapping[str, Array]
 TOLERANCES = {"float32": 3e-5, "float16": 4e-3}
@@ -90,11 +90,11 @@ def _compare_node(draft: Draft, node: onnx.NodeProto, tensors: Arrays, tally: Co
     if node.op_type == "Conv" and not np.isfinite(arrays[0]).all():
         # Winograd spreads NaN and infinities over its whole tile.
         results = list(ann.load(content, winograd=False).run(inputs).values())
-    if gap := range_gap(node, arrays):
-        tally[f"nodes without an oracle: {gap}"] += 1
-        return
     if problem := difference(ann.load(content, backends=["CpuRef"]).run(inputs).values()):
-        raise Disagreement(f"{node.op_type} {node.output[0]} differs from CpuRef: {problem}")
+        if not (gap := range_gap(node, arrays)):
+            raise Disagreement(f"{node.op_type} {node.output[0]} differs from CpuRef: {problem}")
+        tally[f"nodes that differ from CpuRef: {gap}"] += 1
+        return
     tally["nodes equal to CpuRef"] += 1
     if gap := onnxruntime_gap(node, arrays, results[0]):
         tally[f"nodes not for ONNX Runtime: {gap}"] += 1
@@ -140,6 +140,8 @@ def _compare_passes(draft: Draft, outputs: Arrays, tensors: Arrays, tally: Count
         tally["graphs with the same bits without passes"] += 1
     elif not any(_differs(array, tensors[name], 0) for name, array in outputs.items()):
         tally["graphs within the tolerance without passes"] += 1
+    elif any(closes_gate_on_infinity(node, tensors) for node in draft.nodes):
+        tally["graphs that passes change at a gated function of -inf"] += 1
     else:
         for name, slack in _sensitivity(draft, tensors).items():
             if problem := _differs(outputs[name], tensors[name], 0, slack):
@@ -153,7 +155,8 @@ def _sensitivity(draft: Draft, tensors: Arrays) -> Arrays:
     for node in draft.nodes:
         nodes.append(twin := onnx.NodeProto.FromString(node.SerializeToString()))
         for index, name in enumerate(node.output):
-            if (exact := tensors[name]).dtype.kind == "f":
+            # Noise before these two would change the size of their result.
+            if (exact := tensors[name]).dtype.kind == "f" and node.op_type not in ("Unique", "Compress"):
                 twin.output[index] = f"{name} exact"
                 nodes.append(helper.make_node("Add", [f"{name} exact", f"{name} noise"], [name]))
                 noise[f"{name} noise"] = exact

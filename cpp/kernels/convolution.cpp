@@ -60,10 +60,27 @@ ARMNN_INLINE void add_row(Float (&sums)[Pixels], const DepthwiseRow& row, const 
   }
 }
 
-template <int Stride, int Columns, int Pixels>
+// One row of the kernel, where each lane reads all the channels of its group.
+template <int Pixels, class Lanes>
+ARMNN_INLINE void add_groups(Float (&sums)[Pixels], const DepthwiseRow& row, const float* const* pixels,
+                             const float* panel, Size channel, Lanes lanes) {
+  const Int group_starts = truncate_to_int(lane_numbers()) & Int(int(-row.group));
+  for (Size x = 0; x < row.kernel_columns; ++x, pixels += row.dilation) {
+    Float inputs[Pixels];
+    ARMNN_UNROLL
+    for (int i = 0; i < Pixels; ++i) inputs[i] = load(pixels[i * row.stride] + channel, lanes);
+    for (int member = 0; member < row.group; ++member, panel += panel_width) {
+      const Float weight = load(panel);
+      ARMNN_UNROLL
+      for (int i = 0; i < Pixels; ++i) sums[i] = fma(permute(inputs[i], group_starts + Int(member)), weight, sums[i]);
+    }
+  }
+}
+
+template <int Stride, int Columns, bool Grouped, int Pixels>
 __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row, Size pixel, Size count) {
   const Size stride = Stride ? Stride : row.stride, columns = Columns ? Columns : row.kernel_columns;
-  const Size channels = row.channels;
+  const Size channels = row.channels, row_weights = Grouped ? columns * row.group : columns;
   const Clamp clamp(row.activation);
   for (; count > 0; --count, pixel += Pixels) {
     const Size start = pixel * channels;
@@ -71,13 +88,15 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
     const float* newest = row.rows[row.kernel_rows - 1][pixel * stride + columns / 2];
     for_each_vector(channels, [&](Size channel, auto lanes) {
       const Size lane = channel & (panel_width - 1);
-      const float* panel = row.panels + (channel - lane) * row.kernel_rows * columns + lane;
+      const float* panel = row.panels + (channel - lane) * row.kernel_rows * row_weights + lane;
       Float sums[Pixels];
       const Float bias = load(row.bias + channel, lanes);
       ARMNN_UNROLL
       for (Float& sum : sums) sum = bias;
-      for (Size y = 0; y < row.kernel_rows; ++y, panel += columns * panel_width) {
-        add_row<Stride, Columns>(sums, row, row.rows[y] + pixel * stride, panel, channel, lanes);
+      for (Size y = 0; y < row.kernel_rows; ++y, panel += row_weights * panel_width) {
+        const float* const* pixels = row.rows[y] + pixel * stride;
+        Grouped ? add_groups(sums, row, pixels, panel, channel, lanes)
+                : add_row<Stride, Columns>(sums, row, pixels, panel, channel, lanes);
       }
       float* output = row.output + start + channel;
       if (row.residual) {
@@ -103,21 +122,22 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
 }
 
 // The tiles of a row are nearly equal, since one of few pixels would wait on its own sums.
-template <int Stride, int Columns, int Pixels = depthwise_tile>
+template <int Stride, int Columns, bool Grouped = false, int Pixels = depthwise_tile>
 void depthwise_from(const DepthwiseRow& row, Size pixel, Size tiles) {
   if (const Size count = row.pixels - pixel - tiles * (Pixels - 1); count > 0) {
-    depthwise_tiles<Stride, Columns, Pixels>(row, pixel, count);
+    depthwise_tiles<Stride, Columns, Grouped, Pixels>(row, pixel, count);
     pixel += count * Pixels;
     tiles -= count;
   }
   if constexpr (Pixels > 1) {
-    if (tiles > 0) depthwise_from<Stride, Columns, Pixels - 1>(row, pixel, tiles);
+    if (tiles > 0) depthwise_from<Stride, Columns, Grouped, Pixels - 1>(row, pixel, tiles);
   }
 }
 
 void depthwise(const DepthwiseRow& row) {
   const Size stride = row.dilation == 1 ? row.stride : 0, tiles = (row.pixels + depthwise_tile - 1) / depthwise_tile;
   const Size columns = row.kernel_columns;
+  if (row.group > 1) return depthwise_from<0, 0, true>(row, 0, tiles);
   if (stride == 1 && columns == 3) return depthwise_from<1, 3>(row, 0, tiles);
   if (stride == 2 && columns == 3) return depthwise_from<2, 3>(row, 0, tiles);
   if (stride == 1 && columns == 5) return depthwise_from<1, 5>(row, 0, tiles);

@@ -6,9 +6,11 @@
 namespace armnn_py {
 
 // output[pixel][c] = bias[c] + the sum over y, x of weight(y, x, c) * rows[y][pixel * stride + x * dilation][c]
+//
+// If a `group` has more channels than one, each tap reads them all in turn. They lie in one vector.
 struct DepthwiseRow {
   const float* const* const* rows;  // each a table of pixels
-  Size kernel_rows, kernel_columns, stride, dilation, pixels, channels;
+  Size kernel_rows, kernel_columns, stride, dilation, pixels, channels, group;
   const float* panels;
   const float* bias;
   float* output;

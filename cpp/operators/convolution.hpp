@@ -36,9 +36,9 @@ class Convolution : public Operator {
   const int threads_;
 };
 
-// The weights are panels of (taps x input channels) rows, one matrix per group.
+// The weights are panels of (taps x input channels) rows, one matrix per group or one for all small groups.
 std::shared_ptr<Operator> make_direct_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
-// One input channel for each output channel. The weights are one matrix in panels, with a row for each tap.
+// For small groups that are narrower than a vector, with the same weights.
 std::shared_ptr<Operator> make_depthwise_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
 // For output tiles of side 2 or 4, or of 1x4 if the kernel has one row.
 // The weights are transformed: a matrix in panels for each point of a tile.

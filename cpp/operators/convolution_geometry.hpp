@@ -34,6 +34,9 @@ struct ConvolutionGeometry {
     return product({batch, depth.source.input_size, height.source.input_size, width.source.input_size});
   }
   Size output_pixels() const { return product({batch, depth.outputs(), height.outputs(), width.outputs()}); }
+  Size group_inputs() const { return input_channels / groups; }
+  // Each group turns 1, 2, 4 or 8 channels into as many, so that no group straddles two panels or two vectors.
+  bool has_small_groups() const { return groups > 1 && input_channels == output_channels && 8 % group_inputs() == 0; }
   bool is_padded() const {
     return !(depth.source.is_identity() && height.source.is_identity() && width.source.is_identity());
   }

@@ -15,18 +15,17 @@ constexpr Size most_task_rows = 64;
 class DepthwiseConvolution final : public Convolution {
  public:
   DepthwiseConvolution(const Target& target, const ConvolutionGeometry& shape, Epilogue epilogue)
-      : Convolution(target, shape, product({round_up(shape.output_channels, panel_width), shape.taps()}), epilogue,
-                    double(shape.output_pixels()) * double(shape.output_channels) * double(shape.taps()) / 16),
-        kernels_(kernels_for<ConvolutionKernels>(narrowed(target, shape.groups))) {
-    require(shape.input_channels == shape.groups && shape.output_channels == shape.groups, "it is not depthwise");
-    variant = "depthwise";
+      : Convolution(target, shape, product({round_up(shape.output_channels, panel_width), depth_of(shape)}), epilogue,
+                    double(shape.output_pixels()) * double(shape.output_channels) * double(depth_of(shape)) / 16),
+        kernels_(kernels_for<ConvolutionKernels>(narrowed(target, shape.output_channels))) {
+    variant = shape.group_inputs() == 1 ? "depthwise" : "small_groups";
     const Size columns = shape.width.outputs(), slices = shape.batch * shape.depth.outputs();
-    const Size task_columns = ceil_div(columns, ceil_div(columns * shape.groups, task_elements));
+    const Size task_columns = ceil_div(columns, ceil_div(columns * shape.output_channels, task_elements));
     // Tasks are tall, since the first row of each makes the tables of all its taps.
     const Size shares = threads_ == 1 ? 1 : ceil_div(2 * threads_, slices * ceil_div(columns, task_columns));
     const Size task_rows = std::min(ceil_div(shape.height.outputs(), shares), most_task_rows);
     blocking_ = {slices, shape.height.outputs(), columns, task_rows, task_columns};
-    zeros_.resize(shape.groups);
+    zeros_.resize(shape.input_channels);
     pitch_ = shape.width.span(task_columns);
     ring_rows_ = Size(std::bit_ceil(std::size_t(shape.height.span(1))));
     pixels_ = reserve<const float*>(product({shape.depth.kernel, ring_rows_, pitch_}), threads_);
@@ -41,6 +40,8 @@ class DepthwiseConvolution final : public Convolution {
   }
 
  private:
+  static Size depth_of(const ConvolutionGeometry& shape) { return product({shape.taps(), shape.group_inputs()}); }
+
   void convolve(const Call& call, const Blocking::Block& block, const float** ring, const float* const** rows) const {
     const auto& [batch, depth, height, width, channels, output_channels, groups] = shape_;
     const Size sample = block.outer / depth.outputs(), front = block.outer % depth.outputs() * depth.stride;
@@ -65,6 +66,7 @@ class DepthwiseConvolution final : public Convolution {
            .dilation = width.dilation,
            .pixels = block.columns,
            .channels = channels,
+           .group = channels / groups,
            .panels = call.input(1),
            .bias = call.input(2),
            .output = call.output(0) + offset,
@@ -87,7 +89,6 @@ class DepthwiseConvolution final : public Convolution {
 
 std::shared_ptr<Operator> make_depthwise_convolution(const Target& target, const ConvolutionGeometry& shape,
                                                      Epilogue epilogue) {
-  shape.check();
   return std::make_shared<DepthwiseConvolution>(target, shape, epilogue);
 }
 

@@ -27,8 +27,14 @@ class DirectConvolution : public Convolution {
                 patch_columns};
   }
 
+  // From one group's first column of weights to the next one's.
+  static Size group_pitch(const ConvolutionGeometry& shape) {
+    return round_up(shape.output_channels / shape.groups, shape.has_small_groups() ? 1 : panel_width);
+  }
+
   static Size packed_size(const ConvolutionGeometry& shape) {
-    return product({round_up(shape.output_channels / shape.groups, panel_width), shape.taps(), shape.input_channels});
+    const Size columns = round_up(product({shape.groups, group_pitch(shape)}), panel_width);
+    return product({columns, shape.taps(), shape.group_inputs()});
   }
 
   // Row `row` of slice `slice` of the window under a patch, or null for zeros.
@@ -88,7 +94,7 @@ class GemmConvolution final : public DirectConvolution {
 
   Failure run(const Call& call) const override {
     const Size group_outputs = shape_.output_channels / shape_.groups;
-    const Size group_inputs = shape_.input_channels / shape_.groups, depth = shape_.taps() * group_inputs;
+    const Size group_inputs = shape_.group_inputs(), depth = shape_.taps() * group_inputs, pitch = group_pitch(shape_);
     parallel_for(threads_, patches_.tasks() * ceil_div(group_outputs, task_channels_), [&](Size task, int worker) {
       const Blocking::Block patch = patches_.at(task % patches_.tasks());
       const Size first_channel = task / patches_.tasks() * task_channels_;
@@ -98,6 +104,7 @@ class GemmConvolution final : public DirectConvolution {
       for (Size row = 0; row < patch.rows; row += rows_at_once) {
         for (Size group = 0; group < shape_.groups; ++group) {
           const Size channel = group * group_outputs + first_channel, offset = output_offset(patch, row) + channel;
+          const Size column = group * pitch + first_channel, lane = column % panel_width;
           kernels_.multiply({
               .a = window + group * group_inputs,
               .rows = rows_at_once * patch.columns,
@@ -105,7 +112,7 @@ class GemmConvolution final : public DirectConvolution {
               .row_offsets = pixel_offsets_.data() + row * patches_.block_columns,
               .run_offsets = run_offsets_.data(),
               .runs = std::ssize(run_offsets_),
-              .panels = call.input(1) + (group * round_up(group_outputs, panel_width) + first_channel) * depth,
+              .panels = call.input(1) + (column - lane) * depth + lane,
               .columns = std::min(task_channels_, group_outputs - first_channel),
               .output = call.output(0) + offset,
               .output_stride = shape_.output_channels,
@@ -208,8 +215,11 @@ class NarrowConvolution final : public DirectConvolution {
 std::shared_ptr<Operator> make_direct_convolution(const Target& target, const ConvolutionGeometry& shape,
                                                   Epilogue epilogue) {
   shape.check();
-  // The narrow kernel pays for two transposes, which several taps and a row of some vectors earn back.
   const Size lanes = kernels_for<ConvolutionKernels>(target).lanes;
+  if (shape.has_small_groups() && shape.group_inputs() < std::max<Size>(lanes, 2)) {
+    return make_depthwise_convolution(target, shape, epilogue);
+  }
+  // The narrow kernel pays for two transposes, which several taps and a row of some vectors earn back.
   if (3 * shape.output_channels <= 2 * lanes && shape.groups == 1 && shape.width.stride == 1 && shape.taps() >= 3 &&
       shape.width.outputs() >= 2 * lanes) {
     return std::make_shared<NarrowConvolution>(target, shape, epilogue);

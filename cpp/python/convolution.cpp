@@ -13,7 +13,6 @@ void bind_convolution(py::module_& module) {
   py::class_<Epilogue>(module, "Epilogue").def(py::init<bool, Activation>(), "has_residual"_a, "activation"_a);
 
   module.def("direct_convolution", make_direct_convolution);
-  module.def("depthwise_convolution", make_depthwise_convolution);
   module.def("winograd_convolution", make_winograd_convolution);
 }
 

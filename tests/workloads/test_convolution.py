@@ -89,6 +89,21 @@ def test_depthwise_kernel_widths(kernel):
         check_layer((3, 8 + 2 * kernel), 6, 6, (2, kernel), groups=6, padding=1, strides=stride)
 
 
+@pytest.mark.parametrize("size", [2, 4, 8])
+def test_small_groups(size):
+    for groups, width, stride, dilation in ((2, 9, 1, 1), (3, 17, 2, 1), (5, 6, 1, 2), (11, 1, 1, 1)):
+        fields = {"padding": dilation, "strides": stride, "dilations": dilation, "residual": groups == 5}
+        check_layer((3, width), groups * size, groups * size, (2, 3), groups=groups, activation="relu", **fields)
+    check_layer((3, 4), 3 * size, 3 * size, (3, 3), kind=Transposed, groups=3, strides=2)
+
+
+def test_an_infinity_stays_in_its_group():
+    x, weights, _ = operands((4, 4), 16, 16, (3, 3), groups=4)
+    x[..., 5] = np.inf
+    [y] = check(Descriptor(groups=4, data_layout="NHWC"), x, weights)
+    assert np.isfinite(y).all(axis=(0, 1, 2)).tolist() == [channel // 4 != 1 for channel in range(16)]
+
+
 def test_a_long_depthwise_row():
     check_layer((2100,), 16, 16, (5,), groups=16, padding=2, padding_mode="reflect")
 
@@ -169,7 +184,7 @@ def test_empty_tensors():
 @pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
 @pytest.mark.parametrize(
     ("algorithm", "groups", "kind"),
-    [("direct", 1, "blocked"), ("direct", 18, "blocked"), *((name, 1, "wino") for name in WINOGRAD)],
+    [*(("direct", groups, "blocked") for groups in (1, 9, 18)), *((name, 1, "wino") for name in WINOGRAD)],
 )
 def test_weights_in_the_format_that_the_workload_asks_for(layout, algorithm, groups, kind):
     x, weights, _ = operands((6, 7), 18, 18, (3, 3), groups, layout)

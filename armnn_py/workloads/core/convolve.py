@@ -23,10 +23,15 @@ class Axis(NamedTuple):
     dilation: int = 1
 
 
+def _matrices(filters: int, group_inputs: int, groups: int) -> int:
+    """Groups that are narrower than a panel share theirs, where the kernels can tell them apart."""
+    return 1 if group_inputs == 1 or (group_inputs in (2, 4, 8) and filters == groups * group_inputs) else groups
+
+
 def panel_format(weights: TensorInfo, layout: DataLayout, groups: int) -> str | None:
     """The tag that says how the direct kernels pack these weights, if a tag can."""
     filters, group_inputs, _ = layout.split(weights.shape)
-    if groups > 1 and group_inputs > 1 and filters // groups % _native.PANEL_WIDTH:
+    if _matrices(filters, group_inputs, groups) > 1 and filters // groups % _native.PANEL_WIDTH:
         return None
     inner = "".join("abcde"[axis] for axis in layout.order_to(DataLayout.NHWC, weights.rank)[1:])
     return f"A{inner}{_native.PANEL_WIDTH}a"
@@ -37,7 +42,7 @@ def pack_weights(program: ProgramBuilder, weights: Slot, layout: DataLayout, gro
     filters, group_inputs, kernel = layout.split(info.shape)
     if not info.is_row_major:
         return weights
-    matrices = 1 if group_inputs == 1 else groups
+    matrices = _matrices(filters, group_inputs, groups)
     ohwi = transposed(program, weights, layout.order_to(DataLayout.NHWC, info.rank))
     return panels(program, ohwi, matrices, filters // matrices, math.prod(kernel) * group_inputs, by_columns=True)
 
@@ -101,8 +106,6 @@ def convolve(
     epilogue = _native.Epilogue(has_residual, activation)
     if tile:
         kernel = _native.winograd_convolution(program.target, geometry, epilogue, tile)
-    elif groups == data.info.shape[-1] > 1:
-        kernel = _native.depthwise_convolution(program.target, geometry, epilogue)
     else:
         kernel = _native.direct_convolution(program.target, geometry, epilogue)
     program.add(kernel, [data, *others], [output])

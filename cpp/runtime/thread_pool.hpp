@@ -14,7 +14,7 @@ using TaskFunction = void (*)(const void* context, Size task, int worker);
 void run_on_pool(int threads, Size tasks, TaskFunction function, const void* context);
 
 // Calls body(task, worker) once for each task. `worker` is below `threads`, and names the scratch that it may use.
-// Which worker takes a task varies, so no result may depend on it.
+// Which worker takes a task varies, so no result may depend on it. One thread takes them in order.
 template <class Body>
 void parallel_for(int threads, Size tasks, const Body& body) {
   if (threads > 1 && tasks > 1) {

@@ -14,12 +14,13 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--only", default="", metavar="TEXT", help="only the cases with this in their name")
     parser.add_argument("--main", action="store_true", help="only each group's main series")
+    parser.add_argument("--turns", type=int, default=7, help="for each runtime; a noisy machine needs more")
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"no group {', '.join(unknown)}; there are {', '.join(GROUPS)}")
     try:
         for name in arguments.groups or GROUPS:
-            run_group(name, GROUPS[name], arguments.threads, arguments.only, arguments.main)
+            run_group(name, GROUPS[name], arguments.threads, arguments.only, arguments.main, arguments.turns)
     except ModuleNotFoundError as error:
         sys.exit(f"{error}; run tools/install-peers")
 

@@ -17,7 +17,6 @@ from armnn_py.tensor import Array
 # Runs once, and returns the (first) result.
 Runner = Callable[[], Any]
 
-TURNS = 7
 TURN_SECONDS = 0.04
 # Lets the threads of the runtime before stop spinning.
 PAUSE_SECONDS = {False: 0.002, True: 0.25}
@@ -70,10 +69,10 @@ def workload_runner(params: Any, *inputs: Array | ann.TensorHandle, threads: int
     return run
 
 
-def best_seconds(runners: Mapping[str, Runner], threads: int) -> dict[str, float]:
+def best_seconds(runners: Mapping[str, Runner], threads: int, turns: int) -> dict[str, float]:
     """For each runner, the lowest over the turns of a turn's median."""
     medians = defaultdict(list)
-    for _ in range(TURNS):
+    for _ in range(turns):
         for name, run in runners.items():
             time.sleep(PAUSE_SECONDS[threads > 1])
             run()
@@ -108,7 +107,7 @@ def _duration(seconds: float) -> str:
     return f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
 
 
-def run_group(name: str, cases: Group, threads: int, only: str, main_only: bool) -> None:
+def run_group(name: str, cases: Group, threads: int, only: str, main_only: bool, turns: int) -> None:
     print(f"{name}: {make_target(None, threads).isa.name}, {threads} thread(s); ratio = fastest peer's time / ours")
     ratios = defaultdict(list)
     for case in cases(threads):
@@ -119,7 +118,7 @@ def run_group(name: str, cases: Group, threads: int, only: str, main_only: bool)
         _check(case, ours, peers)
         has_limit = case.moved_bytes or case.multiply_adds
         limit, limit_runner, limit_factor = _limit(case, threads)
-        seconds = best_seconds({"ours": ours, **peers, **({limit: limit_runner} if has_limit else {})}, threads)
+        seconds = best_seconds({"ours": ours, **peers, **({limit: limit_runner} if has_limit else {})}, threads, turns)
         line = f"  {title:<44}{_duration(seconds['ours']):>11}"
         if peers:
             ratios[case.series].append(min(seconds[peer] for peer in peers) / seconds["ours"])

@@ -410,7 +410,7 @@ class IRuntime:
         return _look_up("network id", network_id, self._networks)
 
 
-def _limits(data_type: str) -> np.iinfo[Any]:
+def _limits(data_type: str) -> "np.iinfo[Any]":  # NumPy 2.0 cannot subscript it
     if data_type not in _QUANTIZED_TYPES:
         raise InvalidArgumentError(f"the data type is {data_type!r}; accepted: {', '.join(_QUANTIZED_TYPES)}")
     return np.iinfo(data_type)

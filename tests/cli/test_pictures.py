@@ -81,9 +81,9 @@ def test_transparency_is_white_unless_the_model_takes_it(seen):
     assert (seen(Image.new("P", (2, 2)), transparency=0) == 1).all()
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.tiff", "a.pgm"])
-def test_16_bit_grey_keeps_its_range_and_precision(seen, name):
-    levels = np.random.default_rng(1).integers(0, 2**16, (5, 7), np.uint16)
+@pytest.mark.parametrize(("name", "dtype"), [("a.png", np.uint16), ("a.tiff", np.uint16), ("a.pgm", np.int32)])
+def test_16_bit_grey_keeps_its_range_and_precision(seen, name, dtype):
+    levels = np.random.default_rng(1).integers(0, 2**16, (5, 7), dtype)
     np.testing.assert_allclose(seen(Image.fromarray(levels), name=name)[0], np.dstack([levels / 65535] * 3), atol=1e-6)
 
 

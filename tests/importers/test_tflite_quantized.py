@@ -40,7 +40,7 @@ def cases(dtype):
     def weighted(*shape, axis=None, channels=0):
         """Weights and a bias. The old uint8 scheme has one scale, and a zero point."""
         scales = np.linspace(0.001, 0.003, shape[axis]) if signed and axis is not None else np.array([0.002])
-        values = x(*shape, seed=1).array.clip(-127)
+        values = x(*shape, seed=1).array.clip(-127 if signed else 0)
         bias = sample(shape[axis or channels], spread=9000).astype(np.int32)
         return Constant(values, (scales, shift and 121, axis or 0)), Constant(bias, (scales * 0.047, 0, 0))
 

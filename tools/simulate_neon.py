@@ -21,7 +21,7 @@ def output_of(*command: str, given: str = "") -> str:
 
 def inner_loop() -> list[str]:
     """The loop without branches that has the most by-lane multiply-adds, as the build's flags compile it."""
-    flags = ["-std=c++20", "-O3", "-fPIC", "-ffp-contract=off", "-fno-schedule-insns"]
+    flags = ["-std=c++20", "-O3", "-fPIC", "-ffp-contract=off", "-fno-schedule-insns", "-fira-region=one"]
     flags += ["-DARMNN_ISA=neon", '-DARMNN_ISA_HEADER="simd/neon.hpp"']
     assembly = output_of("aarch64-linux-gnu-g++", *flags, f"-I{CPP}", "-S", "-o-", str(CPP / "kernels" / "gemm.cpp"))
     loops = re.findall(r"^(\.L\d+):\n((?:\t[^b\n].*\n)+)\tb\w+\t\1$", assembly, re.MULTILINE)

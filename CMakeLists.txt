@@ -59,7 +59,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # GCC's early scheduling hoists so many loads that the GEMM loop spills.
   set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
   # So does allocating its registers loop by loop. tools/simulate_neon.py checks the result.
-  set_source_files_properties(cpp/kernels/gemm.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
+  set_source_files_properties(cpp/kernels/gemm.cpp PROPERTIES
+    COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
   add_instruction_set(neon ${neon_flags})
   add_byte_kernels(neon_bytes neon ${neon_flags} -march=armv8-a)
   add_byte_kernels(neon_dot neon ${neon_flags} -march=armv8.2-a+dotprod)

@@ -6,8 +6,6 @@ namespace armnn_py {
 namespace {
 
 constexpr Size tasks_per_thread = 4;
-// On a Xeon with 48 MB of shared cache, streaming lost 12% at 10 MB, was level at 25 MB and won 30 to 50% at 40 MB.
-constexpr Size streamed_bytes = 24 << 20;
 
 // A lone tap becomes two halves. A second tap of weight 0 would turn an infinity into NaN.
 TapTable paired(const TapTable& table) {
@@ -58,7 +56,7 @@ Bilinear::Bilinear(const Target& target, Size planes, const TapTable& rows, cons
 
 Failure Bilinear::run(const Call& call) const {
   const Size input_length = columns_.input_size * block_, output_length = columns_.size() * block_;
-  const bool streams = output_bytes[0] >= streamed_bytes && std::uintptr_t(call.outputs[0]) % cache_line == 0 &&
+  const bool streams = output_bytes[0] >= streaming_bytes && std::uintptr_t(call.outputs[0]) % cache_line == 0 &&
                        4 * (lanes_ ? output_length : block_) % cache_line == 0;
   const Size groups = std::ssize(groups_);
   parallel_for_rows(threads_, planes_, groups, ceil_div(planes_ * groups, threads_ * tasks_per_thread),

@@ -4,7 +4,11 @@ namespace armnn_py {
 
 Convolution::Convolution(const Target& target, ConvolutionGeometry geometry, Size weights, Epilogue epilogue,
                          double cycles)
-    : shape_(std::move(geometry)), epilogue_(epilogue), threads_(threads_for(target, cycles)) {
+    : shape_(std::move(geometry)),
+      epilogue_(epilogue),
+      threads_(threads_for_product(target, cycles,
+                                   double(shape_.input_pixels()) * double(shape_.input_channels) +
+                                       double(shape_.output_pixels()) * double(shape_.output_channels))) {
   input_bytes = {product({shape_.input_pixels(), shape_.input_channels, 4}), product({weights, 4}),
                  product({shape_.output_channels, 4})};
   output_bytes = {product({shape_.output_pixels(), shape_.output_channels, 4})};

@@ -25,7 +25,13 @@ class DirectConvolution : public Convolution {
     const Size most_rows = std::clamp(fitting_rows, ceil_div(196, patch_columns), ceil_div(3072, patch_columns));
     patches_ = {shape.batch * shape.depth.outputs(), rows, columns, ceil_div(rows, ceil_div(rows, most_rows)),
                 patch_columns};
+    // Threads share out the pixels where those outnumber the channels, and so hold most of the memory.
+    if (!has_patches_for_all() && shape.output_pixels() >= shape.output_channels) {
+      patches_.block_rows = ceil_div(rows, round_up(ceil_div(rows, most_rows), threads_));
+    }
   }
+
+  bool has_patches_for_all() const { return patches_.tasks() % threads_ == 0 || patches_.tasks() >= 4 * threads_; }
 
   // From one group's first column of weights to the next one's.
   static Size group_pitch(const ConvolutionGeometry& shape) {
@@ -65,8 +71,7 @@ class GemmConvolution final : public DirectConvolution {
     variant = "gemm";
     const auto& [batch, depth, height, width, channels, output_channels, groups] = shape;
     // Where there are too few patches for the threads, they share out the output channels too.
-    const bool has_patches = patches_.tasks() % threads_ == 0 || patches_.tasks() >= 4 * threads_;
-    task_channels_ = round_up(ceil_div(output_channels / groups, has_patches ? 1 : threads_), panel_width);
+    task_channels_ = round_up(ceil_div(output_channels / groups, has_patches_for_all() ? 1 : threads_), panel_width);
 
     if (shape.is_padded()) {
       row_stride_ = product({width.span(patches_.block_columns), channels});

@@ -28,8 +28,8 @@ MatMul::MatMul(const Target& target, const std::vector<Size>& batch_shape, const
   }
   variant = rows == 1 ? "one_row" : "gemm";
   // Below six rows the time goes into reading B.
-  threads_ =
-      threads_for(target, double(batch_.count()) * double(std::max<Size>(rows, 6)) * double(depth * columns) / 24);
+  const double cycles = double(batch_.count()) * double(std::max<Size>(rows, 6)) * double(depth * columns) / 24;
+  threads_ = threads_for_product(target, cycles, double(batch_.count() * rows) * double(depth + columns));
 
   // Threads take ranges of columns where they can, so that each reads its own part of B.
   blocking_ = {batch_.count(), rows, columns, rows, columns};

@@ -31,4 +31,9 @@ inline int threads_for(const Target& target, double cycles) {
   return int(std::clamp(cycles / 12'000, 1.0, double(target.threads)));
 }
 
+// A product small enough for this to matter runs at half the peak rate, and pays for each element it reads or writes.
+inline int threads_for_product(const Target& target, double cycles_at_peak, double elements) {
+  return threads_for(target, 2 * cycles_at_peak + elements);
+}
+
 }  // namespace armnn_py

@@ -70,6 +70,12 @@ def test_few_output_channels_along_long_rows(filters):
 
 
 @pytest.mark.parametrize("filters", [2, 20])
+@pytest.mark.parametrize("rows", [2, 5, 17])
+def test_threads_share_out_the_rows_of_one_patch(rows, filters):
+    check_layer((rows, 90), 24, filters, (3, 3), padding=1, residual=True, algorithm="direct")
+
+
+@pytest.mark.parametrize("filters", [2, 20])
 def test_several_patches_in_each_direction(filters):
     check_layer((37, 350), 2, filters, (3, 2), padding=1, padding_mode="reflect", strides=(2, 1))
     check_layer((3, 3, 40), 2, filters, (2, 2, 2), padding=1, dilations=2)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from armnn_py import _native, hub
+from armnn_py import _native, hub, storage
 from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph import Model, Network
@@ -48,7 +48,7 @@ def read_network(source: Source) -> Network:
         return ModelFile(bytes(source)).network()
     if not isinstance(source, (str, os.PathLike)):
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
-    path = Path(hub.local_path(source) if isinstance(source, str) else source)
+    path = local_path(source)
     try:
         check_room(str(path), size := path.stat().st_size)
         with path.open("rb") as file:
@@ -62,6 +62,36 @@ def read_network(source: Source) -> Network:
         raise with_context(str(path), error) from None
     network._origin = ModelFile(None if is_large else content, path.absolute())
     return network
+
+
+def local_path(name: str | os.PathLike[str]) -> Path:
+    """A model that is named `hf://...` is downloaded, with its weights. Any other name is a path already."""
+    if not (isinstance(name, str) and name.startswith(hub.SCHEME)):
+        return Path(name)
+    path = (file := hub.HubFile.named(name)).download()
+    for location in _weight_locations(path):
+        # Loading refuses the others, and says why.
+        if not Path(location).is_absolute() and not any(part.startswith(".") for part in Path(location).parts):
+            file.beside(location).download()
+    return path
+
+
+def files_of(path: Path) -> list[Path]:
+    """A model's file, and those that it names for its weights."""
+    return [path, *(path.parent / location for location in _weight_locations(path))]
+
+
+def _weight_locations(path: Path) -> list[str]:
+    if not path.is_file():  # A pipe cannot be read twice.
+        return []
+    with storage.reporting("read", path):
+        with path.open("rb") as file:
+            refuse_lfs_pointer(header := file.read(64))
+        if is_tflite(header):
+            return []
+        from armnn_py.importers.onnx.whole import external_locations
+
+        return [name for name in external_locations(_large_file(path, header)) if name not in ("", path.name)]
 
 
 def _large_file(path: Path, header: bytes) -> bytes:
@@ -79,6 +109,7 @@ class ModelFile:
     def __init__(self, content: bytes | None, path: Path | None = None, known_hash: str = "") -> None:
         self._kept = content
         self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
+        self._folder = path and storage.identity(path.parent)
 
     def network(self) -> Network:
         network = _parse(self.whole(), path=None)
@@ -117,7 +148,10 @@ class ModelFile:
         return self._path.read_bytes()
 
     def _check_unchanged(self, path: Path) -> None:
-        if not path.exists() or path.stat().st_ctime_ns > self._loaded_ns:
+        assert self._path
+        # A folder or a link may have been switched to other files, which are older than the load.
+        is_there = path.exists() and storage.identity(self._path.parent) == self._folder
+        if not is_there or max(path.stat().st_ctime_ns, path.lstat().st_ctime_ns) > self._loaded_ns:
             raise InvalidArgumentError(f"{path} has changed or gone since the model was loaded; load it again")
 
 

@@ -2,14 +2,14 @@
 
 import contextlib
 import io
+import math
 import os
 import shutil
 import tempfile
-import tokenize
 import urllib.parse
+import warnings
 import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +17,52 @@ import numpy as np
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, with_context
 from armnn_py.tensor import Array, DataType
 
-# What NumPy lets through from a damaged file.
-_DAMAGE = (EOFError, RuntimeError, SyntaxError, ValueError, tokenize.TokenError, zipfile.BadZipFile, zlib.error)
+
+def decode_npy(content: bytes) -> Array:
+    npy = np.lib.format
+    with _reporting_damage():
+        file = io.BytesIO(content)
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if dtype.hasobject:
+            raise ValueError("it holds pickled objects, which are never loaded")
+        if not 0 <= math.prod(shape) * dtype.itemsize <= len(content) - file.tell():
+            raise ValueError(f"it is damaged or cut short, with too little data for the shape {shape}")
+        return npy.read_array(io.BytesIO(content), allow_pickle=False)
 
 
-def decode_arrays(content: bytes) -> Array | dict[str, Array]:
-    """A .npy or a .npz."""
+class Archive(Mapping[str, Array]):
+    """A .npz. Only the arrays that are asked for are decoded, so the rest may be anything."""
+
+    def __init__(self, content: bytes) -> None:
+        with _reporting_damage():
+            self._zip = zipfile.ZipFile(io.BytesIO(content))
+        self._members = {name.removesuffix(".npy"): name for name in self._zip.namelist()}
+
+    def __getitem__(self, key: str) -> Array:
+        member = self._members[key]
+        with _reporting_damage():
+            content = self._zip.read(member)
+        return decode_npy(content)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._members
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+
+@contextlib.contextmanager
+def _reporting_damage() -> Iterator[None]:
     try:
-        loaded = np.load(io.BytesIO(content), allow_pickle=False)
-        return loaded if isinstance(loaded, np.ndarray) else dict(loaded)
-    except _DAMAGE as error:
-        problem = "it holds pickled objects, which are never loaded" if "pickle" in str(error) else error
-        raise ParseError(f"NumPy's format cannot be read: {problem}") from None
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # A header is parsed as Python, with all its warnings.
+            yield
+    except Exception as error:  # The errors of NumPy, zipfile and its codecs have no other base in common.
+        raise ParseError(f"NumPy's format cannot be read: {' '.join(str(error).split()) or repr(error)}") from None
 
 
 def archive_key(name: str) -> str:
@@ -59,6 +93,25 @@ def check_writable(path: Path) -> None:
         raise InvalidArgumentError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and not path.is_file():
         raise InvalidArgumentError(f"cannot write {path}: it exists, and is not a regular file")
+
+
+def check_apart(written: Iterable[Path], read: Iterable[Path]) -> None:
+    """Refuses to write a file that is also read, or to write one twice, by whatever names."""
+    taken = {identity(path): f"it would replace {path}, which this command reads" for path in read}
+    for path in written:
+        if (key := identity(path)) in taken:
+            raise InvalidArgumentError(f"cannot write {path}: {taken[key]}")
+        taken[key] = f"another result goes to the same file, {path}"
+
+
+def identity(path: Path) -> Hashable:
+    """Equal for all the names of one file, even before it exists."""
+    # Resolved as `write_all` does, for which "missing/../file" is "file".
+    try:
+        status = os.stat(path := Path(os.path.realpath(path)))
+    except (OSError, ValueError):
+        return path
+    return status.st_dev, status.st_ino
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:

@@ -17,11 +17,11 @@ def test_paths_and_bytes(tmp_path):
 
 def test_weights_in_another_file(tmp_path):
     path = tmp_path / "model.onnx"
-    onnx.save(onnx.load_model_from_string(SCALE), path, save_as_external_data=True, location="w", size_threshold=0)
+    onnx.save(onnx.load_model_from_string(SCALE), path, save_as_external_data=True, location="w.pb", size_threshold=0)
     assert ann.load(path).run({"x": [2]})["y"].tolist() == [6]
     with pytest.raises(ann.ArmnnError, match="by its path"):
         ann.load(path.read_bytes())
-    (tmp_path / "w").unlink()
+    (tmp_path / "w.pb").unlink()
     with pytest.raises(ann.ParseError, match="'k'"):
         ann.load(path)
 

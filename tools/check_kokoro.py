@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 import armnn_py as ann
-from armnn_py.hub import local_path
+from armnn_py.loading import local_path
 from armnn_py.tensor import Array
 
 MODEL = "hf://onnx-community/Kokoro-82M-v1.0-ONNX/onnx/model.onnx"

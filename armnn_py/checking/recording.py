@@ -68,8 +68,8 @@ def write(recording: Recording, path: Path) -> None:
 def read(path: Path) -> Recording:
     with storage.reporting("read", path):
         content = path.read_bytes()
-        arrays = storage.decode_arrays(content) if content.startswith(b"PK") else None
-        if not isinstance(arrays, dict) or _VERSION_KEY not in arrays:
+        arrays = storage.Archive(content) if content.startswith(b"PK") else None
+        if arrays is None or _VERSION_KEY not in arrays:
             raise ParseError("this is not a recording; `armnn-py record` makes one")
         try:
             version = _field(_scalars(arrays, _VERSION_KEY), _VERSION_KEY, int)

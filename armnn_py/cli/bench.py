@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py import hub
 from armnn_py.cli import terminal, text
 from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, InvalidArgumentError
+from armnn_py.loading import local_path
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest
 
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> None:
     if not 0 < options.seconds < math.inf or (options.runs is not None and options.runs < 1):
         raise InvalidArgumentError("--seconds and --runs must be finite and above 0")
     # Neither downloading nor Python's imports count as loading.
-    path = hub.local_path(options.model)
+    path = local_path(options.model)
     importlib.import_module("armnn_py.importers.onnx")
     model, load_seconds = _timed(lambda: load_model(options, path))
     given, assumed = complete_inputs(options, model.inputs)

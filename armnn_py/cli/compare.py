@@ -7,13 +7,13 @@ import argparse
 import dataclasses
 import math
 
-from armnn_py import hub
 from armnn_py.checking import LayerDifference, compare
 from armnn_py.checking.verification import check_tolerance
 from armnn_py.cli import terminal, text
 from armnn_py.cli.options import add_json_argument, add_model_arguments, add_tolerance_argument, load_model, names
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError
+from armnn_py.loading import local_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     check_tolerance(options.tolerance)
-    model = load_model(options, hub.local_path(options.model))
+    model = load_model(options, local_path(options.model))
     inputs, assumed = complete_inputs(options, model.inputs)
     try:
         with terminal.working("Comparing"):

@@ -9,13 +9,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 import armnn_py as ann
 from armnn_py import storage
 from armnn_py.cli import files, reports, terminal, text
 from armnn_py.cli.options import add_target_arguments
-from armnn_py.cli.pictures import PictureCoding, picture_format
+from armnn_py.cli.picture_files import Picture, encode_picture, picture_format
+from armnn_py.cli.pictures import PictureCoding
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 
@@ -33,17 +33,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     storage.check_writable(options.output)
     picture_format(options.output)
+    storage.check_apart([options.output], [options.picture] if options.picture else [])
     picture = files.read(options.picture) if options.picture else _faded_fractal()
-    if not isinstance(picture, Image.Image):
+    if not isinstance(picture, Picture):
         raise ann.InvalidArgumentError(f"{options.picture} holds arrays; expected a picture")
-    network = _network(picture.height, picture.width)
+    network = _network(*picture.levels.shape[:2])
     model = ann.Model(network, options.threads, options.isa, options.backends)
     coding = PictureCoding(layout="NHWC")
     inputs = {"picture": coding.to_tensor(picture, model.inputs["picture"])}
 
     outputs = model.run(inputs)
     comparison = coding.to_picture(np.concatenate([outputs["before"], outputs["after"]], 2), model.outputs["after"])
-    storage.write_all({options.output: files.encode_picture(comparison, options.output)})
+    storage.write_all({options.output: encode_picture(comparison, options.output)})
 
     terminal.heading("1. One workload in three stages: NeonInstanceNormalizationWorkload")
     _show_stages(inputs["picture"], model)
@@ -112,7 +113,7 @@ def _show_digests(network: ann.Network, inputs: dict[str, Array], threads: int) 
     terminal.say("All equal.")
 
 
-def _faded_fractal(height: int = 360, width: int = 480) -> Image.Image:
+def _faded_fractal(height: int = 360, width: int = 480) -> Picture:
     """A Julia set with little contrast. Only + − × ÷ and roots, so that every CPU starts from the same pixels."""
     y, x = (np.indices((height, width)) - np.reshape([height, width], (2, 1, 1)) / 2) * (1.5 / width)
     steps = np.zeros((height, width))
@@ -121,4 +122,4 @@ def _faded_fractal(height: int = 360, width: int = 480) -> Image.Image:
         x, y = (x * x - y * y - 0.7269).clip(-9, 9), (2 * x * y + 0.1889).clip(-9, 9)
     depth = steps / 120
     colours = np.dstack([depth * depth, depth, np.sqrt(depth) * (1.25 - depth)])
-    return Image.fromarray((110 + 60 * colours).astype(np.uint8)).convert("RGBA")
+    return Picture((110 + 60 * colours).astype(np.uint8))

@@ -5,17 +5,15 @@ Workloads are planned for one set of inputs: those given, or seeded ones. The st
 
 import argparse
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from armnn_py import hub
 from armnn_py.cli import terminal, text
 from armnn_py.cli.inputs import Infos
 from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph import Model
-from armnn_py.loading import declared_signature
+from armnn_py.loading import declared_signature, local_path
 from armnn_py.target import make_target
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core.program import Section
@@ -31,14 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     # These two can be unsupported as well, which says nothing about the model.
-    target, path = make_target(options.isa, options.threads), hub.local_path(options.model)
+    target, path = make_target(options.isa, options.threads), local_path(options.model)
     report: Report = {"model": options.model, "isa": target.isa.name, "inputs": [], "outputs": [], "unsupported": []}
     report |= {"assumed_shapes": {}, "plan_error": None, "workloads": [], "fallbacks": [], "totals": None}
     try:
         model = load_model(options, path)
     except UnsupportedError as error:
         summary, *problems = str(error).split("\n  ")
-        report |= _signature(*declared_signature(Path(path).read_bytes())) | {"unsupported": problems or [summary]}
+        report |= _signature(*declared_signature(path.read_bytes())) | {"unsupported": problems or [summary]}
     else:
         report |= _signature(model.inputs, model.outputs) | _planned(model, options)
         report["fallbacks"] = [fallback._asdict() for fallback in model._optimizer.fallbacks]

@@ -1,6 +1,7 @@
 """The arguments that several subcommands share."""
 
 import argparse
+from pathlib import Path
 
 from armnn_py.cli import terminal
 from armnn_py.graph import Model
@@ -40,8 +41,8 @@ def add_tolerance_argument(parser: argparse.ArgumentParser, default: str) -> Non
     parser.add_argument("--tolerance", type=float, metavar="X", help=f"{meaning}; default: {default}")
 
 
-def load_model(options: argparse.Namespace, path: str, winograd: bool = True) -> Model:
-    """`path` is from `hub.local_path`, since a download shows its own progress."""
+def load_model(options: argparse.Namespace, path: Path, winograd: bool = True) -> Model:
+    """`path` is from `local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
         return load(
             path, options.threads, options.isa, options.backends, max_memory=options.max_memory, winograd=winograd

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from armnn_py import storage
-from armnn_py.cli import files
 from armnn_py.cli.inputs import Infos, split_name
-from armnn_py.cli.pictures import PictureCoding, picture_format
+from armnn_py.cli.picture_files import encode_picture, picture_format
+from armnn_py.cli.pictures import PictureCoding
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph.model import check_names
 from armnn_py.tensor import Array
@@ -27,12 +27,16 @@ def plan_outputs(arguments: Sequence[str], infos: Infos) -> Destinations:
         destinations.setdefault(Path(filename), []).extend(infos if name is None else [name])
     for path, names in destinations.items():
         storage.check_writable(path)
-        if path.suffix.lower() not in (".npz", ".npy"):
+        if is_picture(path):
             picture_format(path)
         if path.suffix.lower() != ".npz" and len(set(names)) > 1:
             listing = ", ".join(map(repr, names))
             raise InvalidArgumentError(f"{path} cannot hold all of {listing}; pick one with -o NAME=FILE, or use .npz")
     return destinations
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() not in (".npz", ".npy")
 
 
 def write_outputs(
@@ -44,7 +48,7 @@ def write_outputs(
         if path.suffix.lower() == ".npy":
             return storage.encode_npy(outputs[names[0]])
         try:
-            return files.encode_picture(coding.to_picture(outputs[names[0]], infos[names[0]]), path)
+            return encode_picture(coding.to_picture(outputs[names[0]], infos[names[0]]), path)
         except ArmnnError as error:
             raise with_context(f"output {names[0]!r}", error) from None
 

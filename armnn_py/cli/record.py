@@ -6,12 +6,14 @@ Inputs that are not given are seeded.
 import argparse
 from pathlib import Path
 
-from armnn_py import hub, storage
+from armnn_py import storage
 from armnn_py.checking import record
 from armnn_py.cli import reports, terminal
+from armnn_py.cli.inputs import input_files
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, InvalidArgumentError
+from armnn_py.loading import files_of, local_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +26,8 @@ def run(options: argparse.Namespace) -> None:
     storage.check_writable(options.output)
     if options.output.suffix.lower() != ".npz":
         raise InvalidArgumentError(f"cannot write {options.output}: a recording's name ends in .npz")
-    model = load_model(options, hub.local_path(options.model))
+    model = load_model(options, model_path := local_path(options.model))
+    storage.check_apart([options.output], [*files_of(model_path), *input_files(options, model.inputs)])
     inputs, assumed = complete_inputs(options, model.inputs)
     try:
         with terminal.working("Recording"):

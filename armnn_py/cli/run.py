@@ -4,12 +4,12 @@ import argparse
 import time
 from pathlib import Path
 
-from armnn_py import hub, storage
+from armnn_py import storage
 from armnn_py.cli import reports, terminal, text
-from armnn_py.cli.inputs import add_input_arguments, read_inputs
+from armnn_py.cli.inputs import add_input_arguments, input_files, read_inputs
 from armnn_py.cli.options import add_model_arguments, load_model
-from armnn_py.cli.outputs import plan_outputs, write_outputs
-from armnn_py.cli.pictures import PictureCoding
+from armnn_py.cli.outputs import is_picture, plan_outputs, write_outputs
+from armnn_py.loading import files_of, local_path
 from armnn_py.profiling import Profiler
 
 
@@ -31,18 +31,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    model = load_model(options, hub.local_path(options.model))
+    model = load_model(options, model_path := local_path(options.model))
     destinations = plan_outputs(options.output, model.outputs)
     asked = [(options.trace, Profiler.chrome_trace), (options.armnn_profile, Profiler.armnn_json)]
-    profiles = {path: encode for path, encode in asked if path}
-    for path in profiles:
+    profiles = [(path, encode) for path, encode in asked if path]
+    for path, _ in profiles:
         storage.check_writable(path)
-    inputs = read_inputs(options, model.inputs)
+    if written := [*destinations, *(path for path, _ in profiles)]:
+        storage.check_apart(written, [*files_of(model_path), *input_files(options, model.inputs)])
+    inputs, coding = read_inputs(options, model.inputs, writes_pictures=any(map(is_picture, destinations)))
     with terminal.working("Running"):
         start = time.perf_counter()
         outputs = model.run(inputs)
         seconds = time.perf_counter() - start
-    write_outputs(destinations, outputs, model.outputs, PictureCoding.from_options(options))
+    write_outputs(destinations, outputs, model.outputs, coding)
 
     reports.show_outputs(outputs)
     terminal.say()
@@ -53,8 +55,8 @@ def run(options: argparse.Namespace) -> None:
         return
     with terminal.working("Profiling"), Profiler() as profiler:
         model.run(inputs, out=outputs)
-    storage.write_all({path: encode(profiler).encode() for path, encode in profiles.items()})
-    for path in profiles:
+    storage.write_all({path: encode(profiler).encode() for path, encode in profiles})
+    for path, _ in profiles:
         terminal.say(f"Wrote {path}")
     if options.profile:
         terminal.heading("Each workload, in a second run")

@@ -30,14 +30,20 @@ def add_seeded_arguments(parser: argparse.ArgumentParser) -> None:
 
 def complete_inputs(options: argparse.Namespace, infos: Infos) -> tuple[dict[str, ArrayLike], dict[str, Shape]]:
     """All the inputs, and the shapes of those for which a size had to be assumed."""
-    inputs = read_inputs(options, infos)
-    shapes, sizes = _read_shapes(options.shape, infos)
+    inputs, _ = read_inputs(options, infos)
+    shapes, asked = _read_shapes(options.shape, infos)
+    sizes = dict(asked)
     for name, value in inputs.items():
         if shapes.setdefault(name, np.shape(value)) != np.shape(value):
             raise InvalidArgumentError(f"input {name!r} has shape {np.shape(value)}, but --shape says {shapes[name]}")
     for name, shape in shapes.items():
         if shapes_differ(shape, infos[name].shape):
             raise InvalidArgumentError(f"input {name!r} has shape {shape}; expected {infos[name].shape}")
+        for dimension, size in zip(infos[name].shape, shape):
+            if asked.get(dimension, size) != size:
+                raise InvalidArgumentError(
+                    f"input {name!r} has shape {shape}, but --shape says {dimension}={asked[dimension]}"
+                )
         sizes = dict(zip(infos[name].shape, shape)) | sizes
 
     guesses: dict[int, int] = {}

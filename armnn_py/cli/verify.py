@@ -7,11 +7,11 @@ another version of the package, only the outputs are compared, by tolerance.
 import argparse
 from pathlib import Path
 
-from armnn_py import hub
 from armnn_py.checking import recording
 from armnn_py.checking.verification import verify_against
 from armnn_py.cli import terminal
 from armnn_py.cli.options import add_model_arguments, add_tolerance_argument, load_model
+from armnn_py.loading import local_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     recorded = recording.read(options.recording)
     options.backends = options.backends or recorded.backends
-    model = load_model(options, hub.local_path(options.model), winograd=recorded.winograd)
+    model = load_model(options, local_path(options.model), winograd=recorded.winograd)
     with terminal.working("Verifying"):
         verdict = verify_against(model, recorded, options.tolerance)
     terminal.say(verdict.message)

@@ -1,5 +1,6 @@
 import os
 import pickle
+import time
 
 import numpy as np
 import onnx
@@ -62,8 +63,8 @@ def test_a_network_as_it_was_when_the_model_was_made():
 
 
 def test_weights_in_another_file_travel_along_and_count_in_the_hash(tmp_path):
-    path, weights, golden = tmp_path / "model.onnx", tmp_path / "weights", tmp_path / "golden.npz"
-    onnx.save(onnx.load_from_string(MODEL), path, save_as_external_data=True, location="weights", size_threshold=0)
+    path, weights, golden = tmp_path / "model.onnx", tmp_path / "w.bin", tmp_path / "golden.npz"
+    onnx.save(onnx.load_from_string(MODEL), path, save_as_external_data=True, location="w.bin", size_threshold=0)
     model = ann.load(path)
     ann.record(model, INPUTS, golden)
     content = pickle.dumps(model)
@@ -71,7 +72,23 @@ def test_weights_in_another_file_travel_along_and_count_in_the_hash(tmp_path):
     assert ann.verify(pickle.loads(content), golden).bit_identical
     with pytest.raises(ann.InvalidArgumentError, match="another model"):
         ann.verify(ann.load(path), golden)
-    with pytest.raises(ann.InvalidArgumentError, match="weights has changed or gone"):
+    with pytest.raises(ann.InvalidArgumentError, match="bin has changed or gone"):
+        pickle.dumps(model)
+
+
+@pytest.mark.parametrize("switched", ["current", "v1/w.bin"])
+def test_a_link_that_is_switched_to_older_weights(tmp_path, switched):
+    for version in ("v1", "v2"):
+        (folder := tmp_path / version).mkdir()
+        model = onnx.load_from_string(MODEL)
+        onnx.save(model, folder / "model.onnx", save_as_external_data=True, location="w.bin", size_threshold=0)
+    (tmp_path / "v1/other.bin").write_bytes((tmp_path / "v1/w.bin").read_bytes()[::-1])
+    (tmp_path / "current").symlink_to("v1")
+    model = ann.load(tmp_path / "current/model.onnx")
+    time.sleep(0.02)  # A file's times are as coarse as the kernel's tick.
+    (tmp_path / switched).unlink()
+    (tmp_path / switched).symlink_to("v2" if switched == "current" else "other.bin")
+    with pytest.raises(ann.InvalidArgumentError, match="has changed or gone"):
         pickle.dumps(model)
 
 

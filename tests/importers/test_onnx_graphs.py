@@ -76,11 +76,11 @@ def test_weights_in_another_file(tmp_path):
     model = onnx.load_from_string(onnx_model("g (float[2, 3] x) => (y) { s = Add(x, w) y = Mul(s, c) }", w=sample(3)))
     model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["c"], value=onnx.numpy_helper.from_array(X)))
     path = tmp_path / "model.onnx"
-    onnx.save(model, path, save_as_external_data=True, location="weights", size_threshold=0, convert_attribute=True)
+    onnx.save(model, path, save_as_external_data=True, location="w.bin", size_threshold=0, convert_attribute=True)
     np.testing.assert_array_equal(ann.load(path).run({"x": X})["y"], (X + sample(3)) * X)
     with pytest.raises(ann.UnsupportedError, match="by its path"):
         ann.load(path.read_bytes())
-    (tmp_path / "weights").unlink()
+    (tmp_path / "w.bin").unlink()
     with pytest.raises(ann.ParseError, match="initializer 'w'"):
         ann.load(path)
 

@@ -7,9 +7,15 @@ import onnx
 from google.protobuf.message import EncodeError, Message
 
 from armnn_py.errors import UnsupportedError
-from armnn_py.importers.onnx.external import file_of
+from armnn_py.importers.onnx.external import location_of
+from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import array_of
 from armnn_py.tensor import Array
+
+
+def external_locations(content: bytes) -> list[str]:
+    """Each once, as the model has them, unchecked."""
+    return list(dict.fromkeys(map(location_of, _external_tensors(parse(content)))))
 
 
 def external_weights(content: bytes, path: Path, check: Callable[[Path], None]) -> Iterator[Array]:
@@ -29,7 +35,7 @@ def with_weights_inside(content: bytes, path: Path, check: Callable[[Path], None
 
 
 def _read(stored: onnx.TensorProto, path: Path, check: Callable[[Path], None]) -> Array:
-    check(file_of(stored, path))
+    check(path.parent / location_of(stored))
     return array_of(stored, path)
 
 

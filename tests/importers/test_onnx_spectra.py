@@ -18,11 +18,14 @@ def test_stft_equals_the_fft_of_each_frame(parts, onesided, length):
     np.testing.assert_allclose(y @ np.array([1, 1j]), want[..., : length // 2 + 1 if onesided else length], atol=1e-5)
 
 
-def test_a_negative_real_bin_lies_just_above_the_axis_so_that_its_phase_is_pi():
-    source = onnx_model('g (float[1, 4] x) => (y) { y = STFT(x, four, "", four) }', four=4)
-    real, imaginary = run_model(source, {"x": np.array([[-3, -1, -3, -1]], np.float32)})["y"][0, 0, ::2].T
-    assert real.tolist() == [-8, -4]
-    assert ((imaginary > 0) & (imaginary < 1e-10)).all()
+@pytest.mark.parametrize(("kind", "dtype"), [("float", "f4"), ("float16", "f2")])
+@pytest.mark.parametrize(("length", "real_bins"), [(1, [0]), (7, [0]), (20, [0, 10]), (400, [0, 200])])
+def test_a_real_bin_has_no_imaginary_part(kind, dtype, length, real_bins):
+    text = f"g ({kind}[2, t] x) => (y) {{ y = STFT(x, step, window) }}"
+    source = onnx_model(text, step=5, window=sample(length).astype(dtype))
+    y = run_model(source, {"x": sample(2, 420).astype(dtype)})["y"][:, :, real_bins]
+    assert y[..., 0].any()
+    assert not y[..., 1].any()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
-from armnn_py.tensor import DataType
 from armnn_py.workloads.softmax import SoftmaxDescriptor
 
 
@@ -37,8 +36,7 @@ def _fused(last: Layer, producers: Mapping[Tensor, Layer]) -> Layer | None:
         return None
     if last.inputs[0] is not (difference if logarithm else exponential).outputs[0]:
         return None
-    # In float16 the rounding of each step shows, and ONNX defines its Softmax with them.
-    if total.params.axes != peak.params.axes or (last.outputs[0].info.data_type is DataType.FLOAT16 and not logarithm):
+    if total.params.axes != peak.params.axes:
         return None
     params = SoftmaxDescriptor(axis=peak.params.axes, logarithm=bool(logarithm))
     return dataclasses.replace(last, params=params, inputs=peak.inputs)

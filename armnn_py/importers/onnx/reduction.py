@@ -1,13 +1,9 @@
 from collections.abc import Sequence
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.elementwise import binary, unary
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import unknown
-from armnn_py.workloads.activation import ActivationFunction
 from armnn_py.workloads.core.checks import normalized_axes
-from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
 from armnn_py.workloads.softmax import SoftmaxDescriptor
 
@@ -51,16 +47,6 @@ def axes_from(axis: int, x: Tensor) -> tuple[int, ...]:
     return tuple(range(first, x.info.rank))
 
 
-def _softmax_in_steps(node: Node, x: Tensor, axis: int) -> Tensor:
-    """As ONNX defines it, in the tensor's own type. In float16 its tests tell that from rounding once."""
-
-    def reduced(operation: ReduceOperation, x: Tensor) -> Tensor:
-        return node.add(ReduceDescriptor(operation=operation, axes=(axis,), keep_dims=True), x)
-
-    terms = unary(ActivationFunction.EXP, node, binary(BinaryOperation.SUB, node, x, reduced(ReduceOperation.MAX, x)))
-    return binary(BinaryOperation.DIV, node, terms, reduced(ReduceOperation.SUM, terms))
-
-
 def _import_softmax(op_type: str, logarithm: bool) -> None:
     @imports(op_type)
     def of_matrix(node: Node, x: Tensor, *, axis: int = 1) -> Tensor:
@@ -69,9 +55,6 @@ def _import_softmax(op_type: str, logarithm: bool) -> None:
     @imports(op_type, since=13)
     def along_axis(node: Node, x: Tensor, *, axis: int = -1) -> Tensor:
         [axis] = normalized_axes([axis], x.info.rank)
-        # A sum of more terms could overflow.
-        if x.info.data_type is DataType.FLOAT16 and not logarithm and not x.info.shape[axis] > 2**15:
-            return _softmax_in_steps(node, x, axis)
         return node.add(SoftmaxDescriptor(axis=axis, logarithm=logarithm), x)
 
 

@@ -9,7 +9,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.elementwise import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped
-from armnn_py.tensor import DataLayout
+from armnn_py.tensor import DataLayout, DataType
 from armnn_py.tensor.dimensions import is_known, unknown
 from armnn_py.workloads.activation import ActivationFunction
 from armnn_py.workloads.convolution import ConvolutionDescriptor
@@ -19,9 +19,6 @@ from armnn_py.workloads.gather import GatherDescriptor
 
 # The filters grow with the square of the frame.
 _LONGEST_FRAME = 4096
-# The first and middle bins of a real signal are real. If one is negative, PyTorch gives it the phase π, but the atan2
-# that it exports gives −π for an imaginary part of exactly 0. So that part is the real one times minus this.
-_TRACE = 2.0**-40
 
 
 def _count(node: Node, role: str, tensor: Tensor) -> int:
@@ -36,13 +33,12 @@ def _basis(node: Node, like: Tensor, length: int, bins: int, parts: int) -> Tens
     # The cosines of a turn in 4 · length steps, as sines of small angles, so that 0 and ±1 are exact.
     steps = np.arange(4 * length)
     angles = (length - np.minimum(steps, 4 * length - steps)) * (math.pi / (2 * length))
-    angles = np.append(angles, [-_TRACE, _TRACE])
-    cosines = unary(ActivationFunction.SIN, node, converted(node, Tensor.constant(angles), like.info.data_type))
+    # An angle in 16 bits would cost its sine most of the digits.
+    exact = like.info.data_type if like.info.data_type is DataType.FLOAT64 else DataType.FLOAT32
+    sines = unary(ActivationFunction.SIN, node, converted(node, Tensor.constant(angles), exact))
+    cosines = converted(node, sines, like.info.data_type)
     frequency, result_part, sample, signal_part = np.ix_(*(np.arange(n, dtype="i4") for n in (bins, 2, length, parts)))
     phases = (4 * frequency * sample + length * (result_part - signal_part)) % (4 * length)
-    if parts == 1:
-        real_bins = 2 * np.arange(bins) % length == 0
-        phases[real_bins, 1] = 4 * length + (phases[real_bins, 0] != 0)
     return node.add(GatherDescriptor(), cosines, phases.reshape(2 * bins, length, parts))
 
 

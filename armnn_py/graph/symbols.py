@@ -82,17 +82,18 @@ def _trace(layer: Layer) -> Any:
 
 def _divide(a: int, b: int) -> int | None:
     """Division rounds towards zero, so `//` serves only where neither side is negative."""
-    return a // b if _is_size(a) and _is_size(b) and not b == 0 else None  # noqa: SIM201
+    return a // b if is_size(a) and is_size(b) and not b == 0 else None  # noqa: SIM201
 
 
-def _is_size(a: int) -> bool:
+def is_size(a: int) -> bool:
+    """Whether it is sure not to be negative."""
     return a >= 0 if is_known(a) else "-" not in repr(a)
 
 
 def _equal(a: int, b: int) -> bool | None:
     if is_known(a - b):
         return a == b
-    return False if (a < 0 and _is_size(b)) or (b < 0 and _is_size(a)) else None
+    return False if (a < 0 and is_size(b)) or (b < 0 and is_size(a)) else None
 
 
 _FORMULAS: dict[str, Callable[..., object]] = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.graph.symbols import symbols_of
+from armnn_py.graph.symbols import is_size, symbols_of
 from armnn_py.importers.node import Node
 from armnn_py.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
@@ -58,12 +58,30 @@ def reshape(node: Node, x: Tensor, shape: Tensor, *, allowzero: int = 0) -> Tens
         if not is_known(size):
             items[index] = _axes_of_size(size, x.info.shape, taken) or -1
             taken.update(items[index] if items[index] != -1 else ())
-    inferred = items.count(-1) - sizes.count(-1)
-    if None in sizes or (inferred and (items.count(-1) > 1 or 0 in items)):
-        expected = or_unknown([None if size in (0, -1) else size for size in sizes])
-        node.expect(x.info.with_shape(expected), keeps_axes=False)
+    if None in sizes or not _follows_from(x.info.shape, sizes, items):
+        # Any other size that the model computes may turn out as 0 or -1, which stand for other sizes.
+        sure = [size if size not in (None, 0, -1) and _is_factor(size, x.info.size) else None for size in sizes]
+        node.expect(x.info.with_shape(or_unknown(sure)), keeps_axes=False)
         node.constant("shape", shape)
-    return reshaped(node, x, *items)
+    if tuple(items) == kept(range(x.info.rank)):
+        return x
+    computed = [axis for axis, size in enumerate(sizes) if not is_known(size) and items[axis] != (axis,)]
+    if_zero = () if allowzero else tuple((axis, axis) for axis in computed)
+    return node.add(ReshapeDescriptor(shape=tuple(items), if_zero=if_zero), x)
+
+
+def _follows_from(shape: Shape, sizes: Sequence[int], items: Sequence[Size]) -> bool:
+    """Whether the items are sure to give these sizes. A -1 may stand for one only if nothing else can be left."""
+    if items.count(-1) == sizes.count(-1):
+        return True
+    if items.count(-1) > 1 or 0 in items:
+        return False
+    wanted = (shape[axis] if size == 0 and axis < len(shape) else size for axis, size in enumerate(sizes))
+    return math.prod(wanted) == math.prod(shape)
+
+
+def _is_factor(size: int, total: int) -> bool:
+    return is_known(size) or (is_size(size) and total % size == 0)
 
 
 def squeezed(node: Node, x: Tensor, *, axes: Sequence[int] = ()) -> Tensor:
@@ -126,14 +144,14 @@ def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_typ
     if any(node.length(role, tensor) != 1 for role, tensor in bounds.items()):
         raise InvalidArgumentError("start, limit and delta must be single numbers")
     first, last, step = (symbols_of(tensor).item() for tensor in bounds.values())
-    counts_sizes = first == 0 and step == 1 and not is_known(last)
+    counts_sizes = first == 0 and step == 1 and not is_known(last) and is_size(last)
     node.expect(start.info.with_shape([last if counts_sizes else unknown()]), keeps_axes=False)
     first, last, step = (node.constant(role, tensor).item() for role, tensor in bounds.items())
-    if step == 0 or not abs((last - first) / step) < 2**31:
+    if step == 0 or not (last - first) / step < 2**31:
         raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
-    count = math.ceil((last - first) / step) if start.info.data_type.is_float else len(range(first, last, step))
+    count = math.ceil(max((last - first) / step, 0)) if start.info.data_type.is_float else len(range(first, last, step))
     check_room("the range", 16 * count)
-    return generated(node, start.info.with_shape([max(count, 0)]), lambda: first + np.arange(count) * step)
+    return generated(node, start.info.with_shape([count]), lambda: first + np.arange(count) * step)
 
 
 def resized(x: Tensor, axes: Sequence[int]) -> TensorInfo:

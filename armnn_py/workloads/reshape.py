@@ -21,9 +21,12 @@ Size = int | tuple[int, ...]
 class ReshapeDescriptor(core.Descriptor):
     """One item of `shape` may be -1, for what is left. An item that is a tuple of axes is the product of the input's
     sizes along them: `((0,), -1)` keeps the batch, whatever it is, and flattens the rest.
+
+    `if_zero` has pairs of an item's position and an axis. If the item comes to 0, it keeps that axis, as in ONNX.
     """
 
     shape: tuple[Size, ...]
+    if_zero: tuple[tuple[int, int], ...] = ()
 
 
 def kept(axes: Sequence[int]) -> tuple[Size, ...]:
@@ -32,24 +35,36 @@ def kept(axes: Sequence[int]) -> tuple[Size, ...]:
 
 
 def reshaped(params: ReshapeDescriptor, shape: Shape) -> Shape:
+    sizes, items = _sizes(params.shape, shape), list(params.shape)
+    for position, axis in params.if_zero:
+        normalized_axes([position], len(sizes))
+        if sizes[position] == 0 and not 0 <= axis < len(shape):
+            raise InvalidArgumentError(f"a size of 0 keeps axis {axis}, which the input's shape {shape} lacks")
+        if sizes[position] == 0 or items[position] == -1:
+            items[position] = (axis,) if sizes[position] == 0 else sizes[position]
+    result = _sizes(tuple(items), shape) if 0 in sizes else sizes
+    if math.prod(result) != math.prod(shape):
+        wanted = tuple(-1 if item == -1 else size for item, size in zip(items, result))
+        raise InvalidArgumentError(f"the input has shape {shape}, whose elements do not fill shape {wanted}")
+    return result
+
+
+def _sizes(items: Sequence[Size], shape: Shape) -> Shape:
     sizes = [
         math.prod(shape[axis] for axis in normalized_axes(item, len(shape))) if isinstance(item, tuple) else item
-        for item in params.shape
+        for item in items
     ]
     if sizes.count(-1) > 1 or any(size < -1 for size in sizes):
-        raise InvalidArgumentError(f"shape is {params.shape}; expected sizes of 0 or more, and at most one -1")
-    result = list(sizes)
+        raise InvalidArgumentError(f"shape is {items}; expected sizes of 0 or more, and at most one -1")
     if -1 in sizes:
         # Axes that are kept cancel out, so an empty batch leaves no doubt about the rest.
-        cancelled = {axis % len(shape) for item in params.shape if isinstance(item, tuple) for axis in item}
+        cancelled = {axis % len(shape) for item in items if isinstance(item, tuple) for axis in item}
         left = math.prod(size for axis, size in enumerate(shape) if axis not in cancelled)
-        taken = math.prod(item for item in params.shape if not isinstance(item, tuple) and item != -1)
+        taken = math.prod(item for item in items if not isinstance(item, tuple) and item != -1)
         if taken == 0:
-            raise InvalidArgumentError(f"shape is {params.shape}, where -1 could be any size")
-        result[sizes.index(-1)] = left // taken
-    if math.prod(result) != math.prod(shape):
-        raise InvalidArgumentError(f"the input has shape {shape}, whose elements do not fill shape {tuple(sizes)}")
-    return tuple(result)
+            raise InvalidArgumentError(f"shape is {items}, where -1 could be any size")
+        sizes[sizes.index(-1)] = left // taken
+    return tuple(sizes)
 
 
 def infer(params: ReshapeDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -91,7 +106,8 @@ def relayout(params: ReshapeDescriptor, inputs: Sequence[TensorInfo], order: cor
             output = channels_last
     items = [tuple(order.index(a % len(order)) for a in i) if isinstance(i, tuple) else i for i in params.shape]
     sizes = [after[axis] if is_known(*after) else items[axis] for axis in output]
-    return core.Relayout(ReshapeDescriptor(shape=tuple(sizes)), [order], tuple(output))
+    if_zero = tuple((output.index(item), order.index(a) if a in order else a) for item, a in params.if_zero)
+    return core.Relayout(ReshapeDescriptor(shape=tuple(sizes), if_zero=if_zero), [order], tuple(output))
 
 
 OPERATOR = core.Operator(

@@ -1,8 +1,29 @@
 """Every error that the package raises on purpose derives from `ArmnnError`."""
 
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    """One part of a model that cannot be loaded. See `refusals.py`."""
+
+    kind: type["ArmnnError"]
+    role: str  # such as "node" or "input"
+    name: str
+    operator: str
+    reason: str
+    message: str  # the reason, behind all the parts that this one is in
+
 
 class ArmnnError(Exception):
     """The base of the package's errors."""
+
+    faults: tuple[Fault, ...] = ()  # of an error that gathers those of several nodes
+    _reason = ""
+
+    @property
+    def reason(self) -> str:
+        """The message without what `with_context` put in front."""
+        return self._reason or str(self)
 
 
 class InvalidArgumentError(ArmnnError, ValueError):
@@ -23,4 +44,6 @@ class ParseError(ArmnnError):
 
 def with_context(context: str, error: ArmnnError) -> ArmnnError:
     """The same error, with the workload, layer or input that it is about in front."""
-    return type(error)(f"{context}: {error}")
+    placed = type(error)(f"{context}: {error}")
+    placed._reason = error.reason
+    return placed

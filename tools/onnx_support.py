@@ -17,7 +17,8 @@ def _row(op_type: str) -> str:
     importers = IMPORTERS[op_type]
     defined = min(schema.since_version for schema in onnx.defs.get_all_schemas_with_history() if schema.name == op_type)
     attributes = sorted(set().union(*(importer.attributes for importer in importers.values())))
-    return f"| {op_type} | {max(min(importers), defined, OLDEST_OPSET)} | {', '.join(attributes)} |"
+    first = min(importers) if importers[min(importers)].form else max(min(importers), defined)
+    return f"| {op_type} | {max(first, OLDEST_OPSET)} | {', '.join(attributes)} |"
 
 
 def page() -> str:

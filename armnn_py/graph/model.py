@@ -63,6 +63,7 @@ class Model:
         self.isa, self.threads = target.isa.name, target.threads
         graph = network._graph()
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType({name: x.info for name, x in graph.inputs.items()})
+        self._accepted_inputs = [*self.inputs, *sorted(network._ignored_inputs)]
         inferred = {name: y.info for name, y in graph.outputs.items()}
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType(inferred | network._described)
         rewrites = passes.OPTIMIZATIONS if winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
@@ -151,7 +152,7 @@ class Model:
     def _prepare(self, inputs: Mapping[str, ArrayLike]) -> tuple[list[Plan], list[Array]]:
         """The plans that these inputs lead through, and what the last one reads. All before it have been run."""
         if (type(inputs) is not dict and not isinstance(inputs, Mapping)) or inputs.keys() != self.inputs.keys():
-            check_names("input", inputs, self.inputs, required=self.inputs)
+            check_names("input", inputs, self._accepted_inputs, required=self.inputs)
         arrays = []
         try:
             for name, info in self.inputs.items():

@@ -43,6 +43,8 @@ class Network:
         # For a network that was read from a file: that file, and what it calls the tensors.
         self._origin: Origin | None = None
         self._names: dict[str, Tensor] = {}
+        # Inputs that nothing reads and that no `TensorInfo` can describe. A run may be given them.
+        self._ignored_inputs: set[str] = set()
         # Outputs as a user is told of them, where the file has names for sizes that cannot be inferred.
         self._described: dict[str, TensorInfo] = {}
 

@@ -15,18 +15,23 @@ class Optimizer:
     def __init__(self, backends: Sequence[WorkloadFactory], passes: Sequence[Callable[[Graph], Graph]]) -> None:
         self.backends, self._passes = backends, list(passes)
         self.fallbacks: dict[Fallback, None] = {}  # all so far, in order
-        self._branches: weakref.WeakKeyDictionary[Graph, Graph] = weakref.WeakKeyDictionary()
+        # Plans come back to the same graphs, such as the branches of an If.
+        self._optimized: weakref.WeakKeyDictionary[Graph, Graph] = weakref.WeakKeyDictionary()
 
     def __call__(self, graph: Graph) -> Graph:
-        if graph in self._branches:
-            return self._branches[graph]
+        if graph not in self._optimized:
+            self._optimized[graph] = self._optimize(graph)
+        return self._optimized[graph]
+
+    def _optimize(self, graph: Graph) -> Graph:
         with _native.StandardFloatMode():
             graph = self.assign(remove_dead_layers(graph))
             for optimize in self._passes:
                 graph = remove_dead_layers(optimize(graph))
         for layer in graph.layers:
             if isinstance(layer.params, DeferredDescriptor):
-                self._branches.update({branch: self(branch) for branch in layer.params.branches})
+                for branch in layer.params.branches:
+                    self(branch)
         return graph
 
     def assign(self, graph: Graph) -> Graph:

@@ -44,7 +44,7 @@ def _continuation(plan: Callable[[Graph, Sequence[Tensor]], Plan], before: Plan,
     assert before.tail is not None
     info, *others = before.outputs
     value = np.frombuffer(content, info.data_type.dtype).reshape(info.shape)
-    after = plan(before.tail, [*before.inputs, Tensor.constant(value, like=info), *map(Tensor, others)])
+    after = plan(before.tail, [*before.inputs, Tensor(info, value), *map(Tensor, others)])
     after.program.resumes_a_run = True
     return after
 

@@ -57,10 +57,17 @@ def specialize(graph: Graph, inputs: Sequence[Tensor], optimize: Optimizer) -> S
             raise error if str(error).startswith(("layer ", "node ")) else with_context(str(layer), error) from None
         changes_nothing = isinstance(layer.params, ReshapeDescriptor) and sized.outputs[0].info == layer.inputs[0].info
         settled = layer.inputs if changes_nothing else fold(sized, _MOST_FOLDED_BYTES)
-        real.update(zip(layer.outputs, settled or sized.outputs))
+        real.update(zip(layer.outputs, map(_unmarked, settled) if settled else sized.outputs))
         if not settled:
             layers.append(sized)
     return Specialized(remove_dead_layers(so_far()))
+
+
+def _unmarked(tensor: Tensor) -> Tensor:
+    """A value that a plan has found is not marked as constant: that may choose a kernel, and a batch folds less."""
+    return (
+        dataclasses.replace(tensor, info=tensor.info.with_shape(tensor.info.shape)) if tensor.info.constant else tensor
+    )
 
 
 def _sized(layer: Layer, seen: dict[Hashable, list[TensorInfo]], optimize: Optimizer) -> Layer:

@@ -21,11 +21,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.graph import Graph, Tensor
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.dimensions import Shape, is_known, unknown
 from armnn_py.workloads.core import Descriptor
 
@@ -36,13 +36,6 @@ class RankNotKnown(Exception):
     def __init__(self, role: str, tensor: Tensor) -> None:
         super().__init__(role)
         self.role, self.tensor = role, tensor
-
-
-def combined(problems: Sequence[ArmnnError]) -> ArmnnError:
-    """One error, with a line for each problem."""
-    found = (kind for kind in (UnsupportedError, ParseError) if any(isinstance(error, kind) for error in problems))
-    kind = next(found, InvalidArgumentError)
-    return kind("\n  ".join(map(str, problems)))
 
 
 @dataclass
@@ -124,6 +117,31 @@ class Node:
         expand = functools.partial(_expand, function, self._in(Network()), present)
         params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=keeps_axes)
         return self.add_with_outputs(params, *inputs)
+
+    def defer_by_rank(
+        self,
+        probe: Callable[..., Sequence[Tensor]],
+        function: Callable[..., Sequence[Tensor]],
+        inputs: Sequence[Tensor],
+        outputs: Sequence[TensorInfo],
+    ) -> list[Tensor]:
+        """`defer` for many layers, which wait only for the ranks of the results of `probe(node, *inputs)`.
+
+        A plan shows its sizes to the probe alone. `function(infos, node, *inputs)` gets the results' infos with every
+        size open, and the inputs as they are now. So no fusion can depend on the size of the batch.
+        """
+        node, present = self._in(Network()), [True] * len(inputs)
+
+        @functools.cache
+        def graph_for(*found: tuple[int, DataType]) -> Graph:
+            infos = [TensorInfo([unknown() for _ in range(rank)], data_type) for rank, data_type in found]
+            return _expand(functools.partial(function, infos), node, present, inputs)
+
+        def expand(tensors: Sequence[Tensor]) -> Graph:
+            results = _expand(probe, node, present, tensors).outputs.values()
+            return graph_for(*((y.info.rank, y.info.data_type) for y in results))
+
+        return self.add_with_outputs(DeferredDescriptor(expand=expand, outputs=tuple(outputs)), *inputs)
 
     def _in(self, network: Network) -> "Node":
         return dataclasses.replace(self, network=network, _expected=(), _keeps_axes=True)

@@ -42,7 +42,7 @@ def test_inspect_shows_the_fused_plan(command, convolution):
 
 
 def test_inspect_lists_all_that_is_unsupported(command):
-    graph = "g (float[N] x, string[1] s) => (float[N] y) { [one] a = Invented(x) [two] y = Imagined(a) }"
+    graph = "g (float[N] x, string[1] s) => (float[N] y) { [one] a = Invented(x) [two] y = Imagined(a, s) }"
     Path("odd.onnx").write_bytes(onnx_model(graph))
     status, out, err = command.call("inspect", "odd.onnx", "--json")
     report = json.loads(out)

@@ -147,7 +147,7 @@ def test_fallback_is_along_the_listed_back_ends_and_is_logged(caplog):
     network = ann.Network()
     for name, data_type in [("single", "float32"), ("double", "float64"), ("another", "float64")]:
         network.add_output(name, network.add_layer(NORM, network.add_input(name, (1, 1, 2), data_type), name=name))
-    with pytest.raises(ann.UnsupportedError, match=r"(?s)cannot run on CpuAcc.*'double'.*float64.*'another'"):
+    with pytest.raises(ann.UnsupportedError, match=r"(?s)cannot run on CpuAcc.*'double', 'another'.*float64"):
         ann.Model(network)
     with caplog.at_level(logging.WARNING, "armnn_py"):
         model = ann.Model(network, backends=["CpuAcc", "CpuRef"])

@@ -78,6 +78,19 @@ def test_one_refusal_lists_every_node_at_fault():
         "node 'boxes' (TFLite_Detection_PostProcess): custom operators are not supported",
         "node 'filtered' (SVDF): the operator is not supported",
         "node 'scores' (FULLY_CONNECTED): the option(s) weights_format=1 are not supported",
+    ]
+
+
+def test_a_refusal_has_one_line_for_each_cause():
+    file = Builder()
+    y = x = file.input("x", (2,))
+    for index in range(5):
+        y = file.add("SVDF", y, out=file.tensor(name=f"s{index}"))
+    words = file.add("ABS", x, out=file.tensor("string", name="words"))
+    with pytest.raises(ann.UnsupportedError) as raised:
+        ann.load(file.build(y, file.add("ABS", words, out=file.tensor("string"))))
+    assert str(raised.value).split("\n  ")[1:] == [
+        "5 nodes (SVDF), 's0', 's1', 's2' and 2 more: the operator is not supported",
         "node 'words' (ABS): tensor 'words': the data type STRING is not supported",
     ]
 

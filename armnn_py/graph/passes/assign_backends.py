@@ -10,6 +10,7 @@ from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Graph
+from armnn_py.refusals import faults_in, refusal
 
 _log = logging.getLogger("armnn_py")
 
@@ -22,7 +23,7 @@ class Fallback(NamedTuple):
 
 
 def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> tuple[Graph, list[Fallback]]:
-    layers, refusals, fallbacks = [], [], []
+    layers, faults, fallbacks = [], [], []
     for layer in graph.layers:
         inputs, outputs = ([tensor.info for tensor in side] for side in (layer.inputs, layer.outputs))
         reasons: list[str] = []
@@ -36,10 +37,10 @@ def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> tuple[
                 break
             reasons.append(status.reason)
         else:
-            refusals.append(f"{layer}: {'; '.join(reasons)}")
-    if refusals:
+            faults += faults_in(UnsupportedError("; ".join(reasons)), "layer", layer.name, layer.operator.name)
+    if faults:
         names = " or ".join(backend.name for backend in backends)
-        raise UnsupportedError("\n  ".join([f"{len(refusals)} layer(s) cannot run on {names}:", *refusals]))
+        raise UnsupportedError(f"{len(faults)} layer(s) cannot run on {names}:\n  {refusal(faults)}")
     return graph.with_layers(layers), fallbacks
 
 

@@ -16,6 +16,7 @@ from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core.checks import FLOATS
 from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.reshape import ReshapeDescriptor, kept
 from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
 
 _WITH_WEIGHTS = (ConvolutionDescriptor, TransposeConvolutionDescriptor, FullyConnectedDescriptor)
@@ -26,7 +27,20 @@ _Affine = tuple[Array | None, Array, ActivationDescriptor | None]
 
 def fold_into_weights(graph: Graph) -> Graph:
     with np.errstate(all="ignore"):
-        return fuse_pairs(graph, _fuse)
+        graph = fuse_pairs(graph, _fuse)
+    return graph.with_layers([new for layer in graph.layers for new in _with_added_axes(layer)])
+
+
+def _with_added_axes(layer: Layer) -> list[Layer]:
+    """A constant may have given a dense layer's result more axes, as where a batch of one was squeezed away."""
+    if not isinstance(layer.params, FullyConnectedDescriptor):
+        return [layer]
+    data, *others = layer.inputs
+    if not (ones := (1,) * (layer.outputs[0].info.rank - data.info.rank)):
+        return [layer]
+    params = ReshapeDescriptor(shape=ones + kept(range(data.info.rank)))
+    rows = Tensor(data.info.with_shape(ones + data.info.shape))
+    return [Layer(layer.name, params, [data], [rows]), dataclasses.replace(layer, inputs=[rows, *others])]
 
 
 def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
@@ -44,7 +58,11 @@ def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
         else params.data_layout.split(range(output.rank))[1]
     )
     bias = biases[0].value if biases else np.zeros(1)
-    if bias is None or weights.value is None or (affine := _affine(reader, index, axis)) is None:
+    if (
+        bias is None
+        or weights.value is None
+        or (affine := _affine(reader, index, axis - output.rank, is_dense)) is None
+    ):
         return None
     scale, shift, activation = affine
     if scale is not None:
@@ -61,8 +79,11 @@ def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
     return dataclasses.replace(producer, params=fused, inputs=inputs, outputs=reader.outputs)
 
 
-def _affine(layer: Layer, index: int, axis: int) -> _Affine | None:
-    """What the layer does to each channel of its input `index`, if that is a constant scale and shift."""
+def _affine(layer: Layer, index: int, axis: int, may_add_axes: bool) -> _Affine | None:
+    """What the layer does to each channel of its input `index`, if that is a constant scale and shift.
+
+    `axis` is that of the channels, counted from the end.
+    """
     params, data = layer.params, layer.inputs[index].info
     others = [tensor.value for position, tensor in enumerate(layer.inputs) if position != index]
     if not isinstance(params, (BatchNormalizationDescriptor, ElementwiseBinaryDescriptor)):
@@ -71,14 +92,16 @@ def _affine(layer: Layer, index: int, axis: int) -> _Affine | None:
     if len(constants) < len(others):
         return None
     if isinstance(params, BatchNormalizationDescriptor):
-        if index != 0 or params.data_layout.split(range(data.rank))[1] != axis:
+        if index != 0 or params.data_layout.split(range(data.rank))[1] != axis + data.rank:
             return None
         gamma, beta, mean, variance = constants
         scale = gamma / np.sqrt(variance + params.eps)
         return scale, beta - mean * scale, params.activation
     [constant], channels = constants, data.shape[axis]
     sizes = (1,) * (data.rank - constant.ndim) + constant.shape
-    if len(sizes) > data.rank or constant.size != sizes[axis] or constant.size not in (1, channels):
+    if len(sizes) > data.rank and not may_add_axes:
+        return None
+    if constant.size != sizes[axis] or constant.size not in (1, channels):
         return None
     values = np.broadcast_to(constant.reshape(-1), channels)
     if params.operation is BinaryOperation.ADD:

@@ -1,13 +1,15 @@
 """If. A plan holds only the branch that is taken."""
 
+import copy
 from collections.abc import Mapping, Sequence
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.graph import Graph, Tensor
-from armnn_py.importers.node import RankNotKnown, combined
+from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.onnx.node import Node, Subgraph, imports
+from armnn_py.refusals import faults_in, refusal
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.workloads.core.checks import check_type
@@ -28,7 +30,7 @@ def _graph_of(branch: Subgraph, condition: Tensor, captured: Mapping[str, Tensor
         outputs = branch.read(network, {name: network._add_input_like(x) for name, x in captured.items()})
         return network._graph_of(outputs)
     except ArmnnError as error:
-        return type(error)(str(error))
+        return copy.copy(error)  # without the traceback, which holds the network
     except RankNotKnown:
         raise RankNotKnown("the condition", condition) from None
 
@@ -57,7 +59,7 @@ def if_(node: Node, condition: Tensor, *, then_branch: Subgraph, else_branch: Su
     errors = [branch for branch in branches if isinstance(branch, ArmnnError)]
     # A branch whose shapes do not fit is an error only if it is taken.
     if not graphs or not all(isinstance(error, InvalidArgumentError) for error in errors):
-        raise combined(errors)
+        raise refusal([f for error in errors for f in error.faults or faults_in(error, "a branch of", node.name)])
     if any(len(graph.outputs) != node.output_count for graph in graphs):
         raise ParseError(f"each branch must have the node's {node.output_count} output(s)")
 

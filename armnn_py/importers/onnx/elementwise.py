@@ -19,6 +19,7 @@ from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBi
 from armnn_py.workloads.prelu import PreluDescriptor
 from armnn_py.workloads.where import WhereDescriptor
 
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
 # Each has the name of its ActivationFunction.
 _UNARY = (
     *("Ceil", "Floor", "Round", "Reciprocal", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Erf"),
@@ -182,13 +183,13 @@ def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None =
     bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
     values = {name: float(b.value.item()) for name, b in bounds.items() if b.value is not None and b.value.size == 1}
     if x.info.data_type.is_float and len(values) == len(bounds):
-        return clip_by_attributes(node, x, **values)
+        return clip_by_attributes(node, x, **({"min": -math.inf, "max": math.inf} | values))
     x = binary(BinaryOperation.MAXIMUM, node, x, low) if low else x
     return binary(BinaryOperation.MINIMUM, node, x, high) if high else x
 
 
 @imports("Clip")
-def clip_by_attributes(node: Node, x: Tensor, *, min: float = -math.inf, max: float = math.inf) -> Tensor:
+def clip_by_attributes(node: Node, x: Tensor, *, min: float = -_LARGEST_FLOAT, max: float = _LARGEST_FLOAT) -> Tensor:
     return _activate(node, ActivationFunction.BOUNDED_RELU, x, max, min)
 
 

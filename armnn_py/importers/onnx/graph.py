@@ -1,19 +1,18 @@
 """Walks an ONNX file and builds a `Network`, collecting every node that cannot be imported."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import onnx
 
-from armnn_py.caching import cached_property
-from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_context
+from armnn_py.errors import ArmnnError, Fault, InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph import Network
-from armnn_py.graph.deferred import NotKnownYet
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.node import RankNotKnown, combined
+from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
     STANDARD_DOMAINS,
@@ -23,12 +22,20 @@ from armnn_py.importers.onnx.functions import (
     standard_opset,
 )
 from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
+from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, needed_for, needed_in, subgraphs
 from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info, with_declared_names
 from armnn_py.importers.onnx.stored import data_type_of as data_type_of
+from armnn_py.refusals import faults_in, refusal
+from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.dimensions import unknown
 
 OLDEST_OPSET = 7
+
+# Tells the ranks and types of a scope's outputs. It is asked only where a rank varies.
+_Outputs = Callable[[], Sequence[TensorInfo]]
+# The ranks and types that a plan has found for a node's outputs, by name.
+_Found = Mapping[str, TensorInfo]
 
 
 def import_onnx(content: bytes, path: Path | None) -> Network:
@@ -45,10 +52,10 @@ def import_onnx(content: bytes, path: Path | None) -> Network:
     network = Network()
     scope = _Scope(_Context(path, model.ir_version, opset, functions), network, {})
     try:
-        scope.read_initializers(graph)
-        scope.read_inputs(graph)
-        scope.read_nodes(graph.node, graph.output)
-        results = scope.results(value.name for value in graph.output)
+        needed = needed_in(graph)
+        scope.read_initializers(graph, needed.names)
+        scope.read_inputs(graph, needed.names)
+        results = scope.read_nodes(needed, functools.partial(_declared_outputs, graph))
     except ArmnnError as error:
         kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
         raise kind(f"the model cannot be loaded:\n  {error}") from None
@@ -67,23 +74,25 @@ class _Context:
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     # Inside a function: what goes before its nodes' names.
     prefix: str = ""
-
-    @cached_property
-    def checker(self) -> Any:
-        checker = onnx.checker.C.CheckerContext()
-        checker.ir_version, checker.opset_imports = self.ir_version, dict.fromkeys(STANDARD_DOMAINS, self.opset)
-        return checker
+    is_planning: bool = False
 
 
-def _subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
-    return [attribute.g for attribute in node.attribute if attribute.type == attribute.GRAPH]
+@functools.cache
+def _checker(ir_version: int, opset: int) -> Any:
+    checker = onnx.checker.C.CheckerContext()
+    checker.ir_version, checker.opset_imports = ir_version, dict.fromkeys(STANDARD_DOMAINS, opset)
+    return checker
 
 
-def _self_contained(node: onnx.NodeProto) -> onnx.NodeProto:
+def _declared_outputs(graph: onnx.GraphProto) -> list[TensorInfo]:
+    if not all(value.type.tensor_type.HasField("shape") for value in graph.output):
+        raise UnsupportedError("the result's rank varies, and the file states none for the model's outputs")
+    return list(map(declared_info, graph.output))
+
+
+def _self_contained(node: onnx.NodeProto, op_type: str) -> onnx.NodeProto:
     """Without its graphs and external data. ONNX's checker would look for what they refer to, not knowing where."""
-    twin = onnx.NodeProto(
-        op_type=node.op_type, name=node.name, domain=node.domain, input=node.input, output=node.output
-    )
+    twin = onnx.NodeProto(op_type=op_type, name=node.name, domain=node.domain, input=node.input, output=node.output)
     for attribute in node.attribute:
         if attribute.type == attribute.GRAPH:
             attribute = onnx.helper.make_attribute(attribute.name, onnx.GraphProto(name="empty"))
@@ -95,12 +104,9 @@ def _self_contained(node: onnx.NodeProto) -> onnx.NodeProto:
     return twin
 
 
-def _names_read(nodes: Iterable[onnx.NodeProto], outputs: Iterable[onnx.ValueInfoProto] = ()) -> list[str]:
-    names = [value.name for value in outputs]
-    for node in nodes:
-        names += node.input
-        names += (name for graph in _subgraphs(node) for name in _names_read(graph.node, graph.output))
-    return list(dict.fromkeys(filter(None, names)))
+def _needed_of(function: onnx.FunctionProto, call: onnx.NodeProto, needed: Container[str]) -> Needed:
+    wanted = (formal for formal, actual in zip(function.output, call.output) if actual in needed)
+    return needed_for(wanted, body_for(function, call))
 
 
 class _Scope:
@@ -108,101 +114,115 @@ class _Scope:
 
     def __init__(self, context: _Context, network: Network, tensors: Mapping[str, Tensor | None]) -> None:
         self._context, self._network, self._tensors = context, network, dict(tensors)
-        self._problems: list[ArmnnError] = []
+        self._faults: list[Fault] = []
 
-    def read_initializers(self, graph: onnx.GraphProto) -> None:
-        def read(stored: onnx.TensorProto) -> list[Tensor]:
-            return [Tensor.constant(array_of(stored, self._context.path))]
-
+    def read_initializers(self, graph: onnx.GraphProto, needed: Container[str]) -> None:
         for stored in graph.initializer:
-            self._define([stored.name], f"initializer {stored.name!r}", read, stored)
+            if stored.name in needed:
+                with self._defining([stored.name], "initializer", stored.name):
+                    self._tensors[stored.name] = Tensor.constant(array_of(stored, self._context.path))
         for sparse in graph.sparse_initializer:
-            self._refuse([sparse.values.name], f"initializer {sparse.values.name!r}", UnsupportedError("it is sparse"))
+            if sparse.values.name in needed:
+                with self._defining([sparse.values.name], "initializer", sparse.values.name):
+                    raise UnsupportedError("it is sparse")
 
-    def read_inputs(self, graph: onnx.GraphProto) -> None:
+    def read_inputs(self, graph: onnx.GraphProto, needed: Container[str]) -> None:
         """An input that has an initializer stays the constant that it is."""
-
-        def read(value: onnx.ValueInfoProto) -> list[Tensor]:
-            info = declared_info(value)
-            return [self._network.add_input(value.name, info.shape, info.data_type)]
-
+        weights = {stored.name for stored in (*graph.initializer, *(s.values for s in graph.sparse_initializer))}
         for value in graph.input:
-            if value.name not in self._tensors:
-                self._define([value.name], f"input {value.name!r}", read, value)
+            if value.name in weights or value.name in self._tensors:
+                continue
+            with self._defining([value.name], "input", value.name):
+                try:
+                    info = declared_info(value)
+                    self._tensors[value.name] = self._network.add_input(value.name, info.shape, info.data_type)
+                except UnsupportedError:
+                    if value.name in needed:
+                        raise
+                    self._network._ignored_inputs.add(value.name)
 
-    def read_nodes(
-        self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[onnx.ValueInfoProto] = (), resumed: bool = False
-    ) -> None:
-        """Given the model's `outputs`, the nodes from one whose rank varies are left for each plan to read."""
-        for index, node in enumerate(nodes):
-            name = self._context.prefix + (node.name or next(iter(node.output), f"#{index}"))
-            context = f"node {name!r} ({node.op_type})"
+    def read_nodes(self, needed: Needed, outputs: _Outputs | None = None, found: _Found | None = None) -> list[Tensor]:
+        """Returns the outputs, or raises if anything was refused.
+
+        Given `outputs`, the nodes from one whose rank varies are left for later. `found` then resumes with that one.
+        """
+        for index, node in enumerate(needed.nodes):
+            name = self._name_of(node)
             try:
-                self._define(node.output, context, self._read_node, node, name)
-            except RankNotKnown as need:
-                if not outputs:
+                with self._defining(node.output, "node", name, node.op_type):
+                    results = self._read_node(node, needed.names, found if index == 0 else None)
+                    self._tensors.update(zip(node.output, results))
+            except RankNotKnown:
+                if outputs is None:
                     raise
-                if resumed and index == 0:
-                    raise NotKnownYet(need.role, need.tensor) from None
-                self._define([value.name for value in outputs], context, self._defer, nodes[index:], outputs, name)
-                return
-
-    def results(self, names: Iterable[str]) -> list[Tensor]:
-        """Raises if anything was refused."""
-        if self._problems:
-            raise combined(self._problems)
-        return [tensor for tensor in map(self._look_up, names) if tensor]
+                with self._defining(needed.outputs, "node", name, node.op_type):
+                    rest = needed._replace(nodes=needed.nodes[index:])
+                    self._tensors.update(zip(needed.outputs, self._defer(rest, outputs())))
+                break
+        if self._faults:
+            raise refusal(self._faults)
+        return [tensor for tensor in map(self._look_up, needed.outputs) if tensor]
 
     def computed(self) -> dict[str, Tensor]:
         return {name: tensor for name, tensor in self._tensors.items() if name and tensor and tensor.value is None}
 
-    def _define(self, names: Sequence[str], context: str, read: Callable[..., Any], *arguments: object) -> None:
+    @contextlib.contextmanager
+    def _defining(self, names: Sequence[str], role: str, name: str, operator: str = "") -> Iterator[None]:
         try:
-            self._tensors.update(zip(names, read(*arguments)))
+            yield
         except ArmnnError as error:
-            self._refuse(names, context, error)
+            self._faults += faults_in(error, role, name, operator)
+            self._tensors.update(dict.fromkeys(names))
 
-    def _refuse(self, names: Sequence[str], context: str, error: ArmnnError) -> None:
-        self._problems += [with_context(context, type(error)(line)) for line in str(error).split("\n  ")]
-        self._tensors.update(dict.fromkeys(names))
+    def _name_of(self, node: onnx.NodeProto) -> str:
+        return self._context.prefix + (node.name or next(filter(None, node.output)))
 
     def _look_up(self, name: str) -> Tensor | None:
         if name not in self._tensors:
-            raise ParseError(f"the tensor {name!r} is read before anything produces it")
+            raise ParseError(f"the tensor {name!r} is read, but nothing produces it")
         return self._tensors[name]
 
     def _visible(self, names: Iterable[str]) -> dict[str, Tensor]:
         return {name: tensor for name in names if (tensor := self._tensors.get(name))}
 
-    def _read_node(self, node: onnx.NodeProto, name: str) -> Sequence[Tensor | None]:
+    def _read_node(self, node: onnx.NodeProto, needed: Container[str], found: _Found | None) -> Sequence[Tensor | None]:
         inputs = [self._look_up(source) if source else None for source in node.input]
-        if self._problems and any(self._tensors.get(source, True) is None for source in _names_read([node])):
-            self._check_operator(node)
+        if self._faults and any(self._tensors.get(source, True) is None for source in names_needed(node)):
+            self._check_operator(node, needed)
             return [None] * len(node.output)
         definition = self._definition(node)
+        outputs = None if found is None else lambda: [found[name] for name in node.output if name in found]
         if isinstance(definition, Importer):
-            attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
-            function = functools.partial(definition.function, **attributes)
-            outputs = Node(self._network, name, self._context.opset, len(node.output)).call(function, *inputs)
-            if any(node.output[len(outputs) :]):
-                raise UnsupportedError(f"only the first {len(outputs)} output(s) are supported")
-            return outputs
+            results = self._import(definition, node, inputs, outputs)
+            if any(name in needed for name in node.output[len(results) :]):
+                raise UnsupportedError(f"only the first {len(results)} output(s) are supported")
+            return results
         if isinstance(definition, onnx.defs.OpSchema):
             infos = [tensor.info if tensor else None for tensor in inputs]
             definition = standard_function(definition, node, self._context.opset, infos)
-        return self._inline(definition, node, name, inputs)
+        scope = self._inside(definition, node, inputs)
+        wanted = iter(scope.read_nodes(_needed_of(definition, node, needed), outputs))
+        return [next(wanted) if name in needed else None for name in node.output]
 
-    def _inline(
-        self, function: onnx.FunctionProto, node: onnx.NodeProto, name: str, inputs: Sequence[Tensor | None]
-    ) -> list[Tensor | None]:
-        if len(node.input) > len(function.input) or any(node.output[len(function.output) :]):
+    def _import(
+        self, importer: Importer, node: onnx.NodeProto, inputs: Sequence[Tensor | None], outputs: _Outputs | None
+    ) -> list[Tensor]:
+        attributes = {attribute.name: self._attribute(attribute, outputs) for attribute in node.attribute}
+        function = functools.partial(importer.function, **attributes)
+        builder = Node(self._network, self._name_of(node), self._context.opset, len(node.output))
+        try:
+            return builder.call(function, *inputs)
+        except RankNotKnown:
+            if outputs is None:
+                raise
+            return builder.defer(function, inputs, outputs())
+
+    def _inside(self, function: onnx.FunctionProto, call: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> "_Scope":
+        if len(call.input) > len(function.input) or any(call.output[len(function.output) :]):
             raise ParseError(f"the function has {len(function.input)} input(s) and {len(function.output)} output(s)")
         opset = standard_opset(function.opset_import, self._context.opset)
-        context = dataclasses.replace(self._context, opset=opset, prefix=f"{name}/")
-        scope = _Scope(context, self._network, {formal: x for formal, x in zip(function.input, inputs) if x})
-        scope.read_nodes(body_for(function, node))
-        wanted = iter(scope.results(formal for formal, actual in zip(function.output, node.output) if actual))
-        return [next(wanted) if actual else None for actual in node.output]
+        context = dataclasses.replace(self._context, opset=opset, prefix=f"{self._name_of(call)}/")
+        return _Scope(context, self._network, {formal: x for formal, x in zip(function.input, inputs) if x})
 
     def _definition(self, node: onnx.NodeProto) -> Importer | onnx.FunctionProto | onnx.defs.OpSchema:
         opset = self._context.opset
@@ -218,56 +238,63 @@ class _Scope:
             raise UnsupportedError(f"the attribute(s) {', '.join(map(repr, unread))} are not supported")
         if definition is None:
             raise UnsupportedError("the operator is not supported" + (f" in opset {opset}" if versions else ""))
-        self._check_form(node)
+        op_type, version = importer.form if importer and importer.form else (node.op_type, opset)
+        self._check_form(node, op_type, version)
         return definition
 
-    def _check_form(self, node: onnx.NodeProto) -> None:
+    def _check_form(self, node: onnx.NodeProto, op_type: str, opset: int) -> None:
         try:
-            onnx.checker.check_node(_self_contained(node), self._context.checker)
+            onnx.checker.check_node(_self_contained(node, op_type), _checker(self._context.ir_version, opset))
         except (TypeError, UnicodeDecodeError, onnx.checker.ValidationError) as error:
             raise ParseError(str(error).splitlines()[0]) from None
 
-    def _check_operator(self, node: onnx.NodeProto) -> Sequence[Tensor]:
+    def _check_operator(self, node: onnx.NodeProto, needed: Container[str]) -> None:
         """What can be told of a node whose inputs are not at hand."""
-        self._definition(node)
-        for graph in _subgraphs(node):
-            self._check_operators(graph.node)
-        return ()
+        definition = self._definition(node)
+        for graph in subgraphs(node):
+            self._check_operators(needed_in(graph))
+        if isinstance(definition, onnx.FunctionProto):
+            scope = self._inside(definition, node, ())
+            scope._check_operators(_needed_of(definition, node, needed))
+            self._faults += scope._faults
 
-    def _check_operators(self, nodes: Iterable[onnx.NodeProto]) -> None:
-        for node in nodes:
-            name = node.name or next(iter(node.output), "")
-            self._define([], f"node {name!r} ({node.op_type})", self._check_operator, node)
+    def _check_operators(self, needed: Needed) -> None:
+        for node in needed.nodes:
+            with self._defining([], "node", self._name_of(node), node.op_type):
+                self._check_operator(node, needed.names)
 
-    def _attribute(self, attribute: onnx.AttributeProto) -> Any:
+    def _attribute(self, attribute: onnx.AttributeProto, outputs: _Outputs | None) -> Any:
         if attribute.type != attribute.GRAPH:
             return attribute_value(attribute, self._context.path)
         graph, context = attribute.g, self._context
 
         def read(network: Network, tensors: Mapping[str, Tensor]) -> list[Tensor]:
-            scope = _Scope(context, network, tensors)
-            scope.read_initializers(graph)
-            scope.read_nodes(graph.node)
-            return scope.results(value.name for value in graph.output)
+            scope, needed = _Scope(context, network, tensors), needed_in(graph)
+            scope.read_initializers(graph, needed.names)
+            results = scope.read_nodes(needed, outputs)
+            if outputs and [y.info.rank for y in results] != [info.rank for info in outputs()]:
+                raise InvalidArgumentError("this branch gives other ranks than the one that is taken")
+            return results
 
-        return Subgraph(self._visible(_names_read(graph.node, graph.output)), read)
+        return Subgraph(self._visible(captured_by(graph)), read)
 
-    def _defer(
-        self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[onnx.ValueInfoProto], name: str
-    ) -> Sequence[Tensor | None]:
-        """One deferred layer for all these nodes. The file must state the ranks of the outputs."""
-        self._check_operators(nodes)
-        if not all(value.type.tensor_type.HasField("shape") for value in outputs):
-            raise UnsupportedError("the result's rank varies, and the file states none for the model's outputs")
-        context, visible = self._context, self._visible(_names_read(nodes, outputs))
-        if self._problems:
+    def _defer(self, rest: Needed, outputs: Sequence[TensorInfo]) -> Sequence[Tensor | None]:
+        """One deferred layer for all these nodes. The first is the one whose rank varies."""
+        if not self._context.is_planning:
+            self._check_operators(rest)
+        if self._faults:
             return [None] * len(outputs)
-        names = list(visible)
+        first, context = rest.nodes[0], dataclasses.replace(self._context, is_planning=True)
+        visible = self._visible([*(name for node in rest.nodes for name in names_needed(node)), *rest.outputs])
+        varying = rest._replace(nodes=[first], outputs=[name for name in first.output if name in rest.names])
 
-        def read(node: Node, *tensors: Tensor) -> list[Tensor]:
-            scope = _Scope(context, node.network, dict(zip(names, tensors)))
-            scope.read_nodes(nodes, outputs, resumed=True)
-            return scope.results(value.name for value in outputs)
+        def probe(node: Node, *tensors: Tensor) -> list[Tensor]:
+            return _Scope(context, node.network, dict(zip(visible, tensors))).read_nodes(varying)
 
-        infos = [info.with_shape(unknown() for _ in info.shape) for info in map(declared_info, outputs)]
-        return Node(self._network, name, context.opset, len(outputs)).defer(read, list(visible.values()), infos)
+        def read(found: Sequence[TensorInfo], node: Node, *tensors: Tensor) -> list[Tensor]:
+            scope = _Scope(context, node.network, dict(zip(visible, tensors)))
+            return scope.read_nodes(rest, lambda: outputs, dict(zip(varying.outputs, found)))
+
+        infos = [info.with_shape(unknown() for _ in info.shape) for info in outputs]
+        node = Node(self._network, self._name_of(first), context.opset, len(outputs))
+        return node.defer_by_rank(probe, read, list(visible.values()), infos)

@@ -6,8 +6,11 @@ from armnn_py.importers.onnx.elementwise import binary, converted, unary
 from armnn_py.importers.onnx.graph import data_type_of
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
-from armnn_py.tensor.dimensions import broadcast, shapes_differ
+from armnn_py.importers.shapes import repeated, reshaped
+from armnn_py.tensor.dimensions import broadcast, is_known, shapes_differ
+from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads.activation import ActivationFunction
+from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.propagation import PropagationKind
 from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.group_normalization import GroupNormalizationDescriptor
@@ -47,7 +50,9 @@ def _normalize(
     return [y, *statistics]
 
 
-@imports("LayerNormalization")
+# ONNX Runtime had the operator before ONNX did, and its optimiser writes it into models of any opset.
+@imports("LayerNormalization", form=("LayerNormalization", 17))
+@imports("LayerNormalization", since=17)
 def layer_normalization(
     node: Node,
     x: Tensor,
@@ -75,11 +80,40 @@ def rms_normalization(
     # The result has the scale's type. The input is never narrowed before it is normalized.
     wanted = scale.info.data_type
     common = x.info.data_type if x.info.data_type.itemsize > wanted.itemsize else wanted
-    [y] = _normalize(node, converted(node, x, common), converted(node, scale, common), None, axis, epsilon, rms=True)
+    y, *_ = _normalize(node, converted(node, x, common), converted(node, scale, common), None, axis, epsilon, rms=True)
     return converted(node, y, wanted)
 
 
-# Opset 18's version, with a scale for each group, was withdrawn.
+@imports("SimplifiedLayerNormalization", form=("LayerNormalization", 17))
+def simplified_layer_normalization(
+    node: Node, x: Tensor, scale: Tensor, *others: Tensor, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1
+) -> Tensor:
+    """ONNX Runtime's name for RMSNormalization."""
+    if any(others):
+        raise InvalidArgumentError("there are three inputs; expected the data and the scale")
+    return rms_normalization(node, x, scale, axis=axis, epsilon=epsilon)
+
+
+# ONNX has withdrawn this version, so its checker refuses it.
+@imports("GroupNormalization", since=18, form=("GroupNormalization", 21))
+def group_normalization_by_group(
+    node: Node, x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float = 1e-5
+) -> Tensor:
+    """The scale and the bias have a value for each group."""
+    check_rank("the input", x.info, 2, MAX_RANK)
+    node.expect(x.info.with_shape(x.info.shape))
+    channels = x.info.shape[1] if is_known(x.info.shape[1]) else node.shape("the input", x)[1]
+    if num_groups < 1 or channels % num_groups:
+        raise InvalidArgumentError(f"num_groups is {num_groups}; it must divide the {channels} channels")
+
+    def per_channel(role: str, values: Tensor) -> Tensor:
+        check_shape(role, values.info, (num_groups,))
+        return reshaped(node, repeated(node, reshaped(node, values, num_groups, 1), [1, channels // num_groups]), -1)
+
+    scale, bias = per_channel("scale", scale), per_channel("bias", bias)
+    return group_normalization(node, x, scale, bias, num_groups=num_groups, epsilon=epsilon)
+
+
 @imports("GroupNormalization", since=21)
 def group_normalization(
     node: Node, x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float = 1e-5, stash_type: int = 1

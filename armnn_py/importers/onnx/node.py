@@ -33,16 +33,18 @@ class Subgraph:
 class Importer:
     function: Callable[..., Tensor | Sequence[Tensor]]
     attributes: frozenset[str]
+    # For a node that ONNX's checker does not know: the operator and opset whose inputs and attributes it has.
+    form: tuple[str, int] | None
 
 
 # By operator, then by the first opset that the function serves.
 IMPORTERS: dict[str, dict[int, Importer]] = {}
 
 
-def imports(*op_types: str, since: int = 1) -> Callable[[Function], Function]:
+def imports(*op_types: str, since: int = 1, form: tuple[str, int] | None = None) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         parameters = inspect.signature(function).parameters.values()
-        importer = Importer(function, frozenset(p.name for p in parameters if p.kind is p.KEYWORD_ONLY))
+        importer = Importer(function, frozenset(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), form)
         for op_type in op_types:
             IMPORTERS.setdefault(op_type, {})[since] = importer
         return function

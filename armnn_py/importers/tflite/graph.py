@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_context
+from armnn_py.errors import ArmnnError, Fault, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Network
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.node import RankNotKnown, combined
+from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.tflite.file import File, StoredNode, read_file
 from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
 from armnn_py.importers.tflite.stored import constant_of, declared_info, resizable_info, state_info
+from armnn_py.refusals import faults_in, refusal
 from armnn_py.tensor import TensorInfo
 
 
@@ -45,11 +46,11 @@ class Reader:
         # None stands for a tensor that was refused, or whose node was.
         self._tensors: dict[int, Tensor | None] = {}
         self._states: set[int] = set()
-        self._problems: list[ArmnnError] = []
+        self._faults: list[Fault] = []
 
     def network(self) -> Network:
         for index in dict.fromkeys(self._file.inputs):
-            with self._defining([index], f"input {self._names[index]!r}"):
+            with self._defining([index], "input", self._names[index]):
                 info = resizable_info(self._file.tensors[index])
                 self._tensors[index] = self._network.add_input(
                     self._names[index], info.shape, info.data_type, info.quantization
@@ -57,30 +58,30 @@ class Reader:
         for position, node in enumerate(self._file.nodes):
             # The converter joins the names of all that it fused, with the last to run in front.
             name = self._names[node.outputs[0]].partition(";")[0] if node.outputs else f"#{position}"
-            with self._defining(node.outputs, f"node {name!r} ({node.operator})"):
+            with self._defining(node.outputs, "node", name, node.operator):
                 self._read_node(node, name)
         for index in dict.fromkeys(self._file.outputs):
-            with self._defining([], f"output {self._names[index]!r}"):
+            with self._defining([], "output", self._names[index]):
                 if tensor := self._look_up(index):
                     self._network.add_output(self._names[index], tensor)
-        if self._problems:
-            error = combined(self._problems)
+        if self._faults:
+            error = refusal(self._faults)
             kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
             raise kind(f"the model cannot be loaded:\n  {error}")
         return self._network
 
     @contextlib.contextmanager
-    def _defining(self, indices: Sequence[int], context: str) -> Iterator[None]:
+    def _defining(self, indices: Sequence[int], role: str, name: str, operator: str = "") -> Iterator[None]:
         try:
             yield
         except ArmnnError as error:
-            self._problems.append(with_context(context, error))
+            self._faults += faults_in(error, role, name, operator)
             self._tensors.update(dict.fromkeys(indices))
 
     def _look_up(self, index: int) -> Tensor | None:
         if index not in self._tensors:
             stored = self._file.tensors[index]
-            with self._defining([index], f"tensor {self._names[index]!r}"):
+            with self._defining([index], "tensor", self._names[index]):
                 if stored.is_variable and not stored.data.size:
                     self._tensors[index] = self._network._add_state(self._names[index], state_info(stored))
                     self._states.add(index)
@@ -103,6 +104,9 @@ class Reader:
         _check_form(importer, stored, options)
         updated = [index for position, index in enumerate(stored.inputs) if position in importer.updates]
         written = [*stored.outputs, *(index for index in updated if index is not None)]
+        if any(index is not None and tensor is None for index, tensor in zip(stored.inputs, inputs)):
+            self._tensors.update(dict.fromkeys(written))
+            return
         node = Node(
             self._network,
             name,
@@ -111,9 +115,6 @@ class Reader:
             results=[self._declared(index) for index in written],
             intermediates=[self._declared(index).quantization for index in stored.intermediates],
         )
-        if any(index is not None and tensor is None for index, tensor in zip(stored.inputs, inputs)):
-            self._tensors.update(dict.fromkeys(written))
-            return
         try:
             results = node.call(functools.partial(_as_declared, importer, options), *inputs)
         except RankNotKnown as need:

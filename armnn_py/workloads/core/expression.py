@@ -40,7 +40,7 @@ class Value:
 
     @property
     def constant(self) -> Array | None:
-        return self.slot.value if self.slot else None
+        return self.slot.value if self.slot and self.slot.info.constant else None
 
 
 def cast(x: Value, data_type: DataType) -> Value:

@@ -1,0 +1,38 @@
+"""Gathers all that keeps a model from loading into one error, with a line for each cause."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from armnn_py.errors import ArmnnError, Fault, InvalidArgumentError, ParseError, UnsupportedError
+
+_MOST_NAMED = 3
+
+
+def faults_in(error: ArmnnError, role: str, name: str, operator: str = "") -> list[Fault]:
+    """What is wrong with one part of a model: the error itself, or the faults of the nodes inside that part."""
+    place = f"{role} {name!r}{_bracketed(operator)}"
+    faults = error.faults or [Fault(type(error), role, name, operator, error.reason, str(error))]
+    return [fault._replace(message=f"{place}: {fault.message}") for fault in faults]
+
+
+def refusal(faults: Sequence[Fault]) -> ArmnnError:
+    found = (kind for kind in (UnsupportedError, ParseError) if any(issubclass(fault.kind, kind) for fault in faults))
+    by_cause = defaultdict(list)
+    for fault in faults:
+        by_cause[fault.role, fault.operator, fault.reason].append(fault)
+    error = next(found, InvalidArgumentError)("\n  ".join(map(_line, by_cause.values())))
+    error.faults = tuple(faults)
+    return error
+
+
+def _line(alike: Sequence[Fault]) -> str:
+    first = alike[0]
+    if len(alike) == 1:
+        return first.message
+    names = ", ".join(repr(fault.name) for fault in alike[:_MOST_NAMED])
+    rest = f" and {len(alike) - _MOST_NAMED} more" if len(alike) > _MOST_NAMED else ""
+    return f"{len(alike)} {first.role}s{_bracketed(first.operator)}, {names}{rest}: {first.reason}"
+
+
+def _bracketed(operator: str) -> str:
+    return f" ({operator})" if operator else ""

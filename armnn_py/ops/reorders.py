@@ -27,7 +27,8 @@ def reorder(
 ) -> TensorHandle:
     """`x` in another format or type, times `scales`, which vary along the axes whose bits `mask` sets.
 
-    `format` is what `TensorInfo` takes, or the result's whole info; `out` brings its own.
+    `format` is what `TensorInfo` takes, or the result's whole info; `out` brings its own. Quantised tensors
+    keep their real values.
     """
     inputs = [x if isinstance(x, TensorHandle) else TensorHandle(tensor("x", x))]
     if scales is not None:

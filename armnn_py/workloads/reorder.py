@@ -12,7 +12,8 @@ from armnn_py.tensor.blocked import masked_axes
 from armnn_py.tensor.dimensions import Shape
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape, check_type
-from armnn_py.workloads.core.reorder import check_reorder, reorder
+from armnn_py.workloads.core.reorder import check_reorder, reorder, reordered
+from armnn_py.workloads.quantized import reorder as quantized
 
 __all__ = ["NeonReorderWorkload", "RefReorderWorkload", "ReorderDescriptor", "ReorderQueueDescriptor"]
 
@@ -54,6 +55,7 @@ def check_outputs(params: ReorderDescriptor, info: core.WorkloadInfo, inferred: 
     if params.data_type not in (None, output.data_type):
         raise InvalidArgumentError(f"the output is {output}, but data_type is {params.data_type}")
     check_reorder(data, output, params.mask if scales else None)
+    quantized.check_tensors(info)
 
 
 def formats(params: ReorderDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
@@ -65,14 +67,27 @@ def configure(
     params: ReorderDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     data, *scales = inputs
-    spread = TensorInfo(_scales_shape(params, data.info.shape))
-    reorder(program, data, outputs[0], scales[0].viewed_as(spread) if scales else None)
+    spread = scales[0].viewed_as(TensorInfo(_scales_shape(params, data.info.shape))) if scales else None
+    info = core.WorkloadInfo([slot.info for slot in inputs], [outputs[0].info])
+    if quantized.checks_values(info):
+        checked = spread or reordered(program, data, TensorInfo(data.info.shape))
+        program.add_python(lambda values, _: quantized.check_values(info, values[0]), [checked], [])
+    if quantized.converts_values(info):
+        quantized.convert(program, data, outputs[0])
+    else:
+        reorder(program, data, outputs[0], spread)
 
 
 def reference(params: ReorderDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     x, *given = inputs
     source, target, format = info.inputs[0].data_type, info.outputs[0].data_type, info.outputs[0].format
     scales = given[0].reshape(_scales_shape(params, x.shape)) if given else None
+    if quantized.checks_values(info):
+        quantized.check_values(info, x if scales is None else scales)
+    if quantized.converts_values(info):
+        x = quantized.converted(x, info.inputs[0], info.outputs[0])
+        if info.outputs[0].quantization:
+            return [x]
     if isinstance(format, WinogradFormat):
         return [x.astype(np.float64) * (1 if scales is None else scales)]
     if isinstance(format, BlockedFormat) and format.scale_adjust:
@@ -112,7 +127,7 @@ OPERATOR = core.Operator(
 
 
 class ReorderQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
-    """Inputs: the data, and optionally float32 scales. Outputs: the result. A tensor's quantisation is not applied."""
+    """Inputs: the data, and optionally float32 scales. Outputs: the result."""
 
 
 class NeonReorderWorkload(core.NeonWorkload, operator=OPERATOR):

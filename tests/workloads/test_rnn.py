@@ -152,6 +152,18 @@ def test_int8(cell, direction, per_channel):
     checked(cell, tensors | {"lengths": np.int32([3, 2])}, direction=direction, **GRID, **types)
 
 
+def test_int8_sum_of_directions_with_a_shift_in_the_middle():
+    tensors, grid = quantized(layer("lstm", direction="bidirectional_sum")), GRID | {"data_shift": 128}
+    total, both = (
+        checked("lstm", tensors, direction=direction, output_type="float32", **grid)[0]
+        for direction in ("bidirectional_sum", "bidirectional_concat")
+    )
+    assert total.max() > 0.1
+    np.testing.assert_allclose(total, sum(np.split(both, 2, axis=2)), atol=1e-6)
+    with pytest.raises(ann.InvalidArgumentError, match="shift twice"):
+        checked("lstm", tensors, direction="bidirectional_sum", **grid)
+
+
 @pytest.mark.parametrize("weight", [127, -128])
 def test_int8_is_exact_at_the_ends_of_the_range(weight):
     """Sums of pairs in 16 bits would saturate here."""

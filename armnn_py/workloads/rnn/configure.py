@@ -180,18 +180,15 @@ def _add_int8(program: ProgramBuilder, params: RnnDescriptor, given: Tensors[Slo
     given = dataclasses.replace(given, data=_requantize(program, _grid(params), given.data))
     if given.initial_hidden and given.initial_hidden.info.data_type is DataType.UINT8:
         given = dataclasses.replace(given, initial_hidden=_requantize(program, _grid(params), given.initial_hidden))
-    # The sum of two directions is that of their bytes: it carries the shift twice, and saturates.
-    shifts = [2 if params.direction is RnnDirection.BIDIRECTIONAL_SUM else 1, 1, 1]
     floats = [
-        y if y.info.data_type is DataType.FLOAT32 and count == 1 else program.temporary(TensorInfo(y.info.shape))
-        for y, count in zip(outputs, shifts)
+        y if y.info.data_type is DataType.FLOAT32 else program.temporary(TensorInfo(y.info.shape)) for y in outputs
     ]
     _add_layers(program, params, given, floats)
+    # As in oneDNN, the bytes of a sum of two directions carry the shift twice.
+    shifts = [2 if params.direction is RnnDirection.BIDIRECTIONAL_SUM else 1, 1, 1]
     for result, output, count in zip(floats, outputs, shifts):
         if result is not output:
-            grid = _grid(params, count)
-            source = result if output.info.data_type is DataType.UINT8 else _requantize(program, grid, result)
-            _requantize(program, grid, source, output)
+            _requantize(program, _grid(params, count), result, output)
 
 
 @in_float32

@@ -97,6 +97,12 @@ def _int8_types(params: RnnDescriptor, given: Tensors[TensorInfo]) -> list[DataT
     for field in ("output_type", "state_type"):
         if getattr(params, field) not in (None, *_BYTES_OR_FLOATS):
             raise InvalidArgumentError(f"{field} is {getattr(params, field)}; expected None, uint8 or float32")
+    is_sum = params.direction is RnnDirection.BIDIRECTIONAL_SUM
+    if is_sum and params.output_type is not DataType.FLOAT32 and 2 * params.data_shift >= 255:
+        raise InvalidArgumentError(
+            f"data_shift is {params.data_shift}, and the bytes of BIDIRECTIONAL_SUM carry the shift twice, which leaves"
+            " none for a sum above zero; set output_type to float32"
+        )
     state_type = params.state_type or (given.initial_hidden or given.data).data_type
     return [params.output_type or DataType.UINT8, state_type, DataType.FLOAT32]
 

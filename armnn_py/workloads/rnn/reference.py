@@ -19,8 +19,8 @@ def _bytes(params: RnnDescriptor, x: Array, shifts: int = 1) -> Array:
     return np.clip(np.rint(np.nan_to_num(x * (params.data_scale or 1) + shifts * params.data_shift)), 0, 255)
 
 
-def _values(params: RnnDescriptor, x: Array, shifts: int = 1) -> Array:
-    return (x.astype(np.float64) - shifts * params.data_shift) / (params.data_scale or 1)
+def _values(params: RnnDescriptor, x: Array) -> Array:
+    return (x.astype(np.float64) - params.data_shift) / (params.data_scale or 1)
 
 
 def _snapped(params: RnnDescriptor, x: Array) -> Array:
@@ -104,8 +104,6 @@ def reference(params: RnnDescriptor, inputs: Sequence[Array], info: core.Workloa
     sequence = sequences[0] + sequences[1] if is_sum else np.concatenate(sequences, axis=2)
     if info.outputs[0].data_type is DataType.UINT8:
         sequence = _bytes(params, sequence, 1 + is_sum)
-    elif params.data_scale is not None and is_sum:
-        sequence = _values(params, _bytes(params, sequence, 2), 2)
     if info.outputs[1].data_type is DataType.UINT8:
         hidden = _bytes(params, hidden)
     return [sequence, hidden, cell][: len(info.outputs)]

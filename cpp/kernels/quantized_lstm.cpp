@@ -52,7 +52,14 @@ void add_sums(const std::int32_t* sums, const std::int32_t* offsets, FixedFactor
 
 void add_peephole(const std::int16_t* weights, const std::int16_t* cell, FixedFactor factor, std::int16_t* gate,
                   Size count) {
-  for (Size i = 0; i < count; ++i) gate[i] = to_int16(gate[i] + times(factor, weights[i] * cell[i]));
+  // TFLite rounds ties up in whole blocks of 16 units, and away from zero in the rest.
+  const Size in_blocks = count - count % 16;
+  const int right = factor.exponent < 0 ? -factor.exponent : 0;
+  const FixedFactor unshifted{factor.mantissa, factor.exponent + right};
+  for (Size i = 0; i < in_blocks; ++i) {
+    gate[i] = to_int16(gate[i] + ((times(unshifted, weights[i] * cell[i]) + (Wide(1) << right >> 1)) >> right));
+  }
+  for (Size i = in_blocks; i < count; ++i) gate[i] = to_int16(gate[i] + times(factor, weights[i] * cell[i]));
 }
 
 void normalize(const std::int16_t* weights, const std::int32_t* bias, FixedFactor factor, int flat_variance,

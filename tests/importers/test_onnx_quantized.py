@@ -63,6 +63,11 @@ def test_conv_integer_at_extreme_values(x_type, w_type):
         ((2, 3, 5), (2, 5, 4), (2, 3, 1), (2, 1, 4)),
         ((5,), (5, 4), (), (4,)),
         ((3, 5), (5,), (3,), ()),
+        ((5,), (2, 5, 4), (), (2, 1, 4)),
+        ((5,), (2, 5, 4), (1,), (4,)),
+        ((5,), (5, 4), (), (1, 4)),
+        ((2, 3, 5), (5,), (2, 3, 1), (1,)),
+        ((5,), (5,), (1,), (1,)),
     ],
 )
 def test_zero_points_of_rows_and_columns(x_shape, w_shape, p_shape, q_shape, computed):
@@ -71,8 +76,45 @@ def test_zero_points_of_rows_and_columns(x_shape, w_shape, p_shape, q_shape, com
         name: random_bytes(random, shape, np.uint8) for name, shape in zip("xwpq", (x_shape, w_shape, p_shape, q_shape))
     }
     x, w, p, q = (array.astype(np.int64) for array in arrays.values())
-    want = (x - (p[:, None] if p.ndim == 1 else p)) @ (w - q)
-    np.testing.assert_array_equal(run_node("MatMulInteger", arrays, computed), want)
+    rows = (-1, 1) if p.ndim == 1 and x.ndim > 1 else p.shape
+    want = (x - p.reshape(rows)) @ (w - q)
+    np.testing.assert_array_equal(run_node("MatMulInteger", arrays, computed), want.astype(np.int32), strict=True)
+
+    s, t = (np.asarray(2.0 ** random.integers(-5, -2, shape), np.float32) for shape in (p_shape, q_shape))
+    names = {"s": s, "t": t, "u": np.float32(4), "z": np.uint8(128), **arrays}
+    real = ((x - p.reshape(rows)) * s.reshape(rows)) @ ((w - q) * t)
+    got = run_node("QLinearMatMul", {name: names[name] for name in "xspwtquz"}, computed, "uint8")
+    np.testing.assert_array_equal(got, (np.rint(real / 4) + 128).clip(0, 255).astype(np.uint8), strict=True)
+
+
+@pytest.mark.parametrize("node", ["MatMulInteger", "ConvInteger"])
+def test_long_sums_are_exact_or_refused(node):
+    def total(x, w, p, computed):
+        shapes = [(1, -1), (-1, 1)] if node == "MatMulInteger" else [(1, -1, 1)] * 2
+        x, w = (np.full(40000, value, np.uint8).reshape(shape) for value, shape in zip((x, w), shapes))
+        return run_node(node, {"x": x, "w": w, "p": np.uint8(p)}, computed).item()
+
+    assert total(200, 255, 0, "x") == total(200, 255, 0, "xw") == 200 * 255 * 40000
+    assert total(0, 100, 255, "xp") == -255 * 100 * 40000
+    with pytest.raises(ann.InvalidArgumentError, match="a sum is 2601000000"):
+        total(255, 255, 0, "x")
+    with pytest.raises(ann.UnsupportedError, match="could leave int32"):
+        total(0, 255, 255, "xp")
+
+
+@pytest.mark.parametrize("computed", ["x", "xs"])
+def test_scales_of_zero_or_below(computed):
+    along = {"s": np.float32([0.5, 0, -0.5]), "z": np.int8([1, 2, 3])}
+    x = np.float32([[-1] * 3, [0] * 3, [2] * 3])
+    stored = run_node("QuantizeLinear", {"x": x, **along}, computed, "int8")
+    assert stored.tolist() == [[-1, -128, 5], [1, -128, 3], [5, 127, -1]]
+    np.testing.assert_array_equal(
+        run_node("DequantizeLinear", {"x": stored, **along}, computed, "float"), x * [1, 0, 1]
+    )
+
+    data = {"x": np.uint8([[[1], [9]]]), "r": np.float32(2), "p": np.uint8(3), "w": np.full((3, 2, 1), 7, np.int8)}
+    result = {"u": np.float32(-1), "v": np.uint8(100), "b": np.int32([10, 20, 30])}
+    assert run_node("QLinearConv", data | along | result, computed, "uint8").ravel().tolist() == [66, 100, 146]
 
 
 @pytest.mark.parametrize("computed", ["x", "xsz"])
@@ -83,7 +125,7 @@ def test_quantize_linear_along_an_axis(computed):
     assert got.tolist() == [[1, 3, -1, 127], [-3, -1, -1, -128]]
 
 
-@pytest.mark.parametrize(("scale", "match"), [(0, "above 0"), (np.inf, "finite"), ([1, 2], "2 scales")])
+@pytest.mark.parametrize(("scale", "match"), [(np.inf, "finite"), ([1, 2], "2 scales")])
 def test_bad_scales_are_refused(scale, match):
     text = "g (float[3] x) => (float[3] y) { w = DequantizeLinear<axis=0>(q, s) y = Add(x, w) }"
     with pytest.raises(ann.ParseError, match=match):
@@ -132,6 +174,26 @@ def test_pairs_around_layers_become_integer_layers():
     got, want = run_model(model, inputs)["y"], ann.load(model, backends=["CpuRef"]).run(inputs)["y"]
     assert np.ptp(want) > 0.5
     np.testing.assert_allclose(got, want, atol=0.044)
+
+
+@pytest.mark.parametrize(
+    ("depth", "weight", "w_scale", "bias", "scale", "is_fused"),
+    [
+        (40000, 100, 1, 0, 2**24, True),
+        (70000, 127, 1, 0, 2**25, False),
+        (1, 127, 2**-31, 1, 2**-7, True),
+        (9000, 127, 2**-31, 1, 2**-7, False),
+        (1, 0, 1, 0.4, 2**-7, False),
+    ],
+)
+def test_a_layer_stays_in_floats_if_integers_would_be_less_right(depth, weight, w_scale, bias, scale, is_fused):
+    text = f"""g (uint8[1,{depth}] x) => (uint8[1,1] y) {{
+        a = DequantizeLinear(x, one) v = DequantizeLinear(w, t) f = Gemm(a, v, b) y = QuantizeLinear(f, s) }}"""
+    numbers = {"one": np.float32(1), "t": np.float32(w_scale), "s": np.float32(scale), "b": np.float32([bias])}
+    model = onnx_model(text, w=np.full((depth, 1), weight, np.int8), **numbers)
+    inputs = {"x": np.full((1, depth), 255, np.uint8)}
+    assert run_model(model, inputs)["y"].item() == round((255 * depth * weight * w_scale + bias) / scale)
+    assert ("Quantize" not in workloads_run(ann.load(model), inputs)) == is_fused
 
 
 def test_a_layer_whose_float_result_is_needed_stays_in_floats():

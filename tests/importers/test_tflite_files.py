@@ -106,7 +106,7 @@ def test_a_file_that_is_cut_short_anywhere_is_a_parse_error():
 @pytest.mark.parametrize(
     ("quantization", "message"),
     [
-        *(((scale, 0), f"scale is {scale}; expected a finite value above 0") for scale in (0.0, -1.0, np.inf, np.nan)),
+        *(((scale, 0), f"scale is {scale}; expected a finite value") for scale in (np.inf, np.nan)),
         (([0.1, 0.2, 0.3], 0, 0), r"3 scales along axis 0, but the shape is \(4, 3, 3, 2\)"),
         (([0.1] * 4, 0, 7), "along axis 7"),
         (([0.1] * 4, [0, 0], 0), "2 offsets; expected 1 or 4"),

@@ -18,6 +18,8 @@ FEATURES = ["coupled", "peephole", "projection", "projection_bias", "norm"]
 def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_exponent=-11, one_step=False, **options):
     """The file, and the shape of its input."""
     file, seeds = Builder(), itertools.count()
+    peephole_scale = options.pop("peephole_scale", 3e-5)
+    bias_scale = options.pop("bias_scale", 1e-7 if "norm" in features else 1e-4)
     state = units - 4 if "projection" in features and not (quantized and "peephole" in features) else units
 
     def constant(dtype, scale, *shape, spread=0.4):
@@ -25,7 +27,7 @@ def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_ex
         if not quantized and not (hybrid and dtype == "int8"):
             return file.constant(values)
         scale, limits = scale * (1 + seed / 37), np.iinfo(dtype)
-        return file.constant((values / scale).clip(limits.min + 1, limits.max).astype(dtype), (scale, 0))
+        return file.constant((values.astype(float) / scale).clip(limits.min + 1, limits.max).astype(dtype), (scale, 0))
 
     def activations(dtype, *quantization):
         return (dtype, quantization) if quantized else ("float32", None)
@@ -41,8 +43,8 @@ def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_ex
         file.input("x", shape, *activations("int8", 0.02, -7)),
         *gates(4, "int8", 0.005, units, WIDTH),
         *gates(4, "int8", 0.006, units, state),
-        *gates(3, "int16", 3e-5, units, present="peephole" in features),
-        *gates(4, "int32", 1e-7 if "norm" in features else 1e-4, units),
+        *gates(3, "int16", peephole_scale, units, present="peephole" in features),
+        *gates(4, "int32", bias_scale, units),
         constant("int8", 0.005, state, units) if "projection" in features else None,
         constant("int32", 5e-5, state) if "projection_bias" in features else None,
         file.tensor(*hidden, (BATCH, state), "hidden", variable=True),
@@ -123,6 +125,19 @@ def test_int8_equals_litert_bit_for_bit_on_both_back_ends(features, options):
             got, want = model.run(inputs, state=state)["y"], oracle.run(inputs)["y"]
             assert len(np.unique(want)) > 4
             assert np.array_equal(got, want)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("backend", ["CpuAcc", "CpuRef"])
+def test_int8_peepholes_round_their_ties_as_litert_does(backend):
+    content, shape = lstm("peephole", quantized=True, units=45, steps=100, peephole_scale=0.07)
+    inputs = data(shape, quantized=True)
+    np.testing.assert_equal(ann.load(content, backends=[backend]).run(inputs), LiteRT(content).run(inputs))
+
+
+def test_int8_refuses_a_bias_that_leaves_the_sums_no_room():
+    with pytest.raises(ann.UnsupportedError, match="could leave int32"):
+        ann.load(lstm(quantized=True, bias_scale=1e-12)[0])
 
 
 @pytest.mark.parametrize("features", [(), ("coupled", "peephole", "norm"), ("projection", "projection_bias", "norm")])

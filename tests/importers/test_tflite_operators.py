@@ -205,6 +205,24 @@ def test_operator_whose_parameters_come_with_each_run(operator, inputs, options)
     compare(*one_node(operator, inputs, **options))
 
 
+@pytest.mark.parametrize("operator", ["FLOOR_DIV", "FLOOR_MOD"])
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "float32"])
+def test_floor_division_is_exact(operator, dtype):
+    if dtype == "float32":
+        left, right = [1, 6, -6, 0.3, -0.9, 0, -1e-30, 12345.6], [0.1, -0.1, 0.2, 0.3, 3, -7, 1e30, np.inf]
+    else:
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+        left, right = [low, low + 1, low + 5, -7, 0, 6, high - 1, high], [low, -100, -2, 1, 3, high]
+    content, inputs = one_node(operator, [Input(np.array(left, dtype)[:, None]), Input(np.array(right, dtype))])
+    np.testing.assert_equal(ann.load(content).run(inputs), LiteRT(content).run(inputs))
+
+
+@pytest.mark.parametrize("bounds", [(0, 0.3, 0.1), (1, -0.2, -0.3), (0.5, 100, 0.1), (0, 2.1, 0.7)])
+def test_float_range_has_the_length_and_bits_of_litert(bounds):
+    content, inputs = one_node("RANGE", [Input(np.array(bound, np.float32)) for bound in bounds])
+    np.testing.assert_equal(ann.load(content).run(inputs), LiteRT(content).run(inputs))
+
+
 def test_local_response_normalization():
     """The reference kernel leaves the window's last channel out, unlike LiteRT's default one and TensorFlow."""
     file = one_node("LOCAL_RESPONSE_NORMALIZATION", [x(2, 2, 3, 7)], radius=2, bias=1.5, alpha=0.3, beta=0.6)

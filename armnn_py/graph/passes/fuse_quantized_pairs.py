@@ -4,19 +4,21 @@ That is how ONNX writes a quantised model. Elsewhere such a layer is meant to ru
 """
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.workloads.activation import ActivationDescriptor
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.quantize import DequantizeDescriptor, QuantizeDescriptor
-from armnn_py.workloads.quantized.checks import quantization_of
+from armnn_py.workloads.quantized.headroom import may_wrap, room_for_bias, summed_axes
 from armnn_py.workloads.quantized.real_values import scales_and_offsets
 
 _MOVES = ("Gather", "Pad", "Reshape", "Slice", "Transpose")
-_WITH_BIAS = ("Convolution", "FullyConnected", "TransposeConvolution")
+_WITH_WEIGHTS = ("BatchMatMul", "Convolution", "FullyConnected", "TransposeConvolution")
 
 
 def fuse_quantized_pairs(graph: Graph) -> Graph:
@@ -46,42 +48,39 @@ class _Fuser:
             params = dataclasses.replace(params, rounding=Rounding.ONNX)
         elif layer.operator.name not in _MOVES:
             return None
-        inputs = self._integer_inputs(layer, last.outputs[0])
-        if inputs is None or not layer.backend.is_supported([x.info for x in inputs], [last.outputs[0].info], params):
+        output, has_bias = last.outputs[0], layer.operator.name in _WITH_WEIGHTS and len(layer.inputs) == 3
+        inputs = self._integer_inputs(layer.inputs[:2] if has_bias else layer.inputs)
+        if inputs is None:
             return None
+        infos = [x.info for x in inputs] + [
+            TensorInfo(x.info.shape, DataType.INT32) for x in layer.inputs[len(inputs) :]
+        ]
+        if not layer.backend.is_supported(infos, [output.info], params):
+            return None
+        if has_bias:
+            if (bias := _integer_bias(params, layer.inputs[2], inputs[0], inputs[1], output)) is None:
+                return None
+            inputs.append(bias)
+        elif layer.operator.name in _WITH_WEIGHTS:
+            data, weights = inputs
+            if may_wrap(data.info, weights.info, weights.value, summed_axes(params, weights.info)):
+                return None
         return dataclasses.replace(layer, params=params, inputs=inputs, outputs=last.outputs)
 
-    def _integer_inputs(self, layer: Layer, output: Tensor) -> list[Tensor] | None:
-        inputs: list[Tensor] = []
-        for tensor in layer.inputs:
-            if len(inputs) == 2 and layer.operator.name in _WITH_BIAS:
-                found = _integer_bias(tensor, inputs[0], inputs[1], output)
-            else:
-                found = self._stored.get(tensor, tensor.stored) if tensor.info.data_type.is_float else tensor
-            if found is None:
-                return None
-            inputs.append(found)
-        return inputs if inputs[0].info.quantization else None
+    def _integer_inputs(self, tensors: Sequence[Tensor]) -> list[Tensor] | None:
+        found = [self._stored.get(x, x.stored) if x.info.data_type.is_float else x for x in tensors]
+        inputs = [x for x in found if x is not None]
+        return inputs if len(inputs) == len(found) and inputs[0].info.quantization else None
 
 
-def _integer_bias(bias: Tensor, data: Tensor, weights: Tensor, output: Tensor) -> Tensor | None:
-    """In steps of the sums, and far enough from the ends of int32 that no sum wraps around."""
-    if (
-        bias.value is None
-        or weights.value is None
-        or len(quantization_of(weights.info).scales) not in (1, bias.info.size)
-    ):
+def _integer_bias(params: Any, bias: Tensor, data: Tensor, weights: Tensor, output: Tensor) -> Tensor | None:
+    """In steps of the sums. None unless one that lets no sum wrap around is well within a step of the output."""
+    if bias.value is None or weights.value is None:
         return None
-    (scales, offsets), axis = scales_and_offsets(weights.info), quantization_of(weights.info).axis
-    steps = np.float32(quantization_of(data.info).scales[0]) * scales.ravel()
-    sizes = np.abs(weights.value.astype(np.int32) - offsets)
-    if axis is None:
-        reach = sizes.max(initial=0) * (sizes.size // max(bias.info.size, 1))
-    else:
-        reach = sizes.sum(tuple(other for other in range(sizes.ndim) if other != axis), np.int64)
-    room = np.maximum(2**31 - 1 - 255.0 * reach, 0)
-    with np.errstate(all="ignore"):
-        counts = np.clip(np.rint(bias.value.astype(np.float64) / steps), -room, room)
-        # Converters saturate the bias of a channel whose weights are tiny. Holding it back a little does no harm.
-        is_close = np.abs(counts * steps - bias.value) <= steps + quantization_of(output.info).scales[0] / 16
-    return Tensor.constant(counts.astype(np.int32)) if is_close.all() else None
+    scale, scales, unit = (scales_and_offsets(x.info)[0].astype(np.float64).ravel() for x in (data, weights, output))
+    lowest, highest = room_for_bias(data.info, weights.info, weights.value, summed_axes(params, weights.info))
+    steps, wanted = scale * scales, bias.value.astype(np.float64)
+    # Converters saturate the bias of a channel whose weights are tiny, and so leave its sums no room.
+    counts = np.clip(np.rint(wanted / steps), lowest, highest)
+    is_close = np.abs(counts * steps - wanted) <= unit / 16 + np.minimum(steps, unit) / 2
+    return Tensor.constant(counts.astype(np.int32)) if np.all(is_close & (lowest <= highest)) else None

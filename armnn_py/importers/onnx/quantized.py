@@ -1,11 +1,13 @@
 """The quantised operators. ONNX's integer tensors are plain ones, and each node names the scales that it reads them by.
 
-Constant scales and zero points become a `Quantization`. Those that the model computes become elementwise arithmetic.
+Constant scales and zero points become a `Quantization`. Those that it cannot hold, or that the model computes,
+become elementwise arithmetic.
 """
 
 import functools
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,9 @@ from armnn_py.importers.onnx.convolution import check_kernel, window_fields
 from armnn_py.importers.onnx.elementwise import binary, compare, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
-from armnn_py.importers.shapes import reshaped
+from armnn_py.importers.shapes import reshaped, squeezed, unsqueezed
 from armnn_py.tensor import DataType, Quantization, TensorInfo
+from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.activation import ActivationFunction
 from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.comparison import ComparisonOperation
@@ -29,9 +32,10 @@ from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.gather import GatherDescriptor
 from armnn_py.workloads.quantize import STORED_TYPES, DequantizeDescriptor, QuantizeDescriptor
 from armnn_py.workloads.quantized.checks import BYTES
+from armnn_py.workloads.quantized.headroom import HIGHEST_SUM, LARGEST_PRODUCT, summed_axes
+from armnn_py.workloads.quantized.real_values import scales_and_offsets
 from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
-from armnn_py.workloads.reshape import kept
 from armnn_py.workloads.where import WhereDescriptor
 
 _SUMS = TensorInfo((), DataType.INT32)
@@ -72,9 +76,14 @@ def _zero_point(x: Tensor, zero_point: Tensor | None) -> Tensor:
     return zero_point
 
 
+def _are_usual(scale: Tensor, zero_point: Tensor) -> bool:
+    """Constant, and with no scale of zero or below, such as that of a dead channel."""
+    return scale.value is not None and zero_point.value is not None and not np.any(scale.value <= 0)
+
+
 def _is_quantization(x: Tensor, scale: Tensor, zero_point: Tensor, block_size: int) -> bool:
-    is_constant = scale.value is not None and zero_point.value is not None and scale.info.data_type is DataType.FLOAT32
-    return is_constant and not block_size and (scale.info.size == 1 or x.value is not None)
+    is_plain = scale.info.data_type is DataType.FLOAT32 and not block_size
+    return is_plain and _are_usual(scale, zero_point) and (scale.info.size == 1 or x.value is not None)
 
 
 def _along(node: Node, x: Tensor, values: Tensor, axis: int, block_size: int) -> Tensor:
@@ -93,6 +102,12 @@ def _saturated(node: Node, steps: Tensor, zero_point: Tensor) -> Tensor:
     """The cast saturates."""
     whole = converted(node, unary(ActivationFunction.ROUND, node, steps), DataType.FLOAT32)
     return converted(node, _add(node, whole, converted(node, zero_point, DataType.FLOAT32)), zero_point.info.data_type)
+
+
+def _lowest_for_nan(node: Node, steps: Tensor) -> Tensor:
+    """As in ONNX Runtime. A scale of 0 makes NaN of a zero."""
+    is_number = compare(ComparisonOperation.EQUAL, node, steps, steps)
+    return node.add(WhereDescriptor(), is_number, steps, _number(-np.inf, steps.info.data_type))
 
 
 # `saturate` bears on the 8-bit floats alone.
@@ -118,7 +133,7 @@ def quantize_linear(
         like = _stored_as(zero_point.info.data_type, scale.value, zero_point.value, axis, x.info.rank)
         return _plain(node, node.add(QuantizeDescriptor(rounding=Rounding.ONNX), values, like=like))
     scale, zero_point = (_along(node, x, tensor, axis, block_size) for tensor in (scale, zero_point))
-    return _saturated(node, _div(node, values, scale), zero_point)
+    return _saturated(node, _lowest_for_nan(node, _div(node, values, scale)), zero_point)
 
 
 @imports("DequantizeLinear")
@@ -166,24 +181,59 @@ def _product_of(b: Tensor) -> Descriptor:
     return BatchMatMulDescriptor(rounding=Rounding.ONNX)
 
 
-def _linear(
-    node: Node,
-    params: Descriptor,
-    axis: int,
-    x: Sequence[Tensor],
-    w: Sequence[Tensor],
-    y: Sequence[Tensor],
-    bias: Tensor | None,
-) -> Tensor:
-    """`x` and `w` are each a tensor, its scale and its zero point. `axis` is that of the weights' output channels."""
-    [inferred] = operator_of(params).outputs_for(params, [TensorInfo(operand[0].info.shape) for operand in (x, w)])
-    node.expect(y[1].info.with_shape(inferred.shape), keeps_axes=False)
+class _Operand(NamedTuple):
+    values: Tensor
+    scale: Tensor
+    zero_point: Tensor
 
-    def constants(scale: Tensor, zero_point: Tensor) -> tuple[Any, Any]:
-        return node.constant("a scale", scale).astype(np.float32), node.constant("a zero point", zero_point)
+    def has_quantization(self, per_channel: bool = False) -> bool:
+        parts = (self.scale.info, self.zero_point.info)
+        fits = all(x.size == 1 or (per_channel and x.rank == 1) for x in parts)
+        return fits and _are_usual(self.scale, self.zero_point)
 
-    data, weights = _read_by(node, x[0], *constants(*x[1:])), _read_by(node, w[0], *constants(*w[1:]), axis)
-    return _plain(node, node.add(params, data, weights, bias, like=_stored_as(y[1].info.data_type, *constants(*y))))
+    def read(self, node: Node, axis: int | None = None) -> Tensor:
+        scale, zero_point = node.constant("a scale", self.scale), node.constant("a zero point", self.zero_point)
+        return _read_by(node, self.values, scale.astype(np.float32), zero_point, axis)
+
+
+def _as_one_layer(
+    node: Node, params: Descriptor, axis: int, x: _Operand, w: _Operand, y: Sequence[Tensor], bias: Tensor | None = None
+) -> Tensor | None:
+    """None unless each side has a `Quantization`. `axis` is that of the weights' output channels."""
+    [inferred] = operator_of(params).outputs_for(params, [TensorInfo(side.values.info.shape) for side in (x, w)])
+    scale, zero_point = y
+    node.expect(zero_point.info.with_shape(inferred.shape), keeps_axes=False)
+    if scale.info.size != 1 or zero_point.info.size != 1:
+        raise UnsupportedError("the result has several scales or zero points, where only one is supported")
+    per_channel = w.values.info.rank > 1 and is_known(w.values.info.shape[axis])
+    if not (x.has_quantization() and w.has_quantization(per_channel) and _are_usual(scale, zero_point)):
+        return None
+    like = _stored_as(zero_point.info.data_type, node.constant("a scale", scale).astype(np.float32), zero_point.value)
+    return _plain(node, node.add(params, x.read(node), w.read(node, axis), bias, like=like))
+
+
+def _rescaled(node: Node, sums: Tensor, x_scale: Tensor, w_scale: Tensor, scale: Tensor, zero_point: Tensor) -> Tensor:
+    """With the same arithmetic as in one layer. The operands' scales broadcast against the sums."""
+    check_type("the zero point", zero_point.info, BYTES)
+    sums, x_scale, w_scale, scale = (converted(node, x, DataType.FLOAT32) for x in (sums, x_scale, w_scale, scale))
+    steps = _mul(node, sums, _div(node, _mul(node, x_scale, w_scale), reshaped(node, scale)))
+    return _saturated(node, _lowest_for_nan(node, steps), reshaped(node, zero_point))
+
+
+def _along_result(node: Node, values: Tensor, own: Tensor, other: Tensor, depth_axis: int) -> Tensor:
+    """The scales or zero points of one matrix, in a shape that broadcasts against its product with the other.
+
+    They are one number, a vector with one for each row or column, or like the matrix with a depth of 1.
+    """
+    if values.info.size == 1:
+        return reshaped(node, values)
+    rank = values.info.rank
+    if own.info.rank == 1 or rank > own.info.rank or (rank > 1 and values.info.shape[depth_axis] != 1):
+        raise InvalidArgumentError(f"scales or zero points have shape {values.info.shape}, for {own.info.shape}")
+    # A product with a vector lacks that vector's axis.
+    if other.info.rank == 1:
+        return squeezed(node, values, axes=[depth_axis]) if rank > 1 else values
+    return unsqueezed(node, values, axes=[depth_axis]) if rank == 1 else values
 
 
 @imports("QLinearMatMul")
@@ -198,8 +248,12 @@ def q_linear_mat_mul(
     y_scale: Tensor,
     y_zero_point: Tensor,
 ) -> Tensor:
-    operands = (a, a_scale, a_zero_point), (b, b_scale, b_zero_point), (y_scale, y_zero_point)
-    return _linear(node, _product_of(b), -1, *operands, None)
+    left, right = _Operand(a, a_scale, a_zero_point), _Operand(b, b_scale, b_zero_point)
+    if result := _as_one_layer(node, _product_of(b), -1, left, right, (y_scale, y_zero_point)):
+        return result
+    scales = _along_result(node, a_scale, a, b, -1), _along_result(node, b_scale, b, a, -2)
+    [sums] = node.call(mat_mul_integer, a, b, a_zero_point, b_zero_point)
+    return _rescaled(node, sums, *scales, y_scale, y_zero_point)
 
 
 @imports("QLinearConv")
@@ -224,8 +278,15 @@ def q_linear_conv(
 ) -> Tensor:
     check_kernel(kernel_shape, w)
     fields = window_fields(auto_pad, pads, strides, dilations)
-    operands = (x, x_scale, x_zero_point), (w, w_scale, w_zero_point), (y_scale, y_zero_point)
-    return _linear(node, ConvolutionDescriptor(groups=group, rounding=Rounding.ONNX, **fields), 0, *operands, bias)
+    params = ConvolutionDescriptor(groups=group, rounding=Rounding.ONNX, **fields)
+    data, weights = _Operand(x, x_scale, x_zero_point), _Operand(w, w_scale, w_zero_point)
+    if result := _as_one_layer(node, params, 0, data, weights, (y_scale, y_zero_point), bias):
+        return result
+    [sums] = node.call(functools.partial(_convolved, params), x, w, x_zero_point, w_zero_point)
+    if bias:
+        check_type("the bias", bias.info, [DataType.INT32])
+        sums = _add(node, *(converted(node, y, DataType.INT64) for y in (sums, _along(node, sums, bias, 1, 0))))
+    return _rescaled(node, sums, reshaped(node, x_scale), _along(node, sums, w_scale, 1, 0), y_scale, y_zero_point)
 
 
 def _with_offset(node: Node, x: Tensor, zero_point: Tensor | None, axis: int | None) -> tuple[Tensor, Tensor | None]:
@@ -233,10 +294,32 @@ def _with_offset(node: Node, x: Tensor, zero_point: Tensor | None, axis: int | N
     check_type("an operand", x.info, BYTES)
     zero_point = _zero_point(x, zero_point)
     if zero_point.value is None or (
-        zero_point.info.size > 1 and (axis is None or zero_point.info.rank > 1 or x.value is None)
+        zero_point.info.size > 1 and (axis is None or zero_point.info.rank > 1 or x.value is None or x.info.rank == 1)
     ):
         return _read_by(node, x, 1, 0), zero_point
     return _read_by(node, x, 1, zero_point.value, axis), None
+
+
+def _check_left_overs(node: Node, params: Descriptor, x: Tensor, w: Tensor, weights: Tensor | None) -> None:
+    """The shares of zero points that are left over are subtracted in int32, which must hold the result for any of them.
+
+    `weights` is `w` with its zero point, if that is not left over.
+    """
+    [inferred] = operator_of(params).outputs_for(params, [TensorInfo(side.info.shape) for side in (x, w)])
+    node.expect(_SUMS.with_shape(inferred.shape), keeps_axes=False)
+    axes = summed_axes(params, w.info)
+    sizes = w.info.shape if is_known(*(w.info.shape[axis] for axis in axes)) else node.shape("the weights", w)
+    depth = math.prod(sizes[axis] for axis in axes)
+    if depth * LARGEST_PRODUCT <= HIGHEST_SUM:
+        return
+    if weights and weights.value is not None:
+        magnitudes = np.abs(weights.value - scales_and_offsets(weights.info)[1].astype(np.int16))
+        if 255 * magnitudes.sum(axes, np.int64).max(initial=0) <= HIGHEST_SUM:
+            return
+    raise UnsupportedError(
+        f"a sum of {depth} products could leave int32; so many need one constant zero point for the data, and"
+        " constant ones for the weights"
+    )
 
 
 @imports("MatMulInteger")
@@ -245,18 +328,22 @@ def mat_mul_integer(
 ) -> Tensor:
     """With zero points p and q left over, Σ (a − p)(b − q) is Σ ab − p · Σ (b − q) − q · Σ a."""
     (left, p), (right, q) = _with_offset(node, a, a_zero_point, None), _with_offset(node, b, b_zero_point, -1)
+    if p or q:
+        _check_left_overs(node, _product_of(b), a, b, None if q else right)
     result = node.add(_product_of(b), left, right, like=_SUMS)
 
-    def share(factor: Tensor, x: Tensor, zero_point: Tensor | None, axis: int) -> Tensor:
-        values, offset = (converted(node, tensor, DataType.INT32) for tensor in (x, _zero_point(x, zero_point)))
-        sums = ReduceDescriptor(axes=max(axis, -x.info.rank), keep_dims=min(a.info.rank, b.info.rank) > 1)
-        return _mul(node, converted(node, factor, DataType.INT32), node.add(sums, _sub(node, values, offset)))
+    def share(factor: Tensor, own: Tensor, other: Tensor, zero_point: Tensor | None, axis: int) -> Tensor:
+        """`axis` is the depth of `other`, whose sums the zero points of `own` multiply."""
+        values, offset = (converted(node, x, DataType.INT32) for x in (other, _zero_point(other, zero_point)))
+        centred = _sub(node, values, reshaped(node, offset) if offset.info.size == 1 else offset)
+        sums = ReduceDescriptor(axes=max(axis, -other.info.rank), keep_dims=min(a.info.rank, b.info.rank) > 1)
+        spread = _along_result(node, converted(node, factor, DataType.INT32), own, other, -3 - axis)
+        return _mul(node, spread, node.add(sums, centred))
 
-    if p is not None:
-        per_row = reshaped(node, p, *kept([0]), 1) if p.info.rank == 1 and min(a.info.rank, b.info.rank) > 1 else p
-        result = _sub(node, result, share(per_row, b, b_zero_point, -2))
-    if q is not None:
-        result = _sub(node, result, share(q, a, None if p else a_zero_point, -1))
+    if p:
+        result = _sub(node, result, share(p, a, b, b_zero_point, -2))
+    if q:
+        result = _sub(node, result, share(q, b, a, None if p else a_zero_point, -1))
     return result
 
 
@@ -275,9 +362,15 @@ def conv_integer(
     pads: Sequence[int] = (),
     strides: Sequence[int] = (),
 ) -> Tensor:
-    """A zero point that is left over is spread over its operand's shape, convolved as well, and subtracted."""
     check_kernel(kernel_shape, w)
     params = ConvolutionDescriptor(groups=group, **window_fields(auto_pad, pads, strides, dilations))
+    return _convolved(params, node, x, w, x_zero_point, w_zero_point)
+
+
+def _convolved(
+    params: Descriptor, node: Node, x: Tensor, w: Tensor, x_zero_point: Tensor | None, w_zero_point: Tensor | None
+) -> Tensor:
+    """A zero point that is left over is spread over its operand's shape, convolved as well, and subtracted."""
 
     def terms(tensor: Tensor, zero_point: Tensor | None, axis: int | None) -> list[Tensor]:
         operand, left_over = _with_offset(node, tensor, zero_point, axis)
@@ -287,8 +380,7 @@ def conv_integer(
         spread = binary(BinaryOperation.OR, node, zeros, _along(node, tensor, left_over, 0, 0))
         return [operand, _read_by(node, spread, 1, 0)]
 
-    weights = terms(w, w_zero_point, 0)
-    parts = [
-        _sub(node, *(node.add(params, data, y, like=_SUMS) for y in weights)) for data in terms(x, x_zero_point, None)
-    ]
-    return _sub(node, *parts)
+    inputs, weights = terms(x, x_zero_point, None), terms(w, w_zero_point, 0)
+    if len(inputs) > 1 or len(weights) > 1:
+        _check_left_overs(node, params, x, w, weights[0] if len(weights) == 1 else None)
+    return _sub(node, *(_sub(node, *(node.add(params, data, y, like=_SUMS) for y in weights)) for data in inputs))

@@ -11,6 +11,7 @@ from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.tflite.file import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
+from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.tensor import DataType
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.cast import CastDescriptor
@@ -176,11 +177,20 @@ def add_n(node: Node, first: Tensor, *others: Tensor) -> Tensor:
 
 @imports("FLOOR_DIV")
 def floor_div(node: Node, left: Tensor, right: Tensor) -> Tensor:
+    """The floor of the exact quotient, which is 1 less wherever the division went up to a whole number."""
     check_type("the dividend", left.info, list(DataType))
+    quotient, rest = (
+        binary(operation, node, left, right) for operation in (BinaryOperation.DIV, BinaryOperation.MODULO)
+    )
     if left.info.data_type.is_float:
-        return node.add(ACTIVATIONS["FLOOR"], binary(BinaryOperation.DIV, node, left, right))
-    multiple = binary(BinaryOperation.SUB, node, left, binary(BinaryOperation.MODULO, node, left, right))
-    return binary(BinaryOperation.DIV, node, multiple, right)
+        whole = node.add(ACTIVATIONS["FLOOR"], quotient)
+        exact, seen = binary(BinaryOperation.DIV, node, rest, right), binary(BinaryOperation.SUB, node, quotient, whole)
+        half = Tensor.constant(np.array(0.5, left.info.data_type.dtype))
+        went_up = compare(ComparisonOperation.GREATER, node, binary(BinaryOperation.SUB, node, exact, seen), half)
+    else:
+        whole, truncated = quotient, binary(BinaryOperation.REMAINDER, node, left, right)
+        went_up = compare(ComparisonOperation.NOT_EQUAL, node, rest, truncated)
+    return binary(BinaryOperation.SUB, node, whole, converted(node, went_up, left.info.data_type))
 
 
 @imports("LOGICAL_NOT")
@@ -204,12 +214,16 @@ def select(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> 
 @imports("CAST")
 def cast(node: Node, x: Tensor, *, in_data_type: int = 0, out_data_type: int = 0) -> Tensor:
     """The options only repeat the tensors' types."""
+    node.refuse_negative_scales()
     return converted(node, node.relabelled(x), node.result.data_type)
 
 
 @imports("DEQUANTIZE")
 def dequantize(node: Node, x: Tensor) -> Tensor:
-    return converted(node, x, DataType.FLOAT32) if x.info.data_type.is_float else node.add(DequantizeDescriptor(), x)
+    if x.info.data_type.is_float:
+        return converted(node, x, DataType.FLOAT32)
+    values, is_alive = node.add(DequantizeDescriptor(), x), true_scales(x.info) != 0
+    return values if is_alive.all() else node.add(WhereDescriptor(), is_alive, values, np.zeros((), np.float32))
 
 
 @imports("QUANTIZE")

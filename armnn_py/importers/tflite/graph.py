@@ -6,15 +6,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from armnn_py.errors import ArmnnError, Fault, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Network
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.tflite.file import File, StoredNode, read_file
 from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
+from armnn_py.importers.tflite.scales import flipped_bits, is_usual
 from armnn_py.importers.tflite.stored import constant_of, declared_info, resizable_info, state_info
 from armnn_py.refusals import faults_in, refusal
 from armnn_py.tensor import TensorInfo
+from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
 
 
 def import_tflite(content: bytes) -> Network:
@@ -51,10 +56,7 @@ class Reader:
     def network(self) -> Network:
         for index in dict.fromkeys(self._file.inputs):
             with self._defining([index], "input", self._names[index]):
-                info = resizable_info(self._file.tensors[index])
-                self._tensors[index] = self._network.add_input(
-                    self._names[index], info.shape, info.data_type, info.quantization
-                )
+                self._tensors[index] = self._input(index)
         for position, node in enumerate(self._file.nodes):
             # The converter joins the names of all that it fused, with the last to run in front.
             name = self._names[node.outputs[0]].partition(";")[0] if node.outputs else f"#{position}"
@@ -63,12 +65,31 @@ class Reader:
         for index in dict.fromkeys(self._file.outputs):
             with self._defining([], "output", self._names[index]):
                 if tensor := self._look_up(index):
-                    self._network.add_output(self._names[index], tensor)
+                    self._network.add_output(self._names[index], self._output(index, tensor))
         if self._faults:
             error = refusal(self._faults)
             kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
             raise kind(f"the model cannot be loaded:\n  {error}")
         return self._network
+
+    def _input(self, index: int) -> Tensor:
+        """With a scale of zero or below, an input or output is the file's integers, and shows no quantisation."""
+        stored, name = self._file.tensors[index], self._names[index]
+        info = resizable_info(stored)
+        if is_usual(stored) or not info.quantization:
+            return self._network.add_input(name, info.shape, info.data_type, info.quantization)
+        plain = self._flipped(index, self._network.add_input(name, info.shape, info.data_type))
+        return self._network.add_layer(ReinterpretDescriptor(), plain, name=name, like=info)
+
+    def _output(self, index: int, tensor: Tensor) -> Tensor:
+        if is_usual(self._file.tensors[index]) or not tensor.info.quantization:
+            return tensor
+        return self._flipped(index, self._network.add_layer(ReinterpretDescriptor(), tensor, name=self._names[index]))
+
+    def _flipped(self, index: int, x: Tensor) -> Tensor:
+        flips = flipped_bits(self._file.tensors[index], self._declared(index))
+        params = ElementwiseBinaryDescriptor(operation=BinaryOperation.XOR)
+        return x if flips is None else self._network.add_layer(params, x, flips, name=self._names[index])
 
     @contextlib.contextmanager
     def _defining(self, indices: Sequence[int], role: str, name: str, operator: str = "") -> Iterator[None]:
@@ -114,6 +135,11 @@ class Reader:
             len(written),
             results=[self._declared(index) for index in written],
             intermediates=[self._declared(index).quantization for index in stored.intermediates],
+            signs=[
+                np.where(self._file.tensors[index].scales < 0, -1, 1)
+                for index, tensor in zip(stored.inputs, inputs)
+                if index is not None and tensor and tensor.info.quantization
+            ],
         )
         try:
             results = node.call(functools.partial(_as_declared, importer, options), *inputs)

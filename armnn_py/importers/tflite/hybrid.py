@@ -10,8 +10,10 @@ import numpy as np
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, converted
 from armnn_py.importers.tflite.node import Node
+from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.tensor import DataType
 from armnn_py.workloads.elementwise_binary import BinaryOperation
+from armnn_py.workloads.quantized.real_values import scales_and_offsets
 from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
 
 
@@ -25,14 +27,14 @@ def operands(
 
 
 def float_weights(node: Node, weights: Tensor) -> Tensor:
-    if (quantization := weights.info.quantization) is None:
+    if weights.info.quantization is None:
         return converted(node, weights, DataType.FLOAT32) if weights.info.data_type.is_float else weights
-    # They have no zero point, and old files call them uint8 although they are signed.
-    steps = node.constant("the weights", weights)
-    steps = steps.view(np.int8) if steps.dtype == np.uint8 else steps
-    shape = [-1 if axis == quantization.axis else 1 for axis in range(steps.ndim)]
+    # Old files call them uint8 although they are signed.
+    steps, offsets = node.constant("the weights", weights), scales_and_offsets(weights.info)[1]
+    if steps.dtype == np.uint8:
+        steps, offsets = steps.view(np.int8), offsets.astype(np.int8)
     with np.errstate(over="ignore"):
-        return Tensor.constant(steps.astype(np.float32) * np.array(quantization.scales, np.float32).reshape(shape))
+        return Tensor.constant((steps.astype(np.float32) - offsets.astype(np.float32)) * true_scales(weights.info))
 
 
 def _on_byte_grid(node: Node, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:

@@ -16,10 +16,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from armnn_py.errors import ParseError
+import numpy as np
+
+from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
-from armnn_py.tensor import Quantization, TensorInfo
+from armnn_py.tensor import Array, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
 
@@ -32,10 +34,17 @@ class Node(shared.Node):
     # As the file declares them. Their types and quantisations count, and their shapes do not.
     results: Sequence[TensorInfo] = ()
     intermediates: Sequence[Quantization | None] = ()
+    # Of the scales that the file gives each quantised input: see scales.py.
+    signs: Sequence[Array] = ()
 
     @property
     def result(self) -> TensorInfo:
         return self.results[0]
+
+    def refuse_negative_scales(self) -> None:
+        """For a node that needs the file's own integers."""
+        if any(np.any(signs < 0) for signs in self.signs):
+            raise UnsupportedError("an input has a scale below zero, which this operator does not take")
 
     def add_result(self, params: Any, x: Tensor, *others: Tensor | None) -> Tensor:
         """Adds the layer that makes the node's result. On a quantised `x` it rounds as TFLite does, to that result."""

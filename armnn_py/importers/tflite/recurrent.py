@@ -16,13 +16,14 @@ from armnn_py.importers.tflite.hybrid import float_weights
 from armnn_py.importers.tflite.indexing import cut
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.tensor import DataType, Quantization
+from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise_binary import BinaryOperation
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
 from armnn_py.workloads.quantized.checks import check_quantized, quantization_of
+from armnn_py.workloads.quantized.headroom import may_wrap
 from armnn_py.workloads.quantized.lstm import QLstmDescriptor
 from armnn_py.workloads.reshape import kept
 from armnn_py.workloads.rnn import RnnCell, RnnDescriptor, RnnInput
@@ -145,7 +146,20 @@ def _gate_by_gate(node: Node, role: str, tensors: Sequence[Tensor | None]) -> Te
     return node.relabelled(stacked, dataclasses.replace(stacked.info, quantization=Quantization(scales, offsets, 0)))
 
 
+def _check_sums(node: Node, data: TensorInfo, weights: Tensor, bias: Tensor | None) -> None:
+    """Without a bias, no size that the layer accepts takes a sum beyond int32."""
+    if bias is None:
+        return
+    check_quantized("the input", data)
+    check_quantized("a weights tensor", weights.info)
+    check_rank("a weights tensor", weights.info, 2, 2)
+    check_shape("a bias", bias.info, weights.info.shape[:1])
+    if may_wrap(data, weights.info, weights.value, [1], node.constant("a bias", bias)):
+        raise UnsupportedError("a bias is so large that a sum could leave int32")
+
+
 def _in_integers(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    node.refuse_negative_scales()
     if lstm.activation != ACTIVATIONS["TANH"]:
         raise UnsupportedError("a quantised LSTM has no activation but TANH")
     if len(node.intermediates) != 5:
@@ -153,6 +167,8 @@ def _in_integers(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
     weights, recurrent, bias, peephole, norm = (
         _gate_by_gate(node, role, tensors) for role, tensors in zip(Gate._fields, zip(*lstm.gates))
     )
+    for gate in lstm.gates:
+        _check_sums(node, x.info, gate.input_weights, None if norm else gate.bias)
     wanted = node.intermediates[4 - len(lstm.gates) if norm else 4 :]
     if not all(wanted):
         raise ParseError("an intermediate tensor has no scale")
@@ -170,6 +186,9 @@ def _in_integers(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
     )
     no_bias = Tensor.constant(np.zeros(lstm.hidden.info.shape[1], np.int32))
     projection = [lstm.projection, lstm.projection_bias or no_bias] if lstm.projection else []
+    if lstm.projection:
+        gated = TensorInfo((), DataType.INT8, quantization=Quantization(hidden.scale, params.hidden_offset))
+        _check_sums(node, gated, lstm.projection, lstm.projection_bias)
     states = lstm.hidden, lstm.cell
     return node.add_with_outputs(params, x, weights, recurrent, bias, *states, peephole, norm, *projection)
 

@@ -1,5 +1,7 @@
 """Nodes that read or change a shape, or make a tensor from one."""
 
+import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +11,8 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers import shapes
 from armnn_py.importers.tflite.elementwise import converted
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.tensor import DataType
+from armnn_py.limits import check_room
+from armnn_py.tensor import Array, DataType
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.shape import ShapeDescriptor
 
@@ -74,7 +77,27 @@ def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     check_type("start", start.info, [DataType.FLOAT32, DataType.INT32, DataType.INT64])
     for role, tensor in (("limit", limit), ("delta", delta)):
         check_type(role, tensor.info, [start.info.data_type])
-    return shapes.range_(node, start, limit, delta)
+    return (_float_range if start.info.data_type.is_float else shapes.range_)(node, start, limit, delta)
+
+
+def _float_range(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
+    """LiteRT finds the length in float32, and adds `delta` to each value to get the next."""
+    bounds = {"start": start, "limit": limit, "delta": delta}
+    if any(node.length(role, tensor) != 1 for role, tensor in bounds.items()):
+        raise InvalidArgumentError("start, limit and delta must be single numbers")
+    node.expect_rank(start, 1)
+    first, last, step = (node.constant(role, tensor).flat[0] for role, tensor in bounds.items())
+    with np.errstate(all="ignore"):
+        steps = (last - first) / step
+    if step == 0 or not steps < 2**31:
+        raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
+    count = math.ceil(max(steps, 0))
+    check_room("the range", 4 * count)
+
+    def values() -> Array:
+        return np.fromiter(itertools.accumulate(itertools.repeat(step), initial=first), np.float32, count)
+
+    return shapes.generated(node, start.info.with_shape([count]), values)
 
 
 imports("TILE")(shapes.tile)

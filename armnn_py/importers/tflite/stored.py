@@ -5,6 +5,7 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.tflite.file import StoredTensor
+from armnn_py.importers.tflite.scales import flipped_bits, quantization_for
 from armnn_py.limits import check_room
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.dimensions import unknown
@@ -54,7 +55,7 @@ def _quantization(stored: StoredTensor, data_type: DataType) -> Quantization | N
             raise ParseError(f"the zero point is {offset}, which {data_type} cannot hold")
     # They also give a bias the axis of its weights.
     axis = None if len(scales) == 1 else 0 if stored.shape.size == 1 else stored.quantized_axis
-    return Quantization(scales, offsets, axis)
+    return quantization_for(scales, offsets, axis, limits)
 
 
 def constant_of(stored: StoredTensor) -> Tensor:
@@ -65,4 +66,5 @@ def constant_of(stored: StoredTensor) -> Tensor:
     if stored.type == "INT4":
         data = (np.stack([data << 4, data], axis=1).view(np.int8) >> 4).ravel()[: info.size]
     values = data != 0 if info.data_type is DataType.BOOL else data.view(info.data_type.dtype)
-    return Tensor.constant(values.reshape(info.shape), like=info)
+    values, flips = values.reshape(info.shape), flipped_bits(stored, info)
+    return Tensor.constant(values if flips is None else np.asarray(values ^ flips), like=info)

@@ -1,5 +1,7 @@
 """Convolutions and matrix products."""
 
+import numpy as np
+
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, sizes_in
@@ -7,7 +9,7 @@ from armnn_py.importers.tflite import hybrid
 from armnn_py.importers.tflite.elementwise import with_activation
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.windows import auto_padding
-from armnn_py.tensor import DataLayout
+from armnn_py.tensor import DataLayout, DataType
 from armnn_py.tensor.dimensions import is_known, unknown
 from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.convolution import ConvolutionDescriptor
@@ -15,6 +17,7 @@ from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.window import AutoPadding, window_axes
 from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.quantized.headroom import HIGHEST_SUM
 from armnn_py.workloads.transpose import TransposeDescriptor
 from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
 
@@ -22,6 +25,18 @@ from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescrip
 def _channels(node: Node, x: Tensor, rank: int) -> int:
     check_rank("the input", x.info, rank, rank)
     return x.info.shape[-1] if is_known(x.info.shape[-1]) else node.shape("the input", x)[-1]
+
+
+def _weighted(
+    node: Node, params: Descriptor, activation: int, x: Tensor, weights: Tensor, bias: Tensor | None
+) -> Tensor:
+    """An integer bias counts in the product of the file's scales, and the layer's in that of their magnitudes."""
+    if bias and bias.info.data_type is DataType.INT32 and len(node.signs) == 2 and min(map(np.min, node.signs)) < 0:
+        if {len(signs) for signs in node.signs} - {1, bias.info.size}:
+            raise InvalidArgumentError(f"the scales do not fit a bias of shape {bias.info.shape}")
+        counts = node.constant("the bias", bias).astype(np.int64) * node.signs[0] * node.signs[1]
+        bias = Tensor.constant(np.minimum(counts, HIGHEST_SUM).astype(np.int32))
+    return with_activation(node, params, activation, x, weights, bias)
 
 
 @imports("CONV_2D")
@@ -49,7 +64,7 @@ def conv_2d(
     )
     scales = set(weights.info.quantization.scales if weights.info.quantization else ())
     operands = hybrid.operands(node, x, weights, asymmetric=len(scales) > 1 or params.groups > 1)
-    return with_activation(node, params, fused_activation_function, *operands, bias)
+    return _weighted(node, params, fused_activation_function, *operands, bias)
 
 
 @imports("DEPTHWISE_CONV_2D")
@@ -77,7 +92,7 @@ def depthwise_conv_2d(
         data_layout=DataLayout.NHWC,
     )
     ohwi = node.add(TransposeDescriptor(permutation=(3, 1, 2, 0)), weights)
-    return with_activation(node, params, fused_activation_function, *hybrid.operands(node, x, ohwi), bias)
+    return _weighted(node, params, fused_activation_function, *hybrid.operands(node, x, ohwi), bias)
 
 
 @imports("CONV_3D")
@@ -103,7 +118,7 @@ def conv_3d(
         data_layout=DataLayout.NDHWC,
     )
     odhwi = node.add(TransposeDescriptor(permutation=(4, 0, 1, 2, 3)), weights)
-    return with_activation(node, params, fused_activation_function, *hybrid.operands(node, x, odhwi), bias)
+    return _weighted(node, params, fused_activation_function, *hybrid.operands(node, x, odhwi), bias)
 
 
 @imports("TRANSPOSE_CONV")
@@ -134,7 +149,7 @@ def transpose_conv(
     params = TransposeConvolutionDescriptor(
         strides=strides, padding=AutoPadding.SAME, output_sizes=tuple(sizes), data_layout=DataLayout.NHWC
     )
-    return with_activation(node, params, fused_activation_function, *hybrid.operands(node, x, weights), bias)
+    return _weighted(node, params, fused_activation_function, *hybrid.operands(node, x, weights), bias)
 
 
 @imports("FULLY_CONNECTED")
@@ -153,7 +168,7 @@ def fully_connected(
         node.expect_rank(x, 2)
         x = reshaped(node, x, -1, _channels(node, weights, 2))
     operands = hybrid.operands(node, x, weights, asymmetric_quantize_inputs, [-1])
-    return with_activation(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
+    return _weighted(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
 
 
 @imports("BATCH_MATMUL")

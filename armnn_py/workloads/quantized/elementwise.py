@@ -31,7 +31,7 @@ def _table(program: core.ProgramBuilder, params: Any, inputs: Sequence[TensorInf
     ramps = [program.constant(_EVERY_BYTE, info.with_shape(shape)) for info, shape in zip(inputs, shapes)]
 
     def fill(program: core.ProgramBuilder, sources: Sequence[core.Slot], table: core.Slot) -> None:
-        if formula := tflite_formulas.formula_of(params):
+        if formula := tflite_formulas.formula_of(params, inputs[0]):
             values = [_EVERY_BYTE.view(info.data_type.dtype).reshape(shape) for info, shape in zip(inputs, shapes)]
             results = tflite_formulas.apply(formula, params, values, core.WorkloadInfo(inputs, [output]))
             program.forward(program.constant(results), table)
@@ -75,9 +75,7 @@ def _rescaling_of_products(params: Any, inputs: Sequence[TensorInfo], output: Te
     """MUL is like a layer with weights, and a sum of one term."""
     if getattr(params, "operation", None) is not BinaryOperation.MUL:
         return None
-    left, right, unit = (np.float32(quantization_of(info).scale) for info in (*inputs, output))
-    with np.errstate(over="ignore"):
-        return Rescaling.of(params, left * right / unit, output)
+    return Rescaling.of_products(params, inputs[0], inputs[1], output)
 
 
 def _configure_pairs(
@@ -98,13 +96,13 @@ def _configure_pairs(
 
 
 def reference_by_formula(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    if formula := tflite_formulas.formula_of(params):
+    if formula := tflite_formulas.formula_of(params, info.inputs[0]):
         return [tflite_formulas.apply(formula, params, inputs, info)]
     if isinstance(params, _MOVES):
         return quantize.reference_quantize(QuantizeDescriptor(rounding=params.rounding), inputs, info)
     if rescaling := _rescaling_of_products(params, info.inputs, info.outputs[0]):
         a, b = (x.astype(np.int64) - quantization_of(tensor).offset for x, tensor in zip(inputs, info.inputs))
-        return [rescaling.reference(a * b)]
+        return [rescaling.reference(a * b).reshape(info.outputs[0].shape)]
     return form.reference_in_floats(params, inputs, info)
 
 

@@ -34,9 +34,12 @@ class Multiplier(NamedTuple):
         return cls(np.where(vanishes, 0, mantissa >> carry), np.where(vanishes, -31, exponent))
 
     def times(self, x: Array) -> Array:
-        """Rounds twice. What 32 bits cannot hold saturates."""
-        raised = np.clip(np.asarray(x, np.int64) << np.maximum(self.exponent, 0), -(2**31), 2**31 - 1)
-        return shifted_right(high_product(raised, self.mantissa), np.maximum(-self.exponent, 0))
+        """Rounds twice. What the shift to the left takes beyond 32 bits saturates."""
+        x, limits = np.asarray(x, np.int64), (-(2**31), 2**31 - 1)
+        raised = np.where(self.exponent > 0, np.clip(np.clip(x, *limits) << np.maximum(self.exponent, 0), *limits), x)
+        # In two parts, since a sum beyond 32 bits has no product within 64.
+        product = (raised >> 31) * self.mantissa + high_product(raised & 2**31 - 1, self.mantissa)
+        return shifted_right(product, np.maximum(-self.exponent, 0))
 
     def doubled(self, times: Any) -> "Multiplier":
         return Multiplier(self.mantissa, np.clip(self.exponent + times, -62, 31))
@@ -89,9 +92,11 @@ def reciprocal(x: Array) -> tuple[Array, Array]:
 def logarithm(x: Array) -> Array:
     """ln(x) with 26 bits of fraction, for x ≥ 1 with 19: a power of √2, and a rational function of what is left."""
     root_of_half, fourth_root_of_half, quarter, one = 1518500250, 1805811301, 1 << 23, 2**31 - 1
+    halvings = np.maximum(np.frexp(x)[1].astype(np.int64) - 31, 0)
+    x = x >> halvings
     length, lower_length = (np.frexp(y)[1].astype(np.int64) for y in (x, high_product(x, root_of_half)))
     rest = np.minimum(np.minimum(high_product(x << 31 - length, root_of_half) << 1, x << 31 - lower_length), one)
-    power = np.maximum((length - 20 << 25) + quarter, (lower_length - 19 << 25) - quarter)
+    power = np.maximum((length - 20 << 25) + quarter, (lower_length - 19 << 25) - quarter) + (halvings << 25)
     mean, gap = (rest + fourth_root_of_half + 1) >> 1, 2 * (rest - fourth_root_of_half)
     square = high_product(gap, gap)
     above = high_product(gap, rest) + high_product(high_product(gap, square), 117049297)
@@ -103,7 +108,7 @@ def logarithm(x: Array) -> Array:
 def inverse_root(x: Array) -> Multiplier:
     """1 / sqrt(x) for whole x, by Newton's iteration with 28 bits of fraction on x brought to 28 or 29 bits."""
     pairs = (np.frexp(x)[1].astype(np.int64) - 28) >> 1
-    half, y = shifted_right(x << 32 >> 33 + 2 * pairs, 1), np.asarray(1 << 28)
+    half, y = shifted_right(x << np.maximum(-1 - 2 * pairs, 0) >> np.maximum(1 + 2 * pairs, 0), 1), np.asarray(1 << 28)
     for _ in range(5):
         cube = high_product(high_product(y, y), y) << 6
         y = (high_product(3 << 27, y) - high_product(half, cube)) << 3

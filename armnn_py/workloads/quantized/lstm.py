@@ -228,6 +228,13 @@ def _int16(x: Array) -> Array:
     return np.clip(x, -(2**15), 2**15 - 1)
 
 
+def _peep(factor: Multiplier, products: Array) -> Array:
+    """TFLite rounds ties up in whole blocks of 16 units, and away from zero in the rest."""
+    in_blocks, right = np.arange(products.shape[1]) < products.shape[1] & -16, max(-int(factor.exponent), 0)
+    ties_up = (factor.doubled(right).times(products) + (1 << right >> 1)) >> right
+    return np.where(in_blocks, ties_up, factor.times(products))
+
+
 def _normalized(x: Array, weights: Array, bias: Array, factor: Multiplier, flat_variance: int) -> Array:
     total, count = x.sum(1, keepdims=True), x.shape[1]
     mean = np.sign(total) * (abs(total) * 1024 // count)
@@ -250,7 +257,7 @@ def reference(params: QLstmDescriptor, inputs: Sequence[Array], info: core.Workl
         total = _int16(gate.from_input.times(sums.astype(np.int32)))
         total = _int16(total + gate.from_state.times((state - offset) @ given.recurrent_weights[index].T))
         if gate.from_cell and given.peephole is not None:
-            total = _int16(total + gate.from_cell.times(cell * given.peephole[index]))
+            total = _int16(total + _peep(gate.from_cell, cell * given.peephole[index]))
         if gate.from_norm and given.norm_weights is not None:
             total = _normalized(total, given.norm_weights[index], bias, gate.from_norm, gate.flat_variance)
         return total

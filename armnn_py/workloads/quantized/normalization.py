@@ -1,7 +1,6 @@
 """Quantised softmax and Lp normalisation: in fixed point for the outputs that TFLite prescribes, else in floats."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,22 +31,6 @@ def _has_steps(output: TensorInfo, count: int, zero: int) -> bool:
     return abs(unit.scale * count - 1) < 1e-3 and unit.offset == limits_of(output)[0] + zero
 
 
-def _add_numpy_step(
-    reference: Callable[..., list[Array]],
-    params: Any,
-    source: core.Slot,
-    target: core.Slot,
-    program: core.ProgramBuilder,
-) -> None:
-    """For the rare layers whose exact integer formula has no kernel."""
-    info = core.WorkloadInfo([source.info], [target.info])
-
-    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        targets[0][...] = reference(params, sources, info)[0]
-
-    program.add_python(compute, [source], [target])
-
-
 def _exponents(params: SoftmaxDescriptor, data: TensorInfo, output: TensorInfo) -> Array | None:
     """−beta · scale · d with 26 bits of fraction, for each distance d from a line's maximum. None for float32."""
     is_standard = _has_steps(output, 16, 255) if params.logarithm else _has_steps(output, 256, 0)
@@ -67,7 +50,7 @@ def configure_softmax(
     if exponents is None:
         form.configure_in_floats(params, inputs, outputs, program)
     elif params.logarithm:
-        _add_numpy_step(reference_softmax, params, data, output, program)
+        form.add_numpy_step(reference_softmax, params, inputs, output, program)
     else:
         signs, table = [slot.info.data_type is DataType.INT8 for slot in (data, output)], exponential(exponents)
 
@@ -84,11 +67,12 @@ def reference_softmax(params: SoftmaxDescriptor, inputs: Sequence[Array], info: 
     x = inputs[0].astype(np.int64)
     distances = x.max(params.axis, keepdims=True) - x
     terms = exponential(exponents)[distances]
-    total = np.minimum(shifted_right(terms, 12).sum(params.axis, keepdims=True), 2**31 - 1)
+    total = shifted_right(terms, 12).sum(params.axis, keepdims=True)
     if params.logarithm:
         steps = shifted_right(exponents[distances] - logarithm(total), 22) + 255
     else:
-        inverse, length = reciprocal(total)
+        # Beyond this total, every probability rounds to 0.
+        inverse, length = reciprocal(np.minimum(total, 2**31 - 1))
         steps = shifted_right(high_product(inverse, terms), length + 3)
     return [np.clip(steps, 0, 255) + limits_of(info.outputs[0])[0]]
 
@@ -104,7 +88,7 @@ def configure_norm(
     program: core.ProgramBuilder,
 ) -> None:
     if _is_tflite_norm(params, outputs[0].info):
-        _add_numpy_step(reference_norm, params, inputs[0], outputs[0], program)
+        form.add_numpy_step(reference_norm, params, inputs, outputs[0], program)
     else:
         form.configure_in_floats(params, inputs, outputs, program)
 

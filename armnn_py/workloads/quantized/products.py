@@ -16,7 +16,7 @@ from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor, swap_last_ax
 from armnn_py.workloads.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
 from armnn_py.workloads.core.checks import check_shape
 from armnn_py.workloads.core.convolve import Axis
-from armnn_py.workloads.core.operator import all_row_major
+from armnn_py.workloads.core.operator import Configure, all_row_major
 from armnn_py.workloads.core.remap import OUTSIDE, remap
 from armnn_py.workloads.core.reorder import reordered
 from armnn_py.workloads.core.rounding import Rounding
@@ -26,12 +26,13 @@ from armnn_py.workloads.pad import source_indices
 from armnn_py.workloads.quantized import form
 from armnn_py.workloads.quantized.checks import check_byte_output, check_quantized, quantization_of
 from armnn_py.workloads.quantized.convolve import Weights, convolve
+from armnn_py.workloads.quantized.headroom import HIGHEST_SUM, LOWEST_SUM, gain_of, may_wrap, summed_axes
 from armnn_py.workloads.quantized.real_values import scales_and_offsets
 from armnn_py.workloads.quantized.rescaling import Arithmetic, Rescaling
 from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
 
-# How far a bias's own scale may be from the product of the input's and the weights'. TFLite allows as much.
-_BIAS_SCALE_TOLERANCE = 0.02
+# How far a bias's own scale may be from the product of the input's and the weights': rounding errors only.
+_BIAS_SCALE_TOLERANCE = 1e-4
 
 
 def _channel_axes(params: Any, weights: TensorInfo) -> list[int]:
@@ -80,34 +81,42 @@ def check_outputs(params: Any, info: core.WorkloadInfo, inferred: Sequence[Tenso
 def _rescaling(params: Any, data: TensorInfo, weights: TensorInfo, output: TensorInfo) -> Rescaling | None:
     if output.data_type is DataType.INT32:
         return None
-    scale, scales, unit = (scales_and_offsets(info)[0].reshape(-1) for info in (data, weights, output))
-    with np.errstate(over="ignore"):
-        if params.rounding is not Rounding.TFLITE:
-            return Rescaling.of(params, scale * scales / unit, output)
-        is_dense = isinstance(params, FullyConnectedDescriptor)
-        # TFLite's older kernels round the product of the two scales to float32.
-        is_older = not is_dense and (data.data_type is DataType.UINT8 or isinstance(params, BatchMatMulDescriptor))
-        factors = (scale * scales if is_older else scale.astype(np.float64) * scales) / unit.astype(np.float64)
-    return Rescaling.of(params, factors, output, Arithmetic.FLOAT64 if is_dense else None)
+    is_dense = params.rounding is Rounding.TFLITE and isinstance(params, FullyConnectedDescriptor)
+    return Rescaling.of_products(params, data, weights, output, Arithmetic.FLOAT64 if is_dense else None)
 
 
 def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     centred = [x.astype(np.int64) - scales_and_offsets(tensor)[1] for x, tensor in zip(inputs[:2], info.inputs)]
-    centred[1] *= _gain(info.inputs[1])
+    centred[1] *= gain_of(info.inputs[1])
     plain = dataclasses.replace(params, activation=None) if hasattr(params, "activation") else params
-    # float64 holds these sums exactly. Beyond 32 bits they wrap around.
-    sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64).astype(np.int32)
+    # float64 holds these sums exactly, in any order.
+    sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64)
     rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0])
     if rescaling is None:
+        if (beyond := sums[(sums < LOWEST_SUM) | (sums > HIGHEST_SUM)]).size:
+            raise InvalidArgumentError(f"a sum is {beyond[0]}, which the int32 output cannot hold")
         return [sums]
     if getattr(params, "data_layout", None) is DataLayout.NCHW:
         return [np.moveaxis(rescaling.reference(np.moveaxis(sums, 1, -1)), -1, 1)]
     return [rescaling.reference(sums).reshape(sums.shape)]
 
 
-def _gain(weights: TensorInfo) -> int:
-    """What undoes a `scale_adjust`."""
-    return round(1 / (getattr(weights.format, "scale_adjust", None) or 1))
+def _exactly(configure: Configure) -> Configure:
+    """A layer whose sums could leave int32 runs as on CpuRef. Its integers are exact, so the bits are the same."""
+
+    def add_steps(
+        params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+    ) -> None:
+        data, weights, *bias = inputs
+        plain, axes = weights.info.with_format(None), summed_axes(params, weights.info)
+        values = None if weights.value is None else reordered(program, weights, plain).value
+        # The kernel's packer checks a bias that comes with each run.
+        if may_wrap(data.info, weights.info, values, axes, bias[0].value if bias else None):
+            form.add_numpy_step(reference, params, inputs, outputs[0], program)
+        else:
+            configure(params, inputs, outputs, program)
+
+    return add_steps
 
 
 def convolution_formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
@@ -152,7 +161,7 @@ def configure_convolution(
     info, compensation = given.info, []
     if getattr(info.format, "compensation_mask", None) and data.info.data_type is DataType.INT8:
         compensation = [given.viewed_as(TensorInfo(info.shape[:1], DataType.INT32), info.blocking.compensation_offset)]
-    weights = Weights(reordered(program, given, info.with_format(None)), bias, compensation, _gain(info))
+    weights = Weights(reordered(program, given, info.with_format(None)), bias, compensation, gain_of(info))
     axes = [
         Axis(source_indices(axis.size, axis.before, axis.after, params.padding_mode), *axis[1:4])
         for axis in convolution.axes_of(params, data.info, info)
@@ -248,7 +257,9 @@ _SHARED: dict[str, Any] = {
     "reference": reference,
     "takes_per_channel": True,
 }
-form.add_quantized_form(ConvolutionDescriptor, configure=configure_convolution, formats=convolution_formats, **_SHARED)
-form.add_quantized_form(TransposeConvolutionDescriptor, configure=configure_transposed, **_SHARED)
-form.add_quantized_form(FullyConnectedDescriptor, configure=configure_dense, **_SHARED)
-form.add_quantized_form(BatchMatMulDescriptor, configure=configure_batched, **_SHARED)
+form.add_quantized_form(
+    ConvolutionDescriptor, configure=_exactly(configure_convolution), formats=convolution_formats, **_SHARED
+)
+form.add_quantized_form(TransposeConvolutionDescriptor, configure=_exactly(configure_transposed), **_SHARED)
+form.add_quantized_form(FullyConnectedDescriptor, configure=_exactly(configure_dense), **_SHARED)
+form.add_quantized_form(BatchMatMulDescriptor, configure=_exactly(configure_batched), **_SHARED)

@@ -11,7 +11,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.quantized.checks import quantization_of
 from armnn_py.workloads.quantized.fixed_point import Multiplier
-from armnn_py.workloads.quantized.real_values import native_range, rounded, stored_bounds
+from armnn_py.workloads.quantized.real_values import native_range, rounded, scales_and_offsets, stored_bounds
 
 
 class Arithmetic(enum.Enum):
@@ -38,10 +38,15 @@ class Rescaling(NamedTuple):
     bounds: tuple[int, int]
 
     @classmethod
-    def of(cls, params: Any, factors: Any, output: TensorInfo, arithmetic: Arithmetic | None = None) -> "Rescaling":
+    def of_products(
+        cls, params: Any, a: TensorInfo, b: TensorInfo, output: TensorInfo, arithmetic: Arithmetic | None = None
+    ) -> "Rescaling":
         """With the descriptor's activation, and by default the arithmetic that its rounding usually has."""
+        working: type[np.floating[Any]] = np.float64 if params.rounding is Rounding.TFLITE else np.float32
+        left, right, unit = (scales_and_offsets(info)[0].astype(working).ravel() for info in (a, b, output))
+        with np.errstate(over="ignore"):
+            finite = np.nan_to_num(left * right / unit)
         bounds = stored_bounds(getattr(params, "activation", None), output, params.rounding)
-        finite = np.asarray(np.nan_to_num(factors))
         return cls(arithmetic or _USUAL[params.rounding], finite, Multiplier.of(finite), output, bounds)
 
     def native(self, channels: int) -> _native.Rescaling:

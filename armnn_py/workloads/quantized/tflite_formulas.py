@@ -1,7 +1,7 @@
 """What TFLite's reference kernels make of each element, for the operators that they compute in integers.
 
-Each formula takes the inputs less their offsets, and float32 scales: the inputs', then the output's. It gives the
-result in steps of the output. Which products of scales are float32 and which float64 is TFLite's choice, and sets bits.
+Each formula takes the inputs less their offsets, and the scales: the inputs', then the output's. It gives the result in
+steps of the output. Scales are float32 values, which TFLite multiplies in float64 wherever it makes a `Multiplier`.
 """
 
 import functools
@@ -19,22 +19,25 @@ from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBi
 from armnn_py.workloads.prelu import PreluDescriptor
 from armnn_py.workloads.quantized.checks import is_clamp, quantization_of
 from armnn_py.workloads.quantized.fixed_point import Multiplier, high_product, inverse_root, reciprocal, shifted_right
-from armnn_py.workloads.quantized.real_values import stored_bounds
+from armnn_py.workloads.quantized.real_values import rounded, stored_bounds
 
 Formula = Callable[..., Array]
-Scale = np.float32
-
-
-def _requantize(x: Array, scale: Scale, output: Scale) -> Array:
-    return Multiplier.of(float(scale) / float(output)).times(x)
+Scale = np.float64
 
 
 def _rescale(x: Array, scale: Scale, output: Scale) -> Array:
     return Multiplier.of(scale / output).times(x)
 
 
+def _concatenate(offset: int, x: Array, scale: Scale, output: Scale) -> Array:
+    """In float32, where the stored value and the offset are each multiplied first."""
+    factor = np.minimum(np.float32(scale) * (1 / np.float32(output)), 512)
+    steps = (x + offset).astype(np.float32) * factor - np.float32(offset) * factor
+    return rounded(steps.astype(np.float64), Rounding.TFLITE)
+
+
 def _leaky_relu(slope: float, x: Array, scale: Scale, output: Scale) -> Array:
-    return np.where(x < 0, _rescale(x, scale * Scale(slope), output), _rescale(x, scale, output))
+    return np.where(x < 0, _rescale(x, scale * Scale(np.float32(slope)), output), _rescale(x, scale, output))
 
 
 def _hard_swish(x: Array, scale: Scale, output: Scale) -> Array:
@@ -56,29 +59,30 @@ def _hard_swish(x: Array, scale: Scale, output: Scale) -> Array:
 
 
 def _square_root(x: Array, scale: Scale, output: Scale) -> Array:
-    return np.asarray(np.minimum(np.sqrt(np.maximum(x, 0).astype(Scale) * scale) / output, 512)).astype(np.int64)
+    root = np.sqrt(np.maximum(x, 0).astype(np.float32) * np.float32(scale))
+    return np.asarray(np.minimum(root / np.float32(output), 512)).astype(np.int64)
 
 
 def _inverse_square_root(x: Array, scale: Scale, output: Scale) -> Array:
-    root, to_output = inverse_root(np.maximum(x, 1)), Multiplier.of(1 / float(np.sqrt(scale) * output))
+    root, to_output = inverse_root(np.maximum(x, 1)), Multiplier.of(1 / (np.sqrt(scale) * output))
     steps = to_output.doubled(-20).times(root.doubled(20).times(np.ones_like(x)))
     return np.where(x > 0, steps, 512)
 
 
-def _on_one_scale(bits: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale) -> tuple[Array, Array, float]:
-    common = 2 * float(max(scale_a, scale_b))
-    a, b = (Multiplier.of(float(scale) / common).times(x << bits) for x, scale in ((a, scale_a), (b, scale_b)))
+def _on_one_scale(bits: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale) -> tuple[Array, Array, Scale]:
+    common = 2 * max(scale_a, scale_b)
+    a, b = (Multiplier.of(scale / common).times(x << bits) for x, scale in ((a, scale_a), (b, scale_b)))
     return a, b, common / 2**bits
 
 
 def _add(sign: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
     a, b, step = _on_one_scale(20, a, b, scale_a, scale_b)
-    return Multiplier.of(step / float(output)).times(a + sign * b)
+    return Multiplier.of(step / output).times(a + sign * b)
 
 
 def _squared_difference(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
     a, b, step = _on_one_scale(7, a, b, scale_a, scale_b)
-    return Multiplier.of(step * step / float(output)).times(np.square(a - b))
+    return Multiplier.of(step * step / output).times(np.square(a - b))
 
 
 def _multiply(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
@@ -112,8 +116,8 @@ _FORMULAS: dict[object, Formula] = {
 }
 
 
-def formula_of(params: Any) -> Formula | None:
-    """None if the descriptor asks for float32 arithmetic, or TFLite itself uses that."""
+def formula_of(params: Any, data: TensorInfo) -> Formula | None:
+    """None if the descriptor asks for float32 arithmetic, or TFLite itself applies the float operator."""
     if params.rounding is not Rounding.TFLITE:
         return None
     match params:
@@ -124,8 +128,8 @@ def formula_of(params: Any) -> Formula | None:
         case PreluDescriptor():
             return _prelu
         case ConcatDescriptor():
-            return None
-    return _requantize
+            return functools.partial(_concatenate, quantization_of(data).offset)
+    return _rescale
 
 
 def apply(formula: Formula, params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> Array:
@@ -133,7 +137,9 @@ def apply(formula: Formula, params: Any, inputs: Sequence[Array], info: core.Wor
     output: TensorInfo = info.outputs[0]
     centred = [x.astype(np.int64) - quantization_of(tensor).offset for x, tensor in zip(inputs, info.inputs)]
     with np.errstate(all="ignore"):
-        steps = formula(*centred, *(Scale(quantization_of(tensor).scale) for tensor in (*info.inputs, output)))
+        steps = formula(
+            *centred, *(Scale(np.float32(quantization_of(tensor).scale)) for tensor in (*info.inputs, output))
+        )
     activation = params if isinstance(params, ActivationDescriptor) else getattr(params, "activation", None)
     low, high = stored_bounds(activation if is_clamp(activation) else None, output, Rounding.TFLITE)
     return np.asarray(np.clip(steps + quantization_of(output).offset, low, high)).astype(output.data_type.dtype)

@@ -1,5 +1,6 @@
 #include "operators/quantized/packing.hpp"
 
+#include <cstdlib>
 #include <cstring>
 
 namespace armnn_py {
@@ -44,6 +45,18 @@ int PackByteWeights::offset_of(Size channel) const {
   return operands_.weight_offsets[channel] - (operands_.weights_are_signed ? 0 : 128);
 }
 
+bool PackByteWeights::has_room(const std::uint8_t* weights, int offset, Size bias) const {
+  if (shape_.depth * operands_.gain * 255 * 255 + std::abs(bias) <= INT32_MAX) return true;
+  const int flip = operands_.weights_are_signed ? 0 : 128;
+  const int low = (operands_.input_is_signed ? -128 : 0) - operands_.input_offset, high = low + 255;
+  Size lowest = bias, highest = bias;
+  for (Size i = 0; i < shape_.depth; ++i) {
+    const int weight = (std::int8_t(weights[i] ^ flip) - offset) * operands_.gain;
+    lowest += std::min(weight * low, weight * high), highest += std::max(weight * low, weight * high);
+  }
+  return lowest >= INT32_MIN && highest <= INT32_MAX;
+}
+
 std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Size* members, int offset,
                                            std::int8_t* packed, Size stride) const {
   const Size count = member_count_, group = group_;
@@ -71,10 +84,14 @@ Failure PackByteWeights::run(const Call& call) const {
     const Size channel = filter % std::ssize(operands_.weight_offsets);
     const Size first = column - column % shape_.strip, strip = std::min(shape_.strip, padded_columns_ - first);
     std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * matrix_bytes_;
-    const std::uint32_t total = pack_column(
-        call.input<std::uint8_t>(0) + filter * shape_.depth, shape_.members[column / shape_.filters].data(),
-        offset_of(channel), matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
+    const std::uint8_t* weights = call.input<std::uint8_t>(0) + filter * shape_.depth;
+    const std::uint32_t total =
+        pack_column(weights, shape_.members[column / shape_.filters].data(), offset_of(channel),
+                    matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
     std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
+    if (!has_room(weights, offset_of(channel), std::int32_t(bias))) {
+      return "the bias is so large that a sum could leave int32; make it constant, and the layer is computed exactly";
+    }
     // oneDNN's compensation is -128 times the weights' sum, which leaves the rest of the offset.
     if (operands_.has_compensation) bias += word_at(call.inputs[1 + operands_.has_bias], channel) * operands_.gain;
     bias -= (staged_offset_ - 128 * operands_.has_compensation) * total;

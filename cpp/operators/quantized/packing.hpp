@@ -42,6 +42,8 @@ class PackByteWeights final : public Operator {
  private:
   // As that of signed weights.
   int offset_of(Size channel) const;
+  // Whether no input takes a sum of this filter, with its bias, beyond 32 bits.
+  bool has_room(const std::uint8_t* weights, int offset, Size bias) const;
   // Returns the sum of what it wrote. `stride` is the bytes from one step to the next.
   std::uint32_t pack_column(const std::uint8_t* weights, const Size* members, int offset, std::int8_t* packed,
                             Size stride) const;

@@ -95,4 +95,20 @@ def test_integers_convert_only_without_loss():
 
 def test_narrowing_ignores_numpys_error_settings():
     with np.errstate(all="raise"):
-        assert conform(np.array([1e300, 1e-300])).tolist() == [np.inf, 0]
+        assert conform(np.array([np.inf, 1e-300])).tolist() == [np.inf, 0]
+
+
+def test_a_finite_value_never_becomes_infinite():
+    half, network = np.zeros(2, np.float16), ann.Network()
+    network.add_output("y", network.add_input("level", [2], "float16"))
+    for attempt, message in [
+        (lambda: ann.Model(network).run({"level": np.float32([1, 1e5])}), "input 'level': the value 100000 is beyond"),
+        (lambda: ops.activation(np.array([np.inf, -1e39]), "relu"), r"x: the value -1e\+39 is beyond float32"),
+        (lambda: ops.elementwise_binary(half, 70_000, "add"), "right: .* ends at ±65504"),
+        (lambda: network.add_constant(np.float32([3.4e38]), "bfloat16"), "beyond bfloat16"),
+        (lambda: ops.pad(half, [(1, 1)], value=-1e9), "value is .* float16 cannot hold"),
+        (lambda: ops.activation(half, "linear", a=1e39), "a of LINEAR .* float32 cannot hold"),
+    ]:
+        with pytest.raises(InvalidArgumentError, match=message):
+            attempt()
+    assert conform([65519, -np.inf], DataType.FLOAT16).tolist() == [65504, -np.inf]

@@ -81,6 +81,7 @@ OPERATOR = core.Operator(
     reference=_only_in_a_model,
     relayout=relayout,
     takes_per_channel=True,
+    takes_float64=True,
 )
 
 

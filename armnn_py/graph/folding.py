@@ -10,7 +10,7 @@ from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.limits import check_room
 from armnn_py.target import make_target
-from armnn_py.tensor import Array, DataType
+from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core import ProgramBuilder, WorkloadInfo
@@ -48,9 +48,7 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
 
 def execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
     info = WorkloadInfo([tensor.info for tensor in layer.inputs], [tensor.info for tensor in layer.outputs])
-    # Exporters leave float64 constants in float32 models, and a conversion rounds alike on every CPU.
-    narrows = layer.operator.name == "Cast" and info.inputs[0].data_type is DataType.FLOAT64
-    workload = (CpuRef if narrows or not values else layer.backend).workloads[type(layer.params)]
+    workload = (layer.backend if values else CpuRef).workloads[type(layer.params)]
     workload.check(layer.params, info)
     builder = ProgramBuilder(make_target(None, 1))
     inputs = [builder.constant(value, tensor) for value, tensor in zip(values, info.inputs)]

@@ -23,9 +23,9 @@ class Options(TypedDict, total=False):
 _arenas = ArenaPool()
 
 
-def tensor(name: str, value: object, data_type: DataType | None = None) -> Array:
+def tensor(name: str, value: object, data_type: DataType | None = None, *, keeps_float64: bool = False) -> Array:
     try:
-        return conform(value, data_type)
+        return conform(value, data_type, keeps_float64=keeps_float64)
     except ArmnnError as error:
         raise with_context(name, error) from None
 

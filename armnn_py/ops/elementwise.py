@@ -59,7 +59,7 @@ def where(condition: ArrayLike, if_true: ArrayLike, if_false: ArrayLike, **optio
 
 def cast(x: ArrayLike, data_type: object, **options: Unpack[Options]) -> Array:
     """Converts each element. A float that becomes an integer is truncated and saturates, and NaN gives 0."""
-    return call(CastDescriptor(data_type=DataType.of(data_type)), [tensor("x", x)], **options)
+    return call(CastDescriptor(data_type=DataType.of(data_type)), [tensor("x", x, keeps_float64=True)], **options)
 
 
 def prelu(x: ArrayLike, alpha: ArrayLike, **options: Unpack[Options]) -> Array:

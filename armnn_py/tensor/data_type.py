@@ -52,6 +52,11 @@ class DataType(enum.Enum):
             ) from None
 
 
+def with_plain_bools(array: Array) -> Array:
+    """Any byte but 0 is a true bool, and Pillow makes 255. Here each is 1. Arrays of other types stay as they are."""
+    return np.asarray(array.view(np.uint8) != 0) if array.dtype == np.bool_ else array
+
+
 class DataLayout(enum.Enum):
     """Channels come right after the batch, or last. The same two members serve every rank."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from armnn_py.tensor.data_type import Array, DataType
+from armnn_py.tensor.data_type import Array, DataType, with_plain_bools
 
 
 def sha256(parts: Iterable[bytes]) -> str:
@@ -20,7 +20,7 @@ def sha256(parts: Iterable[bytes]) -> str:
 def digest(array: Array) -> str:
     """SHA-256 of the type, shape and elements. All NaNs count as one, since x86 and Arm make different ones."""
     data_type = DataType.of(array.dtype)
-    elements = array.flatten()
+    elements = with_plain_bools(array).flatten()
     if data_type.is_float:
         with np.errstate(invalid="ignore"):
             elements.view(f"u{data_type.itemsize}")[np.isnan(elements)] = np.iinfo(f"u{data_type.itemsize}").max

@@ -9,10 +9,10 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core import expression
-from armnn_py.workloads.core.checks import FLOATS, check_type
+from armnn_py.workloads.core.checks import FLOATS, check_holds, check_type
 from armnn_py.workloads.core.expression import Value, cast, expresses, widened
 
 __all__ = [
@@ -137,6 +137,14 @@ _FORMULAS: dict[ActivationFunction, tuple[Callable[..., Array], dict[str, float]
     ActivationFunction.ACOSH: (np.arccosh, {}),
     ActivationFunction.ATANH: (np.arctanh, {}),
 }
+# The functions that need no approximation.
+_IN_FLOAT64 = {
+    ActivationFunction[name]
+    for name in (
+        *("RELU", "BOUNDED_RELU", "ABS", "NEG", "SIGN", "FLOOR", "CEIL", "ROUND"),
+        *("SQUARE", "SQRT", "RSQRT", "RECIPROCAL"),
+    )
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,8 +179,19 @@ def check_activation(params: ActivationDescriptor | None) -> None:
             raise InvalidArgumentError(f"{name} is {value}, but {params.function.name} has no parameter {name}")
         if math.isnan(value):
             raise InvalidArgumentError(f"{name} of {params.function.name} is nan; expected a number")
+        # A bound beyond float32 does to any float32 what an infinite one does.
+        if params.function is not ActivationFunction.BOUNDED_RELU:
+            check_holds(f"{name} of {params.function.name}", value, DataType.FLOAT32)
     if params.function is ActivationFunction.CELU and params.a == 0:
         raise InvalidArgumentError("a of CELU is 0; expected any other number, since it divides")
+
+
+def has_float64_kernel(params: ActivationDescriptor | None) -> bool:
+    """The kernels keep `a` and `b` as float32, which must hold them exactly."""
+    if params is None:
+        return True
+    with np.errstate(all="ignore"):
+        return params.function in _IN_FLOAT64 and all(float(np.float32(x)) == x for x in arguments_of(params).values())
 
 
 def native_activation(params: ActivationDescriptor | None) -> _native.Activation:
@@ -192,7 +211,7 @@ def infer(params: ActivationDescriptor, inputs: Sequence[TensorInfo]) -> list[Te
 
 
 def activated(params: ActivationDescriptor | None, x: Value) -> Value:
-    """The activation of a float32 value."""
+    """The activation of a float32 or float64 value."""
     return x if params is None else Value(x.data_type, "activate", [x], native_activation(params))
 
 
@@ -210,6 +229,7 @@ OPERATOR = core.Operator(
     reference=lambda params, inputs, info: [reference_activation(params, inputs[0])],
     relayout=lambda params, inputs, order: core.Relayout(params, [order], order),
     in_place=1,
+    takes_float64=has_float64_kernel,
 )
 
 

@@ -17,7 +17,8 @@ __all__ = ["CastDescriptor", "CastQueueDescriptor", "NeonCastWorkload", "RefCast
 @dataclass(frozen=True, kw_only=True)
 class CastDescriptor(core.Descriptor):
     """A float becomes an integer by rounding towards zero; it saturates, and NaN gives 0. An integer that another
-    integer type cannot hold wraps around. Floats are rounded to nearest. All but zero is True.
+    integer type cannot hold wraps around. Floats are rounded to nearest, and bfloat16 by way of float32. All but zero
+    is True.
     """
 
     data_type: DataType
@@ -50,6 +51,7 @@ OPERATOR = core.Operator(
     configure=expression.configure,
     reference=reference,
     relayout=expression.relayout,
+    takes_float64=True,
 )
 
 

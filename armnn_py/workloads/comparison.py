@@ -70,6 +70,7 @@ OPERATOR = core.Operator(
     configure=expression.configure,
     reference=lambda params, inputs, info: [_FORMULAS[params.operation][2](*inputs)],
     relayout=expression.relayout,
+    takes_float64=True,
 )
 
 

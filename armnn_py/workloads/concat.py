@@ -62,6 +62,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=lambda params, inputs, info: [np.concatenate(inputs, params.axis)],
     relayout=relayout,
+    takes_float64=True,
 )
 
 

@@ -113,6 +113,7 @@ DEPTH_TO_SPACE = core.Operator(
     configure=configure,
     reference=reference,
     relayout=relayout,
+    takes_float64=True,
 )
 SPACE_TO_DEPTH = dataclasses.replace(DEPTH_TO_SPACE, name="SpaceToDepth", descriptor=SpaceToDepthDescriptor)
 

@@ -14,6 +14,7 @@ from armnn_py.workloads.activation import (
     ActivationFunction,
     activated,
     check_activation,
+    has_float64_kernel,
     reference_activation,
 )
 from armnn_py.workloads.core import expression
@@ -48,6 +49,7 @@ class BinaryOperation(enum.Enum):
 
 
 _LOGIC = (BinaryOperation.AND, BinaryOperation.OR, BinaryOperation.XOR)
+_REMAINDERS = (BinaryOperation.REMAINDER, BinaryOperation.MODULO)
 _SHIFTS = (BinaryOperation.SHIFT_LEFT, BinaryOperation.SHIFT_RIGHT)
 
 
@@ -142,6 +144,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=expression.relayout,
     in_place=2,
+    takes_float64=lambda params: params.operation not in _REMAINDERS and has_float64_kernel(params.activation),
 )
 
 

@@ -64,6 +64,7 @@ OPERATOR = core.Operator(
     configure=expression.configure,
     reference=reference,
     operations=lambda params, info: len(params.links) * info.outputs[0].size,
+    takes_float64=True,
 )
 
 

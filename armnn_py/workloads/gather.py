@@ -57,6 +57,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     relayout=relayout,
+    takes_float64=True,
 )
 
 

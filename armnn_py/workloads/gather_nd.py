@@ -85,6 +85,7 @@ GATHER_ND = core.Operator(
     infer=lambda params, inputs: [inputs[0].with_shape(picked_shape(inputs[0], inputs[1], params.batch_dims))],
     configure=configure_gather,
     reference=reference_gather,
+    takes_float64=True,
 )
 SCATTER_ND = core.Operator(
     name="ScatterNd",
@@ -93,6 +94,7 @@ SCATTER_ND = core.Operator(
     infer=infer_scatter,
     configure=configure_scatter,
     reference=reference_scatter,
+    takes_float64=True,
 )
 
 

@@ -18,6 +18,7 @@ from armnn_py.workloads.activation import (
 )
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
 from armnn_py.workloads.core.steps import as_float32, float_type
+from armnn_py.workloads.layer_normalization import check_eps
 
 __all__ = [
     "InstanceNormalizationDescriptor",
@@ -44,8 +45,7 @@ def infer(params: InstanceNormalizationDescriptor, inputs: Sequence[TensorInfo])
     check_rank("the input", data, 3, 5)
     check_type("the input", data, FLOATS)
     check_activation(params.activation)
-    if not 0 < params.eps < math.inf:
-        raise InvalidArgumentError(f"eps is {params.eps}; expected a finite value above 0")
+    check_eps(params.eps)
     for name, value in (("gamma", params.gamma), ("beta", params.beta)):
         if not abs(value) <= float(np.finfo(np.float32).max):
             raise InvalidArgumentError(f"{name} is {value}; expected a finite float32 value")
@@ -85,7 +85,8 @@ def reference(params: InstanceNormalizationDescriptor, inputs: Sequence[Array], 
     _, _, axes = params.data_layout.split(range(x.ndim))
     per_channel = params.data_layout.join(1, -1, [1] * len(axes))
     gamma, beta = (np.reshape(value, per_channel) for value in affine or (params.gamma, params.beta))
-    normalized = (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + params.eps)
+    deviation = np.sqrt(x.var(axes, keepdims=True) + params.eps).clip(np.finfo(np.float64).tiny)
+    normalized = (x - x.mean(axes, keepdims=True)) / deviation
     return [reference_activation(params.activation, normalized * gamma + beta)]
 
 

@@ -207,8 +207,14 @@ def reference(params: LayerNormalizationDescriptor, inputs: Sequence[Array], inf
     def average(values: Array) -> Array:
         return np.asarray(values.sum(columns, keepdims=True) / math.prod(x.shape[axis:]))
 
-    mean = 0 if params.rms else np.expand_dims(given["mean"], columns) if "mean" in given else average(x)
-    variance = np.expand_dims(given["variance"], columns) if "variance" in given else average((x - mean) ** 2)
+    def statistic(name: str, own: Array) -> Array:
+        """A given one that is a rounding of the row's own stands for that, unless it is a constant."""
+        value = np.expand_dims(given[name], columns) if name in given else own
+        is_rounded = (own.astype(np.float32) == value) | (abs(own - value) <= 2**-20 * abs(own))
+        return value if params.use_global_stats else np.where(is_rounded, own, value)
+
+    mean = 0 if params.rms else statistic("mean", average(x))
+    variance = statistic("variance", average((x - (0 if params.rms else average(x))) ** 2))
     inverse = np.minimum(1 / np.sqrt(variance + params.eps), np.finfo(np.float64).max)
     normalized = (x - mean) * inverse
     results = {"dst": normalized * scale + shift, "mean": mean, "variance": variance}

@@ -6,17 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import Array, DataLayout, TensorInfo
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.core.along_axes import follow_data_layout
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
-from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.core.steps import in_float32
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
 
 __all__ = [
     "LocalResponseNormalizationDescriptor",
@@ -58,28 +55,10 @@ def configure(
 ) -> None:
     batch, channels, spatial = params.data_layout.split(inputs[0].info.shape)
     positions = math.prod(spatial)
-    # The channels become the first spatial axis of pictures, along which the squares are pooled.
-    picture = (
-        (batch, 1, channels, positions) if params.data_layout is DataLayout.NCHW else (batch * positions, 1, channels)
-    )
-    x, y = (slot.viewed_as(TensorInfo(picture)) for slot in (*inputs, *outputs))
-    before, after = (min(reach, channels) for reach in ((params.size - 1) // 2, params.size // 2))
-    window = PoolingDescriptor(
-        algorithm=PoolingAlgorithm.SUM,
-        kernel=(before + 1 + after, 1)[: len(picture) - 2],
-        padding=((before, after), 0)[: len(picture) - 2],
-    )
-
-    def step(descriptor: core.Descriptor, *sources: core.Slot, target: core.Slot | None = None) -> core.Slot:
-        target = target or program.temporary(x.info)
-        operator_of(descriptor).configure(descriptor, sources, [target], program)
-        return target
-
-    product = ElementwiseBinaryDescriptor(operation=BinaryOperation.MUL)
-    linear = ActivationDescriptor(function=ActivationFunction.LINEAR, a=params.alpha / params.size, b=params.bias)
-    base = step(linear, step(window, step(product, x, x)))
-    exponent = program.constant(np.array(-params.beta, np.float32))
-    step(product, x, step(ElementwiseBinaryDescriptor(operation=BinaryOperation.POWER), base, exponent), target=y)
+    outer, inner = (batch, positions) if params.data_layout is DataLayout.NCHW else (batch * positions, 1)
+    view = _native.AxisView(outer, channels, inner)
+    kernel = _native.local_response(program.target, view, params.size, params.alpha, params.beta, params.bias)
+    program.add(kernel, inputs, outputs)
 
 
 def reference(

@@ -49,6 +49,7 @@ OPERATOR = core.Operator(
     infer=lambda params, inputs: params.infer(*inputs),
     configure=configure,
     reference=reference,
+    takes_float64=True,
 )
 
 

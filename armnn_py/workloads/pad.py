@@ -10,7 +10,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
-from armnn_py.workloads.core.checks import per_axis
+from armnn_py.workloads.core.checks import check_holds, per_axis
 from armnn_py.workloads.core.remap import OUTSIDE, remap
 
 __all__ = ["NeonPadWorkload", "PadDescriptor", "PadQueueDescriptor", "PaddingMode", "RefPadWorkload"]
@@ -68,7 +68,9 @@ def source_indices(size: int, before: int, after: int, mode: PaddingMode) -> Arr
 
 def infer(params: PadDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
-    if not data.data_type.is_float and not data.quantization:
+    if data.data_type.is_float:
+        check_holds("value", params.value, data.data_type)
+    elif not data.quantization:
         limits = None if data.data_type is DataType.BOOL else np.iinfo(data.data_type.dtype)
         lowest, highest = (limits.min, limits.max) if limits else (0, 1)
         if not lowest <= params.value <= highest or params.value % 1:
@@ -110,6 +112,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     relayout=relayout,
+    takes_float64=True,
 )
 
 

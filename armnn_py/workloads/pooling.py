@@ -34,6 +34,10 @@ class PoolingAlgorithm(enum.Enum):
     AVERAGE = enum.auto()
     L2 = enum.auto()  # the root of the mean square, as in Arm NN and TFLite
     SUM = enum.auto()
+    L2_NORM = enum.auto()  # the root of the sum of squares, as in ONNX
+
+
+_ROOTS = (PoolingAlgorithm.L2, PoolingAlgorithm.L2_NORM)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -97,6 +101,8 @@ def _native_axis(params: PoolingDescriptor, axis: WindowAxis) -> _native.Pooling
         np.clip(-((starts - end) // axis.dilation), 0, axis.kernel) for end in (low, high)
     )
     divisors = np.maximum(taps_below_high - taps_below_low, 1).astype(np.float32)
+    if params.algorithm is PoolingAlgorithm.L2_NORM:
+        divisors.fill(1)
     return _native.PoolingAxis(axis.size, axis.kernel, axis.stride, axis.dilation, axis.before, divisors)
 
 
@@ -108,14 +114,16 @@ def _pool_floats(
     axes = axes_of(params, data)
     is_global = all((axis.kernel, axis.dilation, axis.before, axis.after) == (axis.size, 1, 0, 0) for axis in axes)
     if is_global and params.algorithm is not PoolingAlgorithm.L2:
-        name = "MEAN" if params.algorithm is PoolingAlgorithm.AVERAGE else params.algorithm.name
+        name = {"AVERAGE": "MEAN", "L2_NORM": "L2"}.get(params.algorithm.name, params.algorithm.name)
         whole = reduce.ReduceDescriptor(operation=reduce.ReduceOperation[name], axes=layout.split(range(data.rank))[2])
         reduce.configure(whole, inputs, outputs, program)
         return
     batch, channels, _ = layout.split(data.shape)
     kernel = _native.Pooling(
         program.target,
-        algorithm=_native.PoolingAlgorithm.__members__[params.algorithm.name.lower()],
+        algorithm=_native.PoolingAlgorithm.__members__[
+            "l2" if params.algorithm in _ROOTS else params.algorithm.name.lower()
+        ],
         batch=batch if layout is DataLayout.NHWC else batch * channels,
         axes=[_native_axis(params, axis) for axis in [WindowAxis(1, 1, 1, 1)] * (5 - data.rank) + axes],
         channels=channels if layout is DataLayout.NHWC else 1,
@@ -153,10 +161,10 @@ def reference(params: PoolingDescriptor, inputs: Sequence[Array], info: core.Wor
         lowest = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
         y = pooled(x, lowest, lowest, np.maximum)
     else:
-        y = pooled(x * x if algorithm is PoolingAlgorithm.L2 else x, 0, 0, np.add)
-        if algorithm is not PoolingAlgorithm.SUM:
+        y = pooled(x * x if algorithm in _ROOTS else x, 0, 0, np.add)
+        if algorithm in (PoolingAlgorithm.AVERAGE, PoolingAlgorithm.L2):
             y = y / np.maximum(pooled(np.ones_like(x), params.count_include_pad, 0, np.add), 1)
-    y = np.sqrt(y) if algorithm is PoolingAlgorithm.L2 else y
+    y = np.sqrt(y) if algorithm in _ROOTS else y
     return [y.transpose(DataLayout.NCHW.order_to(layout, y.ndim))]
 
 

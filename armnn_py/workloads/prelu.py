@@ -48,6 +48,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=expression.relayout,
     in_place=1,
+    takes_float64=True,
 )
 
 

@@ -39,7 +39,7 @@ class ReduceOperation(enum.Enum):
 class ReduceDescriptor(core.Descriptor):
     """`axes` of None reduces all axes, and () none. `keep_dims` leaves them in the shape, with size 1.
 
-    MIN and MAX propagate NaN. Integers wrap around; their MEAN and L2 are summed in 64 bits and rounded towards zero.
+    MIN and MAX propagate NaN. Integers wrap around; their MEAN and L2 are summed exactly and rounded towards zero.
     Reducing no elements gives the operation's identity.
     """
 
@@ -76,14 +76,19 @@ def _reduce_integers(operation: ReduceOperation, axes: tuple[int, ...], x: Array
     wide = x.astype(x.dtype.kind + "8")
     if operation is ReduceOperation.PRODUCT:
         return wide.prod(axes)
-    if operation in (ReduceOperation.SUM_SQUARE, ReduceOperation.L2):
-        total = np.square(wide).sum(axes)
-        return np.sqrt(total.astype(np.uint64)).astype(np.int64) if operation is ReduceOperation.L2 else total
-    total = (np.abs(wide) if operation is ReduceOperation.L1 else wide).sum(axes)
+    if operation is ReduceOperation.SUM_SQUARE:
+        return np.square(wide).sum(axes)
+    if operation in (ReduceOperation.SUM, ReduceOperation.L1):
+        return (np.abs(wide) if operation is ReduceOperation.L1 else wide).sum(axes)
+    # A mean or a root may fit where its sum does not. Python's integers then hold that.
+    x, wide = np.atleast_1d(x, wide)
+    count, largest = math.prod(x.shape[axis] for axis in axes), max(int(x.max(initial=0)), -int(x.min(initial=0)))
     if operation is ReduceOperation.MEAN:
-        count = math.prod(x.shape[axis] for axis in axes)
-        return (total - np.fmod(total, count)) // count
-    return total
+        total = (wide if count * largest < 2**63 else x.astype(object)).sum(axes, keepdims=True).reshape(-1)
+        return np.where(total < 0, -(-total // count), total // count).astype(x.dtype)
+    if count * largest**2 < 2**52:
+        return np.sqrt(np.square(wide).sum(axes)).astype(np.int64)
+    return np.array([math.isqrt(total) % 2**64 for total in np.ravel(np.square(x.astype(object)).sum(axes))], np.uint64)
 
 
 @in_float32
@@ -130,12 +135,14 @@ def reference(params: ReduceDescriptor, inputs: Sequence[Array], info: core.Work
     formula = _formulas(*_limits(x.dtype))[params.operation]
     if x.dtype.kind not in "iu":
         return [formula(rows).reshape(output.shape)]
-    # Python's integers are exact, but their quotient is a float.
+    # Python's integers are exact, but their quotient and their root are floats.
     exact = rows.astype(object)
-    is_mean = params.operation is ReduceOperation.MEAN
-    values = (
-        [t // rows.shape[1] if t > 0 else -(-t // rows.shape[1]) for t in exact.sum(-1)] if is_mean else formula(exact)
-    )
+    if params.operation is ReduceOperation.MEAN:
+        values = [t // rows.shape[1] if t > 0 else -(-t // rows.shape[1]) for t in exact.sum(-1)]
+    elif params.operation is ReduceOperation.L2:
+        values = [math.isqrt(total) for total in (exact * exact).sum(-1)]
+    else:
+        values = formula(exact)
     return [np.array([int(value) % 2**64 for value in values], np.uint64).astype(x.dtype).reshape(output.shape)]
 
 

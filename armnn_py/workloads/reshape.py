@@ -119,6 +119,7 @@ OPERATOR = core.Operator(
     reference=lambda params, inputs, info: [inputs[0].reshape(info.outputs[0].shape)],
     relayout=relayout,
     in_place=1,
+    takes_float64=True,
 )
 
 

@@ -41,6 +41,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=lambda params, inputs, info: [np.take(inputs[0].shape, params.axes)],
     relayout=relayout,
+    takes_float64=True,
 )
 
 

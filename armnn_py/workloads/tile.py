@@ -46,6 +46,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=lambda params, inputs, info: [np.tile(inputs[0], params.multiples)],
     relayout=relayout,
+    takes_float64=True,
 )
 
 

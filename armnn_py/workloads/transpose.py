@@ -46,6 +46,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=lambda params, inputs, info: [inputs[0].transpose(params.permutation)],
     takes_per_channel=True,
+    takes_float64=True,
 )
 
 

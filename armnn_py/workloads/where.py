@@ -42,6 +42,7 @@ OPERATOR = core.Operator(
     reference=lambda params, inputs, info: [np.where(inputs[0], inputs[1], inputs[2])],
     relayout=expression.relayout,
     in_place=3,
+    takes_float64=True,
 )
 
 

@@ -14,6 +14,12 @@ struct Lines {
 
 enum class Reduction { sum, mean, min, max, product, l1, l2, sum_square, log_sum, log_sum_exp };
 
+// y = x / (bias + alpha * the sum of the squares from `before` x to `after` it)^beta
+struct LocalResponse {
+  Size before, after;
+  float alpha, beta, bias;
+};
+
 struct AlongAxisKernels {
   // These two write one value for each line.
   void (*reduce)(Lines, Reduction, const float* input, float* output);
@@ -24,6 +30,8 @@ struct AlongAxisKernels {
   void (*softmax)(Lines, float beta, bool logarithm, const float* input, float* output);
   void (*lp_normalize)(Lines, Reduction norm, float eps, const float* input, float* output);
   void (*cumulative_sum)(Lines, bool exclusive, bool reverse, const float* input, float* output);
+  // This one may not.
+  void (*local_response)(Lines, LocalResponse, const float* input, float* output);
 };
 
 }  // namespace armnn_py

@@ -28,7 +28,7 @@ void round_to_integers(const float* input, void* destination, Size count) {
   });
 }
 
-// The integers that a lane cannot hold.
+// The types that a lane cannot hold.
 template <class T>
 void wide_to_floats(const void* source, float* output, Size count) {
   for (Size i = 0; i < count; ++i) output[i] = float(static_cast<const T*>(source)[i]);
@@ -40,6 +40,10 @@ void round_to_wide(const float* input, void* destination, Size count) {
     const float value = input[i] == input[i] ? __builtin_rintf(input[i]) : 0;
     static_cast<T*>(destination)[i] = value >= float(Highest) ? Highest : value <= float(Lowest) ? Lowest : T(value);
   }
+}
+
+void floats_to_doubles(const float* input, void* destination, Size count) {
+  for (Size i = 0; i < count; ++i) static_cast<double*>(destination)[i] = input[i];
 }
 
 void bools_to_floats(const void* source, float* output, Size count) {
@@ -91,6 +95,7 @@ const ConvertKernels& table() {
   static constexpr ConvertKernels kernels{{{4, to_floats<float>, round_to_floats<float>},
                                            {2, to_floats<Half>, round_to_floats<Half>},
                                            {2, to_floats<BFloat16>, round_to_floats<BFloat16>},
+                                           {8, wide_to_floats<double>, floats_to_doubles},
                                            {1, to_floats<int8_t>, round_to_integers<int8_t, INT8_MIN, INT8_MAX>},
                                            {1, to_floats<uint8_t>, round_to_integers<uint8_t, 0, UINT8_MAX>},
                                            {2, to_floats<int16_t>, round_to_integers<int16_t, INT16_MIN, INT16_MAX>},

@@ -9,6 +9,7 @@ enum class ElementType {
   float32,
   float16,
   bfloat16,
+  float64,
   int8,
   uint8,
   int16,

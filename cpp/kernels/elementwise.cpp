@@ -1,6 +1,7 @@
 #include "kernels/elementwise.hpp"
 
 #include "kernels/activation_math.hpp"
+#include "kernels/double_math.hpp"
 #include "kernels/integer_math.hpp"
 #include "simd/power.hpp"
 
@@ -116,6 +117,98 @@ ElementKernel on_floats(Operation operation) {
   }
 }
 
+// Only the functions that need no approximation. Any other gives NaN.
+void activate_doubles(const ElementRun& run) {
+  const auto map = [&](auto formula) { on_elements<double, double>(formula)(run); };
+  switch (run.activation.function) {
+    case ActivationFunction::bounded_relu:
+      for (Size i = 0; i < run.count; ++i) {
+        static_cast<double*>(run.output)[i] =
+            doubles::min(doubles::max(*at<double>(run, 0, i), run.activation.b), run.activation.a);
+      }
+      return;
+    case ActivationFunction::relu:
+      return map([](double x) { return doubles::max(x, 0); });
+    case ActivationFunction::abs:
+      return map([](double x) { return __builtin_fabs(x); });
+    case ActivationFunction::neg:
+      return map([](double x) { return -x; });
+    case ActivationFunction::sign:
+      return map([](double x) { return x > 0 ? 1 : x < 0 ? -1 : __builtin_fabs(x); });
+    case ActivationFunction::floor:
+      return map([](double x) { return __builtin_floor(x); });
+    case ActivationFunction::ceil:
+      return map([](double x) { return __builtin_ceil(x); });
+    case ActivationFunction::round:
+      return map([](double x) { return __builtin_rint(x); });
+    case ActivationFunction::square:
+      return map([](double x) { return x * x; });
+    case ActivationFunction::sqrt:
+      return map([](double x) { return __builtin_sqrt(x); });
+    case ActivationFunction::rsqrt:
+      return map([](double x) { return 1 / __builtin_sqrt(x); });
+    case ActivationFunction::reciprocal:
+      return map([](double x) { return 1 / x; });
+    default:
+      return map([](double) { return not_a_number; });
+  }
+}
+
+ElementKernel on_doubles(Operation operation) {
+  switch (operation) {
+    case Operation::add:
+      return on_elements<double, double, double>([](double a, double b) { return a + b; });
+    case Operation::sub:
+      return on_elements<double, double, double>([](double a, double b) { return a - b; });
+    case Operation::mul:
+      return on_elements<double, double, double>([](double a, double b) { return a * b; });
+    case Operation::div:
+      return on_elements<double, double, double>([](double a, double b) { return a / b; });
+    case Operation::minimum:
+      return on_elements<double, double, double>([](double a, double b) { return doubles::min(a, b); });
+    case Operation::maximum:
+      return on_elements<double, double, double>([](double a, double b) { return doubles::max(a, b); });
+    case Operation::squared_difference:
+      return on_elements<double, double, double>([](double a, double b) { return (a - b) * (a - b); });
+    case Operation::power:
+      return on_elements<double, double, double>([](double a, double b) { return doubles::pow(a, b); });
+    case Operation::prelu:
+      return on_elements<double, double, double>([](double a, double b) { return a < 0 ? a * b : a; });
+    case Operation::equal:
+      return on_elements<Byte, double, double>([](double a, double b) { return a == b; });
+    case Operation::not_equal:
+      return on_elements<Byte, double, double>([](double a, double b) { return a != b; });
+    case Operation::less:
+      return on_elements<Byte, double, double>([](double a, double b) { return a < b; });
+    case Operation::less_equal:
+      return on_elements<Byte, double, double>([](double a, double b) { return a <= b; });
+    case Operation::activate:
+      return activate_doubles;
+    default:
+      return nullptr;
+  }
+}
+
+ElementKernel on_bools(Operation operation) {
+  switch (operation) {
+    case Operation::bitwise_and:
+      return on_elements<Byte, Byte, Byte>([](Byte a, Byte b) { return (a != 0) & (b != 0); });
+    case Operation::bitwise_or:
+      return on_elements<Byte, Byte, Byte>([](Byte a, Byte b) { return (a | b) != 0; });
+    case Operation::bitwise_xor:
+    case Operation::not_equal:
+      return on_elements<Byte, Byte, Byte>([](Byte a, Byte b) { return (a != 0) != (b != 0); });
+    case Operation::equal:
+      return on_elements<Byte, Byte, Byte>([](Byte a, Byte b) { return (a != 0) == (b != 0); });
+    case Operation::less:
+      return on_elements<Byte, Byte, Byte>([](Byte a, Byte b) { return (a == 0) & (b != 0); });
+    case Operation::less_equal:
+      return on_elements<Byte, Byte, Byte>([](Byte a, Byte b) { return (a == 0) | (b != 0); });
+    default:
+      return nullptr;
+  }
+}
+
 template <class T>
 ElementKernel on_integers(Operation operation) {
   using namespace integer;
@@ -177,7 +270,7 @@ auto with_word(Size bytes, Body body) {
 // Calls body(T{}) with the C++ type of an integer type.
 template <class Body>
 ElementKernel with_integer(Type type, Body body) {
-  if (type == Type::float32 || type == Type::float16 || type == Type::bfloat16) return nullptr;
+  if (type <= Type::float64) return nullptr;
   if (type == Type::int8) return body(std::int8_t{});
   if (type == Type::int16) return body(std::int16_t{});
   if (type == Type::int32) return body(std::int32_t{});
@@ -186,6 +279,7 @@ ElementKernel with_integer(Type type, Body body) {
 }
 
 ElementKernel cast_from_float(Type to) {
+  if (to == Type::float64) return on_elements<double, float>([](float x) { return x; });
   if (to == Type::float16) return on_vectors<Half, float, 1>([](Float x) { return x; });
   if (to == Type::bfloat16) return on_vectors<BFloat16, float, 1>([](Float x) { return x; });
   if (to == Type::boolean) return on_vectors<Byte, float, 1>([](Float x) { return truth(~(x == 0.0f)); });
@@ -199,8 +293,30 @@ ElementKernel cast_from_float(Type to) {
   });
 }
 
+void round_doubles_to_halves(const ElementRun& run) {
+  for_each_vector(run.count, [&](Size i, auto lanes) {
+    float floats[width] = {};
+    for (int lane = 0; lane < lanes; ++lane) floats[lane] = doubles::round_to_odd(*at<double>(run, 0, i + lane));
+    store(static_cast<Half*>(run.output) + i, load(floats), lanes);
+  });
+}
+
+ElementKernel cast_from_double(Type to) {
+  if (to == Type::float32) return on_elements<float, double>([](double x) { return x; });
+  if (to == Type::float16) return round_doubles_to_halves;
+  if (to == Type::boolean) return on_elements<Byte, double>([](double x) { return x != 0; });
+  return with_integer(
+      to, []<class T>(T) { return on_elements<T, double>([](double x) { return integer::from_float<T>(x); }); });
+}
+
+ElementKernel cast_from_bool(Type to) {
+  const auto to_type = []<class T>(T) { return on_elements<T, Byte>([](Byte x) { return x != 0; }); };
+  return to == Type::float32 ? to_type(float{}) : to == Type::float64 ? to_type(double{}) : with_integer(to, to_type);
+}
+
 template <class T>
 ElementKernel cast_from_integer(Type to) {
+  if (to == Type::float64) return on_elements<double, T>([](T x) { return x; });
   if (to == Type::float16 || to == Type::bfloat16) return nullptr;
   if (to == Type::boolean) return on_elements<Byte, T>([](T x) { return x != 0; });
   if (to != Type::float32) {
@@ -214,11 +330,13 @@ ElementKernel cast_from_integer(Type to) {
 }
 
 ElementKernel cast(Type from, Type to) {
+  if (from == Type::boolean) return cast_from_bool(to);
   if (from == to) {
     return with_word(type_bytes[int(to)],
                      []<class Word>(Word) { return on_elements<Word, Word>([](Word x) { return x; }); });
   }
   if (from == Type::float32) return cast_from_float(to);
+  if (from == Type::float64) return cast_from_double(to);
   if (from == Type::float16 && to == Type::float32) return on_vectors<float, Half, 1>([](Float x) { return x; });
   if (from == Type::bfloat16 && to == Type::float32) return on_vectors<float, BFloat16, 1>([](Float x) { return x; });
   return with_integer(from, [to]<class T>(T) { return cast_from_integer<T>(to); });
@@ -235,7 +353,9 @@ ElementKernel find(Operation operation, Type operands, Type result) {
     });
   }
   if (operands == Type::float32) return on_floats(operation);
-  if (operands == Type::uint8 || operands == Type::boolean) return on_integers<Byte>(operation);
+  if (operands == Type::float64) return on_doubles(operation);
+  if (operands == Type::boolean) return on_bools(operation);
+  if (operands == Type::uint8) return on_integers<Byte>(operation);
   if (operands == Type::int32) return on_integers<std::int32_t>(operation);
   if (operands == Type::int64) return on_integers<std::int64_t>(operation);
   return operands == Type::uint64 ? on_integers<std::uint64_t>(operation) : nullptr;

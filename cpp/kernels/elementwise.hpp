@@ -7,7 +7,7 @@
 namespace armnn_py {
 
 // By ElementType.
-inline constexpr Size type_bytes[] = {4, 2, 2, 1, 1, 2, 2, 4, 4, 8, 8, 1};
+inline constexpr Size type_bytes[] = {4, 2, 2, 8, 1, 1, 2, 2, 4, 4, 8, 8, 1};
 
 enum class ElementOperation {
   add,
@@ -56,8 +56,9 @@ using ElementKernel = void (*)(const ElementRun&);
 inline constexpr Size repeat_overshoot_bytes = 64;
 
 struct ElementwiseKernels {
-  // Null if there is none. Arithmetic and comparisons take float32, uint8, int32, int64 and uint64, and a cast never
-  // goes between a 16-bit float and anything but float32.
+  // Null if there is none. Arithmetic and comparisons take float32, float64, uint8, int32, int64 and uint64; logic and
+  // comparisons take bool, whose every byte but 0 is true. A 16-bit float is cast only to and from float32, and float16
+  // from float64 too.
   ElementKernel (*find)(ElementOperation, ElementType operands, ElementType result);
   // Writes each of `count` elements of so many bytes `times` times in a row.
   void (*repeat)(const void* input, Size bytes, Size count, Size times, void* output);

@@ -1,6 +1,7 @@
 #include "kernels/instance_norm.hpp"
 
 #include "kernels/activation_math.hpp"
+#include "kernels/norm_range.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -93,7 +94,7 @@ void sum_interleaved(const NormBlock& block, const float* pivots, NormSums sums)
   sum_rows(input + rows * columns, 1, columns, block.length % columns, pivots, sums);
 }
 
-// Two passes in float64, for the rare channel whose pivot lay far from its mean or whose squares overflowed.
+// Two passes in float64, for the rare channel whose pivot lay far from its mean or whose squares are out of range.
 template <class T>
 void sum_exactly(const T* input, Size count, Size step, float& pivot, double& first, double& second) {
   double total = 0;
@@ -114,31 +115,35 @@ void finish(const NormChannels& in, NormSums sums, const float* gamma, const flo
   for (Size c = 0; c < in.channels; ++c) {
     // Subtracting the squared mean below must cancel no more than three bits.
     const bool accurate = sums.first[c] * sums.first[c] <= 0.875 * count * sums.second[c];
-    if (accurate && sums.second[c] < __builtin_inf()) continue;
+    const double square = sums.second[c] * inverse_count;
+    if (accurate && square < __builtin_inf() && square + eps > least_mean_square) continue;
     const T* input = static_cast<const T*>(in.input) + c * in.channel_stride;
     sum_exactly(input, in.count, in.step, out.high[c], sums.first[c], sums.second[c]);
   }
   const double* __restrict first = sums.first;
   const double* __restrict second = sums.second;
+  float* __restrict factors = out.factor;
   float* __restrict high = out.high;
   float* __restrict low = out.low;
   float* __restrict scale = out.scale;
   for (Size c = 0; c < in.channels; ++c) {
-    const double offset = first[c] * inverse_count, mean = high[c] + offset;
+    const double offset = first[c] * inverse_count;
     const double variance = __builtin_fabs(second[c] * inverse_count - offset * offset);
+    const double factor = range_factor(variance, eps), mean = (high[c] + offset) * factor;
+    factors[c] = float(factor);
     high[c] = float(mean);
     low[c] = float(mean - high[c]);
-    scale[c] = float(gamma[c] / __builtin_sqrt(variance + eps));
+    scale[c] = float(gamma[c] / (__builtin_sqrt(variance + eps + __DBL_MIN__) * factor));
   }
   for_each_vector(in.channels, [&](Size c, auto lanes) {
-    // A tiny eps must not turn a constant plane into 0 * infinity.
+    // An eps of 0 must not turn a constant plane into 0 * infinity.
     store(out.scale + c, at_most(at_least(load(out.scale + c, lanes), -__FLT_MAX__), __FLT_MAX__), lanes);
     store(out.shift + c, load(beta + c, lanes), lanes);
   });
 }
 
-ARMNN_INLINE Float normalize(Float x, Float high, Float low, Float scale, Float shift) {
-  return fma((x - high) - low, scale, shift);
+ARMNN_INLINE Float normalize(Float x, Float factor, Float high, Float low, Float scale, Float shift) {
+  return fma(fma(x, factor, -high) - low, scale, shift);
 }
 
 template <class T>
@@ -150,10 +155,11 @@ void apply_planar(const NormBlock& block, const NormCoefficients& by, const Acti
     for (Size plane = 0; plane < block.columns; ++plane) {
       const T* input = static_cast<const T*>(block.input) + plane * block.plane_stride;
       T* output = static_cast<T*>(destination) + plane * block.plane_stride;
-      const Float high = by.high[plane], low = by.low[plane], scale = by.scale[plane], shift = by.shift[plane];
+      const Float factor = by.factor[plane], high = by.high[plane], low = by.low[plane];
+      const Float scale = by.scale[plane], shift = by.shift[plane];
       write_vectors(output, block.length, streams, [&](Size i, auto lanes) {
         if (streams) prefetch(input + i, ahead);
-        return activated(normalize(load(input + i, lanes), high, low, scale, shift));
+        return activated(normalize(load(input + i, lanes), factor, high, low, scale, shift));
       });
     }
   });
@@ -165,18 +171,18 @@ template <class T, class Activated>
 ARMNN_INLINE void apply_rows(const T* input, T* output, Size rows, Size stride, Size columns, NormCoefficients by,
                              Activated activated, bool streams) {
   for_each_group<2>(columns, [=]<int Vectors>(Size column, auto lanes) {
-    Float high[Vectors], low[Vectors], scale[Vectors], shift[Vectors];
+    Float factor[Vectors], high[Vectors], low[Vectors], scale[Vectors], shift[Vectors];
     ARMNN_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       const Size i = column + v * width;
-      high[v] = load(by.high + i, lanes), low[v] = load(by.low + i, lanes);
+      factor[v] = load(by.factor + i, lanes), high[v] = load(by.high + i, lanes), low[v] = load(by.low + i, lanes);
       scale[v] = load(by.scale + i, lanes), shift[v] = load(by.shift + i, lanes);
     }
     for (Size row = 0; row < rows; ++row) {
       ARMNN_UNROLL
       for (int v = 0; v < Vectors; ++v) {
         const Size i = row * stride + column + v * width;
-        const Float y = activated(normalize(load(input + i, lanes), high[v], low[v], scale[v], shift[v]));
+        const Float y = activated(normalize(load(input + i, lanes), factor[v], high[v], low[v], scale[v], shift[v]));
         if (streams) prefetch(input + i, prefetch_distance);
         sizeof(T) == sizeof(float) && streams ? stream((float*)output + i, y) : store(output + i, y, lanes);
       }

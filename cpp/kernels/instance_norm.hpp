@@ -21,8 +21,9 @@ struct NormSums {
   double* second;
 };
 
-// Per column, y = ((x - high) - low) * scale + shift, where high + low is the mean.
+// Per column, y = ((x * factor - high) - low) * scale + shift, where high + low is the mean times the `range_factor`.
 struct NormCoefficients {
+  float* factor;
   float* high;
   float* low;
   float* scale;

@@ -71,10 +71,10 @@ template <class T>
 inline constexpr T lowest = T(~highest<T>);
 
 // Rounds towards zero and saturates. NaN gives 0.
-template <class T>
-ARMNN_INLINE T from_float(float a) {
+template <class T, class Real>
+ARMNN_INLINE T from_float(Real a) {
   if (a != a) return 0;
-  return a >= float(highest<T>) ? highest<T> : a <= float(lowest<T>) ? lowest<T> : T(a);
+  return a >= Real(highest<T>) ? highest<T> : a <= Real(lowest<T>) ? lowest<T> : T(a);
 }
 
 }  // namespace armnn_py::ARMNN_ISA::integer

@@ -1,6 +1,7 @@
 #include "kernels/layer_norm.hpp"
 
 #include "kernels/line_walk.hpp"
+#include "kernels/norm_range.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -48,7 +49,7 @@ ARMNN_INLINE Moments measure_row(NormRows rows, const T* row, const T* output) {
       second = fma(deviation, deviation, second);
     });
     const double offset = rows.centred ? sums.first * inverse_count : 0, square = sums.second * inverse_count;
-    if (!(square < infinity && square + rows.eps > 0x1p-100)) break;
+    if (!(square < infinity && square + rows.eps > least_mean_square)) break;
     // Subtracting the squared offset must cancel no more than two bits.
     if (offset * offset <= 0.75 * square) return {pivot + offset, square - offset * offset};
     pivot = float(pivot + offset);
@@ -63,24 +64,24 @@ void measure(NormRows rows, const void* output, Moments* moments) {
   }
 }
 
+// Finite, since an eps of 0 must not turn a constant row into 0 * infinity.
 ARMNN_INLINE double inverse_deviation(Moments moments, double eps) {
-  const double inverse = 1 / __builtin_sqrt(moments.variance + eps);
-  // A tiny eps must not turn a constant row into 0 * infinity.
-  return inverse > __FLT_MAX__ ? __FLT_MAX__ : inverse;
+  return moments.variance + eps == 0 ? __FLT_MAX__ : 1 / __builtin_sqrt(moments.variance + eps);
 }
 
 // Gives a row's values a mean of 0 and a variance of 1. What one float cannot hold of the mean goes into the offset.
 struct Standardizer {
-  Float mean, scale, offset;
+  float mean, scale, offset;
 
-  ARMNN_INLINE Standardizer(Moments moments, double eps) {
-    const double inverse = inverse_deviation(moments, eps);
-    mean = float(moments.mean);
-    scale = float(inverse);
-    offset = float((float(moments.mean) - moments.mean) * inverse);
+  // For values that have been multiplied by `factor`.
+  static ARMNN_INLINE Standardizer of(Moments moments, double eps, double factor = 1) {
+    const double mean = moments.mean * factor, exact = inverse_deviation(moments, eps) / factor;
+    const double inverse = exact > __FLT_MAX__ ? __FLT_MAX__ : exact;
+    return {float(mean), float(inverse), float((float(mean) - mean) * inverse)};
   }
 
   ARMNN_INLINE Float operator()(Float x) const { return fma(x - mean, scale, offset); }
+  ARMNN_INLINE Float operator()(Float x, Float factor) const { return fma(fma(x, factor, -mean), scale, offset); }
 };
 
 template <class T>
@@ -90,22 +91,28 @@ void apply(NormRows rows, const Moments* moments, const float* scale, const floa
   for (Size row = 0; row < rows.count; ++row) {
     const T* input = static_cast<const T*>(rows.input) + row * rows.width;
     T* output = static_cast<T*>(destination) + row * rows.width;
-    const Standardizer standardized(moments[row], rows.eps);
+    const double factor = range_factor(moments[row].variance, rows.eps);
+    const Standardizer standardized = Standardizer::of(moments[row], rows.eps, factor);
     write_vectors(output, rows.width, streams, [=](Size i, auto lanes) {
       // This block is in cache, so reading the next one can overlap with the writing.
       prefetch(input + i, next_block);
-      const Float x = standardized(load(input + i, lanes));
+      const Float x = standardized(load(input + i, lanes), float(factor));
       return fma(x, load(scale + i, lanes), load(shift + i, lanes));
     });
   }
 }
 
-// With x̂ = (x - mean) * inverse, a row's gradient is (dy * scale + through_mean + x̂ * through_variance) * inverse.
+// With x̂ standardized, a row's gradient is (dy * scale + through_mean + x̂ * through_variance) * standardized.scale.
 struct RowFactors {
-  float mean, inverse, through_mean, through_variance;
-
-  ARMNN_INLINE Float standardized(Float x) const { return (x - mean) * inverse; }
+  Standardizer standardized;
+  float through_mean, through_variance;
 };
+
+// The measured statistic if the given one is a rounding of it, give or take another library's last bits.
+ARMNN_INLINE double unrounded(double given, double measured) {
+  return float(measured) == given || __builtin_fabs(measured - given) <= 0x1p-20 * __builtin_fabs(measured) ? measured
+                                                                                                            : given;
+}
 
 template <class T>
 struct Backward {
@@ -119,6 +126,36 @@ struct Backward {
     return static_cast<const T*>(gradients.of_output) + row * rows.width;
   }
   ARMNN_INLINE T* outgoing(Size row) const { return static_cast<T*>(gradients.of_input) + row * rows.width; }
+
+  // Such rows have no freedom left once they are standardized, so the terms of their gradient cancel.
+  ARMNN_INLINE bool are_short() const { return !constant && rows.width <= 1 + rows.centred; }
+
+  // Measures a row again where float32 has lost digits that matter: of a large mean, or of a variance out of range.
+  ARMNN_INLINE Moments restored(Size row, Moments given) const {
+    const double square = given.variance + rows.eps;
+    const bool is_ordinary = given.mean * given.mean <= 16 * square && least_mean_square < square && square < infinity;
+    if (constant || (is_ordinary && !are_short())) return given;
+    const Moments own = are_short() ? measure_exactly(input(row), rows.width, rows.centred)
+                                    : measure_row(rows, input(row), outgoing(row));
+    return {unrounded(given.mean, own.mean), unrounded(given.variance, own.variance)};
+  }
+
+  // The whole of one row, in float64.
+  __attribute__((noinline)) void write_exactly(Size row, Moments moments) const {
+    const double inverse = inverse_deviation(moments, rows.eps), count = double(rows.width);
+    const auto standardized = [&](Size i) { return (load_one(input(row) + i) - moments.mean) * inverse; };
+    double through_mean = 0, through_variance = 0;
+    for (Size i = 0; i < rows.width && !constant; ++i) {
+      const double scaled = double(load_one(incoming(row) + i)) * scale[i];
+      through_mean -= rows.centred ? scaled / count : 0;
+      through_variance -= scaled * standardized(i) / count;
+    }
+    for (Size i = 0; i < rows.width; ++i) {
+      const double x = standardized(i), dy = load_one(incoming(row) + i), direct = dy * scale[i] + through_mean;
+      if (gradients.of_scale) gradients.of_scale[i] += float(dy * x), gradients.of_shift[i] += float(dy);
+      store(outgoing(row) + i, Float(float((constant ? direct : direct + x * through_variance) * inverse)), 1);
+    }
+  }
 
   ARMNN_INLINE void measure(Size row, RowFactors& result) const {
     const RowFactors factors = result;
@@ -159,25 +196,35 @@ struct Backward {
       for (int r = 0; r < Count; ++r) {
         const Float direct = fma(dy[r], column_scale, factors[r].through_mean);
         const Float total = constant ? direct : fma(x[r], factors[r].through_variance, direct);
-        store(outgoing(first + r) + i, total * factors[r].inverse, lanes);
+        store(outgoing(first + r) + i, total * factors[r].standardized.scale, lanes);
       }
     });
   }
 };
 
 template <class T>
-__attribute__((flatten)) void backward(NormRows rows, const Moments* moments, bool constant, const float* scale,
+__attribute__((flatten)) void backward(NormRows rows, const Moments* given, bool constant, const float* scale,
                                        RowGradients gradients) {
   constexpr int together = 2;
   const Backward<T> pass{rows, constant, scale, gradients};
+  Moments moments[NormRows::most];
   RowFactors factors[NormRows::most];
   for (Size row = 0; row < rows.count; ++row) {
-    factors[row] = {float(moments[row].mean), float(inverse_deviation(moments[row], rows.eps)), 0, 0};
+    moments[row] = pass.restored(row, given[row]);
+    factors[row] = {Standardizer::of(moments[row], rows.eps), 0, 0};
   }
+  const auto needs_float64 = [&](Size row) {
+    return pass.are_short() || range_factor(moments[row].variance, rows.eps) != 1;
+  };
   // A group is measured at once, so that its rows' sums overlap, and is still in cache when it is written.
   const Size group = larger(NormRows::cached_elements / larger(rows.width, 1) / together, 1) * together;
   for (Size row = 0; row < rows.count;) {
-    const Size end = smaller(row + group, rows.count);
+    Size end = row;
+    while (end < smaller(row + group, rows.count) && !needs_float64(end)) ++end;
+    if (end == row) {
+      pass.write_exactly(row, moments[row]);
+      ++row;
+    }
     for (Size i = row; i < end && !constant; ++i) pass.measure(i, factors[i]);
     for (; row + together <= end; row += together) pass.template write<together>(row, factors, group * rows.width);
     for (; row < end; ++row) pass.template write<1>(row, factors, 0);

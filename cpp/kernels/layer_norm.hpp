@@ -36,7 +36,7 @@ struct LayerNormKernels {
     void (*apply)(NormRows, const Moments*, const float* scale, const float* shift, void* output, bool streams);
     // Must follow on the same thread where `streams` has sent the output past the caches.
     void (*finish_streaming)();
-    // Moments that are `constant` do not depend on the input.
+    // Moments that are `constant` do not depend on the input. Any others are taken to be the rows' own, rounded.
     void (*backward)(NormRows, const Moments*, bool constant, const float* scale, RowGradients);
   };
   Typed by_type[3];  // by FloatType

@@ -15,10 +15,12 @@ struct Add {
   static constexpr float identity = -0.0f;
   ARMNN_INLINE Float operator()(Float a, Float b) const { return a + b; }
 };
+// A denormal has lost digits, which a later factor could bring back into view. It becomes 0, which stays.
 struct Multiply {
   static constexpr bool is_exact = false;
   static constexpr float identity = 1;
-  ARMNN_INLINE Float operator()(Float a, Float b) const { return a * b; }
+  static ARMNN_INLINE Float flushed(Float a) { return select(abs(a) < __FLT_MIN__, 0.0f, a); }
+  ARMNN_INLINE Float operator()(Float a, Float b) const { return flushed(a * b); }
 };
 struct Maximum {
   static constexpr bool is_exact = true;

@@ -26,26 +26,34 @@ ARMNN_INLINE Float combine_taps(Count count, Tap tap) {
   return result;
 }
 
-template <class Combine, bool squared>
-__attribute__((flatten)) void merge(PoolingSources sources, PoolingBand band, float nothing) {
+template <class Combine, class Term>
+__attribute__((flatten)) void merge(PoolingSources sources, PoolingBand band, float nothing, Term term) {
   const Size* offsets = sources.offsets;
   for (Size row = 0; row < band.rows; offsets += sources.counts[row++]) {
     float* merged = band.first + row * band.stride;
     with_count(sources.counts[row], [=](auto count) {
       for_each_vector(sources.length, [=](Size i, auto lanes) {
-        const auto tap = [&](Size k) {
-          const Float x = load(sources.input + offsets[k] + i, lanes);
-          return squared ? x * x : x;
-        };
+        const auto tap = [&](Size k) { return term(load(sources.input + offsets[k] + i, lanes)); };
         store(merged + i, count == 0 ? nothing : combine_taps<Combine>(count, tap), lanes);
       });
     });
   }
 }
 
+// `value`, or the least float if that has vanished though `source` is not 0. So only a window of zeros gives 0.
+ARMNN_INLINE Float kept_above_zero(Float value, Float source) {
+  return at_least(value, at_most(source, __FLT_DENORM_MIN__));
+}
+
+ARMNN_INLINE Float square(Float x) { return kept_above_zero(x * x, abs(x)); }
+
 void merge_rows(PoolingAlgorithm algorithm, PoolingSources sources, PoolingBand band) {
-  if (algorithm == PoolingAlgorithm::max) return merge<Maximum, false>(sources, band, -infinity);
-  (algorithm == PoolingAlgorithm::l2 ? merge<Add, true> : merge<Add, false>)(sources, band, 0);
+  const Float factor = sources.factor;
+  if (algorithm == PoolingAlgorithm::max) return merge<Maximum>(sources, band, -infinity, [](Float x) { return x; });
+  if (algorithm == PoolingAlgorithm::l2)
+    return merge<Add>(sources, band, 0, [=](Float x) { return square(x * factor); });
+  if (sources.factor == 1) return merge<Add>(sources, band, 0, [](Float x) { return x; });
+  merge<Add>(sources, band, 0, [=](Float x) { return x * factor; });
 }
 
 // finish(total, the divisor along the width, row) gives an output.
@@ -95,15 +103,27 @@ void slide(PoolingAlgorithm algorithm, PoolingRow windows, const float* divisors
   slide_with<Add>(windows, band, output, [=](Float total, Float taps, Size row) {
     if (algorithm == PoolingAlgorithm::sum) return total;
     const Float mean = total / (taps * divisors[row]);
-    return algorithm == PoolingAlgorithm::l2 ? sqrt(mean) : mean;
+    return algorithm == PoolingAlgorithm::l2 ? sqrt(kept_above_zero(mean, total)) : mean;
   });
+}
+
+PoolingLosses find_losses(PoolingAlgorithm algorithm, const float* output, Size count) {
+  if (algorithm == PoolingAlgorithm::max) return {};
+  const auto any_output = [=](auto test) {
+    Mask found = is_nan(Float(0.0f));
+    for_each_vector(count, [&](Size i, auto lanes) { found = found | test(load(output + i, lanes)); });
+    return any(found);
+  };
+  return {any_output([](Float y) { return ~(abs(y) < infinity); }),
+          algorithm == PoolingAlgorithm::l2 &&
+              any_output([](Float y) { return (0.0f < y) & (y < PoolingLosses::least_root); })};
 }
 
 }  // namespace
 
 template <>
 const PoolingKernels& table() {
-  static constexpr PoolingKernels kernels{merge_rows, slide};
+  static constexpr PoolingKernels kernels{merge_rows, slide, find_losses};
   return kernels;
 }
 

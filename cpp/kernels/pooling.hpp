@@ -30,6 +30,15 @@ struct PoolingSources {
   const Size* offsets;
   const Size* counts;
   Size length;
+  float factor;  // of each value in a sum
+};
+
+// Whether some results may be wrong because their sums left the range of float32.
+struct PoolingLosses {
+  // A root below this may come from squares that have lost digits.
+  static constexpr float least_root = 0x1p-50f;
+
+  bool overflow, underflow;
 };
 
 struct PoolingKernels {
@@ -37,6 +46,7 @@ struct PoolingKernels {
   void (*merge_rows)(PoolingAlgorithm, PoolingSources, PoolingBand);
   // `divisors` are what the other axes contribute to the means of each row.
   void (*slide)(PoolingAlgorithm, PoolingRow, const float* divisors, PoolingBand, float* output);
+  PoolingLosses (*find_losses)(PoolingAlgorithm, const float* output, Size count);
 };
 
 }  // namespace armnn_py

@@ -86,4 +86,13 @@ OperatorPointer cumulative_sum(const Target& target, AxisView view, bool exclusi
                     [=](Lines lines, auto... tensors) { kernel(lines, exclusive, reverse, tensors...); });
 }
 
+OperatorPointer local_response(const Target& target, AxisView view, Size size, double alpha, float beta, float bias) {
+  require(size > 0, "the window is empty");
+  const auto kernel = kernels_for<AlongAxisKernels>(target).local_response;
+  const LocalResponse by{std::min((size - 1) / 2, view.length), std::min(size / 2, view.length),
+                         float(alpha / double(size)), beta, bias};
+  return along_axis(target, view, Writes::each_element, 6,
+                    [=](Lines lines, auto... tensors) { kernel(lines, by, tensors...); });
+}
+
 }  // namespace armnn_py

@@ -24,4 +24,7 @@ OperatorPointer softmax(const Target& target, AxisView view, float beta, bool lo
 OperatorPointer lp_normalize(const Target& target, AxisView view, Reduction norm, float eps);
 OperatorPointer cumulative_sum(const Target& target, AxisView view, bool exclusive, bool reverse);
 
+// The output is like the input, and apart from it. The mean square is over `size` elements.
+OperatorPointer local_response(const Target& target, AxisView view, Size size, double alpha, float beta, float bias);
+
 }  // namespace armnn_py

@@ -46,7 +46,7 @@ InstanceNorm::InstanceNorm(const Target& target, FloatType type, Size batch, Siz
   (groups_share_evenly || segments_ < threads ? group_threads_ : segment_threads_) = threads;
 
   padded_columns_ = round_up(group_channels_ * row_pixels_, cache_line / 4);
-  coefficients_ = reserve<float>(4 * padded_columns_, group_threads_);
+  coefficients_ = reserve<float>(5 * padded_columns_, group_threads_);
   sums_ = reserve<double>(2 * padded_columns_ * segments_, group_threads_);
 }
 
@@ -58,8 +58,8 @@ void InstanceNorm::normalize_group(const Call& call, Size group, int worker, int
   const NormChannels values{input, channels, interleaved_ ? 1 : positions_, positions_, interleaved_ ? channels : 1};
   const auto& passes = interleaved_ ? kernels_.interleaved : kernels_.planar;
 
-  float* table = coefficients_.of(call, worker);
-  const NormCoefficients by{table, table + padded_columns_, table + 2 * padded_columns_, table + 3 * padded_columns_};
+  const auto table = [&](int row) { return coefficients_.of(call, worker) + row * padded_columns_; };
+  const NormCoefficients by{table(0), table(1), table(2), table(3), table(4)};
   const auto repeat_along_row = [&](float* row) {
     for (Size column = channels; column < columns; ++column) row[column] = row[column - channels];
   };
@@ -88,7 +88,7 @@ void InstanceNorm::normalize_group(const Call& call, Size group, int worker, int
   for (Size pixel = 1; pixel < row_pixels_; ++pixel) merge(total, pixel * channels, channels);
 
   kernels_.finish(values, total, call.input(1) + first_channel, call.input(2) + first_channel, eps_, by);
-  for (float* row : {by.high, by.low, by.scale, by.shift}) repeat_along_row(row);
+  for (float* row : {by.factor, by.high, by.low, by.scale, by.shift}) repeat_along_row(row);
   const bool streams = output_bytes[0] >= streaming_bytes && call.outputs[0] != call.inputs[0];
   parallel_for(threads, segments_, [&](Size task, int) {
     // A sample may be larger than the cache, which then holds its end.

@@ -3,6 +3,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "kernels/norm_range.hpp"
+
 namespace armnn_py {
 namespace {
 
@@ -131,14 +133,15 @@ Failure GroupNorm::run(const Call& call) const {
     Size start = matrix_.bytes_before(row);
     Moments moments;
     kernels_.measure(matrix_.block(call.inputs[0], row, 1), call.inputs[0] + start, &moments);
-    float high = float(moments.mean), low = float(moments.mean - high);
-    const double inverse = 1 / std::sqrt(moments.variance + matrix_.eps);
+    float factor = float(range_factor(moments.variance, matrix_.eps));
+    float high = float(moments.mean * factor), low = float(moments.mean * factor - high);
+    const double inverse = 1 / (std::sqrt(moments.variance + matrix_.eps + DBL_MIN) * factor);
     for (Size i = 0; i < group_channels_; ++i, start += positions * bytes_of(matrix_.type)) {
       const Size channel = row % groups_ * group_channels_ + i;
       float scale = std::clamp(float(call.input(1)[channel] * inverse), -FLT_MAX, FLT_MAX);
       float shift = call.input(2)[channel];
-      planar_.apply({call.inputs[0] + start, 1, positions, positions}, {&high, &low, &scale, &shift}, activation_,
-                    call.outputs[0] + start, false);
+      planar_.apply({call.inputs[0] + start, 1, positions, positions}, {&factor, &high, &low, &scale, &shift},
+                    activation_, call.outputs[0] + start, false);
     }
   });
   return nullptr;

@@ -1,5 +1,6 @@
 #include "operators/pooling.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace armnn_py {
@@ -61,6 +62,7 @@ Pooling::Pooling(const Target& target, PoolingAlgorithm algorithm, Size batch, s
   band_rows_ = std::min(ceil_div(band_elements, padded_length_), PoolingBand::most_rows);
   task_rows_ = round_up(ceil_div(task_elements, padded_length_), band_rows_);
   band_ = reserve<float>(sum({product({band_rows_, padded_length_}), PoolingBand::slack}), threads_);
+  rescaled_ = reserve<float>(algorithm == PoolingAlgorithm::max ? 0 : product({band_rows_, output_length}), threads_);
   offsets_ = reserve<Size>(product({band_rows_, merged_rows}), threads_);
 }
 
@@ -101,8 +103,21 @@ void Pooling::pool_rows(const Call& call, Size first, Size end, int worker) cons
       if (++y == height_.outputs()) y = 0, ++z;
       if (z == depth_.outputs()) z = 0, ++sample;
     }
-    kernels_.merge_rows(algorithm_, {call.input(0), offsets, counts, length}, {band + before, rows, padded_length_});
-    kernels_.slide(algorithm_, windows, divisors, {band, rows, padded_length_}, call.output(0) + start * output_length);
+    const auto pool = [&](float factor, float* results) {
+      kernels_.merge_rows(algorithm_, {call.input(0), offsets, counts, length, factor},
+                          {band + before, rows, padded_length_});
+      kernels_.slide(algorithm_, windows, divisors, {band, rows, padded_length_}, results);
+    };
+    float* const output = call.output(0) + start * output_length;
+    const auto pool_again = [&](float factor, auto is_lost) {
+      float* rescaled = rescaled_.of(call, worker);
+      pool(factor, rescaled);
+      for (Size i = 0; i < rows * output_length; ++i) output[i] = is_lost(output[i]) ? rescaled[i] / factor : output[i];
+    };
+    pool(1, output);
+    const PoolingLosses losses = kernels_.find_losses(algorithm_, output, rows * output_length);
+    if (losses.underflow) pool_again(0x1p96f, [](float y) { return y < PoolingLosses::least_root; });
+    if (losses.overflow) pool_again(0x1p-96f, [](float y) { return !std::isfinite(y); });
   }
 }
 

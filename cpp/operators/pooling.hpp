@@ -2,7 +2,8 @@
 // with one channel, and gives the same bits.
 //
 // Windows are separable. For each output row, the input rows under it are merged into one padded row in scratch, and
-// the window then slides along that.
+// the window then slides along that. Results whose sums leave the range of float32 are pooled again, from values
+// multiplied by a power of two.
 #pragma once
 
 #include <array>
@@ -44,7 +45,7 @@ class Pooling final : public Operator {
   std::vector<std::int32_t> starts_;
   std::vector<float> divisors_;
   int threads_;
-  Scratch<float> band_;
+  Scratch<float> band_, rescaled_;
   Scratch<Size> offsets_;
 };
 

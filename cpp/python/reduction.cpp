@@ -23,6 +23,7 @@ void bind_reduction(py::module_& module) {
   module.def("lp_normalize", lp_normalize, "target"_a, "view"_a, "norm"_a, "eps"_a);
   module.def("find_extreme", find_extreme, "target"_a, "view"_a, "largest"_a, "last"_a);
   module.def("cumulative_sum", cumulative_sum, "target"_a, "view"_a, "exclusive"_a, "reverse"_a);
+  module.def("local_response", local_response, "target"_a, "view"_a, "size"_a, "alpha"_a, "beta"_a, "bias"_a);
   module.def("top_k", top_k, "target"_a, "view"_a, "kind"_a, "element_bytes"_a, "k"_a, "largest"_a);
 
   py::enum_<PoolingAlgorithm>(module, "PoolingAlgorithm")

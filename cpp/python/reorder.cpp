@@ -9,6 +9,7 @@ void bind_reorder(py::module_& module) {
       .value("float32", ElementType::float32)
       .value("float16", ElementType::float16)
       .value("bfloat16", ElementType::bfloat16)
+      .value("float64", ElementType::float64)
       .value("int8", ElementType::int8)
       .value("uint8", ElementType::uint8)
       .value("int16", ElementType::int16)

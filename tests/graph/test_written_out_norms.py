@@ -53,6 +53,12 @@ def run(monkeypatch):
     return both_ways
 
 
+def test_eps_may_be_zero(run):
+    body = PYTORCH.replace("eps", "zero")
+    assert run(body) == ["LayerNormalization"]
+    assert run(body, (2, 3), (1, 3, 1, 1)) == ["InstanceNormalization"]
+
+
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("computed", [False, True])
 def test_each_form_becomes_one_layer(run, form, computed):

@@ -31,9 +31,3 @@ def test_shapes(shape):
 
 def test_the_output_has_the_type_asked_for():
     assert_refused(ann.CastDescriptor(data_type="int8"), [(2,)], [(2,)], "output 0 is float32")
-
-
-def test_only_the_reference_has_float64():
-    infos = [ann.TensorInfo((2,))], [ann.TensorInfo((2,), "float64")]
-    assert ann.RefCastWorkload.validate(*infos, ann.CastDescriptor(data_type="float64"))
-    assert "float64" in ann.NeonCastWorkload.validate(*infos, ann.CastDescriptor(data_type="float64")).reason

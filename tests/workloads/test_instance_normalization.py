@@ -73,7 +73,7 @@ def test_squares_beyond_the_type(layout):
 
 @both_layouts
 @pytest.mark.parametrize("value", [0, 0.1, -12345.678, 3e38, 1e-42])
-@pytest.mark.parametrize(("side", "eps"), [(1, 1e-12), (37, 1e-12), (6, 1e-300)])
+@pytest.mark.parametrize(("side", "eps"), [(1, 1e-12), (37, 1e-12), (6, 1e-300), (6, 0)])
 def test_a_constant_plane_gives_exactly_beta(layout, value, side, eps):
     x = np.full_like(data(layout, 2, 3, side, side), value)
     [y] = check(Descriptor(gamma=7, beta=0.3, eps=eps, data_layout=layout), x)
@@ -115,7 +115,7 @@ SHAPE = (1, 3, 4, 4)
 @pytest.mark.parametrize(
     ("params", "inputs", "outputs", "reason"),
     [
-        *((Descriptor(eps=eps), [SHAPE], [SHAPE], "eps is") for eps in (0, -1, np.inf, np.nan)),
+        *((Descriptor(eps=eps), [SHAPE], [SHAPE], "eps is") for eps in (-1, np.inf, np.nan)),
         (Descriptor(gamma=np.nan), [SHAPE], [SHAPE], "gamma is nan"),
         (Descriptor(), [SHAPE, (3,)], [SHAPE], "number of inputs is 2; expected 1 or 3"),
         (Descriptor(), [SHAPE], [], "number of outputs is 0; expected 1"),

@@ -100,6 +100,31 @@ def test_squares_beyond_the_type(rms):
     check(Descriptor(rms=rms, eps=0), sample(2, 100, spread=1e-30))
 
 
+@pytest.mark.parametrize("mean", [30, 1e4, -1e6])
+def test_gradients_do_not_suffer_from_the_rounding_of_a_large_mean(mean):
+    x, dy, scale = sample(5, 70, mean=mean), sample(5, 70, seed=1), sample(70, seed=2)
+    _, *statistics = ann.ops.layer_norm_training(x, scale)
+    centred = (x - x.mean(1, keepdims=True, dtype=float)).astype(np.float32)
+    expected = ann.ops.layer_norm_backward(centred, dy, *ann.ops.layer_norm_training(centred, scale)[1:], scale)
+    for got, want in zip(check(BACKWARD, x, dy, *statistics, scale, scale), expected, strict=True):
+        assert_close(got, want, 1e-6)
+
+
+def test_a_mean_that_is_not_the_rows_own_is_used_as_given():
+    x, dy, ones = sample(2, 70, mean=100), sample(2, 70, seed=1), np.ones(70, np.float32)
+    _, diff_scale, _ = check(BACKWARD, x, dy, np.float32([99, 99]), np.float32([4, 4]), ones, ones)
+    assert_close(diff_scale, (dy * (x - 99) / 2).sum(0))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_a_row_of_one_element_has_no_gradient(dtype):
+    x, dy, scale = sample(70, 1, dtype=dtype), sample(70, 1, seed=1, dtype=dtype), np.float32([1.7])
+    _, *statistics = check(TRAINING, x, scale, scale)
+    diff_x, diff_scale, _ = check(BACKWARD, x, dy, *statistics, scale, scale)
+    assert not diff_x.any()
+    assert not diff_scale.any()
+
+
 def test_nan_stays_in_its_row():
     x = sample(4, 40)
     x[1, 39], x[2, 0] = np.nan, np.inf

@@ -98,7 +98,7 @@ def test_rows_shared_among_threads(mode):
         (np.bool_, True, True),
         (np.float32, -np.inf, -np.inf),
         (np.float32, np.nan, np.nan),
-        (np.float16, 1e9, np.inf),
+        (np.float16, 65519, 65504),
     ],
 )
 def test_extreme_values(dtype, value, stored):

@@ -9,12 +9,10 @@ from armnn_py.tensor import Array
 
 
 def range_gap(node: onnx.NodeProto, operands: Sequence[Array]) -> str:
-    """CpuRef computes in float64, and so has a wider range."""
+    """CpuRef multiplies in float64, whose range a long product can leave before it comes back."""
     sizes = np.concatenate([[], *(np.abs(x[np.isfinite(x) & (x != 0)]) for x in operands if x.dtype.kind == "f")])
-    if node.op_type == "LpNormalization" and (sizes < 1e-19).any():
-        return "squares below float32's range"
-    if node.op_type == "ReduceProd" and np.log2(sizes[sizes > 1]).sum() > 127:
-        return "partial products beyond float32's range"
+    if node.op_type == "ReduceProd" and np.abs(np.log2(sizes.astype(float))).sum() > 1022:
+        return "partial products beyond float64's range"
     return ""
 
 

@@ -53,7 +53,7 @@ class Norm:
     def instance_layout(self) -> DataLayout | None:
         """The layout in which this is instance normalization. Rank 3 needs a scale or a shift to be taken for one."""
         rank = self.x.info.rank
-        if self.rms or self.eps == 0 or not (3 if self.affine else 4) <= rank <= 5:
+        if self.rms or not (3 if self.affine else 4) <= rank <= 5:
             return None
         for layout in DataLayout:
             _, channels, spatial = layout.split(range(rank))

@@ -10,7 +10,6 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.graph import data_type_of
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor import DataType
-from armnn_py.tensor.conform import conform
 from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
 from armnn_py.workloads.cast import CastDescriptor
@@ -74,12 +73,7 @@ def compare(operation: ComparisonOperation, node: Node, left: Tensor, right: Ten
 
 
 def converted(node: Node, x: Tensor, data_type: DataType) -> Tensor:
-    if x.info.data_type is data_type:
-        return x
-    # Exporters write constants in float64, which need not keep a model from CpuAcc.
-    if x.value is not None and x.info.data_type is DataType.FLOAT64 and data_type.is_float:
-        return Tensor.constant(conform(x.value, data_type))
-    return node.add(CastDescriptor(data_type=data_type), x)
+    return x if x.info.data_type is data_type else node.add(CastDescriptor(data_type=data_type), x)
 
 
 for _name in _UNARY:
@@ -182,7 +176,8 @@ def sign(node: Node, x: Tensor) -> Tensor:
 def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None = None) -> Tensor:
     bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
     values = {name: float(b.value.item()) for name, b in bounds.items() if b.value is not None and b.value.size == 1}
-    if x.info.data_type.is_float and len(values) == len(bounds):
+    # An activation keeps its bounds as float32.
+    if x.info.data_type.is_float and x.info.data_type is not DataType.FLOAT64 and len(values) == len(bounds):
         return clip_by_attributes(node, x, **({"min": -math.inf, "max": math.inf} | values))
     x = binary(BinaryOperation.MAXIMUM, node, x, low) if low else x
     return binary(BinaryOperation.MINIMUM, node, x, high) if high else x
@@ -195,8 +190,15 @@ def clip_by_attributes(node: Node, x: Tensor, *, min: float = -_LARGEST_FLOAT, m
 
 @imports("Mean")
 def mean(node: Node, *operands: Tensor) -> Tensor:
-    total = binary(BinaryOperation.ADD, node, *operands)
-    return binary(BinaryOperation.DIV, node, total, _number(len(operands), total))
+    def divided(x: Tensor) -> Tensor:
+        return binary(BinaryOperation.DIV, node, x, _number(len(operands), x))
+
+    result = divided(binary(BinaryOperation.ADD, node, *operands))
+    if not result.info.data_type.is_float:
+        return result
+    # Where the sum overflows, the shares do not.
+    is_finite = compare(ComparisonOperation.LESS, node, absolute(node, result), _number(math.inf, result))
+    return where(node, is_finite, result, binary(BinaryOperation.ADD, node, *map(divided, operands)))
 
 
 @imports("Mod")
@@ -207,14 +209,23 @@ def mod(node: Node, left: Tensor, right: Tensor, *, fmod: int = 0) -> Tensor:
 @imports("Pow")
 def power(node: Node, base: Tensor, exponent: Tensor) -> Tensor:
     own, other = base.info.data_type, exponent.info.data_type
+
+    def raised(common: DataType) -> Tensor:
+        operands = (converted(node, x, common) for x in (base, exponent))
+        return converted(node, binary(BinaryOperation.POWER, node, *operands), own)
+
     if own is other or own is DataType.FLOAT64 or (own.is_float and _holds(own, exponent)):
-        common = own
-    elif not own.is_float and (not other.is_float or _holds(DataType.INT8, exponent)):
-        common = DataType.UINT64 if own is DataType.UINT64 else DataType.INT64
-    else:
-        common = DataType.FLOAT32
-    result = binary(BinaryOperation.POWER, node, converted(node, base, common), converted(node, exponent, common))
-    return converted(node, result, own)
+        return raised(own)
+    if own.is_float:
+        fits = other is DataType.FLOAT32 or other.itemsize < 4 or _holds(DataType.FLOAT32, exponent)
+        return raised(DataType.FLOAT32 if fits else DataType.FLOAT64)
+    integers = DataType.UINT64 if own is DataType.UINT64 else DataType.INT64
+    if not other.is_float or _holds(integers, exponent):
+        return raised(integers)
+    # A whole exponent keeps all 64 bits of the result, which float64 would not.
+    truncated = converted(node, converted(node, exponent, integers), other)
+    is_whole = compare(ComparisonOperation.EQUAL, node, truncated, exponent)
+    return where(node, is_whole, raised(integers), raised(DataType.FLOAT64))
 
 
 def _holds(data_type: DataType, x: Tensor) -> bool:

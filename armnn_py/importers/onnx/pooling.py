@@ -54,6 +54,8 @@ _import_pooling("AveragePool", PoolingAlgorithm.AVERAGE)
 def _norms(node: Node, x: Tensor, p: float, **window: Any) -> Tensor:
     if not p > 0:
         raise InvalidArgumentError(f"p is {p}; expected a value above 0")
+    if p == 2:
+        return node.add(PoolingDescriptor(algorithm=PoolingAlgorithm.L2_NORM, **window), x)
     # The powers would overflow a 16-bit float.
     wide = converted(node, x, DataType.FLOAT32) if x.info.data_type.itemsize == 2 else x
 

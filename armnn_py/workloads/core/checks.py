@@ -5,6 +5,7 @@ from typing import Any
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import Shape, shapes_differ
 
 FLOATS = (DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT64)
@@ -30,6 +31,14 @@ def check_type(role: str, info: TensorInfo, accepted: Sequence[DataType]) -> Non
         raise UnsupportedError(
             f"{role} has data type {found}; accepted: {', '.join(map(str, dict.fromkeys(accepted)))}"
         )
+
+
+def check_holds(field: str, value: float, data_type: DataType) -> None:
+    """A finite number must not become infinite in this float type."""
+    try:
+        conform(float(value), data_type)
+    except (InvalidArgumentError, OverflowError):
+        raise InvalidArgumentError(f"{field} is {value}, which {data_type} cannot hold") from None
 
 
 def check_shape(role: str, info: TensorInfo, expected: Shape) -> None:

@@ -47,7 +47,8 @@ def cast(x: Value, data_type: DataType) -> Value:
     if x.data_type is data_type:
         return x
     pair = (x.data_type, data_type)
-    if DataType.FLOAT32 not in pair and any(side in _HALVES for side in pair):
+    is_direct = DataType.FLOAT32 in pair or pair == (DataType.FLOAT64, DataType.FLOAT16)
+    if not is_direct and any(side in _HALVES for side in pair):
         x = cast(x, DataType.FLOAT32)
     return Value(data_type, "cast", [x])
 

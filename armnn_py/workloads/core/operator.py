@@ -66,6 +66,8 @@ class Operator:
     formats: Callable[[Any, WorkloadInfo], WorkloadInfo] = all_row_major
     # Inputs may be quantised per channel, and `infer` looks after their axis.
     takes_per_channel: bool = False
+    # CpuAcc runs it on float64 too. It may depend on the parameters.
+    takes_float64: bool | Callable[[Any], bool] = False
     # The first output may be the very buffer of one of this many leading inputs. It may depend on the parameters.
     in_place: int | Callable[[Any], int] = 0
     # How much work it is, for `inspect`. A multiply-add counts 2; by default each element written counts 1.

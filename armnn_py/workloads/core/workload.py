@@ -11,6 +11,7 @@ from armnn_py.caching import cached_property
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.target import make_target
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.data_type import with_plain_bools
 from armnn_py.tensor.handle import memory_for
 from armnn_py.workloads.core.arena import ArenaPool
 from armnn_py.workloads.core.descriptor import Descriptor
@@ -206,8 +207,10 @@ class NeonWorkload(Workload):
     @classmethod
     def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
         super().check(params, info)
-        if any(tensor.data_type is DataType.FLOAT64 for tensor in (*info.inputs, *info.outputs)):
-            raise UnsupportedError("a tensor has data type float64, which only CpuRef computes in; use float32")
+        takes_float64 = cls.operator.form_for(info.inputs).takes_float64
+        has_float64 = any(tensor.data_type is DataType.FLOAT64 for tensor in (*info.inputs, *info.outputs))
+        if has_float64 and not (takes_float64(params) if callable(takes_float64) else takes_float64):
+            raise UnsupportedError("a tensor has data type float64, in which only CpuRef computes this; use float32")
 
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
@@ -238,4 +241,4 @@ class RefWorkload(Workload):
 
 def _read_exactly(buffer: Array, info: TensorInfo) -> Array:
     values = buffer if info.is_row_major else info.format.read(buffer, info.shape)
-    return values.astype(np.float64) if info.data_type.is_float else values
+    return values.astype(np.float64) if info.data_type.is_float else with_plain_bools(values)

@@ -10,7 +10,7 @@ from armnn_py import _native
 from armnn_py.tensor import Array, DataType, Quantization, TensorInfo
 from armnn_py.tensor.dimensions import Shape
 from armnn_py.workloads import core
-from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
+from armnn_py.workloads.core.checks import FLOATS, check_holds, check_rank, check_shape, check_type
 from armnn_py.workloads.core.operator import same_as_inferred
 from armnn_py.workloads.core.remap import remap
 from armnn_py.workloads.resampling import tables
@@ -58,6 +58,8 @@ def infer(params: ResamplingDescriptor, inputs: Sequence[TensorInfo]) -> list[Te
         check_type("the gradient", data, FLOATS)
         check_shape(f"the gradient, for a source of {source},", data, result)
         return [data.with_shape(source)]
+    if params.crop and data.data_type.is_float:
+        check_holds("extrapolation_value", params.extrapolation_value, data.data_type)
     if params.method is not ResamplingMethod.NEAREST:
         check_type(f"the input of {params.method.name}", TensorInfo((), data.data_type), FLOATS + _EIGHT_BIT)
     return [data.with_shape(result)]
@@ -170,6 +172,7 @@ def relayout(params: ResamplingDescriptor, inputs: Sequence[TensorInfo], order: 
 
 OPERATOR = core.Operator(
     name="Resampling",
+    takes_float64=lambda params: params.method is ResamplingMethod.NEAREST and params.propagation.is_forward,
     descriptor=ResamplingDescriptor,
     input_counts=[1],
     infer=infer,

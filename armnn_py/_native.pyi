@@ -295,7 +295,7 @@ class Epilogue:
 
 def direct_convolution(target: Target, geometry: ConvolutionGeometry, epilogue: Epilogue, /) -> Operator: ...
 def winograd_convolution(
-    target: Target, geometry: ConvolutionGeometry, epilogue: Epilogue, tile: int, /
+    target: Target, geometry: ConvolutionGeometry, epilogue: Epilogue, tile: int, tap_stride: int, /
 ) -> Operator: ...
 
 MAX_INT8_DEPTH: int

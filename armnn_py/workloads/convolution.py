@@ -24,7 +24,7 @@ from armnn_py.workloads.core.epilogue import check_addends, split_inputs
 from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.steps import in_float32, transpose, transposed
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
-from armnn_py.workloads.core.winograd import cheapest_tile, is_plain, winograd_format, winograd_weights
+from armnn_py.workloads.core.winograd import cheapest_tile, is_plain, winograd_extras, winograd_format, winograd_weights
 from armnn_py.workloads.pad import PaddingMode, padded_size, source_indices
 
 __all__ = [
@@ -188,7 +188,8 @@ def configure(
         for axis in window
     ]
     result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))
-    convolve(program, operands, result, axes, params.groups, native_activation(params.activation), tile)
+    winograd = winograd_extras(program, weights, order, window, tile) if tile else None
+    convolve(program, operands, result, axes, params.groups, native_activation(params.activation), winograd)
     if result is not output:
         transpose(program, result, DataLayout.NHWC.order_to(layout, data.info.rank), output)
 

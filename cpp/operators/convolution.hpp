@@ -42,6 +42,9 @@ std::shared_ptr<Operator> make_direct_convolution(const Target&, const Convoluti
 std::shared_ptr<Operator> make_depthwise_convolution(const Target&, const ConvolutionGeometry&, Epilogue);
 // For output tiles of side 2 or 4, or of 1x4 if the kernel has one row.
 // The weights are transformed: a matrix in panels for each point of a tile.
-std::shared_ptr<Operator> make_winograd_convolution(const Target&, const ConvolutionGeometry&, Epilogue, Size tile);
+// Two more inputs follow: the taps' gains (see kernels/winograd.hpp), and the plain weights. Their `tap_stride` is 1
+// for OIHW or the input channels for OHWI. A 3x3 layer can do without them, with a `tap_stride` of 0.
+std::shared_ptr<Operator> make_winograd_convolution(const Target&, const ConvolutionGeometry&, Epilogue, Size tile,
+                                                    Size tap_stride);
 
 }  // namespace armnn_py

@@ -9,8 +9,9 @@ from ml_dtypes import bfloat16
 import armnn_py as ann
 from armnn_py import ConvolutionDescriptor as Descriptor
 from armnn_py import TransposeConvolutionDescriptor as Transposed
+from armnn_py.ops._call import call_all
 from armnn_py.testing import assert_close, assert_refused, sample
-from tests.support.bits import check
+from tests.support.bits import check, same_bits
 from tests.support.models import onnx_model, peer, run_model, run_onnxruntime
 
 WINOGRAD = ["winograd_2x2", "winograd_4x4"]
@@ -180,6 +181,84 @@ def test_padding_is_multiplied_and_an_infinity_stays_under_its_kernel():
     x[0, 3, 20, 0] = np.inf
     [y] = check(Descriptor(padding=1, data_layout="NHWC", algorithm="direct"), x, weights, bias)
     assert np.isinf(y).sum() == 18
+
+
+# Every kind of tile, with how the weights come.
+TILED = [
+    ((13, 14), 19, (3, 3), {"padding": 1, "algorithm": "winograd_4x4", "data_layout": "NCHW"}, None),
+    ((9, 8), 5, (3, 3), {"algorithm": "winograd_2x2"}, None),
+    ((9, 10), 5, (3, 3), {"padding": 1}, "OBaaIBOIio"),
+    ((9, 10), 5, (3, 3), {"padding": 1}, "aaOIoi"),
+    ((35,), 48, (3,), {"padding": ((2, 0),), "data_layout": "NCHW"}, None),
+    ((61,), 20, (11,), {"padding": 10, "dilations": 2}, None),
+    ((15, 21), 17, (3, 3), {"padding": (2, 3), "dilations": (2, 3)}, None),
+    ((12, 11), 9, (5, 5), {"padding": 2, "padding_mode": "reflect"}, None),
+    ((23, 22), 6, (7, 7), {"padding": 3, "strides": 2}, None),
+    ((24, 24), 16, (4, 4), {"padding": 1, "strides": 2}, None),
+]
+
+
+def assert_as_accurate_as_direct(x, weights, bias, fields, order=None):
+    """The operands are channels-last. Each output may err by a share of the magnitudes in its own window."""
+    plain = fields | {"data_layout": "NHWC", "algorithm": "direct"}
+    expected = ann.ops.convolution(x, weights, bias, **plain)
+    scale = ann.ops.convolution(abs(x), abs(weights), abs(bias), **plain).max(-1, keepdims=True)
+    if order:
+        format = ann.WinogradFormat(order, oc=len(weights), ic=x.shape[-1])
+        weights = ann.ops.reorder(np.moveaxis(weights, -1, 1), format)
+    is_first = fields.get("data_layout") == "NCHW"
+    if is_first:
+        x, weights = (np.moveaxis(array, -1, 1).copy() for array in (x, weights))
+    params = Descriptor(**{"data_layout": "NHWC"} | fields)
+    with ann.Profiler() as profiler:
+        [y] = same_bits(lambda isa, threads: call_all(params, [x, weights, bias], isa=isa, threads=threads))
+    assert "winograd_" in profiler.events[0].kernel
+    y, is_finite = np.moveaxis(y, 1, -1) if is_first else y, np.isfinite(expected)
+    np.testing.assert_array_equal(y[~is_finite], expected[~is_finite])
+    assert (abs(y[is_finite] - expected[is_finite]) <= 2e-5 * np.broadcast_to(scale, y.shape)[is_finite]).all()
+
+
+@pytest.mark.parametrize("outlier", [np.nan, np.inf, -9999, -3.4e38])
+@pytest.mark.parametrize(("sizes", "channels", "kernel", "fields", "order"), TILED)
+def test_winograd_keeps_an_outlier_under_its_kernel(sizes, channels, kernel, fields, order, outlier):
+    x, weights, bias = operands(sizes, channels, 40, kernel, batch=4)
+    rows = x.reshape(4, sizes[0], -1, channels)
+    rows[0, 5, -1, -1] = rows[1, 6:] = rows[2, :-3, :, 1] = rows[3, 4, 0] = outlier
+    rows[3, 5:] = 0
+    assert_as_accurate_as_direct(x, weights, bias, fields, order)
+
+
+@pytest.mark.parametrize(("sizes", "channels", "kernel", "fields", "order"), TILED)
+def test_winograd_does_not_overflow_in_its_transforms(sizes, channels, kernel, fields, order):
+    x, weights, bias = operands(sizes, channels, 40, kernel)
+    assert_as_accurate_as_direct(np.sign(x) * np.float32(3e38), weights / 2**40, bias, fields, order)
+
+
+def test_winograd_weighs_an_outlier_by_the_weights_that_it_meets():
+    x, weights, bias = operands((12, 12), 8, 16, (3, 3))
+    fields, masked = {"padding": 1, "algorithm": "winograd_4x4"}, weights.copy()
+    x[0, 6:, :, 1] = -9999
+    masked[:, 2] = 0
+    assert_as_accurate_as_direct(x, masked, bias, fields)
+    x[..., 0] *= 1e5
+    weights[..., 0] /= 1e5
+    assert_as_accurate_as_direct(x, weights, bias, fields)
+
+
+@pytest.mark.parametrize("order", ["aaOio", "OBaaIBOIio"])
+def test_zeros_among_transformed_weights_stay_zeros(order):
+    x, weights, bias = operands((8, 8), 4, 16, (3, 3))
+    weights[:, 1, 1:] = 0
+    x[0, 3, 4, 2] = np.inf
+    assert_as_accurate_as_direct(x, weights, bias, {}, order)
+
+
+@pytest.mark.parametrize("algorithm", WINOGRAD)
+def test_mended_tiles_take_their_residual_and_activation(algorithm):
+    x, weights, bias = operands((21, 22), 40, 40, (3, 3))
+    x[0, 2:9, 3:12], x[0, 15, 15, 0] = 0, np.nan
+    params = Descriptor(padding=1, data_layout="NHWC", algorithm=algorithm, residual=True, activation="tanh")
+    check(params, x, weights, bias, sample(*x.shape, seed=3))
 
 
 def test_empty_tensors():

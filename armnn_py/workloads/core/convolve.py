@@ -23,6 +23,14 @@ class Axis(NamedTuple):
     dilation: int = 1
 
 
+class Winograd(NamedTuple):
+    """What Winograd's method takes besides: see cpp/operators/convolution.hpp."""
+
+    tile: int
+    tap_stride: int
+    inputs: Sequence[Slot]
+
+
 def _matrices(filters: int, group_inputs: int, groups: int) -> int:
     """Groups that are narrower than a panel share theirs, where the kernels can tell them apart."""
     return 1 if group_inputs == 1 or (group_inputs in (2, 4, 8) and filters == groups * group_inputs) else groups
@@ -90,7 +98,7 @@ def convolve(
     axes: Sequence[Axis],
     groups: int,
     activation: _native.Activation,
-    tile: int = 0,
+    winograd: Winograd | None = None,
 ) -> None:
     """The inputs are channels-last data, what `pack_weights` or `winograd_weights` made, the bias and any residual."""
     data, *others = inputs
@@ -104,8 +112,9 @@ def convolve(
     data, groups = repeated_for_multiplier(program, data, groups, filters)
     geometry = geometry_of(*_with_long_rows(data.info, axes), filters, groups)
     epilogue = _native.Epilogue(has_residual, activation)
-    if tile:
-        kernel = _native.winograd_convolution(program.target, geometry, epilogue, tile)
+    if winograd:
+        kernel = _native.winograd_convolution(program.target, geometry, epilogue, winograd.tile, winograd.tap_stride)
+        others += winograd.inputs
     else:
         kernel = _native.direct_convolution(program.target, geometry, epilogue)
     program.add(kernel, [data, *others], [output])

@@ -8,13 +8,15 @@ import numpy as np
 from armnn_py import _native
 from armnn_py.tensor import Array, DataLayout, TensorInfo
 from armnn_py.tensor.winograd import WinogradFormat, weight_transform
+from armnn_py.workloads import reduce
 from armnn_py.workloads.activation import native_activation
+from armnn_py.workloads.core.convolve import Winograd
 from armnn_py.workloads.core.operator import Order
 from armnn_py.workloads.core.panels import panels
 from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 from armnn_py.workloads.core.remap import OUTSIDE, remap
 from armnn_py.workloads.core.reorder import reordered
-from armnn_py.workloads.core.steps import transpose
+from armnn_py.workloads.core.steps import transpose, transposed
 from armnn_py.workloads.core.window import WindowAxis
 
 
@@ -34,6 +36,13 @@ def _unfolded_taps(axis: WindowAxis) -> Array:
     starts = [tap for tap in range(axis.kernel) if tap // axis.stride % 3 == 0]
     taps = np.add.outer(starts, np.arange(3 if axis.kernel > 1 else 1) * axis.stride)
     return np.where(taps < axis.kernel, taps, OUTSIDE)
+
+
+def _tap_table(down: WindowAxis, across: WindowAxis) -> Array:
+    """The same for a plane: a row for each copy."""
+    rows, columns = _unfolded_taps(down)[:, None, :, None], _unfolded_taps(across)[None, :, None, :]
+    table = np.where((rows == OUTSIDE) | (columns == OUTSIDE), OUTSIDE, rows * across.kernel + columns)
+    return table.reshape(math.prod(table.shape[:2]), -1)
 
 
 def _whole_panels(channels: int) -> int:
@@ -87,12 +96,11 @@ def winograd_weights(
         return reordered(program, weights.viewed_as(oihw), packed)
 
     down, across = _plane(axes)
-    rows, columns = _unfolded_taps(down)[:, None, :, None], _unfolded_taps(across)[None, :, None, :]
-    table = np.where((rows == OUTSIDE) | (columns == OUTSIDE), OUTSIDE, rows * across.kernel + columns)
+    table = _tap_table(down, across)
     g = weight_transform(tile + 2)
     transform = (np.kron(g, g) if down.kernel > 1 else g).astype(np.float32)
     points, taps = transform.shape
-    copies = table.size // taps
+    copies = len(table)
     info = TensorInfo((points, _whole_panels(filters) * copies * channels))
 
     def pack(program: ProgramBuilder, sources: Sequence[Slot], target: Slot) -> None:
@@ -118,3 +126,25 @@ def winograd_weights(
         program.add(product, [program.constant(transform), by_tap], [target])
 
     return program.derive(("unfolded", layout, down.kernel, down.stride, across.stride), [weights], info, pack)
+
+
+def winograd_extras(
+    program: ProgramBuilder, weights: Slot, layout: DataLayout, axes: Sequence[WindowAxis], tile: int
+) -> Winograd:
+    """What finds the tiles that Winograd would get wrong, and computes them directly."""
+    _, channels, _ = layout.split(weights.info.shape)
+    if isinstance(weights.info.format, WinogradFormat):
+        # Gains would take a pass over the weights at each execution, which is what packing them is to save.
+        return Winograd(tile, 0, [program.constant(np.ones((9, channels), np.float32))])
+    down, across = _plane(axes)
+    table = _tap_table(down, across).T
+
+    def sum_magnitudes(program: ProgramBuilder, sources: Sequence[Slot], target: Slot) -> None:
+        sums = program.temporary(TensorInfo((1, *weights.info.shape[1:])))
+        reduce.configure(reduce.ReduceDescriptor(operation=reduce.ReduceOperation.L1, axes=0), sources, [sums], program)
+        by_tap = transposed(program, sums, layout.order_to(DataLayout.NHWC, sums.info.rank))
+        remap(program, by_tap.viewed_as(TensorInfo((down.kernel * across.kernel, channels))), [table.ravel()], target)
+
+    key = ("gains", layout, down.kernel, down.stride, across.stride)
+    gains = program.derive(key, [weights], TensorInfo((table.size, channels)), sum_magnitudes)
+    return Winograd(tile, channels if layout is DataLayout.NHWC else 1, [gains, weights])

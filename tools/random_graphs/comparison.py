@@ -2,6 +2,8 @@
 
 The oracles get one node at a time, with the inputs that CpuAcc gave it. So errors do not add up, the tolerance is
 tight, and a step function such as Floor or ArgMax must agree exactly.
+
+Each way in which a check is skipped, widened or excused has its own line in the tally.
 """
 
 import functools
@@ -27,6 +29,14 @@ from random_graphs.oracle_gaps import closes_gate_on_infinity, onnxruntime_gap, 
 
 Arrays = Mapping[str, Array]
 TOLERANCES = {"float32": 3e-5, "float16": 4e-3}
+# What the tolerance is a share of, from the strictest.
+MARGINS = (
+    "exactly",
+    "by each value's own size",
+    "by the largest result",
+    "by the largest operand",
+    "by a floor of 0.1",
+)
 
 
 class Disagreement(Exception):
@@ -44,6 +54,7 @@ def compare(draft: Draft, tally: Counter[str]) -> str:
     for isa, threads in [*((isa, 1) for isa in isas[1:]), (isas[0], draft.one_of(2, 3, 5))]:
         if digest_of(ann.Model(network, threads, isa).run(draft.inputs)) != digest_of(outputs):
             raise Disagreement(f"{isa} with {threads} thread(s) gives other bits")
+    tally[f"graphs with the same bits on {', '.join(isas)}"] += 1
 
     every_result = [name for node in draft.nodes for name in node.output]
     tensors = {**draft.inputs, **_without_passes(draft.model_of(draft.nodes, every_result)).run(draft.inputs)}
@@ -64,16 +75,26 @@ def _magnitude(arrays: Iterable[Array]) -> float:
     return max((float(values.max(initial=0)) for values in floats), default=0)
 
 
-def _differs(got: Array, want: Array, scale: float, slack: Any = 0) -> str:
+def _differs(got: Array, want: Array, scale: float, slack: Any = 0, margin: int = len(MARGINS) - 1) -> str:
     """`scale` is the size of what went into the result, which a sum may have cancelled."""
     if (got.shape, got.dtype) != (want.shape, want.dtype):
         return f"{got.dtype} {got.shape} against {want.dtype} {want.shape}"
-    tolerance = TOLERANCES.get(got.dtype.name, 0) * (scale + _magnitude([want]) + 0.1)
     is_close = (got == want) | ((got != got) & (want != want)) | (slack == np.inf)
     if got.dtype.kind == "f":
-        is_close |= np.abs(got.astype(float) - want) <= tolerance + slack
+        largest, own = _magnitude([want]), np.where(np.isfinite(want), np.abs(want.astype(float)), 0)
+        size = (0, own, largest, largest + scale, largest + scale + 0.1)[margin]
+        is_close |= np.abs(got.astype(float) - want) <= TOLERANCES.get(got.dtype.name, 0) * size + slack
     wrong = np.flatnonzero(~is_close)
     return f"{got.flat[wrong[0]]} against {want.flat[wrong[0]]} in {len(wrong)} of {got.size}" if len(wrong) else ""
+
+
+def _agreement(results: Iterable[Array], expected: Iterable[Array], scale: float) -> tuple[str, str]:
+    """The strictest margin by which all results agree, or else how they differ."""
+    pairs = list(zip(results, map(np.asarray, expected), strict=True))
+    for margin, name in enumerate(MARGINS):
+        if not (problem := next(filter(None, (_differs(*pair, scale, margin=margin) for pair in pairs)), "")):
+            return name if any(got.size for got, _ in pairs) else "in shape, being empty", ""
+    return "", problem
 
 
 def _compare_node(draft: Draft, node: onnx.NodeProto, tensors: Arrays, tally: Counter[str]) -> None:
@@ -81,29 +102,27 @@ def _compare_node(draft: Draft, node: onnx.NodeProto, tensors: Arrays, tally: Co
     operands = [inputs.get(name, draft.constants.get(name)) for name in names_read(node)]
     arrays = [array for array in operands if array is not None]
     content, results = draft.model_of([node], node.output, inputs), [tensors[name] for name in node.output]
-
-    def difference(expected: Iterable[Array]) -> str:
-        found = (_differs(got, np.asarray(want), _magnitude(arrays)) for got, want in zip(results, expected))
-        return next(filter(None, found), "")
+    scale = _magnitude(arrays)
 
     tally["nodes"] += 1
-    if node.op_type == "Conv" and not np.isfinite(arrays[0]).all():
-        # Winograd spreads NaN and infinities over its whole tile.
-        results = list(ann.load(content, winograd=False).run(inputs).values())
-    if problem := difference(ann.load(content, backends=["CpuRef"]).run(inputs).values()):
+    margin, problem = _agreement(results, ann.load(content, backends=["CpuRef"]).run(inputs).values(), scale)
+    if problem:
         if not (gap := range_gap(node, arrays)):
             raise Disagreement(f"{node.op_type} {node.output[0]} differs from CpuRef: {problem}")
-        tally[f"nodes that differ from CpuRef: {gap}"] += 1
+        tally[f"nodes that differ from CpuRef, and are not for ONNX Runtime: {gap}"] += 1
         return
-    tally["nodes equal to CpuRef"] += 1
+    tally.update(["nodes equal to CpuRef", f"nodes equal to CpuRef {margin}"])
     if gap := onnxruntime_gap(node, arrays, results[0]):
         tally[f"nodes not for ONNX Runtime: {gap}"] += 1
-    elif (expected := _onnxruntime(content, inputs)) is None:
-        tally["nodes not for ONNX Runtime: it refuses"] += 1
-    elif not (problem := difference(expected)):
-        tally["nodes equal to ONNX Runtime"] += 1
-    elif not difference(_onnx_reference(content, inputs)):
-        tally[f"nodes where ONNX's reference sides with us against ONNX Runtime: {node.op_type}"] += 1
+        return
+    if (expected := _onnxruntime(content, inputs)) is None:
+        tally[f"nodes not for ONNX Runtime: it refuses this {node.op_type}"] += 1
+        return
+    margin, problem = _agreement(results, expected, scale)
+    if margin:
+        tally.update(["nodes equal to ONNX Runtime", f"nodes equal to ONNX Runtime {margin}"])
+    elif margin := _agreement(results, _onnx_reference(content, inputs), scale)[0]:
+        tally[f"nodes where ONNX's reference sides with us against ONNX Runtime: {node.op_type}, {margin}"] += 1
     else:
         raise Disagreement(f"{node.op_type} {node.output[0]} differs from ONNX Runtime: {problem}")
 
@@ -138,14 +157,19 @@ def _onnx_reference(content: bytes, inputs: Arrays) -> Any:
 def _compare_passes(draft: Draft, outputs: Arrays, tensors: Arrays, tally: Counter[str]) -> None:
     if all(digest(array) == digest(tensors[name]) for name, array in outputs.items()):
         tally["graphs with the same bits without passes"] += 1
-    elif not any(_differs(array, tensors[name], 0) for name, array in outputs.items()):
-        tally["graphs within the tolerance without passes"] += 1
+    elif margin := _agreement(outputs.values(), map(tensors.__getitem__, outputs), 0)[0]:
+        tally[f"graphs equal without passes {margin}"] += 1
     elif any(closes_gate_on_infinity(node, tensors) for node in draft.nodes):
-        tally["graphs that passes change at a gated function of -inf"] += 1
+        tally["graphs that passes change, unchecked for a gated function of -inf"] += 1
     else:
-        for name, slack in _sensitivity(draft, tensors).items():
-            if problem := _differs(outputs[name], tensors[name], 0, slack):
+        slacks = _sensitivity(draft, tensors)
+        for name, array in outputs.items():
+            if name not in slacks:
+                tally["outputs unchecked without passes: rounding errors change their shape"] += 1
+            elif problem := _differs(array, tensors[name], 0, slacks[name]):
                 raise Disagreement(f"the passes change {name}: {problem}")
+            elif jumps := int(np.isinf(slacks[name]).sum()):
+                tally["values unchecked without passes: rounding errors make them jump"] += jumps
         tally["graphs that passes change no more than rounding errors do"] += 1
 
 

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -79,3 +81,25 @@ def test_follows_a_channels_last_neighbour(is_constant):
 def test_refusals_come_at_load(node, reason):
     with pytest.raises(ann.ArmnnError, match=reason):
         ann.load(onnx_model(resizing(node, ", float[4] computed"), scales=UP, sizes=[1, 2, 3, 3]))
+
+
+@pytest.mark.parametrize("fraction", ["1/3", "2/5", "4/5", "1/7", "3/5", "13/10", "5/3"])
+def test_a_scale_is_the_fraction_that_was_meant(fraction):
+    scale, x = Fraction(fraction), np.arange(2 * 210, dtype=np.float32).reshape(1, 2, 1, 210)
+    node = 'Resize<coordinate_transformation_mode="asymmetric", nearest_mode="floor">(x, "", scales)'
+    y = run_model(onnx_model(resizing(node), scales=np.float32([1, 1, 1, scale])), {"x": x})["y"]
+    np.testing.assert_array_equal(y, x[..., [i // scale for i in range(int(210 * scale))]])
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("scales", [(1.1, 1.1), (1.1, 2), (1.1, 0.5), (1 / 3, 0.4), (0.8, 1 / 3)])
+@pytest.mark.parametrize(
+    ("opset", "node"),
+    [
+        (10, "Resize(x, scales)"),
+        *((19, f'Resize<mode="{mode}">(x, "", scales)') for mode in ("nearest", "linear", "cubic")),
+    ],
+)
+def test_decimal_scales_and_those_that_keep_a_size(opset, node, scales):
+    model = onnx_model(resizing(node), opset, scales=np.float32([1, 1, *scales]))
+    assert_close(run_model(model, {"x": X})["y"], run_onnxruntime(model, {"x": X})["y"])

@@ -293,6 +293,23 @@ def test_values_and_gradients_against_pytorch(fields, theirs, before, after):
     assert_close(ann.ops.resample_backward(gradient, before, sizes=after, **fields), leaf.grad.numpy())
 
 
+@pytest.mark.host_only
+@pytest.mark.parametrize("factor", [1 / 3, 0.4, 0.8, 1.7])
+@pytest.mark.parametrize(
+    ("mode", "recomputed", "as_given"),
+    [
+        ("nearest", {"convention": "armnn"}, {"coordinate_mode": "asymmetric", "nearest_mode": "floor"}),
+        ("nearest-exact", {}, {"nearest_mode": "round_prefer_ceil"}),
+        ("bilinear", {"method": "linear"}, {"method": "linear", "convention": "onnx"}),
+    ],
+)
+def test_factors_against_pytorch(factor, mode, recomputed, as_given):
+    torch, x = peer("torch"), sample(1, 2, 13, 19)
+    for recompute, fields in ((True, recomputed), (False, as_given)):
+        y = torch.nn.functional.interpolate(torch.tensor(x), None, factor, mode, recompute_scale_factor=recompute)
+        assert_close(ann.ops.resample(x, factors=factor, **fields), y.numpy())
+
+
 X, Y = (1, 2, 4, 4), (1, 2, 8, 8)
 BACKWARD = {"factors": 2, "propagation": "backward_data"}
 

@@ -12,7 +12,6 @@ from armnn_py.workloads.resampling import (
     CoordinateMode,
     NearestMode,
     ResamplingDescriptor,
-    ResamplingMethod,
 )
 from armnn_py.workloads.resampling.descriptor import axes_of
 
@@ -30,13 +29,8 @@ def upsample_by_attribute(node: Node, x: Tensor, *, scales: Sequence[float], mod
         factors=factors,
         axes=tuple(range(x.info.rank)),
         coordinate_mode=CoordinateMode.ASYMMETRIC,
-        nearest_mode=NearestMode.FLOOR,
+        nearest_mode=NearestMode.SIMPLE,
     )
-    if params.method is ResamplingMethod.NEAREST and any(factor < 1 for factor in factors):
-        # Opset 10 rounds up along the axes that shrink, and down along the others.
-        shrinking = tuple(min(factor, 1) for factor in factors)
-        x = node.add(dataclasses.replace(params, factors=shrinking, nearest_mode=NearestMode.CEIL), x)
-        params = dataclasses.replace(params, factors=tuple(max(factor, 1) for factor in factors))
     return node.add(params, x)
 
 

@@ -54,6 +54,7 @@ class NearestMode(enum.Enum):
     ROUND_PREFER_CEIL = enum.auto()
     FLOOR = enum.auto()
     CEIL = enum.auto()
+    SIMPLE = enum.auto()  # opset 10's rule: CEIL along the axes that shrink, and FLOOR along the others
 
 
 class AspectPolicy(enum.Enum):
@@ -170,6 +171,22 @@ def _factors(params: ResamplingDescriptor, count: int) -> list[float]:
     return [float(np.float32(factor)) for factor in factors]
 
 
+def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
+    whole = math.floor(low)
+    if whole == low or whole + 1 <= high:
+        return Fraction(math.ceil(low))
+    return whole + 1 / _simplest_between(1 / (high - whole), 1 / (low - whole))
+
+
+def _meant(value: float) -> Fraction:
+    """The simplest fraction that rounds to this float32. Taken at its word, 1/3 would put pixel 1 just short of 3."""
+    if float(value).is_integer() or not abs(value) < 2**23:
+        return Fraction(value)
+    single = np.float32(value)
+    below, above = (Fraction(float(np.nextafter(single, np.float32(end)))) for end in (-np.inf, np.inf))
+    return _simplest_between((below + Fraction(float(single))) / 2, (Fraction(float(single)) + above) / 2)
+
+
 def _scaled(size: int, factor: float) -> int:
     if factor.is_integer():
         return size * int(factor)
@@ -227,14 +244,16 @@ class Axis(NamedTuple):
 def changed_axes(params: ResamplingDescriptor, source: Shape) -> dict[int, Axis]:
     """By their number. An axis with a scale of 1 that is not cropped stays as it is, whatever the mode."""
     axes, result = axes_of(params, len(source)), resampled_shape(params, source)
-    if params.factors is not None and convention_of(params) is ResamplingConvention.ONNX:
-        scales = [Fraction(factor) for factor in _factors(params, len(axes))]
+    if result == source:  # as in ONNX Runtime, factors that change no size at all count for nothing
+        scales = [Fraction(1)] * len(axes)
+    elif params.factors is not None and convention_of(params) is ResamplingConvention.ONNX:
+        scales = [_meant(factor) for factor in _factors(params, len(axes))]
     elif params.aspect_policy is not AspectPolicy.STRETCH:
         scales = [_common_scale(params, [source[axis] for axis in axes])] * len(axes)
     else:
         scales = [Fraction(result[axis], source[axis] or 1) for axis in axes]
     return {
-        axis: Axis(source[axis], result[axis], scale, (Fraction(start), Fraction(end)))
+        axis: Axis(source[axis], result[axis], scale, (_meant(start), _meant(end)))
         for axis, scale, (start, end) in zip(axes, scales, params.crop or [(0, 1)] * len(axes))
         if source[axis] and (scale != 1 or (start, end) != (0, 1))
     }

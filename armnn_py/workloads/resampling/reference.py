@@ -48,12 +48,14 @@ def _coordinate(params: ResamplingDescriptor, axis: Axis, i: int) -> Fraction:
     return (i + _HALF) / scale - _HALF
 
 
-def _nearest(params: ResamplingDescriptor, at: Fraction) -> int:
+def _nearest(params: ResamplingDescriptor, axis: Axis, at: Fraction) -> int:
     convention = convention_of(params)
     if convention is ResamplingConvention.ARMNN:
         return math.floor(at + _HALF * params.align_corners)
     if convention is ResamplingConvention.ONEDNN or params.nearest_mode is NearestMode.ROUND_PREFER_CEIL:
         return math.floor(at + _HALF)
+    if params.nearest_mode is NearestMode.SIMPLE:
+        return math.ceil(at) if axis.scale < 1 else math.floor(at)
     if params.nearest_mode is NearestMode.FLOOR:
         return math.floor(at)
     return math.ceil(at if params.nearest_mode is NearestMode.CEIL else at - _HALF)
@@ -72,7 +74,7 @@ def _taps(params: ResamplingDescriptor, axis: Axis, i: int) -> list[tuple[int, f
     if params.crop and not 0 <= at <= last:
         return None
     if params.method is ResamplingMethod.NEAREST:
-        return [(min(max(_nearest(params, at), 0), last), 1.0)]
+        return [(min(max(_nearest(params, axis, at), 0), last), 1.0)]
     stretch = 1 / axis.scale if params.antialias and axis.scale < 1 else Fraction(1)
     radius = stretch * (1 if params.method is ResamplingMethod.LINEAR else 2)
     near = range(math.ceil(at - radius), math.floor(at + radius) + 1)

@@ -100,6 +100,7 @@ def source_indices(params: ResamplingDescriptor, axis: Axis) -> Array:
         NearestMode.ROUND_PREFER_CEIL: 2 * at.rest >= at.unit,
         NearestMode.FLOOR: False,
         NearestMode.CEIL: at.rest > 0,
+        NearestMode.SIMPLE: (at.rest > 0) & (axis.scale < 1),
     }[mode]
     return np.where(_is_inside(params, axis, at), (at.whole + rounds_up).clip(0, axis.source_size - 1), OUTSIDE)
 

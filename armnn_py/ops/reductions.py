@@ -84,6 +84,7 @@ def pool(
     padding: Any = 0,
     ceil_mode: bool = False,
     count_include_pad: bool = False,
+    short_input: Any = "refused",
     data_layout: Any = "NCHW",
     **options: Unpack[Options],
 ) -> Array:
@@ -96,6 +97,7 @@ def pool(
         padding=padding,
         ceil_mode=ceil_mode,
         count_include_pad=count_include_pad,
+        short_input=short_input,
         data_layout=data_layout,
     )
     return call(params, [floats("x", x)], **options)

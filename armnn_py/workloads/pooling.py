@@ -12,6 +12,7 @@ from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.limits import check_table
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads import core, reduce
 from armnn_py.workloads.core.along_axes import follow_data_layout
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, per_axis
@@ -24,6 +25,7 @@ __all__ = [
     "PoolingDescriptor",
     "PoolingQueueDescriptor",
     "RefPoolingWorkload",
+    "ShortInput",
 ]
 
 _BYTES = (DataType.INT8, DataType.UINT8)
@@ -40,12 +42,25 @@ class PoolingAlgorithm(enum.Enum):
 _ROOTS = (PoolingAlgorithm.L2, PoolingAlgorithm.L2_NORM)
 
 
+class ShortInput(enum.Enum):
+    """What comes of an axis that, with its padding, is shorter than the window.
+
+    If it lacks less than a stride, PADDED and CLIPPED give one window, and EMPTY none. PADDED adds padding, whereas a
+    CLIPPED window overhangs. If it lacks more, all three give no window. From two strides on it is always refused.
+    """
+
+    REFUSED = enum.auto()
+    EMPTY = enum.auto()  # LiteRT's reference kernels
+    PADDED = enum.auto()  # ONNX Runtime, before opset 19
+    CLIPPED = enum.auto()  # ONNX Runtime
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PoolingDescriptor(core.Descriptor):
     """A `kernel` of None pools each whole plane. `padding` is as in `ConvolutionDescriptor`.
 
     `ceil_mode` adds a last window that overhangs the padding, unless it would start beyond the input.
-    `count_include_pad` makes the padding, but never that overhang, count as zeros in AVERAGE and L2.
+    `count_include_pad` makes the padding, but never an overhang, count as zeros in AVERAGE and L2.
     MAX propagates NaN. A window that holds only padding gives the type's lowest value in MAX, and else 0.
     """
 
@@ -56,6 +71,7 @@ class PoolingDescriptor(core.Descriptor):
     padding: Padding = 0
     ceil_mode: bool = False
     count_include_pad: bool = False
+    short_input: ShortInput = ShortInput.REFUSED
     data_layout: DataLayout = DataLayout.NCHW
     rounding: core.Rounding = core.Rounding.ARMNN
 
@@ -63,14 +79,24 @@ class PoolingDescriptor(core.Descriptor):
 def axes_of(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
     sizes = params.data_layout.split(data.shape)[2]
     kernel = sizes if params.kernel is None else per_axis("kernel", params.kernel, len(sizes))
-    return window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
+    axes = window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
+    return list(map(_lengthened, axes)) if params.short_input is ShortInput.PADDED else axes
+
+
+def _lack(axis: WindowAxis) -> int:
+    return axis.span - axis.size - axis.before - axis.after
+
+
+def _lengthened(axis: WindowAxis) -> WindowAxis:
+    is_short = axis.size > 0 and 0 < _lack(axis) < axis.stride
+    return axis._replace(after=axis.after + _lack(axis)) if is_short else axis
 
 
 def _with_overhang(params: PoolingDescriptor, axis: WindowAxis) -> WindowAxis:
     """The axis with as much padding after it as windows may cover."""
     is_same = params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
     if not params.ceil_mode or is_same or params.kernel is None:
-        return axis
+        return _lengthened(axis) if params.short_input is ShortInput.CLIPPED else axis
     return axis._replace(after=max(axis.after, min(axis.after + axis.stride, axis.span) - 1))
 
 
@@ -88,9 +114,13 @@ def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
         )
     if params.kernel is None and 0 in sizes:
         raise InvalidArgumentError(f"the input has shape {data.shape}; expected planes that are not empty")
-    axes = [_with_overhang(params, axis) for axis in axes_of(params, data)]
-    check_fits(axes)
-    return [data.with_shape(params.data_layout.join(batch, channels, [axis.outputs for axis in axes]))]
+    axes = axes_of(params, data)
+    may_vanish = [params.short_input is not ShortInput.REFUSED and _lack(axis) < 2 * axis.stride for axis in axes]
+    axes = [_with_overhang(params, axis) for axis in axes]
+    if any(axis.outputs < 1 and not is_allowed for axis, is_allowed in zip(axes, may_vanish)):
+        check_fits(axes)
+    outputs = [max(axis.outputs, 0) if is_known(axis.outputs) else axis.outputs for axis in axes]
+    return [data.with_shape(params.data_layout.join(batch, channels, outputs))]
 
 
 def _native_axis(params: PoolingDescriptor, axis: WindowAxis) -> _native.PoolingAxis:

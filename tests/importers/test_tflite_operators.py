@@ -115,6 +115,8 @@ CASES = [
         for kind in ("MAX", "AVERAGE", "L2")
         for options in (window(SAME, 2, 1), window(VALID, 1, 3, RELU_N1_TO_1))
     ),
+    case("MAX_POOL_2D", x(2, 2, 8, 3), filter_height=3, filter_width=2, **window(VALID, 2, 2)),
+    case("AVERAGE_POOL_2D", x(2, 2, 1, 3), filter_height=7, filter_width=4, **window(SAME, 2, 2)),
     *(
         case(name, x(2, 26, 5, 3), [22, 12], **options)
         for name in RESIZES

@@ -105,3 +105,39 @@ def test_onnx_between_convolutions(call):
     model, x = onnx_model(text, w=sample(3, 3, 1, 1)), {"x": sample(1, 3, 9, 10)}
     assert_close(run_model(model, x)["y"], run_onnxruntime(model, x)["y"])
     assert "Convolution Pooling Convolution" in " ".join(workloads_run(ann.load(model), x))
+
+
+@every_algorithm
+@pytest.mark.parametrize(("short_input", "rows"), [("empty", 0), ("padded", 1), ("clipped", 1)])
+def test_an_input_shorter_than_the_window(algorithm, short_input, rows):
+    params = Descriptor(algorithm=algorithm, kernel=4, strides=3, count_include_pad=True, short_input=short_input)
+    assert check_both_layouts(params, sample(2, 9, 2, 7)).shape == (2, 9, rows, 2)
+    assert check_both_layouts(params, sample(2, 9, 1, 7)).shape == (2, 9, 0, 2)
+    assert_refused(dataclasses.replace(params, kernel=7), [(2, 9, 1, 7)], [(2, 9, 0, 1)], "larger than the padded")
+
+
+@pytest.mark.parametrize("algorithm", ["max", "average"])
+@pytest.mark.parametrize("rounding", ["armnn", "tflite", "onnx"])
+def test_short_quantised_inputs(algorithm, rounding):
+    x = sample(1, 3, 1, 7, spread=70, dtype=np.int32).astype(np.int8)
+    info = ann.TensorInfo(x.shape, np.int8, quantization=ann.Quantization(0.5, 3))
+    params = Descriptor(algorithm=algorithm, kernel=(2, 3), strides=2, short_input="clipped", rounding=rounding)
+    [y] = check(params, ann.TensorHandle(x, info))
+    np.testing.assert_array_equal(y, check(dataclasses.replace(params, kernel=(1, 3)), ann.TensorHandle(x, info))[0])
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("opset", [18, 19])
+@pytest.mark.parametrize("call", ["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1,", "LpPool<"])
+@pytest.mark.parametrize("fields", ["pads=[0,0,0,0]", "pads=[1,0,0,1]", "ceil_mode=1", 'auto_pad="SAME_UPPER"'])
+def test_short_inputs_as_in_onnxruntime(opset, call, fields):
+    pool = f"{call} kernel_shape=[5,3], strides=[3,2], {fields}>"
+    model = onnx_model(
+        f"g (float[1,3,H,W] x) => (float[1,3,?,?] y, int64[4] s) {{ y = {pool}(x) s = Shape(y) }}", opset
+    )
+    loaded = ann.load(model)
+    for height, width in ((1, 7), (2, 2), (3, 1), (4, 2), (3, 8)):
+        x = {"x": sample(1, 3, height, width)}
+        got, want = loaded.run(x), run_onnxruntime(model, x)
+        assert got["s"].tolist() == want["s"].tolist()
+        assert_close(got["y"], want["y"])

@@ -11,7 +11,7 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor import DataType
 from armnn_py.workloads.activation import ActivationFunction
 from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
+from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
 
 
 def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
@@ -38,6 +38,7 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
             kernel=tuple(kernel_shape),
             ceil_mode=ceil_mode,
             count_include_pad=count_include_pad,
+            short_input=ShortInput.PADDED if node.opset < 19 and not ceil_mode else ShortInput.CLIPPED,
             **window_fields(auto_pad, pads, strides, dilations),
         )
         return node.add(params, x)
@@ -81,7 +82,7 @@ def lp_pool(
     strides: Sequence[int] = (),
 ) -> Tensor:
     window = window_fields(auto_pad, pads, strides, dilations)
-    return _norms(node, x, p, kernel=tuple(kernel_shape), ceil_mode=ceil_mode, **window)
+    return _norms(node, x, p, kernel=tuple(kernel_shape), ceil_mode=ceil_mode, short_input=ShortInput.CLIPPED, **window)
 
 
 @imports("GlobalLpPool")

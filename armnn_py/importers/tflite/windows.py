@@ -12,7 +12,7 @@ from armnn_py.tensor import DataLayout
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.core.checks import check_rank
 from armnn_py.workloads.core.window import AutoPadding
-from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
+from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
 from armnn_py.workloads.resampling import ResamplingConvention, ResamplingDescriptor, ResamplingMethod
 
 
@@ -37,6 +37,7 @@ def pool(
         kernel=(filter_height, filter_width),
         strides=(stride_h, stride_w),
         padding=auto_padding(padding),
+        short_input=ShortInput.EMPTY,
         data_layout=DataLayout.NHWC,
     )
     # LiteRT pools the stored integers, whatever scale the file gives the result.

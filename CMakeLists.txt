@@ -18,12 +18,28 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fsigned-char -Wall -Wextr
 add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 
 find_package(Threads REQUIRED)
-file(GLOB core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/operators/quantized/*.cpp cpp/runtime/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/runtime/*.cpp)
 add_library(armnn_core STATIC ${core_sources})
 add_library(armnn_py::core ALIAS armnn_core)
 target_compile_features(armnn_core PUBLIC cxx_std_20)
 target_include_directories(armnn_core PUBLIC cpp)
 target_link_libraries(armnn_core PUBLIC Threads::Threads)
+
+# The list for operators/registry.cpp: each `struct XSpec` in a header under cpp/operators is an operator X.
+file(GLOB_RECURSE operator_headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cpp cpp/operators/*.hpp)
+foreach(header ${operator_headers})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cpp/${header})
+  file(STRINGS cpp/${header} specs REGEX "^struct [A-Za-z0-9]+Spec ")
+  if(specs)
+    string(REGEX REPLACE "struct ([A-Za-z0-9]+)Spec {;?" " X(\\1)" entries "${specs}")
+    string(APPEND operator_includes "#include \"${header}\"\n")
+    string(APPEND operator_entries "${entries}")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT generated/operator_list.hpp
+  CONTENT "${operator_includes}#define ARMNN_FOR_EACH_OPERATOR(X)${operator_entries}\n")
+set_source_files_properties(cpp/operators/registry.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated COMPILE_OPTIONS -O1)
 
 # Compiles kernels into the namespace armnn_py::<isa>, with the compiler flags that follow the sources.
 function(add_kernels name isa sources)
@@ -58,7 +74,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # GCC's early scheduling hoists so many loads that the GEMM loop spills.
   set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
-  # So does allocating its registers loop by loop. tools/simulate_neon.py checks the result.
+  # So does allocating its registers loop by loop. tools/python -m bench.simulate_neon checks the result.
   set_source_files_properties(cpp/kernels/gemm.cpp PROPERTIES
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
   add_instruction_set(neon ${neon_flags})
@@ -74,9 +90,8 @@ set(PYBIND11_FINDPYTHON ON CACHE BOOL "")
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/python/*.cpp)
 pybind11_add_module(_native NO_EXTRAS ${binding_sources})
-# pybind11 is slow to compile, so the bindings are one unit, lightly optimised. Only program.cpp is on the hot path.
+# pybind11 is slow to compile, so the bindings are one unit.
 set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(_native PRIVATE -O1)
-set_source_files_properties(cpp/python/program.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_options(_native PRIVATE -O2)
 target_link_libraries(_native PRIVATE armnn_core)
 install(TARGETS _native DESTINATION armnn_py)

@@ -17,13 +17,11 @@ class Fault(NamedTuple):
 class ArmnnError(Exception):
     """The base of the package's errors."""
 
-    faults: tuple[Fault, ...] = ()  # of an error that gathers those of several nodes
-    _reason = ""
-
-    @property
-    def reason(self) -> str:
-        """The message without what `with_context` put in front."""
-        return self._reason or str(self)
+    def __init__(self, reason: str = "", *, layer: str = "") -> None:
+        super().__init__(f"{layer}: {reason}" if layer else reason)
+        self.reason = reason  # the message, without the places in front of it
+        self.layer = layer  # the layer or node that the message names, if it does
+        self.faults: tuple[Fault, ...] = ()  # of an error that gathers those of several nodes
 
 
 class InvalidArgumentError(ArmnnError, ValueError):
@@ -45,5 +43,14 @@ class ParseError(ArmnnError):
 def with_context(context: str, error: ArmnnError) -> ArmnnError:
     """The same error, with the workload, layer or input that it is about in front."""
     placed = type(error)(f"{context}: {error}")
-    placed._reason = error.reason
+    placed.reason, placed.layer = error.reason, error.layer
+    return placed
+
+
+def in_layer(layer: str, error: ArmnnError) -> ArmnnError:
+    """`with_context` for a layer, unless the error names one already, or several."""
+    if not layer or error.layer or error.faults:
+        return error
+    placed = with_context(layer, error)
+    placed.layer = layer
     return placed

@@ -11,8 +11,8 @@ import onnx
 from onnx.backend.base import BackendRep, namedtupledict
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
-from armnn_py.graph import Model
-from armnn_py.loading import load
+from armnn_py.model import Model
+from armnn_py.model.loading import load
 
 __all__ = ["prepare", "run_model", "supports_device"]
 

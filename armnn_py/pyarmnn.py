@@ -14,9 +14,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 import armnn_py
-from armnn_py import ArmnnError, DataType, InvalidArgumentError, Model, Network, Profiler, UnsupportedError
+from armnn_py import ArmnnError, DataType, InvalidArgumentError, Model, Profiler, UnsupportedError
 from armnn_py.backends import available_backends
-from armnn_py.loading import read_network
+from armnn_py.graph.definition import Definition
+from armnn_py.model.compiled import Compiled, Settings
+from armnn_py.model.loading import read_model
+from armnn_py.model.origin import Origin
 from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
 
@@ -199,10 +202,10 @@ class _Ports:
 
 
 class INetwork:
-    def __init__(self, network: Network) -> None:
-        graph, self._network = network._graph(), network
-        self._inputs = _Ports("input", {name: x.info for name, x in graph.inputs.items()}, 0)
-        self._outputs = _Ports("output", {name: y.info for name, y in graph.outputs.items()}, len(graph.inputs))
+    def __init__(self, origin: Origin, definition: Definition) -> None:
+        self._origin, self._definition, signature = origin, definition, definition.signature
+        self._inputs = _Ports("input", signature.inputs, 0)
+        self._outputs = _Ports("output", signature.outputs, len(signature.inputs))
 
 
 class _Parser:
@@ -211,7 +214,7 @@ class _Parser:
 
     @_runtime_errors()
     def CreateNetworkFromBinaryFile(self, path: str | os.PathLike[str]) -> INetwork:
-        self._parsed = INetwork(read_network(path))
+        self._parsed = INetwork(*read_model(path))
         return self._parsed
 
     @_runtime_errors()
@@ -308,7 +311,8 @@ def Optimize(
     messages = [f"WARNING: the back end {name} is not available" for name in wanted if name not in present]
     if options and (options.m_ReduceFp32ToFp16 or options.m_ReduceFp32ToBf16):
         messages.append("WARNING: float32 layers are not reduced to 16 bits")
-    return IOptimizedNetwork(network, Model(network._network, backends=usable)), tuple(messages)
+    compiled = Compiled.of(network._origin, network._definition, Settings(backends=usable))
+    return IOptimizedNetwork(network, Model.of(compiled)), tuple(messages)
 
 
 class IProfiler:

@@ -11,7 +11,7 @@ import armnn_py as ann
 from armnn_py import ops
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import sample
-from tests.importers.test_tflite_lstm import data, lstm
+from tests.importers.tflite.test_lstm import data, lstm
 from tests.support.models import onnx_model, workloads_run
 from tests.support.quantized import ROUNDINGS, output_for, random_tensor, stored_as
 

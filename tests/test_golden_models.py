@@ -5,8 +5,8 @@ import pytest
 import armnn_py as ann
 from armnn_py.tensor.digest import digest, sha256
 from armnn_py.testing import sample
-from tests.importers.test_onnx_models import MODELS, picture, tokens
-from tests.importers.test_tflite_models import seeded
+from tests.importers.onnx.test_models import MODELS, picture, tokens
+from tests.importers.tflite.test_models import seeded
 from tests.support.models import asset, peer
 
 ONNX_INPUTS = {f"{name}.onnx": inputs for name, inputs, _ in reversed(MODELS)} | {

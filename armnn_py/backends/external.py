@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.program.recipe import PythonFunction
 from armnn_py.tensor import Array
 from armnn_py.workloads.core import Descriptor, ProgramBuilder, Slot, Workload, WorkloadInfo
 from armnn_py.workloads.core.operator import OPERATORS
-from armnn_py.workloads.core.program import PythonFunction
 
 
 @dataclass(frozen=True)

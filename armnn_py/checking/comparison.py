@@ -1,7 +1,8 @@
 """Runs a model in two ways, and compares the tensors that both compute."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +11,13 @@ from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
 from armnn_py.checking.verification import check_model
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
-from armnn_py.graph import Model, Network
+from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Layer, Tensor
-from armnn_py.loading import ModelFile, is_tflite
+from armnn_py.model import Model
+from armnn_py.model.compiled import Compiled, definition_of
+from armnn_py.model.loading import ModelFile, is_tflite
+from armnn_py.model.origin import Origin
+from armnn_py.planning.runner import Runner
 from armnn_py.tensor import Array
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.difference import difference
@@ -41,17 +46,21 @@ def compare(
     Each side runs the whole model, so errors accumulate. What either side fuses away has no row.
     """
     check_model(model)
-    network = model._origin.network()
-    ours, layers = _run(network, model._options, inputs)
+    origin, settings = model.compiled.origin, model.compiled.settings
+    definition = definition_of(origin, settings)
+
+    def run(**changes: Any) -> tuple[Values, dict[Tensor, Layer]]:
+        return _run(Compiled.of(origin, definition, replace(settings, **changes)), definition, inputs)
+
+    ours, layers = run()
     if against == "onnxruntime":
         arrays = {name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()}
-        theirs = _run_onnxruntime(network, arrays, ours)
+        theirs = _run_onnxruntime(origin, definition, arrays, ours)
     elif isinstance(against, str) and against.lower() in _native.Isa.__members__:
-        theirs, _ = _run(network, {**model._options, "isa": against}, inputs)
+        theirs, _ = run(isa=against)
     else:
-        backends = against if isinstance(against, (list, tuple)) else [against]
-        theirs, _ = _run(network, {**model._options, "backends": backends}, inputs)
-    names = {tensor: name for name, tensor in network._outputs.items()}
+        theirs, _ = run(backends=against if isinstance(against, (list, tuple)) else [against])
+    names = {definition.graph.outputs[name]: name for name in model.outputs}
     return [
         LayerDifference(layer.name, layer.operator.name, names.get(y), ours[y].shape, *difference(ours[y], theirs[y]))
         for y, layer in layers.items()
@@ -60,26 +69,27 @@ def compare(
 
 
 def _run(
-    network: Network, options: Mapping[str, object], inputs: Mapping[str, ArrayLike]
+    compiled: Compiled, definition: Definition, inputs: Mapping[str, ArrayLike]
 ) -> tuple[Values, dict[Tensor, Layer]]:
-    """The network's tensors that are left after optimising: their values, and the layers that compute them."""
-    model = Model(network, **options)  # type: ignore[arg-type]
-    declared = network._graph().producers()
+    """The definition's tensors that are left after optimising: their values, and the layers that compute them."""
+    graph, declared = compiled.runner.graph, definition.graph.producers()
     held: dict[Tensor, tuple[Tensor, tuple[int, ...]]] = {}
     layers: dict[Tensor, Layer] = {}
-    for layer in model._graph.layers:
+    for layer in graph.layers:
         for tensor in layer.outputs:
             original, order = _original(tensor)
             if original in declared and original not in held:
                 held[original], layers[original] = (tensor, order), layer
     # An output may be no layer's any more: a transpose is only bookkeeping.
-    for name, tensor in network._outputs.items():
-        if tensor in declared:
-            held[tensor] = model._graph.outputs[name], tuple(range(tensor.info.rank))
+    for name in definition.signature.outputs:
+        if (tensor := definition.graph.outputs[name]) in declared:
+            held[tensor] = graph.outputs[name], tuple(range(tensor.info.rank))
             layers.setdefault(tensor, declared[tensor])
     keys = {original: f"\0{number}" for number, original in enumerate(held)}
-    model._also_output({keys[original]: tensor for original, (tensor, _) in held.items()})
-    results = model.run(inputs)
+    # Making outputs of them only now changes no layer.
+    opened = replace(graph, outputs={**graph.outputs, **{keys[y]: tensor for y, (tensor, _) in held.items()}})
+    runner = Runner(opened, compiled.planner, compiled.signature.ignored_inputs)
+    results = Model.of(replace(compiled, runner=runner)).run(inputs)
     return {y: results[keys[y]].transpose(np.argsort(order)) for y, (_, order) in held.items()}, layers
 
 
@@ -92,8 +102,8 @@ def _original(tensor: Tensor) -> tuple[Tensor, tuple[int, ...]]:
     return tensor, order
 
 
-def _run_onnxruntime(network: Network, inputs: Mapping[str, Array], wanted: Values) -> Values:
-    if not isinstance(network._origin, ModelFile) or is_tflite(content := network._origin.whole()):
+def _run_onnxruntime(origin: Origin, definition: Definition, inputs: Mapping[str, Array], wanted: Values) -> Values:
+    if not isinstance(origin, ModelFile) or is_tflite(content := origin.whole()):
         raise InvalidArgumentError("onnxruntime runs only ONNX files, and this model is not from one")
     try:
         import onnxruntime
@@ -102,7 +112,7 @@ def _run_onnxruntime(network: Network, inputs: Mapping[str, Array], wanted: Valu
     import onnx
 
     proto = onnx.load_model_from_string(content)
-    tensors = {name: tensor for name, tensor in network._names.items() if tensor in wanted}
+    tensors = {name: tensor for name, tensor in definition.names.items() if tensor in wanted}
     declared = {value.name for value in proto.graph.output}
     proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in tensors if name not in declared)
     settings = onnxruntime.SessionOptions()

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from armnn_py import storage
 from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
+from armnn_py.system import storage
 from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest, sha256

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 import armnn_py
-from armnn_py import storage
 from armnn_py.checking import recording
 from armnn_py.checking.recording import FileName, LayerDigest, Recording, digest_of_all
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.graph import Model
-from armnn_py.graph.origin import BUILT_IN_CODE
-from armnn_py.profiling import Observer, ProfileEvent
+from armnn_py.model import Model
+from armnn_py.model.origin import BUILT_IN_CODE
+from armnn_py.program.profiling import Observer, ProfileEvent
+from armnn_py.system import storage
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.difference import Difference, difference
@@ -47,10 +47,10 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
         outputs = model.run(inputs)
     recorded = Recording(
         package_version=armnn_py.__version__,
-        model_hash=model._origin.hash(),
+        model_hash=model.compiled.origin.hash(),
         machine=_machine(model),
         backends=_backends(model),
-        winograd=bool(model._options["winograd"]),
+        winograd=bool(model.compiled.settings.winograd),
         inputs={name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()},
         outputs=outputs,
         layers=seen.layers,
@@ -75,7 +75,7 @@ def verify_against(model: Model, recorded: Recording, tolerance: float | None) -
     settings = [
         ("armnn_py {}", recorded.package_version, armnn_py.__version__),
         ("the back ends {}", ",".join(recorded.backends), ",".join(_backends(model))),
-        ("winograd={}", recorded.winograd, bool(model._options["winograd"])),
+        ("winograd={}", recorded.winograd, bool(model.compiled.settings.winograd)),
     ]
     if changes := [f"{what.format(then)}, not {now}" for what, then, now in settings if then != now]:
         return _by_tolerance(model, recorded, tolerance, "; ".join(changes))
@@ -115,7 +115,7 @@ class _Digests(Observer):
         self.layers: list[LayerDigest] = []
         self._thread = threading.get_ident()
 
-    def _observe(self, event: ProfileEvent, results: Callable[[], Sequence[Array]]) -> None:
+    def observe(self, event: ProfileEvent, results: Callable[[], Sequence[Array]]) -> None:
         if event.thread == self._thread:
             self.layers.append(LayerDigest(event.layer, event.name.removesuffix("_Execute"), digest_of_all(results())))
 
@@ -125,11 +125,11 @@ def _machine(model: Model) -> str:
 
 
 def _backends(model: Model) -> list[str]:
-    return [backend.name for backend in model._optimizer.backends]
+    return [backend.name for backend in model.compiled.planner.optimizer.backends]
 
 
 def _check_same_model(model: Model, recorded: Recording) -> None:
-    hashes = recorded.model_hash, model._origin.hash()
+    hashes = recorded.model_hash, model.compiled.origin.hash()
     is_moot = recorded.package_version != armnn_py.__version__ and all(h.startswith(BUILT_IN_CODE) for h in hashes)
     if hashes[0] != hashes[1] and not is_moot:
         raise InvalidArgumentError(f"the recording is of another model: its hash is {hashes[0]}, not {hashes[1]}")

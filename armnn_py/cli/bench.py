@@ -16,7 +16,8 @@ from armnn_py.cli import terminal, text
 from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, InvalidArgumentError
-from armnn_py.loading import local_path
+from armnn_py.model.loading import local_path
+from armnn_py.model.state import plans_for
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest
 
@@ -43,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
     given, assumed = complete_inputs(options, model.inputs)
     try:
         with terminal.working("Planning"):
-            _, plan_seconds = _timed(lambda: model._prepare(given))
+            _, plan_seconds = _timed(lambda: plans_for(model.compiled, given))
             inputs = {name: conform(value, model.inputs[name].data_type) for name, value in given.items()}
             outputs, first_seconds = _timed(lambda: model.run(inputs))
     except ArmnnError as error:

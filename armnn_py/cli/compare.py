@@ -13,7 +13,7 @@ from armnn_py.cli import terminal, text
 from armnn_py.cli.options import add_json_argument, add_model_arguments, add_tolerance_argument, load_model, names
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError
-from armnn_py.loading import local_path
+from armnn_py.model.loading import local_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 import armnn_py as ann
-from armnn_py import storage
 from armnn_py.cli import files, reports, terminal, text
 from armnn_py.cli.options import add_target_arguments
 from armnn_py.cli.picture_files import Picture, encode_picture, picture_format
 from armnn_py.cli.pictures import PictureCoding
+from armnn_py.system import storage
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from armnn_py.cli.picture_files import Picture, decode_picture
-from armnn_py.lfs import refuse_lfs_pointer
-from armnn_py.storage import Archive, decode_npy, reporting
+from armnn_py.system.lfs import refuse_lfs_pointer
+from armnn_py.system.storage import Archive, decode_npy, reporting
 from armnn_py.tensor import Array
 
 

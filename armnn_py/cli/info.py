@@ -12,7 +12,7 @@ from armnn_py.backends import available_backends, workload_factory
 from armnn_py.cli import terminal
 from armnn_py.cli.options import add_target_arguments
 from armnn_py.errors import UnsupportedError
-from armnn_py.target import available_isas, make_target, usable_cores
+from armnn_py.system.target import available_isas, make_target, usable_cores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from armnn_py import storage
 from armnn_py.cli import files
 from armnn_py.cli.numbers import read_number
 from armnn_py.cli.picture_files import Picture
 from armnn_py.cli.pictures import PictureCoding, add_picture_arguments
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
-from armnn_py.graph.model import check_names
+from armnn_py.planning.names import check_names
+from armnn_py.system import storage
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conform import conform
 

@@ -12,11 +12,12 @@ from armnn_py.cli.inputs import Infos
 from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, UnsupportedError
-from armnn_py.graph import Model
-from armnn_py.loading import declared_signature, local_path
-from armnn_py.target import make_target
+from armnn_py.model import Model
+from armnn_py.model.loading import declared_signature, local_path
+from armnn_py.model.state import plans_for
+from armnn_py.program.recipe import Section
+from armnn_py.system.target import make_target
 from armnn_py.tensor import TensorInfo
-from armnn_py.workloads.core.program import Section
 
 Report = dict[str, Any]
 
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
         report |= _signature(*declared_signature(path.read_bytes())) | {"unsupported": problems or [summary]}
     else:
         report |= _signature(model.inputs, model.outputs) | _planned(model, options)
-        report["fallbacks"] = [fallback._asdict() for fallback in model._optimizer.fallbacks]
+        report["fallbacks"] = [fallback._asdict() for fallback in model.compiled.planner.optimizer.fallbacks]
     (terminal.show_json if options.json else _show)(report)
     if report["unsupported"]:
         raise UnsupportedError(f"{options.model} cannot run, for the {len(report['unsupported'])} reason(s) listed")
@@ -66,15 +67,14 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
     inputs, assumed = complete_inputs(options, model.inputs)
     try:
         with terminal.working("Planning"):
-            programs = [plan.program for plan in model._prepare(inputs)[0]]
+            programs = [plan.program for plan in plans_for(model.compiled, inputs)]
     except ArmnnError as error:
         if options.shape or options.inputs:
             raise blame_assumed(error, assumed) from None
         # The guess was ours, and the inputs' shapes are what the user needs for a better one.
         return {"assumed_shapes": assumed, "plan_error": str(error)}
-    owners = {w.__name__: b.name for b in reversed(model._optimizer.backends) for w in b.workloads.values()}
-    workloads = [_workload(section, owners) for program in programs for section in program.sections]
-    constants = {id(array): array.nbytes for program in programs for array in program.constants}
+    workloads = [row for program in programs for row in map(_workload, program.sections, program.kernels)]
+    constants = {address: size for program in programs for address, size in program.native.constants.items()}
     totals = {
         "operations": sum(workload["operations"] for workload in workloads),
         "constant_bytes": sum(constants.values()),
@@ -83,15 +83,15 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
     return {"assumed_shapes": assumed, "workloads": workloads, "totals": totals}
 
 
-def _workload(section: Section, backends: Mapping[str, str]) -> Report:
-    """`backends` says who has the workload of each name. A copy into an output is nobody's."""
-    activation = getattr(section.params, "activation", None)
+def _workload(section: Section, kernel: str) -> Report:
+    """A copy into an output is no back end's."""
+    activation = getattr(section.work.params, "activation", None)
     return {
-        "layer": section.layer,
-        "workload": section.workload,
-        "backend": backends.get(section.workload),
+        "layer": section.work.layer,
+        "workload": section.work.workload,
+        "backend": section.work.backend or None,
         "activation": activation and activation.function.name.lower(),
-        "kernel": section.kernel,
+        "kernel": kernel,
         "output_shapes": [y.shape for y in section.outputs],
         "operations": section.operations,
         "constant_bytes": sum(x.nbytes for x in section.inputs if x.constant),

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from armnn_py.cli import terminal
-from armnn_py.graph import Model
-from armnn_py.loading import load
+from armnn_py.model import Model
+from armnn_py.model.loading import load
 
 
 def names(argument: str) -> list[str]:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from armnn_py import storage
 from armnn_py.cli.inputs import Infos, split_name
 from armnn_py.cli.picture_files import encode_picture, picture_format
 from armnn_py.cli.pictures import PictureCoding
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
-from armnn_py.graph.model import check_names
+from armnn_py.planning.names import check_names
+from armnn_py.system import storage
 from armnn_py.tensor import Array
 
 # Each file, and the outputs that go into it.

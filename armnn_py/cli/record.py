@@ -6,14 +6,14 @@ Inputs that are not given are seeded.
 import argparse
 from pathlib import Path
 
-from armnn_py import storage
 from armnn_py.checking import record
 from armnn_py.cli import reports, terminal
 from armnn_py.cli.inputs import input_files
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, InvalidArgumentError
-from armnn_py.loading import files_of, local_path
+from armnn_py.model.loading import files_of, local_path
+from armnn_py.system import storage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from armnn_py.cli import terminal, text
-from armnn_py.profiling import NUMBER_COLUMNS, TEXT_COLUMNS, ProfileEvent, table_rows
+from armnn_py.program.profiling import NUMBER_COLUMNS, TEXT_COLUMNS, ProfileEvent, table_rows
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 

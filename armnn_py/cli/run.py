@@ -4,13 +4,13 @@ import argparse
 import time
 from pathlib import Path
 
-from armnn_py import storage
 from armnn_py.cli import reports, terminal, text
 from armnn_py.cli.inputs import add_input_arguments, input_files, read_inputs
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.outputs import is_picture, plan_outputs, write_outputs
-from armnn_py.loading import files_of, local_path
-from armnn_py.profiling import Profiler
+from armnn_py.model.loading import files_of, local_path
+from armnn_py.program.profiling import Profiler
+from armnn_py.system import storage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

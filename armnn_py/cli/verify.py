@@ -11,7 +11,7 @@ from armnn_py.checking import recording
 from armnn_py.checking.verification import verify_against
 from armnn_py.cli import terminal
 from armnn_py.cli.options import add_model_arguments, add_tolerance_argument, load_model
-from armnn_py.loading import local_path
+from armnn_py.model.loading import local_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,5 @@
-"""Whole networks: building one, optimising it, and running it as a `Model`."""
+"""Graphs of layers: `Network` builds one, and the passes optimise it."""
 
-from armnn_py.graph.model import Model
 from armnn_py.graph.network import Network
 
-__all__ = ["Model", "Network"]
+__all__ = ["Network"]

@@ -8,7 +8,7 @@ from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads import core
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 
 class NotKnownYet(Exception):

@@ -8,16 +8,15 @@ from armnn_py.backends import CpuRef
 from armnn_py.errors import ArmnnError, TooLargeError
 from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Layer, Tensor
-from armnn_py.limits import check_room
-from armnn_py.target import make_target
+from armnn_py.system.limits import check_room
+from armnn_py.system.target import make_target
 from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core import ProgramBuilder, WorkloadInfo
-from armnn_py.workloads.core.arena import ArenaPool
-from armnn_py.workloads.quantize import DequantizeDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor
-from armnn_py.workloads.shape import ShapeDescriptor, sizes_of
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
+from armnn_py.workloads.movement.shape import ShapeDescriptor, sizes_of
+from armnn_py.workloads.quantization.quantize import DequantizeDescriptor
 
 
 def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
@@ -35,7 +34,7 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
     check_room(f"{layer}: the result", nbytes)
     try:
         with _native.StandardFloatMode():
-            results = execute(layer, values)
+            results = _execute(layer, values)
     except TooLargeError:
         raise
     except ArmnnError:
@@ -46,14 +45,12 @@ def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
     return constants
 
 
-def execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
+def _execute(layer: Layer, values: Sequence[Array]) -> list[Array]:
     info = WorkloadInfo([tensor.info for tensor in layer.inputs], [tensor.info for tensor in layer.outputs])
     workload = (layer.backend if values else CpuRef).workloads[type(layer.params)]
     workload.check(layer.params, info)
     builder = ProgramBuilder(make_target(None, 1))
     inputs = [builder.constant(value, tensor) for value, tensor in zip(values, info.inputs)]
-    workload.add_to(builder, layer.name, layer.params, inputs, [builder.output(tensor) for tensor in info.outputs])
-    program, results = builder.finish(), [empty(tensor) for tensor in info.outputs]
-    check_room(f"{layer}: the working memory", program.scratch_size)
-    program.run([], results, ArenaPool().borrow(program.scratch_size), profiled=False)
+    workload.add_to(builder, layer.params, inputs, [builder.output(tensor) for tensor in info.outputs], layer.name)
+    builder.compute(results := [empty(tensor) for tensor in info.outputs])
     return results

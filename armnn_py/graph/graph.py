@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from armnn_py.backends import CpuAcc, WorkloadFactory
-from armnn_py.limits import check_room, hold
+from armnn_py.system.limits import check_room, hold
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.core import Descriptor, Operator

@@ -1,29 +1,30 @@
 """Builds a graph, layer by layer."""
 
-import copy
 import weakref
 from collections.abc import Container, Iterable
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.errors import ArmnnError, InvalidArgumentError, in_layer
+from armnn_py.graph.definition import Definition, Signature, port
 from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Tensor
-from armnn_py.graph.state import State, from_zero, port
 from armnn_py.graph.symbols import traced
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import named, unknown
 from armnn_py.workloads.core import Descriptor, WorkloadInfo
 from armnn_py.workloads.core.operator import operator_of
-from armnn_py.workloads.reshape import ReshapeDescriptor
-
-if TYPE_CHECKING:
-    from armnn_py.graph.origin import Origin
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
 
 # Folding may make so many bytes in all, plus a multiple of the constants that it reads. The rest is left to run.
 _FOLDING_ALLOWANCE, _FOLDING_GROWTH = 2**28, 32
+
+
+class _State(NamedTuple):
+    before: Tensor
+    after: Tensor
 
 
 class Network:
@@ -35,18 +36,11 @@ class Network:
     def __init__(self) -> None:
         self._inputs: dict[str, Tensor] = {}
         self._outputs: dict[str, Tensor] = {}
-        self._states: dict[str, State] = {}
+        self._states: dict[str, _State] = {}
         self._layers: list[Layer] = []
         self._tensors: set[Tensor] = set()
         self._foldable_bytes = _FOLDING_ALLOWANCE
         self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
-        # For a network that was read from a file: that file, and what it calls the tensors.
-        self._origin: Origin | None = None
-        self._names: dict[str, Tensor] = {}
-        # Inputs that nothing reads and that no `TensorInfo` can describe. A run may be given them.
-        self._ignored_inputs: set[str] = set()
-        # Outputs as a user is told of them, where the file has names for sizes that cannot be inferred.
-        self._described: dict[str, TensorInfo] = {}
 
     def add_input(
         self,
@@ -95,7 +89,7 @@ class Network:
                 outputs[0] = Tensor(like.with_shape(outputs[0].info.shape))
                 operator.check(params, WorkloadInfo([x.info for x in tensors], [y.info for y in outputs]))
         except ArmnnError as error:
-            raise with_context(f"layer {name!r} ({operator.name})", error) from None
+            raise in_layer(f"layer {name!r} ({operator.name})", error) from None
         layer = Layer(name, params, tensors, outputs)
         if constants := self._fold(layer):
             return constants
@@ -118,25 +112,17 @@ class Network:
         self._counted.update([*given, *(constants or ())])
         return constants
 
-    def _add_state(self, name: str, info: TensorInfo) -> Tensor:
+    def add_state(self, name: str, info: TensorInfo) -> Tensor:
         """A tensor that is zero when a run starts, unless the caller carries it on from the run before."""
         tensor = Tensor(info)
-        self._states[name] = State(tensor, tensor)
+        self._states[name] = _State(tensor, tensor)
         self._tensors.add(tensor)
         return tensor
 
-    def _update_state(self, name: str, tensor: Tensor) -> None:
-        self._states[name] = State(self._states[name].before, self._own(tensor))
+    def update_state(self, name: str, tensor: Tensor) -> None:
+        self._states[name] = _State(self._states[name].before, self._own(tensor))
 
-    def _with_open_states(self) -> "Network":
-        """The same layers, with each state as an input and an output."""
-        network = copy.copy(self)
-        network._inputs = self._inputs | {port(name): state.before for name, state in self._states.items()}
-        network._outputs = self._outputs | {port(name): state.after for name, state in self._states.items()}
-        network._states = {}
-        return network
-
-    def _add_input_like(self, tensor: Tensor) -> Tensor:
+    def add_input_like(self, tensor: Tensor) -> Tensor:
         """An input that stands for a tensor of an enclosing graph. A constant is read directly."""
         own = Tensor(tensor.info.with_shape(tensor.info.shape), symbols=tensor.symbols)
         self._inputs[str(len(self._inputs))] = own
@@ -148,16 +134,23 @@ class Network:
             raise InvalidArgumentError(f"{tensor!r} is not a tensor of this network")
         return tensor
 
-    def _graph_of(self, outputs: Iterable[Tensor]) -> Graph:
+    def graph_of(self, outputs: Iterable[Tensor]) -> Graph:
         for index, tensor in enumerate(outputs):
             self.add_output(str(index), tensor)
-        return self._graph()
+        return self.definition().graph
 
-    def _graph(self) -> Graph:
+    def definition(self) -> Definition:
+        """The network as it is now."""
         if not self._outputs:
             raise InvalidArgumentError("the network has no output; call add_output")
-        graph = Graph(dict(self._inputs), dict(self._outputs), list(self._layers))
-        return from_zero(graph, self._states.values()) if self._states else graph
+        inputs, outputs = ({name: x.info for name, x in side.items()} for side in (self._inputs, self._outputs))
+        states = {name: state.before.info for name, state in self._states.items()}
+        graph = Graph(
+            self._inputs | {port(name): state.before for name, state in self._states.items()},
+            self._outputs | {port(name): state.after for name, state in self._states.items()},
+            list(self._layers),
+        )
+        return Definition(Signature(inputs, outputs, states), graph)
 
 
 def _check_new_name(role: str, name: object, taken: Container[str]) -> None:

@@ -15,14 +15,14 @@ from armnn_py.errors import ArmnnError
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core import WorkloadInfo
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor
-from armnn_py.workloads.shape import ShapeDescriptor, sizes_of
-from armnn_py.workloads.slice import SliceDescriptor
-from armnn_py.workloads.tile import TileDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
+from armnn_py.workloads.movement.shape import ShapeDescriptor, sizes_of
+from armnn_py.workloads.movement.slice import SliceDescriptor
+from armnn_py.workloads.movement.tile import TileDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 _MOST_ELEMENTS = 64
 _TYPES = (DataType.INT32, DataType.INT64, DataType.BOOL)

@@ -163,7 +163,7 @@ def _expand(
     tensors: Sequence[Tensor],
 ) -> Graph:
     network = Network()
-    own = [network._add_input_like(tensor) for tensor in tensors]
+    own = [network.add_input_like(tensor) for tensor in tensors]
     remaining = iter(own)
     try:
         result = function(node._in(network), *(next(remaining) if p else None for p in present))
@@ -173,4 +173,4 @@ def _expand(
         needed = need.tensor if need.tensor in own else next(sizes, need.tensor)
         _check_is_input(NotKnownYet(need.role, needed), own)
         raise NotKnownYet(need.role, tensors[own.index(needed)]) from None
-    return network._graph_of(_listed(result))
+    return network.graph_of(_listed(result))

@@ -10,14 +10,14 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.graph.symbols import is_size, symbols_of
 from armnn_py.importers.node import Node
-from armnn_py.limits import check_room
+from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import Shape, broadcast, is_known, unknown
 from armnn_py.workloads.core.checks import check_rank, normalized_axes
-from armnn_py.workloads.numpy_function import NumPyDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor, Size, kept
-from armnn_py.workloads.shape import ShapeDescriptor
-from armnn_py.workloads.tile import TileDescriptor
+from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor, Size, kept
+from armnn_py.workloads.movement.shape import ShapeDescriptor
+from armnn_py.workloads.movement.tile import TileDescriptor
 
 
 def sizes_in(node: Node, role: str, tensor: Tensor) -> list[Any]:

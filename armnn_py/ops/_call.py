@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from armnn_py.errors import ArmnnError, with_context
-from armnn_py.target import make_target
+from armnn_py.program.arenas import ArenaPool
+from armnn_py.system.target import make_target
 from armnn_py.tensor import Array, DataType, TensorHandle, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core import Descriptor, NeonWorkload, QueueDescriptor, Workload
-from armnn_py.workloads.core.arena import ArenaPool
 
 
 class Options(TypedDict, total=False):

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, layer_inputs
 from armnn_py.tensor import Array
-from armnn_py.workloads.convolution import ConvolutionDescriptor
-from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -6,13 +6,13 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, floats, tensor
 from armnn_py.tensor import Array, DataType
-from armnn_py.workloads.activation import ActivationDescriptor
-from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
-from armnn_py.workloads.cast import CastDescriptor
-from armnn_py.workloads.comparison import ComparisonDescriptor
-from armnn_py.workloads.elementwise_binary import ElementwiseBinaryDescriptor
-from armnn_py.workloads.prelu import PreluDescriptor
-from armnn_py.workloads.where import WhereDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor
+from armnn_py.workloads.elementwise.binary import ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.cast import CastDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor
+from armnn_py.workloads.elementwise.prelu import PreluDescriptor
+from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.normalization.batch_normalization import BatchNormalizationDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, floats, tensor
 from armnn_py.tensor import Array, DataType
-from armnn_py.workloads.instance_normalization import InstanceNormalizationDescriptor
+from armnn_py.workloads.normalization.instance_normalization import InstanceNormalizationDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, tensor
 from armnn_py.tensor import Array, DataType
-from armnn_py.workloads.concat import ConcatDescriptor
-from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.pad import PadDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.pad import PadDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from armnn_py.ops._call import Options, call, call_all, floats, tensor
 from armnn_py.tensor import Array, DataType
 from armnn_py.workloads.core.propagation import PropagationKind
-from armnn_py.workloads.group_normalization import GroupNormalizationDescriptor
-from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
-from armnn_py.workloads.local_response_normalization import LocalResponseNormalizationDescriptor
-from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
+from armnn_py.workloads.normalization.group_normalization import GroupNormalizationDescriptor
+from armnn_py.workloads.normalization.layer_normalization import LayerNormalizationDescriptor
+from armnn_py.workloads.normalization.local_response_normalization import LocalResponseNormalizationDescriptor
+from armnn_py.workloads.normalization.lp_normalization import LpNormalizationDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, floats, layer_inputs
 from armnn_py.tensor import Array
-from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

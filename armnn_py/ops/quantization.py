@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, floats, tensor
 from armnn_py.tensor import Array, Quantization, TensorHandle, TensorInfo
-from armnn_py.workloads.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.ops._call import call_all, floats, tensor
 from armnn_py.tensor import Array, DataType, TensorHandle
-from armnn_py.workloads.rnn import RnnDescriptor, RnnInput
+from armnn_py.workloads.recurrent.rnn import RnnDescriptor, RnnInput
 
 __all__ = ["rnn", "rnn_weights_from_pytorch"]
 

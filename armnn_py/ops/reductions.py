@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, call_all, floats
 from armnn_py.tensor import Array
-from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
-from armnn_py.workloads.cumulative_sum import CumulativeSumDescriptor
-from armnn_py.workloads.pooling import PoolingDescriptor
-from armnn_py.workloads.reduce import ReduceDescriptor
-from armnn_py.workloads.softmax import SoftmaxDescriptor
-from armnn_py.workloads.top_k import TopKDescriptor
+from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
+from armnn_py.workloads.reductions.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
+from armnn_py.workloads.reductions.cumulative_sum import CumulativeSumDescriptor
+from armnn_py.workloads.reductions.pooling import PoolingDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor
+from armnn_py.workloads.reductions.top_k import TopKDescriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.ops._call import execute, tensor
-from armnn_py.target import make_target
+from armnn_py.system.target import make_target
 from armnn_py.tensor import BlockedFormat, DataType, TensorHandle, TensorInfo
 from armnn_py.tensor.handle import empty
 from armnn_py.tensor.info import FormatLike
-from armnn_py.workloads.reorder import NeonReorderWorkload, ReorderDescriptor, ReorderQueueDescriptor
+from armnn_py.workloads.movement.reorder import NeonReorderWorkload, ReorderDescriptor, ReorderQueueDescriptor
 
 __all__ = ["reorder"]
 

@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, floats, tensor
 from armnn_py.tensor import Array
-from armnn_py.workloads.resampling import ResamplingDescriptor
+from armnn_py.workloads.resampling.resampling import ResamplingDescriptor
 
 __all__ = ["resample", "resample_backward"]
 

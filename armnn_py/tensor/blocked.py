@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from armnn_py.caching import cached_property
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.system.caching import cached_property
 from armnn_py.tensor.data_type import Array, DataType
 from armnn_py.tensor.dimensions import Shape, dense_strides
 from armnn_py.tensor.fields import positive_float32, whole_number, whole_numbers

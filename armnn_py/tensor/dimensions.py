@@ -14,6 +14,8 @@ from typing import cast
 from armnn_py.errors import InvalidArgumentError
 
 Shape = tuple[int, ...]
+# A tensor held in an order is `numpy.transpose(tensor, order)`.
+Order = tuple[int, ...]
 _Terms = dict[tuple[str, ...], int]
 _MOST_FACTORS = 64
 

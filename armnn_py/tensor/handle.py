@@ -22,7 +22,7 @@ class TensorHandle:
     memory of the tensor's type or of bytes, or else an array of the tensor's shape whose strides are the format's.
     """
 
-    __slots__ = ("_array", "_info")
+    __slots__ = ("_info", "memory")
 
     def __init__(self, buffer: object = None, info: TensorInfo | None = None, *, constant: bool = False) -> None:
         if info is None:
@@ -41,7 +41,7 @@ class TensorHandle:
         if info.format.kind == "any":
             raise InvalidArgumentError("no memory has format 'any'; ask the workload's choose_formats for a real one")
         self._info = dataclasses.replace(info, constant=True) if constant else info
-        self._array: Array | None = None
+        self.memory: Array | None = None  # as `memory_for` gives it
         self.bind(buffer)
 
     @classmethod
@@ -59,29 +59,29 @@ class TensorHandle:
 
     def bind(self, buffer: object) -> None:
         """Takes another buffer of the same info, or none. Workloads that use the handle need no new configure."""
-        self._array = None if buffer is None else memory_for(self._info, buffer)
+        self.memory = None if buffer is None else memory_for(self._info, buffer)
 
     @property
     def buffer(self) -> Array:
         """The memory as it lies, padding and compensation included: a flat array of the tensor's type."""
-        return self._bound().reshape(-1)
+        return self.bound().reshape(-1)
 
     def to_numpy(self) -> Array:
         """The logical array. It shares the memory, unless blocks rule that out: then it is a read-only copy."""
         info = self._info
         if info.is_row_major:
-            return self._bound()
+            return self.bound()
         if not isinstance(info.format, BlockedFormat):
             raise InvalidArgumentError(f"{info} does not hold its elements one by one; `buffer` has what is stored")
-        return info.format.read(self._bound(), info.shape)
+        return info.format.read(self.bound(), info.shape)
 
-    def _bound(self) -> Array:
-        if self._array is None:
+    def bound(self) -> Array:
+        if self.memory is None:
             raise InvalidArgumentError("the handle has no buffer; bind one")
-        return self._array
+        return self.memory
 
     def __repr__(self) -> str:
-        return f"TensorHandle({self._info!r}{', no buffer' if self._array is None else ''})"
+        return f"TensorHandle({self._info!r}{', no buffer' if self.memory is None else ''})"
 
 
 def empty(info: TensorInfo) -> Array:
@@ -96,7 +96,7 @@ def memory_for(info: TensorInfo, buffer: object) -> Array:
         same = (given.shape, given.data_type, given.quantization) == (info.shape, info.data_type, info.quantization)
         if not (same and given.lies_like(info)):
             raise InvalidArgumentError(f"the handle is {given}; expected {info}")
-        return buffer._bound()
+        return buffer.bound()
     array = _as_array(buffer)
     is_exact = array.shape == info.shape and array.dtype == info.data_type.dtype
     if info.format is not ROW_MAJOR and not (is_exact and info.is_row_major):

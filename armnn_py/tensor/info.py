@@ -6,8 +6,8 @@ import math
 import operator
 from collections.abc import Hashable, Iterable, Sequence
 
-from armnn_py.caching import cached_property
 from armnn_py.errors import InvalidArgumentError, ParseError
+from armnn_py.system.caching import cached_property
 from armnn_py.tensor import views
 from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.tensor.data_type import DataType

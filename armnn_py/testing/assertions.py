@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from armnn_py.target import available_isas
+from armnn_py.system.target import available_isas
 from armnn_py.tensor import Array
 from armnn_py.tensor.difference import absolute_errors, index_of
 from armnn_py.tensor.digest import digest

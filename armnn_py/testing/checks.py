@@ -41,7 +41,7 @@ def run_case(
     side fails an assertion, as does a change to an input. With `in_place`, the first output is the first input.
     An `ExternalWorkload` is first executed on other buffers of zeros, so that whatever it keeps from a call shows.
     """
-    info, sources = info_of(params, inputs, outputs), [_handle(tensor)._bound() for tensor in inputs]
+    info, sources = info_of(params, inputs, outputs), [_handle(tensor).bound() for tensor in inputs]
     reads = [Fence(source, at_end) for source in sources]
     writes = [Fence(poisoned(blank.shape, blank.dtype), at_end) for blank in map(empty, info.outputs)]
     if in_place:

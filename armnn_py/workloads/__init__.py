@@ -1,1 +1,1 @@
-"""One module per operator. Each defines its descriptor, `infer`, `configure` and `reference`; `core` does the rest."""
+"""The operators, by family. `core` is the contract that they all follow, and `catalog` imports them all."""

@@ -60,7 +60,7 @@ template <class Body>
 ARMNN_INLINE auto with_formula(const Activation& activation, Body body) {
   const Float a = activation.a, b = activation.b;
   switch (activation.function) {
-    case ActivationFunction::identity:
+    case ActivationFunction::none:
       break;
     case ActivationFunction::relu:
       return body([](Float x) { return relu(x); });

@@ -15,7 +15,7 @@ struct Clamp {
     // at_most needs a bound that is not zero.
     const bool is_bounded = activation.function == ActivationFunction::bounded_relu && activation.a > 0;
     applies = is_bounded || activation.function == ActivationFunction::relu;
-    is_enough = applies || activation.function == ActivationFunction::identity;
+    is_enough = applies || activation.function == ActivationFunction::none;
     low = is_bounded ? activation.b : 0.0f;
     high = is_bounded ? activation.a : __builtin_inff();
   }
@@ -33,7 +33,7 @@ Float activate(const Activation& activation, Float x);
 // Calls body(function) with a Float(Float) that applies the activation: inline for the common ones, else by a call.
 template <class Body>
 ARMNN_INLINE void with_activation(const Activation& activation, Body body) {
-  if (activation.function == ActivationFunction::identity) return body([](Float x) { return x; });
+  if (activation.function == ActivationFunction::none) return body([](Float x) { return x; });
   if (activation.function == ActivationFunction::relu) return body([](Float x) { return relu(x); });
   body([&](Float x) { return activate(activation, x); });
 }

@@ -12,7 +12,7 @@ struct Lines {
   Size count, length, stride, step;
 };
 
-enum class Reduction { sum, mean, min, max, product, l1, l2, sum_square, log_sum, log_sum_exp };
+ARMNN_ENUM(Reduction, sum, mean, min, max, product, l1, l2, sum_square, log_sum, log_sum_exp);
 
 // y = x / (bias + alpha * the sum of the squares from `before` x to `after` it)^beta
 struct LocalResponse {

@@ -5,22 +5,6 @@
 
 namespace armnn_py {
 
-enum class ElementType {
-  float32,
-  float16,
-  bfloat16,
-  float64,
-  int8,
-  uint8,
-  int16,
-  uint16,
-  int32,
-  uint32,
-  int64,
-  uint64,
-  boolean
-};
-
 struct ConvertKernels {
   struct Type {
     Size bytes;

@@ -17,7 +17,7 @@ void finish(float* sums, Size count, const float* residual, const Activation& ac
     for_each_vector(
         count, [&](Size i, auto lanes) { store(sums + i, load(sums + i, lanes) + load(residual + i, lanes), lanes); });
   }
-  if (activation.function != ActivationFunction::identity) activate_span(activation, sums, sums, count);
+  if (activation.function != ActivationFunction::none) activate_span(activation, sums, sums, count);
 }
 
 constexpr int depthwise_tile = width > 1 ? 8 : 2;

@@ -270,7 +270,7 @@ auto with_word(Size bytes, Body body) {
 // Calls body(T{}) with the C++ type of an integer type.
 template <class Body>
 ElementKernel with_integer(Type type, Body body) {
-  if (type <= Type::float64) return nullptr;
+  if (type <= Type::bfloat16 || type == Type::float64) return nullptr;
   if (type == Type::int8) return body(std::int8_t{});
   if (type == Type::int16) return body(std::int16_t{});
   if (type == Type::int32) return body(std::int32_t{});

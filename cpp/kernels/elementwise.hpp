@@ -2,39 +2,12 @@
 #pragma once
 
 #include "kernels/activation.hpp"
-#include "kernels/convert.hpp"
 
 namespace armnn_py {
 
-// By ElementType.
-inline constexpr Size type_bytes[] = {4, 2, 2, 8, 1, 1, 2, 2, 4, 4, 8, 8, 1};
-
-enum class ElementOperation {
-  add,
-  sub,
-  mul,
-  div,
-  minimum,
-  maximum,
-  squared_difference,
-  power,
-  remainder,
-  modulo,
-  prelu,
-  bitwise_and,
-  bitwise_or,
-  bitwise_xor,
-  shift_left,
-  shift_right,
-  equal,
-  not_equal,
-  less,
-  less_equal,
-  where,
-  multiply_add,
-  activate,
-  cast
-};
+ARMNN_ENUM(ElementOperation, add, sub, mul, div, minimum, maximum, squared_difference, power, remainder, modulo, prelu,
+           bitwise_and, bitwise_or, bitwise_xor, shift_left, shift_right, equal, not_equal, less, less_equal, where,
+           multiply_add, activate, cast);
 
 // An operand that is one value along the whole run holds this many copies of it: at least a vector.
 inline constexpr int repeated_elements = 16;

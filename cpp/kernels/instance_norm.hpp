@@ -1,4 +1,5 @@
-// Instance normalization: one pass sums, a second applies. See operators/instance_norm.hpp for the method.
+// Instance normalization: one pass sums, a second applies. See operators/normalization/instance_norm.hpp for the
+// method.
 #pragma once
 
 #include "kernels/activation.hpp"
@@ -52,7 +53,7 @@ struct InstanceNormKernels {
                    const NormCoefficients&);
     Passes planar, interleaved;
   };
-  Typed by_type[3];  // by FloatType
+  Typed by_type[3];  // by ElementType
 };
 
 }  // namespace armnn_py

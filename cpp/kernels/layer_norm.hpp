@@ -1,4 +1,4 @@
-// Layer normalization over contiguous rows. See operators/layer_norm.hpp for the method.
+// Layer normalization over contiguous rows. See operators/normalization/layer_norm.hpp for the method.
 #pragma once
 
 #include "simd/types.hpp"
@@ -39,7 +39,7 @@ struct LayerNormKernels {
     // Moments that are `constant` do not depend on the input. Any others are taken to be the rows' own, rounded.
     void (*backward)(NormRows, const Moments*, bool constant, const float* scale, RowGradients);
   };
-  Typed by_type[3];  // by FloatType
+  Typed by_type[3];  // by ElementType
 };
 
 }  // namespace armnn_py

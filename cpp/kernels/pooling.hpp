@@ -1,11 +1,11 @@
-// Pooling, in the two passes that operators/pooling.hpp describes.
+// Pooling, in the two passes that operators/reductions/pooling.hpp describes.
 #pragma once
 
 #include "simd/types.hpp"
 
 namespace armnn_py {
 
-enum class PoolingAlgorithm { max, average, l2, sum };
+ARMNN_ENUM(PoolingAlgorithm, max, average, l2, sum);
 
 // The windows along a padded row of channels-last pixels.
 struct PoolingRow {

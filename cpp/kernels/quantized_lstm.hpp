@@ -8,12 +8,14 @@ namespace armnn_py {
 // mantissa * 2^(exponent - 31), with the exponent from -31 to 31. A product with it is rounded twice.
 struct FixedFactor {
   std::int32_t mantissa, exponent;
+  ARMNN_FIELDS(FixedFactor, mantissa, exponent);
 };
 
 // A result is clamp(steps + offset, low, high). It is stored 128 higher, as the products take unsigned bytes.
 struct LstmBytes {
   FixedFactor factor;
   int offset, low, high;
+  ARMNN_FIELDS(LstmBytes, factor, offset, low, high);
 };
 
 // Each table has an entry for every int16, read as unsigned. Results have 15 bits of fraction.

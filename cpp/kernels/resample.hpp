@@ -10,8 +10,6 @@
 
 namespace armnn_py {
 
-enum class SampleType { float32, float16, bfloat16, int8, uint8 };
-
 // Position p blends indices[t] with weights[t], for each t from starts[p] to before starts[p + 1].
 struct Taps {
   Size positions;
@@ -42,6 +40,7 @@ struct LaneTaps {
 struct SampleScaling {
   float input_offset = 0, ratio = 1, output_offset = 0;
   bool ties_away = false;  // or else to even
+  ARMNN_FIELDS(SampleScaling, input_offset, ratio, output_offset, ties_away);
 };
 
 // Output row i, of `count`, is made from the input row numbered rows[i]. Rows are dense.
@@ -73,7 +72,7 @@ struct RowGroups {
 struct ResampleKernels {
   int width;
 
-  // Blends `count` rows of `length` elements. By SampleType: from that type to float32, and from float32 to that type.
+  // Blends `count` rows of `length` elements. By ElementType: from that type to float32, and from float32 to that type.
   using BlendRows = void (*)(const void* const* rows, const float* weights, Size count, Size length,
                              const SampleScaling&, void* output);
   BlendRows blend_rows_from[5], blend_rows_to[5];

@@ -1,4 +1,5 @@
-// What a recurrent cell does with its gates' sums, in one pass. operators/rnn.hpp has the products and the time loop.
+// What a recurrent cell does with its gates' sums, in one pass. operators/recurrent/rnn.hpp has the products and the
+// time loop.
 #pragma once
 
 #include "kernels/activation.hpp"
@@ -13,6 +14,7 @@ struct CellFunctions {
   float gate_clip, cell_clip, projection_clip;
   // The forget gate is 1 minus the input gate.
   bool couple_gates;
+  ARMNN_FIELDS(CellFunctions, is_usual, gate, candidate, output, gate_clip, cell_clip, projection_clip, couple_gates);
 };
 
 // A range of channels in some rows of the batch. Every buffer is padded to whole vectors, which are read and written.

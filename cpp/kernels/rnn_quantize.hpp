@@ -8,6 +8,7 @@ namespace armnn_py {
 // The byte for a value v is v * scale + shift, rounded to even and saturated.
 struct ByteGrid {
   float scale, shift;
+  ARMNN_FIELDS(ByteGrid, scale, shift);
 };
 
 struct RnnQuantizeKernels {

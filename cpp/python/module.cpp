@@ -1,6 +1,6 @@
-#include <optional>
-
 #include "kernels/gemm.hpp"
+#include "kernels/quantized/gemm_int8.hpp"
+#include "operators/elementwise/elementwise.hpp"
 #include "python/bindings.hpp"
 #include "runtime/float_mode.hpp"
 
@@ -22,7 +22,8 @@ void bind_runtime(py::module_& module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const InvalidArgument& error) {
-      py::set_error(py::module_::import("armnn_py.errors").attr("InvalidArgumentError"), error.what());
+      const py::object type = py::module_::import("armnn_py.errors").attr("InvalidArgumentError");
+      py::set_error(type, type(error.what(), "layer"_a = error.layer));
     }
   });
 
@@ -37,12 +38,12 @@ void bind_runtime(py::module_& module) {
       .def(py::init<Isa, int>(), "isa"_a, "threads"_a)
       .def_readonly("isa", &Target::isa)
       .def_readonly("threads", &Target::threads);
-  module.attr("MAX_THREADS") = Target::max_threads;
 
-  py::enum_<FloatType>(module, "FloatType")
-      .value("float32", FloatType::float32)
-      .value("float16", FloatType::float16)
-      .value("bfloat16", FloatType::bfloat16);
+  module.attr("CACHE_LINE") = cache_line;
+  module.attr("MAX_THREADS") = Target::max_threads;
+  module.attr("MAX_ELEMENTWISE_INPUTS") = Elementwise::max_inputs;
+  module.attr("MAX_INT8_DEPTH") = max_int8_depth;
+  module.attr("PANEL_WIDTH") = panel_width;
 
   struct ModeScope {
     std::optional<StandardFloatMode> mode;
@@ -51,10 +52,6 @@ void bind_runtime(py::module_& module) {
       .def(py::init<>())
       .def("__enter__", [](ModeScope& scope) { scope.mode.emplace(); })
       .def("__exit__", [](ModeScope& scope, const py::args&) { scope.mode.reset(); });
-
-  py::class_<Operator, std::shared_ptr<Operator>>(module, "Operator")
-      .def_readonly("variant", &Operator::variant)
-      .def_readonly("scratch_bytes", &Operator::scratch_bytes);
 
   module.def("aligned_empty", aligned_empty, "shape"_a, "dtype"_a);
   module.def("saturate_fma",
@@ -65,18 +62,9 @@ void bind_runtime(py::module_& module) {
 
 PYBIND11_MODULE(_native, module) {
   bind_runtime(module);
+  bind_recipe(module);
   bind_program(module);
-  bind_elementwise(module);
-  bind_movement(module);
-  bind_resampling(module);
-  bind_reorder(module);
-  bind_normalization(module);
-  bind_layer_norm(module);
-  bind_reduction(module);
-  bind_convolution(module);
-  bind_products(module);
-  bind_quantized(module);
-  bind_rnn(module);
+  bind_shortcut(module);
 }
 
 }  // namespace armnn_py

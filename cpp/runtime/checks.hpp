@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <stdexcept>
+#include <string>
 
 #include "simd/types.hpp"
 
@@ -10,7 +11,10 @@ namespace armnn_py {
 
 // Python raises this as InvalidArgumentError.
 struct InvalidArgument : std::invalid_argument {
-  using std::invalid_argument::invalid_argument;
+  explicit InvalidArgument(const std::string& reason, std::string layer = {})
+      : std::invalid_argument(reason), layer(std::move(layer)) {}
+
+  std::string layer;  // that of the step at fault, if it has one
 };
 
 inline void require(bool condition, const char* message) {

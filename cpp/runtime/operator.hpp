@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +17,23 @@ inline constexpr Size cache_line = 64;
 // On a Xeon with 48 MB of shared cache, that cost a resize 12% at 10 MB, was level at 25 MB and won 30% at 40 MB.
 inline constexpr Size streaming_bytes = 24 << 20;
 
-constexpr Size bytes_of(FloatType type) { return type == FloatType::float32 ? 4 : 2; }
+using Sizes = std::vector<Size>;
+
+// A spec's field of many numbers, which Python gives as an array.
+template <class T>
+struct Table : std::vector<T> {
+  using std::vector<T>::vector;
+  Table(std::vector<T> entries) : std::vector<T>(std::move(entries)) {}
+};
+
+constexpr Size bytes_of(ElementType type) { return type_bytes[int(type)]; }
+
+// The entry of a kernel family's table by ElementType.
+template <class Entry, std::size_t count>
+const Entry& for_type(const Entry (&table)[count], ElementType type) {
+  require(std::size_t(type) < count, "there is no kernel for the data type");
+  return table[int(type)];
+}
 
 // The buffers of one run.
 struct Call {
@@ -46,8 +64,17 @@ struct Scratch {
 // Null, or what was wrong with the data.
 using Failure = const char*;
 
+class Operator;
+using OperatorPointer = std::shared_ptr<const Operator>;
+
 class Operator {
  public:
+  // Puts weights into a form that depends on the CPU. It needs no scratch.
+  struct Packer {
+    OperatorPointer op;
+    Sizes layout;  // two packers of one target that agree in these numbers do the same
+  };
+
   virtual ~Operator() = default;
   virtual Failure run(const Call& call) const = 0;
 
@@ -56,6 +83,8 @@ class Operator {
   // How many bytes `run` may touch in each buffer. A Program checks them.
   std::vector<Size> input_bytes, output_bytes;
   Size scratch_bytes = 0;
+  // If there is one, it reads all the inputs of a recipe's step but the first. `run` gets the first, and its output.
+  std::optional<Packer> packer;
 
  protected:
   template <class T>
@@ -65,5 +94,11 @@ class Operator {
     return part;
   }
 };
+
+// A spec names its class as `Operator`. One that has several to choose from overloads this function instead.
+template <class Spec>
+OperatorPointer make_operator(const Target& target, const Spec& spec) {
+  return std::make_shared<typename Spec::Operator>(target, spec);
+}
 
 }  // namespace armnn_py

@@ -1,57 +1,100 @@
 #include "runtime/program.hpp"
 
+#include <map>
+
+#include "runtime/arena.hpp"
+#include "runtime/float_mode.hpp"
+#include "runtime/registry.hpp"
+
 namespace armnn_py {
+namespace {
 
-Program::Program(Size scratch_size, std::vector<Size> input_sizes, std::vector<Size> output_sizes,
-                 std::vector<std::span<const std::byte>> constants, std::vector<Step> steps)
-    : scratch_bytes(scratch_size),
-      input_bytes(std::move(input_sizes)),
-      output_bytes(std::move(output_sizes)),
-      constants_(std::move(constants)),
-      steps_(std::move(steps)),
-      callers_buffers_(1 + std::ssize(input_bytes) + std::ssize(output_bytes)) {
-  for (const Step& step : steps_) {
-    require(step.op != nullptr, "a step has no operator");
-    check(step.inputs, step.op->input_bytes);
-    check(step.outputs, step.op->output_bytes);
-    check({{0, step.scratch_offset_bytes}}, {step.op->scratch_bytes});
-    for (const auto [buffer, offset] : step.outputs) {
-      require(buffer == 0 || (buffer > std::ssize(input_bytes) && buffer < callers_buffers_),
-              "a step writes to an input or a constant");
-    }
-    most_operands_ = std::max(most_operands_, std::ssize(step.inputs) + std::ssize(step.outputs));
-  }
+using Operands = std::span<const Recipe::Operand>;
+
+bool is_constant(const Recipe& recipe, Recipe::Operand operand) {
+  return operand.buffer >= recipe.first_constant() && operand.buffer < recipe.first_temporary();
 }
 
-Size Program::bytes_in(Size buffer) const {
-  const Size inputs = std::ssize(input_bytes);
-  if (buffer == 0) return scratch_bytes;
-  if (buffer <= inputs) return input_bytes.at(buffer - 1);
-  if (buffer < callers_buffers_) return output_bytes.at(buffer - 1 - inputs);
-  return std::ssize(constants_.at(buffer - callers_buffers_));
-}
-
-void Program::check(const std::vector<Operand>& operands, const std::vector<Size>& needed_bytes) const {
+void check_extents(const Recipe& recipe, Operands operands, std::span<const Size> needed_bytes) {
   require(operands.size() == needed_bytes.size(), "a step has the wrong number of operands");
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const auto [buffer, offset] = operands[i];
-    require(offset >= 0 && needed_bytes[i] <= bytes_in(buffer) - offset, "a step reaches outside its buffer");
+    require(offset >= 0 && needed_bytes[i] <= recipe.bytes_in(buffer) - offset, "a step reaches outside its buffer");
   }
 }
 
-Failure Program::run_step(Size index, std::byte** pointers) const {
-  const Step& step = steps_[index];
-  std::byte** const operands = pointers + callers_buffers_;
-  std::byte** next = operands;
-  for (const auto* list : {&step.inputs, &step.outputs}) {
-    for (const auto [buffer, offset] : *list) {
-      const bool is_constant = buffer >= callers_buffers_;
-      *next++ =
-          (is_constant ? const_cast<std::byte*>(constants_[buffer - callers_buffers_].data()) : pointers[buffer]) +
-          offset;
+// The step's operator. If it has a packer, then that is left to run at once only where the weights are constant.
+OperatorPointer build(const Recipe& recipe, const Recipe::Step& step, const Target& target) {
+  if (step.operator_name.empty()) return nullptr;
+  const OperatorPointer op = operator_kind(step.operator_name).make(target, step.spec);
+  const OperatorPointer whole = op->packer ? packing_each_run(op) : op;
+  check_extents(recipe, step.inputs, whole->input_bytes);
+  check_extents(recipe, step.outputs, whole->output_bytes);
+  for (const Recipe::Operand output : step.outputs) {
+    require(output.buffer >= recipe.first_output() && !is_constant(recipe, output),
+            "a step writes to an input or a constant");
+  }
+  const auto is_fixed = [&](Recipe::Operand operand) { return is_constant(recipe, operand); };
+  return op->packer && std::ranges::all_of(Operands(step.inputs).subspan(1), is_fixed) ? op : whole;
+}
+
+std::vector<Constant> constants_at(const Recipe& recipe, Operands operands) {
+  std::vector<Constant> constants;
+  for (const auto [buffer, offset] : operands) {
+    const Constant& whole = recipe.constants[buffer - recipe.first_constant()];
+    constants.push_back({{whole.data, whole.data.get() + offset}, whole.bytes - offset});
+  }
+  return constants;
+}
+
+}  // namespace
+
+Program::Program(const Recipe& recipe, const Target& target, PackedWeights& packed)
+    : inputs(recipe.inputs), outputs(recipe.outputs), in_place(recipe.in_place) {
+  const StandardFloatMode mode;
+  std::vector<OperatorPointer> operators;
+  for (const Recipe::Step& step : recipe.steps) {
+    try {
+      operators.push_back(build(recipe, step, target));
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(error.what(), step.layer);
     }
   }
-  return step.op->run({operands, operands + step.inputs.size(), pointers[0] + step.scratch_offset_bytes});
+  const ArenaLayout arena(recipe, operators);
+  arena_bytes = arena.bytes, temporary_offsets = arena.temporary_offsets;
+
+  std::map<const std::byte*, Constant> kept;
+  const auto place_in = [&](const Constant& constant, Size offset) {
+    Constant& longest = kept.try_emplace(constant.data.get(), constant).first->second;
+    if (constant.bytes > longest.bytes) longest = constant;
+    return Place{0, offset, constant.data.get()};
+  };
+  const auto places_of = [&](Operands operands) {
+    std::vector<Place> places;
+    for (const auto [buffer, offset] : operands) {
+      if (buffer < recipe.first_constant()) {
+        places.push_back({1 + buffer, offset});
+      } else if (buffer < recipe.first_temporary()) {
+        places.push_back(place_in(recipe.constants[buffer - recipe.first_constant()], offset));
+      } else {
+        places.push_back({0, temporary_offsets[buffer - recipe.first_temporary()] + offset});
+      }
+    }
+    return places;
+  };
+
+  packed.forget_unused();
+  for (std::size_t number = 0; number < operators.size(); ++number) {
+    const Recipe::Step& step = recipe.steps[number];
+    const OperatorPointer& op = operators[number];
+    const Operands given = step.inputs;
+    std::vector<Place> reads = places_of(op && op->packer ? given.first(1) : given);
+    if (op && op->packer)
+      reads.push_back(place_in(packed.pack(*op->packer, constants_at(recipe, given.subspan(1))), 0));
+    most_operands = std::max(most_operands, std::ssize(reads) + std::ssize(step.outputs));
+    steps.push_back({op, std::move(reads), places_of(step.outputs), arena.scratch_offsets[number], step.layer});
+  }
+  for (const auto& [address, constant] : kept) constants.push_back(constant);
 }
 
 }  // namespace armnn_py

@@ -1,48 +1,46 @@
-// A list of operators over numbered buffers, run in one call.
+// A recipe made ready for one target: its operators are built, its weights packed and its temporaries placed.
+// A program is immutable, so any number of threads may run it at once, each in an Execution of its own.
 #pragma once
 
-#include <memory>
-#include <span>
-
-#include "runtime/operator.hpp"
+#include "runtime/packing.hpp"
 
 namespace armnn_py {
 
-struct Operand {
-  Size buffer;
-  Size offset_bytes;
-};
-
-struct Step {
-  std::shared_ptr<const Operator> op;
-  std::vector<Operand> inputs, outputs;
-  Size scratch_offset_bytes;
-};
-
-// Buffers are numbered in this order: the scratch, the inputs, the outputs, the constants.
 class Program {
  public:
-  // Throws unless every step stays within its buffers and writes only to outputs and scratch.
-  Program(Size scratch_bytes, std::vector<Size> input_bytes, std::vector<Size> output_bytes,
-          std::vector<std::span<const std::byte>> constants, std::vector<Step> steps);
+  // Where an operand lies: in one of a run's buffers, which are the arena, the inputs and the outputs, or in a
+  // constant.
+  struct Place {
+    Size buffer, offset_bytes;
+    const std::byte* constant = nullptr;
+  };
 
-  // `pointers` has `pointer_count()` entries, and begins with the scratch, the inputs and the outputs.
-  // The caller holds a StandardFloatMode.
-  Failure run_step(Size step, std::byte** pointers) const;
+  struct Step {
+    OperatorPointer op;  // null for a step of the caller's
+    std::vector<Place> inputs, outputs;
+    Size scratch_offset_bytes;
+    std::string layer;
+  };
 
-  Size pointer_count() const { return callers_buffers_ + most_operands_; }
-  Size step_count() const { return std::ssize(steps_); }
+  // Throws unless every step stays within its buffers, and writes only to outputs and temporaries.
+  Program(const Recipe& recipe, const Target& target, PackedWeights& packed);
 
-  const Size scratch_bytes;
-  const std::vector<Size> input_bytes, output_bytes;
+  // What a run's arena needs, with room to align it.
+  Size scratch_size() const { return arena_bytes > 0 ? sum({arena_bytes, cache_line - 1}) : 0; }
 
- private:
-  Size bytes_in(Size buffer) const;
-  void check(const std::vector<Operand>& operands, const std::vector<Size>& needed_bytes) const;
+  // Ports are numbered through the inputs, and then the outputs.
+  Size port_count() const { return std::ssize(inputs) + std::ssize(outputs); }
+  const Recipe::Port& port(Size number) const {
+    return number < std::ssize(inputs) ? inputs[number] : outputs[number - std::ssize(inputs)];
+  }
 
-  std::vector<std::span<const std::byte>> constants_;
-  std::vector<Step> steps_;
-  Size callers_buffers_, most_operands_ = 0;
+  std::vector<Recipe::Port> inputs, outputs;
+  Size in_place;
+  std::vector<Step> steps;
+  std::vector<Constant> constants;  // those that the steps read, each once
+  Size arena_bytes;
+  std::vector<Size> temporary_offsets;
+  Size most_operands = 0;
 };
 
 }  // namespace armnn_py

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "simd/fields.hpp"
+
 namespace armnn_py {
 
 // Sizes, strides and offsets. They count elements unless their name says bytes.
@@ -16,8 +18,10 @@ struct BFloat16 {
   std::uint16_t bits;
 };
 
-// How floats are stored. Arithmetic is always float32.
-enum class FloatType { float32, float16, bfloat16 };
+// A kernel family has a table by type, as far down this list as it goes. Floats are computed in float32.
+ARMNN_ENUM(ElementType, float32, float16, bfloat16, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float64,
+           boolean);
+inline constexpr Size type_bytes[] = {4, 2, 2, 1, 1, 2, 2, 4, 4, 8, 8, 8, 1};
 
 // Sums along memory keep this many partial sums, whatever the width of a register.
 inline constexpr int logical_lanes = 32;

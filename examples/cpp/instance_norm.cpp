@@ -1,5 +1,5 @@
 // Configures instance normalization on each instruction set, executes it, and checks the results. Exits 0 if right.
-#include "operators/instance_norm.hpp"
+#include "operators/normalization/instance_norm.hpp"
 
 #include <cmath>
 #include <cstdio>
@@ -20,8 +20,14 @@ Floats normalize(Isa isa, Floats& x, Floats& gamma, Floats& beta) {
   const StandardFloatMode mode;
 
   // Configure. This throws InvalidArgument for bad sizes. The operator is immutable and holds no buffer.
-  const InstanceNorm norm(Target(isa, /*threads=*/2), FloatType::float32, /*batch=*/1, channels, positions,
-                          /*channels_last=*/false, eps, Activation{});
+  const InstanceNormSpec spec{.type = ElementType::float32,
+                              .batch = 1,
+                              .channels = channels,
+                              .positions = positions,
+                              .channels_last = false,
+                              .eps = eps,
+                              .activation = {}};
+  const InstanceNorm norm(Target(isa, /*threads=*/2), spec);
 
   // The caller owns all memory: at least input_bytes, output_bytes and scratch_bytes.
   Floats y(norm.output_bytes[0] / sizeof(float));

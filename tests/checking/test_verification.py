@@ -195,7 +195,7 @@ def test_digests_cover_every_plan_and_no_leftover_memory(tmp_path):
     model, path = ann.load(onnx_model(graph, flat=np.array([-1]))), tmp_path / "golden.npz"
     ann.record(model, {"x": sample(40)}, path)
     assert {"kept", "at", "picked"} <= {layer.layer for layer in recording.read(path).layers}
-    model._arenas.idle[:] = [poisoned(10_000, np.uint8)]
+    model.compiled.runner.arenas.idle[:] = [poisoned(10_000, np.uint8)]
     assert ann.verify(model, path).bit_identical
 
 

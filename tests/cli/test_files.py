@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import armnn_py as ann
-from armnn_py import storage
+from armnn_py.system import storage
 from tests.support.models import onnx_model
 
 pytestmark = pytest.mark.host_only

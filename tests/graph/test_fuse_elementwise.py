@@ -61,7 +61,7 @@ HARD_SIGMOID = "g = HardSigmoid <alpha = 0.16666667> (x) y = Mul(g, x)"
 )
 def test_an_activation_that_is_written_out(body, function, monkeypatch):
     source = model_of(body)
-    last = ann.load(source)._graph.layers[-1].params
+    last = ann.load(source).compiled.runner.graph.layers[-1].params
     assert (last.function.name if isinstance(last, ann.ActivationDescriptor) else None) == function
     fused = run_model(source, INPUTS)["y"]
     without(fuse_gated_activations, monkeypatch)

@@ -42,7 +42,9 @@ def network_of(chains, whole_too=False, **fields):
 )
 def test_a_convolution_computes_only_what_slices_keep(chains, options, computed, monkeypatch):
     network = network_of(chains, **options)
-    [layer] = (x for x in ann.Model(network)._graph.layers if isinstance(x.params, ann.ConvolutionDescriptor))
+    [layer] = (
+        x for x in ann.Model(network).compiled.runner.graph.layers if isinstance(x.params, ann.ConvolutionDescriptor)
+    )
     assert layer.outputs[0].info.shape[1] == computed
     fused = run_model(network, INPUTS)
     monkeypatch.setattr(passes, "OPTIMIZATIONS", [other for other in passes.OPTIMIZATIONS if other is not fuse_slices])

@@ -4,35 +4,14 @@
 """
 
 import sys
-from typing import NamedTuple
 
 import numpy as np
 
 import armnn_py as ann
-from armnn_py.workloads.activation import reference_activation
+from armnn_py.workloads.elementwise.activation import reference_activation
+from armnn_py.workloads.elementwise.activation_formulas import FORMULAS
 
-
-class Accuracy(NamedTuple):
-    ulp: float
-    # Where x is negative, a smaller result has the error of one of this size.
-    floor: float = 0.0
-
-
-ACCURACY = {
-    **dict.fromkeys(["RELU", "BOUNDED_RELU", "THRESHOLDED_RELU", "LINEAR", "SHRINK"], Accuracy(0)),
-    **dict.fromkeys(["ABS", "NEG", "SIGN", "FLOOR", "CEIL", "ROUND"], Accuracy(0)),
-    **dict.fromkeys(["SQUARE", "SQRT", "RECIPROCAL"], Accuracy(0.5)),
-    **dict.fromkeys(["LEAKY_RELU", "LOG"], Accuracy(1)),
-    **dict.fromkeys(["RSQRT", "EXP", "EXPM1", "LOG1P", "ERF", "ELU", "CELU", "SOFTSIGN"], Accuracy(2)),
-    **dict.fromkeys(["SIN", "COS", "ACOS", "ATAN", "COSH"], Accuracy(2)),
-    **dict.fromkeys(["SIGMOID", "TANH", "SELU", "SOFTPLUS", "HARD_SWISH"], Accuracy(4)),
-    **dict.fromkeys(["TAN", "ASIN", "SINH", "ASINH", "ACOSH", "ATANH"], Accuracy(4)),
-    "HARD_SIGMOID": Accuracy(1, floor=0.5),
-    "GELU": Accuracy(6, floor=0.125),
-    "GELU_TANH": Accuracy(4, floor=0.125),
-    "SILU": Accuracy(4, floor=1e-28),
-    "MISH": Accuracy(5, floor=1e-35),
-}
+ACCURACY = {function.name: formula for function, formula in FORMULAS.items()}
 
 
 def floats_between(first, end, stride):

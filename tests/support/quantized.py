@@ -27,5 +27,5 @@ def random_tensor(random, shape, dtype=np.int8, scale=0.05, offset=0, axis=None)
 
 def output_for(params, inputs, like):
     """The list of outputs for `check`."""
-    [inferred] = ann.workloads.core.operator.operator_of(params).outputs_for(params, [x.info for x in inputs])
+    [inferred] = ann.CpuAcc.infer_outputs([x.info for x in inputs], params)
     return [like.with_shape(inferred.shape)]

@@ -10,7 +10,7 @@ from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Graph
-from armnn_py.refusals import faults_in, refusal
+from armnn_py.graph.refusals import faults_in, refusal
 
 _log = logging.getLogger("armnn_py")
 

@@ -10,14 +10,14 @@ import numpy as np
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.pairs import fuse_pairs
 from armnn_py.tensor import Array, DataType
-from armnn_py.workloads.activation import ActivationDescriptor
-from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
-from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core.checks import FLOATS
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor, kept
-from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
+from armnn_py.workloads.normalization.batch_normalization import BatchNormalizationDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 
 _WITH_WEIGHTS = (ConvolutionDescriptor, TransposeConvolutionDescriptor, FullyConnectedDescriptor)
 

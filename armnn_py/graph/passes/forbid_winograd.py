@@ -3,7 +3,7 @@
 import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer
-from armnn_py.workloads.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
 
 
 def forbid_winograd(graph: Graph) -> Graph:

@@ -6,7 +6,7 @@ from typing import Any
 from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.passes.pairs import fuse_pairs
 from armnn_py.tensor import DataType
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
 
 # A fused activation reads the float32 result. Where a function jumps, its rounding to 16 bits decides the side.
 _JUMPS = {ActivationFunction[name] for name in ("FLOOR", "CEIL", "ROUND", "SIGN", "THRESHOLDED_RELU", "SHRINK")}

@@ -5,12 +5,12 @@ import dataclasses
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.pairs import fuse_pairs
 from armnn_py.tensor import DataType
-from armnn_py.workloads.attention import AttentionDescriptor
-from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.core import Order
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.softmax import SoftmaxDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor, order_of
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor, order_of
+from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
+from armnn_py.workloads.products.attention import AttentionDescriptor
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
 
 _PRODUCT = BatchMatMulDescriptor()
 _ADD, _MUL, _DIV = (ElementwiseBinaryDescriptor(operation=BinaryOperation[name]) for name in ("ADD", "MUL", "DIV"))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from armnn_py import _native
 from armnn_py.graph.graph import Graph, Layer, Tensor
-from armnn_py.workloads.core.expression import EXPRESSIONS
-from armnn_py.workloads.elementwise_chain import ElementwiseChainDescriptor, Link
+from armnn_py.workloads.elementwise.chain import ElementwiseChainDescriptor, Link
+from armnn_py.workloads.elementwise.expressed import EXPRESSIONS
 
 # With its conversions a link is at most 8 of the native operator's 128 steps.
 _MOST_LINKS = 16

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.tensor import DataType
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction, arguments_of
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction, arguments_of
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 
 # Coefficients, by the powers of x and of the gate.
 Polynomial = Mapping[tuple[int, int], float]

@@ -4,7 +4,7 @@ import numpy as np
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.written_out_norms import Norm, reshaped, rewrite_norms
-from armnn_py.workloads.instance_normalization import InstanceNormalizationDescriptor
+from armnn_py.workloads.normalization.instance_normalization import InstanceNormalizationDescriptor
 
 
 def fuse_instance_norms(graph: Graph) -> Graph:

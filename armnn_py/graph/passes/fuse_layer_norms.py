@@ -2,8 +2,8 @@
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.written_out_norms import Norm, reshaped, rewrite_norms
-from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.normalization.layer_normalization import LayerNormalizationDescriptor
 
 
 def fuse_layer_norms(graph: Graph) -> Graph:

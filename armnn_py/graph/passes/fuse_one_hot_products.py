@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
-from armnn_py.workloads.cast import CastDescriptor
-from armnn_py.workloads.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.lowering.indexed import INDEX_TYPES
 from armnn_py.workloads.core import Descriptor
-from armnn_py.workloads.core.indexed import INDEX_TYPES
 from armnn_py.workloads.core.operator import operator_of
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor, kept
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.cast import CastDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
 _PRODUCT = FullyConnectedDescriptor(transpose_weights=False)
 _EQUAL = ComparisonDescriptor(operation=ComparisonOperation.EQUAL)

@@ -4,9 +4,9 @@ import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.passes.pairs import fuse_pairs
-from armnn_py.workloads.convolution import ConvolutionDescriptor, axes_of
 from armnn_py.workloads.core.window import AutoPadding
-from armnn_py.workloads.pad import PadDescriptor, PaddingMode
+from armnn_py.workloads.movement.pad import PadDescriptor, PaddingMode
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor, axes_of
 
 
 def fuse_padding(graph: Graph) -> Graph:

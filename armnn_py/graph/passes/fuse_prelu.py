@@ -7,9 +7,9 @@ import numpy as np
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.pairs import fuse_pairs
 from armnn_py.tensor import DataLayout, DataType
-from armnn_py.workloads.convolution import ConvolutionDescriptor, axes_of
-from armnn_py.workloads.pointwise_with_prelu import PointwiseWithPreluDescriptor
-from armnn_py.workloads.prelu import PreluDescriptor
+from armnn_py.workloads.elementwise.prelu import PreluDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor, axes_of
+from armnn_py.workloads.products.pointwise_with_prelu import PointwiseWithPreluDescriptor
 
 
 def fuse_prelu(graph: Graph) -> Graph:

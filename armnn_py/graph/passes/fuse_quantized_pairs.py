@@ -11,11 +11,11 @@ import numpy as np
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.tensor import DataType, TensorInfo
-from armnn_py.workloads.activation import ActivationDescriptor
 from armnn_py.workloads.core import Rounding
-from armnn_py.workloads.quantize import DequantizeDescriptor, QuantizeDescriptor
-from armnn_py.workloads.quantized.headroom import may_wrap, room_for_bias, summed_axes
-from armnn_py.workloads.quantized.real_values import scales_and_offsets
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor
+from armnn_py.workloads.products.headroom import may_wrap, room_for_bias, summed_axes
+from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.workloads.quantization.real_values import scales_and_offsets
 
 _MOVES = ("Gather", "Pad", "Reshape", "Slice", "Transpose")
 _WITH_WEIGHTS = ("BatchMatMul", "Convolution", "FullyConnected", "TransposeConvolution")

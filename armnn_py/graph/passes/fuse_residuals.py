@@ -4,10 +4,10 @@ import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.passes.pairs import fuse_pairs
-from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core.checks import FLOATS
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
 
 def fuse_residuals(graph: Graph) -> Graph:

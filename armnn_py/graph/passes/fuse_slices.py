@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.passes.pairs import fuse_pairs
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.convolution import ConvolutionDescriptor, axes_of
-from armnn_py.workloads.pad import PaddingMode
-from armnn_py.workloads.slice import SliceDescriptor, slices_of
+from armnn_py.workloads.movement.pad import PaddingMode
+from armnn_py.workloads.movement.slice import SliceDescriptor, slices_of
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor, axes_of
 
 _WHOLE = slice(None, None, 1)
 

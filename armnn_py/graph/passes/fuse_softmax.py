@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
-from armnn_py.workloads.softmax import SoftmaxDescriptor
+from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
 
 
 def fuse_softmax(graph: Graph) -> Graph:

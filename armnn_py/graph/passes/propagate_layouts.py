@@ -8,8 +8,8 @@ import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.workloads.core import Order, Relayout
-from armnn_py.workloads.reshape import ReshapeDescriptor, kept
-from armnn_py.workloads.transpose import TransposeDescriptor, order_of
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
+from armnn_py.workloads.movement.transpose import TransposeDescriptor, order_of
 
 
 def propagate_layouts(graph: Graph) -> Graph:

@@ -16,12 +16,12 @@ from typing import NamedTuple
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.tensor import DataLayout
 from armnn_py.tensor.dimensions import Shape, is_known
-from armnn_py.workloads.activation import ActivationDescriptor
-from armnn_py.workloads.core.along_axes import axes_of, reduced_shape
-from armnn_py.workloads.elementwise_binary import ElementwiseBinaryDescriptor
-from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor
-from armnn_py.workloads.reduce import ReduceDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor
+from armnn_py.workloads.core.axes import axes_of, reduced_shape
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor
+from armnn_py.workloads.elementwise.binary import ElementwiseBinaryDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
+from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor
 
 
 class Over(NamedTuple):

@@ -10,10 +10,10 @@ from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.onnx.shapes import flatten
 from armnn_py.importers.shapes import generated, reshaped, resized
 from armnn_py.tensor import DataType, TensorInfo
-from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
-from armnn_py.workloads.comparison import ComparisonOperation
-from armnn_py.workloads.cumulative_sum import CumulativeSumDescriptor
-from armnn_py.workloads.top_k import TopKDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonOperation
+from armnn_py.workloads.reductions.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
+from armnn_py.workloads.reductions.cumulative_sum import CumulativeSumDescriptor
+from armnn_py.workloads.reductions.top_k import TopKDescriptor
 
 
 def _one_integer(node: Node, role: str, tensor: Tensor) -> int:

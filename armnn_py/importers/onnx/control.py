@@ -7,9 +7,9 @@ from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError
 from armnn_py.graph import Network
 from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
 from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.onnx.node import Node, Subgraph, imports
-from armnn_py.refusals import faults_in, refusal
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.workloads.core.checks import check_type
@@ -25,10 +25,10 @@ def _is_true(condition: Tensor) -> bool:
 
 def _graph_of(branch: Subgraph, condition: Tensor, captured: Mapping[str, Tensor]) -> Graph | ArmnnError:
     network = Network()
-    network._add_input_like(condition)
+    network.add_input_like(condition)
     try:
-        outputs = branch.read(network, {name: network._add_input_like(x) for name, x in captured.items()})
-        return network._graph_of(outputs)
+        outputs = branch.read(network, {name: network.add_input_like(x) for name, x in captured.items()})
+        return network.graph_of(outputs)
     except ArmnnError as error:
         return copy.copy(error)  # without the traceback, which holds the network
     except RankNotKnown:

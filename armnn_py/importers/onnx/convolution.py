@@ -6,11 +6,11 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.movement import pairs
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor.dimensions import shapes_differ
-from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core.checks import check_rank
-from armnn_py.workloads.reshape import ReshapeDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
-from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 
 
 def window_fields(

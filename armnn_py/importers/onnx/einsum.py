@@ -11,9 +11,9 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.products import mat_mul
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor.dimensions import broadcast
-from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
-from armnn_py.workloads.slice import SliceDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.slice import SliceDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
 # These label the axes that an ellipsis stands for, counted from its end.
 _UNNAMED = "0123456789#$"

@@ -10,13 +10,13 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.graph import data_type_of
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor import DataType
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.workloads.batch_normalization import BatchNormalizationDescriptor
-from armnn_py.workloads.cast import CastDescriptor
-from armnn_py.workloads.comparison import ComparisonDescriptor, ComparisonOperation
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.prelu import PreluDescriptor
-from armnn_py.workloads.where import WhereDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.cast import CastDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.elementwise.prelu import PreluDescriptor
+from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.normalization.batch_normalization import BatchNormalizationDescriptor
 
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 # Each has the name of its ActivationFunction.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import onnx
 
 from armnn_py.errors import ParseError, UnsupportedError
-from armnn_py.limits import MAX_NESTING, MAX_NODES
+from armnn_py.system.limits import MAX_NESTING, MAX_NODES
 
 FunctionKey = tuple[str, str, str]  # domain, name and overload
 

@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 
 from armnn_py.errors import ParseError, UnsupportedError
-from armnn_py.lfs import refuse_lfs_pointer
-from armnn_py.limits import check_room
+from armnn_py.system.lfs import refuse_lfs_pointer
+from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, DataType
 
 # The numbers are those of weights that are split among several files.

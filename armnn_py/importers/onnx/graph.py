@@ -11,7 +11,9 @@ import onnx
 
 from armnn_py.errors import ArmnnError, Fault, InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph import Network
+from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
+from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
@@ -26,7 +28,6 @@ from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, nee
 from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info, with_declared_names
 from armnn_py.importers.onnx.stored import data_type_of as data_type_of
-from armnn_py.refusals import faults_in, refusal
 from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.dimensions import unknown
 
@@ -38,7 +39,7 @@ _Outputs = Callable[[], Sequence[TensorInfo]]
 _Found = Mapping[str, TensorInfo]
 
 
-def import_onnx(content: bytes, path: Path | None) -> Network:
+def import_onnx(content: bytes, path: Path | None) -> Definition:
     """`path` is the file's, beside which weights may be stored."""
     model = parse(content)
     graph = model.graph
@@ -54,16 +55,17 @@ def import_onnx(content: bytes, path: Path | None) -> Network:
     try:
         needed = needed_in(graph)
         scope.read_initializers(graph, needed.names)
-        scope.read_inputs(graph, needed.names)
+        ignored = scope.read_inputs(graph, needed.names)
         results = scope.read_nodes(needed, functools.partial(_declared_outputs, graph))
     except ArmnnError as error:
         kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
         raise kind(f"the model cannot be loaded:\n  {error}") from None
     for value, tensor in zip(graph.output, results):
         network.add_output(value.name, tensor)
-        network._described[value.name] = with_declared_names(tensor.info, value)
-    network._names = scope.computed()
-    return network
+    definition = network.definition()
+    outputs = {value.name: with_declared_names(tensor.info, value) for value, tensor in zip(graph.output, results)}
+    signature = dataclasses.replace(definition.signature, outputs=outputs, ignored_inputs=tuple(ignored))
+    return Definition(signature, definition.graph, scope.computed())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -126,8 +128,9 @@ class _Scope:
                 with self._defining([sparse.values.name], "initializer", sparse.values.name):
                     raise UnsupportedError("it is sparse")
 
-    def read_inputs(self, graph: onnx.GraphProto, needed: Container[str]) -> None:
-        """An input that has an initializer stays the constant that it is."""
+    def read_inputs(self, graph: onnx.GraphProto, needed: Container[str]) -> list[str]:
+        """Returns those that are ignored. An input that has an initializer stays the constant that it is."""
+        ignored = []
         weights = {stored.name for stored in (*graph.initializer, *(s.values for s in graph.sparse_initializer))}
         for value in graph.input:
             if value.name in weights or value.name in self._tensors:
@@ -139,7 +142,8 @@ class _Scope:
                 except UnsupportedError:
                     if value.name in needed:
                         raise
-                    self._network._ignored_inputs.add(value.name)
+                    ignored.append(value.name)
+        return ignored
 
     def read_nodes(self, needed: Needed, outputs: _Outputs | None = None, found: _Found | None = None) -> list[Tensor]:
         """Returns the outputs, or raises if anything was refused.

@@ -10,8 +10,8 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import resized
 from armnn_py.tensor.dimensions import Shape, is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.slice import SliceDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.slice import SliceDescriptor
 
 # Exporters write "to the end" as this, or more.
 _FAR = 2**31 - 1

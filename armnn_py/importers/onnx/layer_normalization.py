@@ -9,13 +9,13 @@ from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.shapes import repeated, reshaped
 from armnn_py.tensor.dimensions import broadcast, is_known, shapes_differ
 from armnn_py.tensor.info import MAX_RANK
-from armnn_py.workloads.activation import ActivationFunction
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.propagation import PropagationKind
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.group_normalization import GroupNormalizationDescriptor
-from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
-from armnn_py.workloads.reshape import ReshapeDescriptor, kept
+from armnn_py.workloads.elementwise.activation import ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
+from armnn_py.workloads.normalization.group_normalization import GroupNormalizationDescriptor
+from armnn_py.workloads.normalization.layer_normalization import LayerNormalizationDescriptor
 
 
 def _fills_a_row(tensor: Tensor, x: Tensor, axis: int) -> bool:

@@ -9,11 +9,11 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import constant_of_shape, shape
 from armnn_py.tensor import Array
-from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
-from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
-from armnn_py.workloads.pad import PadDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
+from armnn_py.workloads.movement.pad import PadDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 
 def pairs(pads: Sequence[int]) -> tuple[tuple[int, int], ...]:

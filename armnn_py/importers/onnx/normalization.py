@@ -1,8 +1,8 @@
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.workloads.instance_normalization import InstanceNormalizationDescriptor
-from armnn_py.workloads.local_response_normalization import LocalResponseNormalizationDescriptor
-from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
+from armnn_py.workloads.normalization.instance_normalization import InstanceNormalizationDescriptor
+from armnn_py.workloads.normalization.local_response_normalization import LocalResponseNormalizationDescriptor
+from armnn_py.workloads.normalization.lp_normalization import LpNormalizationDescriptor
 
 
 @imports("InstanceNormalization")

@@ -7,12 +7,12 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.shapes import generated
-from armnn_py.limits import check_room
+from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
-from armnn_py.workloads.numpy_function import NumPyDescriptor
+from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
 
 
 def _single(role: str, value: Array) -> int:

@@ -9,9 +9,9 @@ from armnn_py.importers.onnx.convolution import window_fields
 from armnn_py.importers.onnx.elementwise import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor import DataType
-from armnn_py.workloads.activation import ActivationFunction
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
+from armnn_py.workloads.elementwise.activation import ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
 
 
 def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:

@@ -1,11 +1,11 @@
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.core.checks import check_rank
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
 
 @imports("MatMul")

@@ -20,23 +20,23 @@ from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.shapes import reshaped, squeezed, unsqueezed
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.activation import ActivationFunction
-from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
-from armnn_py.workloads.comparison import ComparisonOperation
-from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core import Descriptor, Rounding
 from armnn_py.workloads.core.checks import check_type, normalized_axes
 from armnn_py.workloads.core.operator import operator_of
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.quantize import STORED_TYPES, DequantizeDescriptor, QuantizeDescriptor
-from armnn_py.workloads.quantized.checks import BYTES
-from armnn_py.workloads.quantized.headroom import HIGHEST_SUM, LARGEST_PRODUCT, summed_axes
-from armnn_py.workloads.quantized.real_values import scales_and_offsets
-from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
-from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
-from armnn_py.workloads.where import WhereDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.elementwise.comparison import ComparisonOperation
+from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.products.headroom import HIGHEST_SUM, LARGEST_PRODUCT, summed_axes
+from armnn_py.workloads.quantization.checks import BYTES
+from armnn_py.workloads.quantization.quantize import STORED_TYPES, DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.workloads.quantization.real_values import scales_and_offsets
+from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
 _SUMS = TensorInfo((), DataType.INT32)
 _add, _sub, _mul, _div, _minimum, _maximum = (

@@ -11,15 +11,15 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.activation import ActivationDescriptor
-from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.reorder import ReorderDescriptor
-from armnn_py.workloads.reshape import kept
-from armnn_py.workloads.rnn import RnnCell, RnnDescriptor, RnnDirection, RnnInput
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.reorder import ReorderDescriptor
+from armnn_py.workloads.movement.reshape import kept
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.recurrent.rnn import RnnCell, RnnDescriptor, RnnDirection, RnnInput
 
 _DIRECTIONS = {
     "forward": RnnDirection.LEFT2RIGHT,

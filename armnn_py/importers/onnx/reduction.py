@@ -4,8 +4,8 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.workloads.core.checks import normalized_axes
-from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
-from armnn_py.workloads.softmax import SoftmaxDescriptor
+from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
 
 def _import_reduction(op_type: str, operation: ReduceOperation) -> None:

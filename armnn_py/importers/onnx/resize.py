@@ -7,13 +7,8 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor.dimensions import unknown
 from armnn_py.workloads.core.checks import per_axis
-from armnn_py.workloads.resampling import (
-    AspectPolicy,
-    CoordinateMode,
-    NearestMode,
-    ResamplingDescriptor,
-)
 from armnn_py.workloads.resampling.descriptor import axes_of
+from armnn_py.workloads.resampling.resampling import AspectPolicy, CoordinateMode, NearestMode, ResamplingDescriptor
 
 
 def _values(node: Node, role: str, tensor: Tensor | None) -> Any:

@@ -12,14 +12,14 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.activation import ActivationFunction
-from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.gather_nd import GatherNdDescriptor
-from armnn_py.workloads.pad import PadDescriptor
-from armnn_py.workloads.reshape import kept
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
+from armnn_py.workloads.movement.pad import PadDescriptor
+from armnn_py.workloads.movement.reshape import kept
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 # An index along one axis, and its weight if there is more than one.
 _Tap = tuple[Tensor, Tensor | None]

@@ -7,11 +7,11 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.lowering.indexed import INDEX_TYPES, checked_indices
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads.core.checks import check_rank, check_shape, check_type, normalized_axes
-from armnn_py.workloads.core.indexed import INDEX_TYPES, checked_indices
-from armnn_py.workloads.gather_nd import GatherNdDescriptor, ScatterNdDescriptor, infer_scatter
-from armnn_py.workloads.numpy_function import NumPyDescriptor
+from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor, infer_scatter
+from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
 
 _REDUCTIONS = {"none": None, "add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum, "mean": np.add}
 

@@ -15,8 +15,8 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped, resized
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type, normalized_axes
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.numpy_function import NumPyDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
 
 
 def _varying(

@@ -11,11 +11,11 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataLayout, DataType
 from armnn_py.tensor.dimensions import is_known, unknown
-from armnn_py.workloads.activation import ActivationFunction
-from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.gather import GatherDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
 
 # The filters grow with the square of the frame.
 _LONGEST_FRAME = 4096

@@ -13,19 +13,19 @@ from armnn_py.importers.tflite.file import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.tensor import DataType
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.workloads.cast import CastDescriptor
-from armnn_py.workloads.comparison import ComparisonDescriptor, ComparisonOperation
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.core.checks import check_type
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.prelu import PreluDescriptor
-from armnn_py.workloads.quantize import DequantizeDescriptor, QuantizeDescriptor
-from armnn_py.workloads.quantized.checks import check_quantized
-from armnn_py.workloads.quantized.fixed_point import Multiplier
-from armnn_py.workloads.reshape import ReshapeDescriptor
-from armnn_py.workloads.where import WhereDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.cast import CastDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.elementwise.prelu import PreluDescriptor
+from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
+from armnn_py.workloads.quantization.checks import check_quantized
+from armnn_py.workloads.quantization.fixed_point import Multiplier
+from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 _SAME_NAMES = "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG NEG RELU ROUND RSQRT SIGN SIN SQRT SQUARE TANH"
 ACTIVATIONS = {

@@ -10,20 +10,21 @@ import numpy as np
 
 from armnn_py.errors import ArmnnError, Fault, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Network
+from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
+from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.tflite.file import File, StoredNode, read_file
 from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
 from armnn_py.importers.tflite.scales import flipped_bits, is_usual
 from armnn_py.importers.tflite.stored import constant_of, declared_info, resizable_info, state_info
-from armnn_py.refusals import faults_in, refusal
 from armnn_py.tensor import TensorInfo
-from armnn_py.workloads.elementwise_binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 
 
-def import_tflite(content: bytes) -> Network:
-    return Reader(read_file(content)).network()
+def import_tflite(content: bytes) -> Definition:
+    return Reader(read_file(content)).network().definition()
 
 
 def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
@@ -104,7 +105,7 @@ class Reader:
             stored = self._file.tensors[index]
             with self._defining([index], "tensor", self._names[index]):
                 if stored.is_variable and not stored.data.size:
-                    self._tensors[index] = self._network._add_state(self._names[index], state_info(stored))
+                    self._tensors[index] = self._network.add_state(self._names[index], state_info(stored))
                     self._states.add(index)
                 elif stored.data.size or not declared_info(stored).size:
                     self._tensors[index] = constant_of(stored)
@@ -148,7 +149,7 @@ class Reader:
         for index, tensor in zip(written, results):
             self._tensors[index] = tensor
             if index in self._states:
-                self._network._update_state(self._names[index], tensor)
+                self._network.update_state(self._names[index], tensor)
 
 
 def _importer_of(stored: StoredNode) -> Importer:

@@ -12,9 +12,9 @@ from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, converted
 from armnn_py.importers.tflite.node import Node
 from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.tensor import DataType
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.quantized.real_values import scales_and_offsets
-from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.quantization.real_values import scales_and_offsets
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
 
 def operands(

@@ -12,11 +12,11 @@ from armnn_py.importers.tflite.shapes import single
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
-from armnn_py.workloads.gather import GatherDescriptor
-from armnn_py.workloads.gather_nd import GatherNdDescriptor
-from armnn_py.workloads.reshape import Size, kept
-from armnn_py.workloads.slice import SliceDescriptor
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
+from armnn_py.workloads.movement.reshape import Size, kept
+from armnn_py.workloads.movement.slice import SliceDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 Cut = tuple[int | None, int | None, int]
 

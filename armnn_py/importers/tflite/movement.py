@@ -10,11 +10,11 @@ from armnn_py.importers.shapes import reshaped, resized, unsqueezed
 from armnn_py.importers.tflite.indexing import cut
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.tensor import DataLayout
-from armnn_py.workloads.concat import ConcatDescriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
-from armnn_py.workloads.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
-from armnn_py.workloads.pad import PadDescriptor, PaddingMode
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
+from armnn_py.workloads.movement.pad import PadDescriptor, PaddingMode
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 _MIRRORS = {tflite.MirrorPadMode.REFLECT: PaddingMode.REFLECT, tflite.MirrorPadMode.SYMMETRIC: PaddingMode.SYMMETRIC}
 Pairs = tuple[tuple[int, int], ...]

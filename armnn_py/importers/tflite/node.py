@@ -23,7 +23,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
 from armnn_py.tensor import Array, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
-from armnn_py.workloads.quantized.reinterpret import ReinterpretDescriptor
+from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 
 Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
 T = TypeVar("T")

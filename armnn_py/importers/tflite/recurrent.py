@@ -17,17 +17,17 @@ from armnn_py.importers.tflite.indexing import cut
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType, Quantization, TensorInfo
-from armnn_py.workloads.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.core.checks import check_rank, check_shape
-from armnn_py.workloads.elementwise_binary import BinaryOperation
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.layer_normalization import LayerNormalizationDescriptor
-from armnn_py.workloads.quantized.checks import check_quantized, quantization_of
-from armnn_py.workloads.quantized.headroom import may_wrap
-from armnn_py.workloads.quantized.lstm import QLstmDescriptor
-from armnn_py.workloads.reshape import kept
-from armnn_py.workloads.rnn import RnnCell, RnnDescriptor, RnnInput
-from armnn_py.workloads.transpose import TransposeDescriptor
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.movement.reshape import kept
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.normalization.layer_normalization import LayerNormalizationDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.products.headroom import may_wrap
+from armnn_py.workloads.quantization.checks import check_quantized, quantization_of
+from armnn_py.workloads.recurrent.quantized_lstm import QLstmDescriptor
+from armnn_py.workloads.recurrent.rnn import RnnCell, RnnDescriptor, RnnInput
 
 _STATES = (18, 19)
 _SIGMOID = ACTIVATIONS["LOGISTIC"]

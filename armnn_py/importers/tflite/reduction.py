@@ -7,14 +7,14 @@ from armnn_py.importers.tflite.elementwise import converted
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.shapes import single
 from armnn_py.tensor import DataLayout
-from armnn_py.workloads.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
 from armnn_py.workloads.core.checks import normalized_axes
-from armnn_py.workloads.cumulative_sum import CumulativeSumDescriptor
-from armnn_py.workloads.local_response_normalization import LocalResponseNormalizationDescriptor
-from armnn_py.workloads.lp_normalization import LpNormalizationDescriptor
-from armnn_py.workloads.reduce import ReduceDescriptor, ReduceOperation
-from armnn_py.workloads.softmax import SoftmaxDescriptor
-from armnn_py.workloads.top_k import TopKDescriptor
+from armnn_py.workloads.normalization.local_response_normalization import LocalResponseNormalizationDescriptor
+from armnn_py.workloads.normalization.lp_normalization import LpNormalizationDescriptor
+from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
+from armnn_py.workloads.reductions.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
+from armnn_py.workloads.reductions.cumulative_sum import CumulativeSumDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
+from armnn_py.workloads.reductions.top_k import TopKDescriptor
 
 _REDUCTIONS = {
     "MEAN": ReduceOperation.MEAN,

@@ -11,10 +11,10 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers import shapes
 from armnn_py.importers.tflite.elementwise import converted
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.limits import check_room
+from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, DataType
 from armnn_py.workloads.core.checks import check_type
-from armnn_py.workloads.shape import ShapeDescriptor
+from armnn_py.workloads.movement.shape import ShapeDescriptor
 
 
 def single(node: Node, role: str, tensor: Tensor) -> int:

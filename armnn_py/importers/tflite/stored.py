@@ -6,7 +6,7 @@ from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.tflite.file import StoredTensor
 from armnn_py.importers.tflite.scales import flipped_bits, quantization_for
-from armnn_py.limits import check_room
+from armnn_py.system.limits import check_room
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.dimensions import unknown
 

@@ -11,15 +11,15 @@ from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.windows import auto_padding
 from armnn_py.tensor import DataLayout, DataType
 from armnn_py.tensor.dimensions import is_known, unknown
-from armnn_py.workloads.batch_mat_mul import BatchMatMulDescriptor
-from armnn_py.workloads.convolution import ConvolutionDescriptor
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.window import AutoPadding, window_axes
-from armnn_py.workloads.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.quantized.headroom import HIGHEST_SUM
-from armnn_py.workloads.transpose import TransposeDescriptor
-from armnn_py.workloads.transpose_convolution import TransposeConvolutionDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.products.headroom import HIGHEST_SUM
+from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 
 
 def _channels(node: Node, x: Tensor, rank: int) -> int:

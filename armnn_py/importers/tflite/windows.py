@@ -12,8 +12,8 @@ from armnn_py.tensor import DataLayout
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.core.checks import check_rank
 from armnn_py.workloads.core.window import AutoPadding
-from armnn_py.workloads.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
-from armnn_py.workloads.resampling import ResamplingConvention, ResamplingDescriptor, ResamplingMethod
+from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
+from armnn_py.workloads.resampling.resampling import ResamplingConvention, ResamplingDescriptor, ResamplingMethod
 
 
 def auto_padding(padding: int) -> AutoPadding:

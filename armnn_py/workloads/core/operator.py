@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.lowering.conversions import Configure
+from armnn_py.program import ProgramBuilder, Slot
 from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.dimensions import Order
 from armnn_py.workloads.core.checks import check_count, check_shape
 from armnn_py.workloads.core.descriptor import Descriptor
-from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
-
-# A tensor held in an order is `numpy.transpose(tensor, order)`.
-Order = tuple[int, ...]
-
-Configure = Callable[[Any, Sequence[Slot], Sequence[Slot], ProgramBuilder], None]
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,14 @@ class Relayout(NamedTuple):
     params: Descriptor
     inputs: Sequence[Order]  # for the leading inputs; the others stay as they are
     output: Order
+
+
+class Manual(NamedTuple):
+    """An operator's row in docs/operators.md."""
+
+    types: str
+    covers: str
+    ops: str = ""  # its functions in `armnn_py.ops`, with spaces between them
 
 
 def same_as_inferred(params: Descriptor, info: WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
@@ -57,6 +62,8 @@ class Operator:
     configure: Configure
     # CpuRef, in NumPy, on logical arrays. Floats come as float64; results are rounded to the outputs' types.
     reference: Callable[[Any, Sequence[Array], WorkloadInfo], Sequence[Array]]
+    # None for an operator that only passes and importers make.
+    manual: Manual | None = None
     # For an operator whose caller chooses something about the outputs, such as their quantisation.
     check_outputs: Callable[[Any, WorkloadInfo, Sequence[TensorInfo]], None] = same_as_inferred
     # Given the order that the data arrives in, how the layer would like its tensors; None for as declared.
@@ -64,6 +71,8 @@ class Operator:
     # The same tensors in formats that `configure` takes: each as it came if it can stay so, else (and for "any") in the
     # format to reorder it to. Asked after the other checks. Row-major is always taken, whatever this says.
     formats: Callable[[Any, WorkloadInfo], WorkloadInfo] = all_row_major
+    # Given the data and constant weights, what `configure` packs the weights into, if that is the same at all sizes.
+    settled_weights: Callable[[Any, TensorInfo, Slot, ProgramBuilder], Slot | None] = lambda *arguments: None
     # Inputs may be quantised per channel, and `infer` looks after their axis.
     takes_per_channel: bool = False
     # CpuAcc runs it on float64 too. It may depend on the parameters.
@@ -72,7 +81,7 @@ class Operator:
     in_place: int | Callable[[Any], int] = 0
     # How much work it is, for `inspect`. A multiply-add counts 2; by default each element written counts 1.
     operations: Callable[[Any, WorkloadInfo], int] = lambda params, info: sum(y.size for y in info.outputs)
-    # This is the form that the descriptor's operator takes when its first input is quantised: see ../quantized.
+    # This is the form that the descriptor's operator takes when its first input is quantised: see ../quantization.
     is_quantized: bool = False
 
     def __post_init__(self) -> None:

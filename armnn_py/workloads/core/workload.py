@@ -7,17 +7,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from armnn_py import _native
-from armnn_py.caching import cached_property
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
-from armnn_py.target import make_target
+from armnn_py.program import Program, ProgramBuilder, Slot
+from armnn_py.program.arenas import ArenaPool
+from armnn_py.program.recipe import Section, Work
+from armnn_py.system.caching import cached_property
+from armnn_py.system.target import make_target
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.data_type import with_plain_bools
 from armnn_py.tensor.handle import memory_for
-from armnn_py.workloads.core.arena import ArenaPool
 from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.operator import Operator, WorkloadInfo
-from armnn_py.workloads.core.program import Program, Section
-from armnn_py.workloads.core.program_builder import ProgramBuilder, Slot
 from armnn_py.workloads.core.queue import QueueDescriptor
 
 
@@ -77,15 +77,21 @@ class Workload:
 
     @classmethod
     def add_to(
-        cls, program: ProgramBuilder, layer: str, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot]
+        cls,
+        program: ProgramBuilder,
+        params: Descriptor,
+        inputs: Sequence[Slot],
+        outputs: Sequence[Slot],
+        layer: str,
+        backend: str = "",
     ) -> None:
-        program.begin(cls.__name__, layer, params, inputs, outputs, cls._count_operations)
+        program.begin(Work(cls.__name__, layer, backend, params, cls._count_operations), inputs, outputs)
         if any(output.info.size for output in outputs):
             cls.emit(params, inputs, outputs, program)
 
     @classmethod
     def _count_operations(cls, section: Section) -> int:
-        return cls.operator.operations(section.params, WorkloadInfo(section.inputs, section.outputs))
+        return cls.operator.operations(section.work.params, WorkloadInfo(section.inputs, section.outputs))
 
     def __init__(
         self,
@@ -108,9 +114,9 @@ class Workload:
             self._target = make_target(isa, threads)
             self._inputs, self._outputs = tuple(queue.inputs), tuple(queue.outputs)
             self._constants = {
-                index: handle._array
+                index: handle.memory
                 for index, handle in enumerate(self._inputs)
-                if handle.info.constant and handle._array is not None
+                if handle.info.constant and handle.memory is not None
             }
             self._program = self._build(self._constants)
         except ArmnnError as error:
@@ -131,12 +137,12 @@ class Workload:
         """
         try:
             reads: list[Any] = (
-                [handle._array for handle in self._inputs]
+                [handle.memory for handle in self._inputs]
                 if inputs is None
                 else _memory("input", self.info.inputs, inputs)
             )
             writes: list[Any] = (
-                [handle._array for handle in self._outputs]
+                [handle.memory for handle in self._outputs]
                 if outputs is None
                 else _memory("output", self.info.outputs, outputs)
             )
@@ -164,7 +170,7 @@ class Workload:
             inputs[index] = program.constant(array, inputs[index].info)
         outputs = [program.output(info) for info in self.info.outputs]
         with _native.StandardFloatMode():
-            self.add_to(program, self.name, self.parameters, inputs, outputs)
+            self.add_to(program, self.parameters, inputs, outputs, self.name)
         in_place = self.operator.in_place
         sharers = self.info.inputs[: in_place(self.parameters) if callable(in_place) else in_place]
         return program.finish(len(sharers) if all(x.lies_like(outputs[0].info) for x in sharers) else 0)

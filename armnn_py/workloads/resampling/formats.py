@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armnn_py import _native
+from armnn_py.program import specs
 from armnn_py.tensor import BlockedFormat, TensorInfo
 from armnn_py.tensor.dimensions import dense_strides
 from armnn_py.tensor.info import MAX_RANK
@@ -37,7 +37,9 @@ class Arrangement(NamedTuple):
             start = (shape[tiles] - 1) * strides[tiles] + used
             rest = slot.viewed_as(slot.info.with_shape([math.prod(shape) - start]), start * element_bytes)
             shape[tiles], shape[-1] = 1, size - used
-            copy = _native.StridedCopy(program.target, element_bytes, shape, [0] * len(shape), strides)
+            copy = specs.StridedCopySpec(
+                element_bytes=element_bytes, shape=shape, input_strides=[0] * len(shape), output_strides=strides
+            )
             program.add(copy, [program.constant(np.zeros(element_bytes, np.uint8))], [rest])
 
 

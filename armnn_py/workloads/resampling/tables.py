@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armnn_py import _native
-from armnn_py.limits import check_table
+from armnn_py.lowering.remap import OUTSIDE
+from armnn_py.program import specs
+from armnn_py.system.limits import check_table
 from armnn_py.tensor import Array
-from armnn_py.workloads.core.remap import OUTSIDE
 from armnn_py.workloads.resampling.descriptor import (
     Axis,
     CoordinateMode,
@@ -135,7 +135,7 @@ def _windows(params: ResamplingDescriptor, axis: Axis) -> tuple[Array, Array]:
     return sources.clip(0, axis.source_size - 1), weights
 
 
-def tap_table(params: ResamplingDescriptor, axis: Axis) -> _native.TapTable:
+def tap_table(params: ResamplingDescriptor, axis: Axis) -> specs.TapTable:
     """The sparse matrix of one axis. A backward pass has the transpose, and so gathers too."""
     sources, weights = _windows(params, axis)
     positions = np.arange(axis.size).repeat(sources.shape[1])
@@ -150,9 +150,11 @@ def tap_table(params: ResamplingDescriptor, axis: Axis) -> _native.TapTable:
     merged = np.bincount(np.cumsum(is_first) - 1, weights.ravel()[order]).astype(np.float32)
     kept = np.flatnonzero(is_first)[merged != 0]
     starts = np.searchsorted(written[kept], np.arange(output_size + 1))
-    return _native.TapTable(input_size, starts, read[kept], merged[merged != 0])
+    return specs.TapTable(input_size=input_size, starts=starts, indices=read[kept], weights=merged[merged != 0])
 
 
-def identity_table(size: int) -> _native.TapTable:
+def identity_table(size: int) -> specs.TapTable:
     check_table(size)
-    return _native.TapTable(size, np.arange(size + 1), np.arange(size), np.ones(size, np.float32))
+    return specs.TapTable(
+        input_size=size, starts=np.arange(size + 1), indices=np.arange(size), weights=np.ones(size, np.float32)
+    )

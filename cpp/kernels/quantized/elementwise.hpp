@@ -11,6 +11,7 @@ struct LinearGuess {
   bool inputs_are_signed;
   std::int32_t left, right, start, shift, margin;
   ByteRange range;
+  ARMNN_FIELDS(LinearGuess, inputs_are_signed, left, right, start, shift, margin, range);
 };
 
 // The output may be the memory of an operand that has a step of 1.
@@ -24,6 +25,7 @@ struct BytePairs {
 struct ByteEncoding {
   bool is_signed;
   int offset;
+  ARMNN_FIELDS(ByteEncoding, is_signed, offset);
 };
 
 // A row of output pixels. Pixel i reads rows[0] × rows[1] rows, and in each `counts[i]` pixels from `starts[i]`.
@@ -36,7 +38,7 @@ struct BytePoolingRow {
 };
 
 // The average is of the stored values, with ties away from zero. The sum is int32, and of values less the offset.
-enum class BytePoolingMethod { max, average, sum };
+ARMNN_ENUM(BytePoolingMethod, max, average, sum);
 
 struct ByteKernels {
   // NaN is taken as 0.

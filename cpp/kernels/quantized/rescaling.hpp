@@ -9,15 +9,12 @@ namespace armnn_py {
 struct ByteRange {
   bool is_signed;
   int offset, low, high;
+  ARMNN_FIELDS(ByteRange, is_signed, offset, low, high);
 };
 
-enum class Arithmetic {
-  none,          // the sums are stored as they are
-  fixed_point,   // TFLite's: times mantissa / 2^31, rounded, then divided by 2^shift, rounded
-  ties_to_even,  // times a factor, in float32
-  ties_away,
-  float64  // with ties away from zero
-};
+// With `none` the sums are stored as they are. `fixed_point` is TFLite's: times mantissa / 2^31, rounded, then divided
+// by 2^shift, rounded. The others multiply by a factor: in float32, or in `float64` with ties away from zero.
+ARMNN_ENUM(Arithmetic, none, fixed_point, ties_to_even, ties_away, float64);
 
 // Each table has an entry for each channel, and can be read a vector beyond. No factor is above 1024.
 struct ChannelScales {

@@ -1,0 +1,1 @@
+"""Ways to emit steps that several operators share. They know slots and specs, and no descriptor."""

@@ -1,0 +1,182 @@
+"""Reads a model file. The importers are loaded on first use, since their libraries are slow to import."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from armnn_py import _native
+from armnn_py.backends import WorkloadFactory
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.graph.definition import Definition
+from armnn_py.graph.graph import Layer
+from armnn_py.model.compiled import Compiled, Settings
+from armnn_py.model.model import Model
+from armnn_py.planning.packing import keep_only_packed_weights
+from armnn_py.system import hub, storage
+from armnn_py.system.lfs import refuse_lfs_pointer
+from armnn_py.system.limits import MemoryBudget, check_room
+from armnn_py.tensor import TensorInfo
+from armnn_py.tensor.digest import sha256
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+# A model keeps a file up to this size in memory. A larger one is read again, if a pickle or a recording needs it.
+_MOST_KEPT_BYTES = 2**24
+_HEADER_BYTES = 8
+
+
+def load(
+    path_or_bytes: Source,
+    threads: int | None = None,
+    isa: str | None = None,
+    backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+    *,
+    max_memory: int | None = None,
+    winograd: bool = True,
+) -> Model:
+    """Loads an ONNX or TFLite model from a path, bytes or `hf://OWNER/REPO/FILE`.
+
+    One that cannot run is refused here, with every node at fault.
+    """
+    with MemoryBudget(max_memory).applied():
+        origin, definition = read_model(path_or_bytes)
+    compiled = Compiled.of(origin, definition, Settings(threads, isa, backends, max_memory, winograd))
+    del definition  # it has every weight as the file does
+    keep_only_packed_weights(cast(list[Layer], compiled.runner.graph.layers), compiled.planner)
+    return Model.of(compiled)
+
+
+def read_model(source: Source) -> tuple["ModelFile", Definition]:
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return (file := ModelFile(bytes(source))), file.definition()
+    if not isinstance(source, (str, os.PathLike)):
+        raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
+    path = local_path(source)
+    try:
+        check_room(str(path), size := path.stat().st_size)
+        with path.open("rb") as stream:
+            is_large = size > _MOST_KEPT_BYTES
+            content = stream.read(_HEADER_BYTES if is_large else None)
+    except (OSError, ValueError) as error:
+        raise InvalidArgumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    try:
+        definition = _parse(_large_file(path, content) if is_large else content, path)
+    except ArmnnError as error:
+        raise with_context(str(path), error) from None
+    return ModelFile(None if is_large else content, path.absolute()), definition
+
+
+def local_path(name: str | os.PathLike[str]) -> Path:
+    """A model that is named `hf://...` is downloaded, with its weights. Any other name is a path already."""
+    if not (isinstance(name, str) and name.startswith(hub.SCHEME)):
+        return Path(name)
+    path = (file := hub.HubFile.named(name)).download()
+    for location in _weight_locations(path):
+        # Loading refuses the others, and says why.
+        if not Path(location).is_absolute() and not any(part.startswith(".") for part in Path(location).parts):
+            file.beside(location).download()
+    return path
+
+
+def files_of(path: Path) -> list[Path]:
+    """A model's file, and those that it names for its weights."""
+    return [path, *(path.parent / location for location in _weight_locations(path))]
+
+
+def _weight_locations(path: Path) -> list[str]:
+    if not path.is_file():  # A pipe cannot be read twice.
+        return []
+    with storage.reporting("read", path):
+        with path.open("rb") as file:
+            refuse_lfs_pointer(header := file.read(64))
+        if is_tflite(header):
+            return []
+        from armnn_py.importers.onnx.whole import external_locations
+
+        return [name for name in external_locations(_large_file(path, header)) if name not in ("", path.name)]
+
+
+def _large_file(path: Path, header: bytes) -> bytes:
+    # An outline refers to the file by its name, which must be text for that.
+    if is_tflite(header) or not path.name.isprintable():
+        return path.read_bytes()
+    from armnn_py.importers.onnx.outline import outline
+
+    return outline(path)
+
+
+class ModelFile:
+    """The `Origin` of a model that was loaded."""
+
+    def __init__(self, content: bytes | None, path: Path | None = None, known_hash: str = "") -> None:
+        self._kept = content
+        self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
+        self._folder = path and storage.identity(path.parent)
+
+    def definition(self) -> Definition:
+        return _parse(self.whole(), path=None)
+
+    def hash(self) -> str:
+        """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
+        self._hash = self._hash or f"sha256:{sha256(self._parts())}"
+        return self._hash
+
+    def _parts(self) -> Iterator[bytes]:
+        yield (content := self._content())
+        if self._path and not is_tflite(content):
+            from armnn_py.importers.onnx.whole import external_weights
+
+            yield from (weights.tobytes() for weights in external_weights(content, self._path, self._check_unchanged))
+
+    def whole(self) -> bytes:
+        """A file that needs no other."""
+        content = self._content()
+        if not self._path or is_tflite(content):
+            return content
+        from armnn_py.importers.onnx.whole import with_weights_inside
+
+        return with_weights_inside(content, self._path, self._check_unchanged)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelFile, (self.whole(), None, self.hash())
+
+    def _content(self) -> bytes:
+        if self._kept is not None:
+            return self._kept
+        assert self._path
+        self._check_unchanged(self._path)
+        return self._path.read_bytes()
+
+    def _check_unchanged(self, path: Path) -> None:
+        assert self._path
+        # A folder or a link may have been switched to other files, which are older than the load.
+        is_there = path.exists() and storage.identity(self._path.parent) == self._folder
+        if not is_there or max(path.stat().st_ctime_ns, path.lstat().st_ctime_ns) > self._loaded_ns:
+            raise InvalidArgumentError(f"{path} has changed or gone since the model was loaded; load it again")
+
+
+def is_tflite(content: bytes) -> bool:
+    return content[4:8] == b"TFL3"
+
+
+def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
+    """What a file says about its inputs and outputs, for a model that cannot be loaded."""
+    if is_tflite(content):
+        from armnn_py.importers.tflite.graph import declared_signature
+    else:
+        from armnn_py.importers.onnx.signature import declared_signature
+    return declared_signature(content)
+
+
+def _parse(content: bytes, path: Path | None) -> Definition:
+    refuse_lfs_pointer(content)
+    with _native.StandardFloatMode():
+        if is_tflite(content):
+            from armnn_py.importers.tflite import import_tflite
+
+            return import_tflite(content)
+        from armnn_py.importers.onnx import import_onnx
+
+        return import_onnx(content, path)

@@ -1,0 +1,84 @@
+"""A network, optimised for its back ends and ready to run."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from numpy.typing import ArrayLike
+
+import armnn_py
+from armnn_py.backends import WorkloadFactory
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.graph import Network
+from armnn_py.model.compiled import Compiled, Settings, definition_of
+from armnn_py.model.origin import BuiltInCode, Origin
+from armnn_py.model.state import new_state, run_from
+from armnn_py.tensor import Array, TensorInfo
+
+
+class Model:
+    """Runs a network. Several threads may call `run` at once.
+
+    Each layer goes to the first of `backends` that supports it; a fallback is logged as a warning.
+    `max_memory` bounds the bytes of the constants and of one run; by default it is the machine's or cgroup's.
+    Without `winograd`, convolutions run directly: see docs/convolution.md.
+    `inputs` and `outputs` map names to infos, in the model's order.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        threads: int | None = None,
+        isa: str | None = None,
+        backends: Sequence[str | WorkloadFactory] = ("CpuAcc",),
+        *,
+        max_memory: int | None = None,
+        winograd: bool = True,
+    ) -> None:
+        if not isinstance(network, Network):
+            raise InvalidArgumentError(f"the network is a {type(network).__name__}; expected a Network, or use load")
+        definition, settings = network.definition(), Settings(threads, isa, backends, max_memory, winograd)
+        self._stand_for(Compiled.of(BuiltInCode(definition), definition, settings))
+
+    @classmethod
+    def of(cls, compiled: Compiled) -> "Model":
+        model = cls.__new__(cls)
+        cls._stand_for(model, compiled)
+        return model
+
+    def _stand_for(self, compiled: Compiled) -> None:
+        self.compiled = compiled
+        self.isa, self.threads = compiled.planner.target.isa.name, compiled.planner.target.threads
+        self.inputs: Mapping[str, TensorInfo] = MappingProxyType(compiled.signature.inputs)
+        self.outputs: Mapping[str, TensorInfo] = MappingProxyType(compiled.signature.outputs)
+        self._run, self._has_state = compiled.runner.run, bool(compiled.signature.states)
+
+    def new_state(self) -> dict[str, Array]:
+        """The model's state tensors by name, at zero, for `run` to carry on. Empty for a model that has none."""
+        return new_state(self.compiled.signature)
+
+    def run(
+        self,
+        inputs: Mapping[str, ArrayLike],
+        out: Mapping[str, Array] | None = None,
+        state: dict[str, Array] | None = None,
+    ) -> dict[str, Array]:
+        """The outputs by name: new arrays, except for those that `out` has a contiguous array for.
+
+        State tensors start from zero, or from `state`, whose arrays a run that succeeds replaces with new ones.
+        """
+        if state is None and not self._has_state:
+            return self._run(inputs, out)
+        return run_from(self.compiled, self.new_state() if state is None else state, inputs, out)
+
+    def __getstate__(self) -> tuple[str, Origin, Settings]:
+        """A pickle holds what the model was made from. The receiver optimises it and packs it for its own CPU."""
+        return armnn_py.__version__, self.compiled.origin, self.compiled.settings
+
+    def __setstate__(self, pickled: tuple[str, Origin, Settings]) -> None:
+        sender, origin, settings = pickled
+        if sender != armnn_py.__version__:
+            raise UnsupportedError(
+                f"the model was pickled by armnn_py {sender}, and this is {armnn_py.__version__}, whose bits may"
+                " differ; install one version everywhere, or load the model's file"
+            )
+        self._stand_for(Compiled.of(origin, definition_of(origin, settings), settings))

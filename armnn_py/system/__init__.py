@@ -1,0 +1,1 @@
+"""The machine and its files: the target, limits, storage and the hub."""

@@ -1,0 +1,113 @@
+"""GatherNd reads slices at coordinates, which lie along the last axis of the indices. ScatterNd writes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.lowering.indexed import INDEX_TYPES, Indexing, checked_indices, gather, scatter
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
+from armnn_py.workloads import core
+from armnn_py.workloads.core.checks import check_shape, check_type
+
+
+@dataclass(frozen=True, kw_only=True)
+class GatherNdDescriptor(core.Descriptor):
+    """The data and the indices share their first `batch_dims` axes."""
+
+    batch_dims: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScatterNdDescriptor(core.Descriptor):
+    """The inputs are the data, the indices and the updates. Of equal indices, the last wins."""
+
+
+def picked_shape(data: TensorInfo, indices: TensorInfo, batch_dims: int = 0) -> Shape:
+    check_type("the index tensor", indices, INDEX_TYPES)
+    if not 0 <= batch_dims < indices.rank or shapes_differ(data.shape[:batch_dims], indices.shape[:batch_dims]):
+        raise InvalidArgumentError(
+            f"the indices have shape {indices.shape}; expected the first {batch_dims} sizes of {data.shape}, and more"
+        )
+    depth = indices.shape[-1]
+    if not is_known(depth):
+        raise UnsupportedError("the last size of the indices is not fixed, so neither is the result's rank")
+    if not 1 <= depth <= data.rank - batch_dims:
+        raise InvalidArgumentError(f"each index has {depth} coordinates; expected 1 to {data.rank - batch_dims}")
+    return (*indices.shape[:-1], *data.shape[batch_dims + depth :])
+
+
+def configure_gather(
+    params: GatherNdDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    data, indices = inputs
+    indexing = Indexing(data.info.shape, params.batch_dims, indices.info.shape[-1], batched=params.batch_dims > 0)
+    gather(program, data, indexing, indices, outputs[0])
+
+
+def reference_gather(params: GatherNdDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    data, indices = inputs
+    indices = checked_indices(indices, data.shape[params.batch_dims :][: indices.shape[-1]])
+    return [data[(*np.indices(indices.shape[:-1])[: params.batch_dims], *np.moveaxis(indices, -1, 0))]]
+
+
+def infer_scatter(params: ScatterNdDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    data, indices, updates = inputs
+    check_type("the update tensor", updates, [data.data_type])
+    check_shape("the update tensor", updates, picked_shape(data, indices))
+    return [data.with_shape(data.shape)]
+
+
+def configure_scatter(
+    params: ScatterNdDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    data, indices, updates = inputs
+    program.copy_bytes(data, outputs[0], in_place=1)
+    if updates.info.size:
+        scatter(program, updates, Indexing(data.info.shape, 0, indices.info.shape[-1]), indices, outputs[0])
+
+
+def reference_scatter(params: ScatterNdDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    data, indices, updates = inputs
+    result, indices = data.copy(), checked_indices(indices, data.shape[: indices.shape[-1]])
+    for position in np.ndindex(indices.shape[:-1]):
+        result[tuple(indices[position])] = updates[position]
+    return [result]
+
+
+GATHER_ND = core.Operator(
+    name="GatherNd",
+    descriptor=GatherNdDescriptor,
+    input_counts=[2],
+    infer=lambda params, inputs: [inputs[0].with_shape(picked_shape(inputs[0], inputs[1], params.batch_dims))],
+    configure=configure_gather,
+    reference=reference_gather,
+    takes_float64=True,
+)
+SCATTER_ND = core.Operator(
+    name="ScatterNd",
+    descriptor=ScatterNdDescriptor,
+    input_counts=[3],
+    infer=infer_scatter,
+    configure=configure_scatter,
+    reference=reference_scatter,
+    takes_float64=True,
+)
+
+
+class NeonGatherNdWorkload(core.NeonWorkload, operator=GATHER_ND):
+    """GatherNd on CpuAcc."""
+
+
+class RefGatherNdWorkload(core.RefWorkload, operator=GATHER_ND):
+    """GatherNd on CpuRef."""
+
+
+class NeonScatterNdWorkload(core.NeonWorkload, operator=SCATTER_ND):
+    """ScatterNd on CpuAcc."""
+
+
+class RefScatterNdWorkload(core.RefWorkload, operator=SCATTER_ND):
+    """ScatterNd on CpuRef."""

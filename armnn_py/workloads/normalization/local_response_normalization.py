@@ -1,0 +1,97 @@
+"""Local response normalization: `x / (bias + alpha · mean(x²))^beta`, with the mean over neighbouring channels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.lowering.conversions import in_float32
+from armnn_py.program import specs
+from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.tensor.info import MAX_RANK
+from armnn_py.workloads import core
+from armnn_py.workloads.core.axes import follow_data_layout
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
+
+__all__ = [
+    "LocalResponseNormalizationDescriptor",
+    "LocalResponseNormalizationQueueDescriptor",
+    "NeonLocalResponseNormalizationWorkload",
+    "RefLocalResponseNormalizationWorkload",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalResponseNormalizationDescriptor(core.Descriptor):
+    """The mean is over `size` channels, with zeros beyond the ends. An even window has one more after than before."""
+
+    size: int
+    alpha: float = 1e-4
+    beta: float = 0.75
+    bias: float = 1.0
+    data_layout: DataLayout = DataLayout.NCHW
+
+
+def infer(params: LocalResponseNormalizationDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    [data] = inputs
+    check_rank("the input", data, 2, MAX_RANK)
+    check_type("the input", data, FLOATS)
+    if params.size < 1:
+        raise InvalidArgumentError(f"size is {params.size}; expected at least 1")
+    for name in ("alpha", "beta", "bias"):
+        if not abs(getattr(params, name)) < 2.0**127:
+            raise InvalidArgumentError(f"{name} is {getattr(params, name)}; expected a finite float32 value")
+    return [data.with_shape(data.shape)]
+
+
+@in_float32
+def configure(
+    params: LocalResponseNormalizationDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    batch, channels, spatial = params.data_layout.split(inputs[0].info.shape)
+    positions = math.prod(spatial)
+    outer, inner = (batch, positions) if params.data_layout is DataLayout.NCHW else (batch * positions, 1)
+    view = specs.AxisView(outer=outer, length=channels, inner=inner)
+    kernel = specs.LocalResponseSpec(
+        view=view, size=params.size, alpha=params.alpha, beta=params.beta, bias=params.bias
+    )
+    program.add(kernel, inputs, outputs)
+
+
+def reference(
+    params: LocalResponseNormalizationDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo
+) -> list[Array]:
+    axis = params.data_layout.split(range(inputs[0].ndim))[1]
+    x = np.moveaxis(inputs[0], axis, 0)
+    windows = (x[max(c - (params.size - 1) // 2, 0) : c + params.size // 2 + 1] for c in range(len(x)))
+    squares = np.stack([np.square(window).sum(0) for window in windows])
+    return [np.moveaxis(x / (params.bias + params.alpha * squares / params.size) ** params.beta, 0, axis)]
+
+
+OPERATOR = core.Operator(
+    name="LocalResponseNormalization",
+    descriptor=LocalResponseNormalizationDescriptor,
+    manual=core.Manual(types="floats", covers="Across channels; both layouts", ops="local_response_norm"),
+    input_counts=[1],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    relayout=follow_data_layout,
+)
+
+
+class LocalResponseNormalizationQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data. Outputs: the result."""
+
+
+class NeonLocalResponseNormalizationWorkload(core.NeonWorkload, operator=OPERATOR):
+    """Local response normalization on CpuAcc."""
+
+
+class RefLocalResponseNormalizationWorkload(core.RefWorkload, operator=OPERATOR):
+    """Local response normalization on CpuRef."""

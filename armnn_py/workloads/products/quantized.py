@@ -1,0 +1,268 @@
+"""Quantised layers with weights. All are one channels-last convolution, with exact int32 sums."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.lowering.conversions import Configure
+from armnn_py.lowering.convolve import Axis
+from armnn_py.lowering.remap import OUTSIDE, remap
+from armnn_py.lowering.reorder import reordered
+from armnn_py.lowering.strided import transpose, transposed
+from armnn_py.program.specs import Arithmetic
+from armnn_py.system.limits import check_table
+from armnn_py.tensor import Array, BlockedFormat, DataLayout, DataType, TensorInfo
+from armnn_py.tensor.dimensions import Shape, broadcast
+from armnn_py.workloads import core
+from armnn_py.workloads.core.checks import check_shape
+from armnn_py.workloads.core.operator import all_row_major
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.movement.pad import source_indices
+from armnn_py.workloads.products import batch_mat_mul, convolution, transpose_convolution
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor, swap_last_axes
+from armnn_py.workloads.products.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
+from armnn_py.workloads.products.headroom import HIGHEST_SUM, LOWEST_SUM, gain_of, may_wrap, summed_axes
+from armnn_py.workloads.products.quantized_convolve import Weights, convolve
+from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
+from armnn_py.workloads.quantization import form
+from armnn_py.workloads.quantization.checks import check_byte_output, check_quantized, quantization_of
+from armnn_py.workloads.quantization.real_values import scales_and_offsets
+from armnn_py.workloads.quantization.rescaling import Rescaling
+
+# How far a bias's own scale may be from the product of the input's and the weights': rounding errors only.
+_BIAS_SCALE_TOLERANCE = 1e-4
+
+
+def _channel_axes(params: Any, weights: TensorInfo) -> list[int]:
+    """The axis of the weights that gives the output's channels. A vector has none."""
+    if isinstance(params, BatchMatMulDescriptor):
+        return [weights.rank - 1 - params.transpose_y] if weights.rank > 1 else []
+    return [int(not params.transpose_weights) if isinstance(params, FullyConnectedDescriptor) else 0]
+
+
+def _check_bias(bias: TensorInfo, data: TensorInfo, weights: TensorInfo) -> None:
+    if bias.data_type is not DataType.INT32:
+        raise UnsupportedError(f"the bias has data type {bias.data_type}; a quantised layer takes int32")
+    if quantization := bias.quantization:
+        expected = quantization_of(data).scale * np.array(quantization_of(weights).scales)
+        if any(quantization.offsets) or not np.allclose(quantization.scales, expected, _BIAS_SCALE_TOLERANCE, 0):
+            raise InvalidArgumentError(
+                "the bias has a quantisation of its own; expected the input's scale times the weights', and offset 0"
+            )
+
+
+def infer(params: Any, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    data, weights, *biases = inputs
+    if getattr(params, "residual", False):
+        raise UnsupportedError("residual is set; a quantised layer takes none, so add it with ElementwiseBinary")
+    if getattr(params, "algorithm", None) in (ConvolutionAlgorithm.WINOGRAD_2X2, ConvolutionAlgorithm.WINOGRAD_4X4):
+        raise UnsupportedError(f"algorithm is {params.algorithm.name}, which is not exact in integers; use DIRECT")
+    check_quantized("the input", data)
+    outputs = form.infer_like_floats(params, inputs)
+    check_quantized("the weights tensor", weights, axes=_channel_axes(params, weights))
+    for bias in biases:
+        _check_bias(bias, data, weights)
+    return outputs
+
+
+def check_outputs(params: Any, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
+    """An int32 output takes the sums as they are."""
+    [output] = info.outputs
+    if output.data_type is not DataType.INT32:
+        check_byte_output(params, info, inferred)
+        return
+    check_shape("the output", output, inferred[0].shape)
+    if output.quantization or getattr(params, "activation", None):
+        raise UnsupportedError("an int32 output holds the sums as they are; expected no quantisation and no activation")
+
+
+def _rescaling(params: Any, data: TensorInfo, weights: TensorInfo, output: TensorInfo) -> Rescaling | None:
+    if output.data_type is DataType.INT32:
+        return None
+    is_dense = params.rounding is Rounding.TFLITE and isinstance(params, FullyConnectedDescriptor)
+    return Rescaling.of_products(params, data, weights, output, Arithmetic.FLOAT64 if is_dense else None)
+
+
+def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    centred = [x.astype(np.int64) - scales_and_offsets(tensor)[1] for x, tensor in zip(inputs[:2], info.inputs)]
+    centred[1] *= gain_of(info.inputs[1])
+    plain = dataclasses.replace(params, activation=None) if hasattr(params, "activation") else params
+    # float64 holds these sums exactly, in any order.
+    sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64)
+    rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0])
+    if rescaling is None:
+        if (beyond := sums[(sums < LOWEST_SUM) | (sums > HIGHEST_SUM)]).size:
+            raise InvalidArgumentError(f"a sum is {beyond[0]}, which the int32 output cannot hold")
+        return [sums]
+    if getattr(params, "data_layout", None) is DataLayout.NCHW:
+        return [np.moveaxis(rescaling.reference(np.moveaxis(sums, 1, -1)), -1, 1)]
+    return [rescaling.reference(sums).reshape(sums.shape)]
+
+
+def _exactly(configure: Configure) -> Configure:
+    """A layer whose sums could leave int32 runs as on CpuRef. Its integers are exact, so the bits are the same."""
+
+    def add_steps(
+        params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+    ) -> None:
+        data, weights, *bias = inputs
+        plain, axes = weights.info.with_format(None), summed_axes(params, weights.info)
+        values = None if weights.value is None else reordered(program, weights, plain).value
+        # The kernel's packer checks a bias that comes with each run.
+        if may_wrap(data.info, weights.info, values, axes, bias[0].value if bias else None):
+            form.add_numpy_step(reference, params, inputs, outputs[0], program)
+        else:
+            configure(params, inputs, outputs, program)
+
+    return add_steps
+
+
+def convolution_formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
+    """The weights may come in any blocked format, and with the extras that oneDNN's reorder adds."""
+    plain, weights = all_row_major(params, info), info.inputs[1]
+    if not isinstance(format := weights.format, BlockedFormat):
+        return plain
+    if format.compensation_mask not in (None, 1):
+        raise UnsupportedError(f"the weights have compensation_mask {format.compensation_mask}; accepted: 1")
+    if format.scale_adjust not in (None, 1, 0.5):
+        raise UnsupportedError(f"the weights have scale_adjust {format.scale_adjust}; accepted: 1, 0.5")
+    if format.extra_flags and any(quantization_of(weights).offsets):
+        raise UnsupportedError("the weights have extra flags and an offset; the flags are for offset 0")
+    return core.WorkloadInfo([plain.inputs[0], weights, *plain.inputs[2:]], plain.outputs)
+
+
+def _convolve_in_layout(
+    program: core.ProgramBuilder,
+    params: Any,
+    data: core.Slot,
+    weights: Weights,
+    output: core.Slot,
+    axes: Sequence[Axis],
+) -> None:
+    layout, rank = params.data_layout, data.info.rank
+    channels_last = layout.order_to(DataLayout.NHWC, rank)
+    weights = weights._replace(values=transposed(program, weights.values, channels_last))
+    result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))
+    rescaling = _rescaling(params, data.info, weights.values.info, output.info)
+    convolve(program, transposed(program, data, channels_last), weights, result, axes, params.groups, rescaling)
+    if result is not output:
+        transpose(program, result, DataLayout.NHWC.order_to(layout, rank), output)
+
+
+def configure_convolution(
+    params: ConvolutionDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    data, given, *bias = inputs
+    info, compensation = given.info, []
+    if getattr(info.format, "compensation_mask", None) and data.info.data_type is DataType.INT8:
+        compensation = [given.viewed_as(TensorInfo(info.shape[:1], DataType.INT32), info.blocking.compensation_offset)]
+    weights = Weights(reordered(program, given, info.with_format(None)), bias, compensation, gain_of(info))
+    axes = [
+        Axis(source_indices(axis.size, axis.before, axis.after, params.padding_mode), *axis[1:4])
+        for axis in convolution.axes_of(params, data.info, info)
+    ]
+    _convolve_in_layout(program, params, data, weights, outputs[0], axes)
+
+
+def configure_transposed(
+    params: TransposeConvolutionDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    """The flipped kernel slides over an input with zeros between its elements."""
+    data, weights, *bias = inputs
+    axes = []
+    for axis, size in transpose_convolution.axes_of(params, data.info, weights.info):
+        check_table(size + axis.span)
+        index, rest = np.divmod(np.arange(size + axis.span - 1) + axis.before - axis.span + 1, axis.stride)
+        source = np.where((rest == 0) & (index >= 0) & (index < axis.size), index, OUTSIDE)
+        axes.append(Axis(source, axis.kernel, 1, axis.dilation))
+    flips = params.data_layout.join(None, None, [np.arange(axis.kernel)[::-1] for axis in axes])
+
+    def flip(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
+        remap(program, sources[0], flips, target.viewed_as(TensorInfo(target.info.shape, target.info.data_type)))
+
+    flipped = program.derive(("flipped", params.data_layout), [weights], weights.info, flip)
+    _convolve_in_layout(program, params, data, Weights(flipped, bias), outputs[0], axes)
+
+
+def _multiply(
+    program: core.ProgramBuilder, params: Any, data: core.Slot, weights: Weights, output: core.Slot, sizes: Shape
+) -> None:
+    """Of (batch, rows, depth) and (batch, columns, depth)."""
+    batch, rows, depth, columns = sizes
+    rescaling = _rescaling(params, data.info, weights.values.info, output.info)
+    if depth == 0:
+        # An empty sum is the sum of one zero.
+        depth, offset = 1, quantization_of(data.info).offset
+        data = program.constant(np.full(batch * rows, offset, data.info.data_type.dtype), data.info)
+        weights = weights._replace(values=program.constant(np.zeros(batch * columns, np.uint8), weights.values.info))
+    check_table(rows)
+    data = data.viewed_as(data.info.with_shape((batch, rows, depth)))
+    result = output.viewed_as(output.info.with_shape((batch, rows, columns)))
+    convolve(program, data, weights._replace(per_sample=True), result, [Axis(np.arange(rows))], 1, rescaling)
+
+
+def configure_dense(
+    params: FullyConnectedDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    data, weights, *bias = inputs
+    weights = weights if params.transpose_weights else transposed(program, weights, (1, 0))
+    sizes = (1, math.prod(data.info.shape[:-1]), *weights.info.shape[::-1])
+    _multiply(program, params, data, Weights(weights, bias), outputs[0], sizes)
+
+
+def _spread(program: core.ProgramBuilder, source: core.Slot, own: Shape, batch: Shape) -> core.Slot:
+    """The matrices of `source`, whose leading axes are `own`, repeated to fill `batch`."""
+    count, wanted = math.prod(own), math.prod(batch)
+    if count == wanted or source.info.size == 0:
+        return source
+    matrices = source.viewed_as(TensorInfo((count, source.info.size // count), source.info.data_type))
+    result = program.temporary(matrices.info.with_shape((wanted, source.info.size // count)))
+    remap(program, matrices, [np.broadcast_to(np.arange(count).reshape(own), batch).ravel()], result)
+    return result.viewed_as(source.info)
+
+
+def configure_batched(
+    params: BatchMatMulDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    x, y = inputs
+    left, right = batch_mat_mul.matrix_shapes(params, x.info, y.info)
+    x = transposed(program, x, swap_last_axes(x.info.rank)) if params.transpose_x else x
+    y = y if params.transpose_y or y.info.rank == 1 else transposed(program, y, swap_last_axes(y.info.rank))
+    if math.prod(right[:-2]) == 1:
+        sizes = (1, math.prod(left[:-1]), *right[-2:])
+    else:
+        batch = broadcast(left[:-2], right[:-2])
+        x, y = _spread(program, x, left[:-2], batch), _spread(program, y, right[:-2], batch)
+        sizes = (math.prod(batch), left[-2], *right[-2:])
+    _multiply(program, params, x, Weights(y), outputs[0], sizes)
+
+
+_SHARED: dict[str, Any] = {
+    "infer": infer,
+    "check_outputs": check_outputs,
+    "reference": reference,
+    "takes_per_channel": True,
+}
+form.add_quantized_form(
+    ConvolutionDescriptor, configure=_exactly(configure_convolution), formats=convolution_formats, **_SHARED
+)
+form.add_quantized_form(TransposeConvolutionDescriptor, configure=_exactly(configure_transposed), **_SHARED)
+form.add_quantized_form(FullyConnectedDescriptor, configure=_exactly(configure_dense), **_SHARED)
+form.add_quantized_form(BatchMatMulDescriptor, configure=_exactly(configure_batched), **_SHARED)

@@ -1,0 +1,57 @@
+"""The native steps of a quantised convolution."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from armnn_py.lowering.convolve import Axis, geometry_of, is_pointwise, repeated_for_multiplier
+from armnn_py.program import specs
+from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.quantization.checks import quantization_of
+from armnn_py.workloads.quantization.rescaling import Rescaling
+
+
+class Weights(NamedTuple):
+    """The bias and oneDNN's compensation each come as a list of none or one."""
+
+    values: core.Slot  # with the output channels outermost and the input channels innermost
+    bias: Sequence[core.Slot] = ()
+    compensation: Sequence[core.Slot] = ()
+    gain: int = 1  # multiplies the values
+    per_sample: bool = False
+
+
+def convolve(
+    program: core.ProgramBuilder,
+    data: core.Slot,
+    weights: Weights,
+    output: core.Slot,
+    axes: Sequence[Axis],
+    groups: int,
+    rescaling: Rescaling | None,
+) -> None:
+    """Data and output are channels-last. Without a rescaling, the output takes the int32 sums."""
+    data, groups = repeated_for_multiplier(program, data, groups, filters := output.info.shape[-1])
+    if is_pointwise(axes, data.info.shape[1:-1]) and not weights.per_sample:
+        pixels = output.info.size // filters
+        data, axes = data.viewed_as(data.info.with_shape((1, pixels, data.info.shape[-1]))), [Axis(np.arange(pixels))]
+    offset, offsets = quantization_of(data.info).offset, quantization_of(weights.values.info).offsets
+    operands = specs.ByteOperands(
+        input_is_signed=data.info.data_type is DataType.INT8,
+        input_offset=offset,
+        weights_are_signed=weights.values.info.data_type is DataType.INT8,
+        weight_offsets=np.full(filters, offsets, np.int32),
+        gain=weights.gain,
+        per_sample=weights.per_sample,
+        has_bias=bool(weights.bias),
+        has_compensation=bool(weights.compensation),
+    )
+    fused = rescaling.native(filters) if rescaling and rescaling.can_be_fused else None
+    geometry = geometry_of(data.info, axes, filters, groups)
+    kernel = specs.QuantizedConvolutionSpec(geometry=geometry, operands=operands, rescaling=fused)
+    sums = program.temporary(TensorInfo(output.info.shape, DataType.INT32)) if rescaling and not fused else output
+    program.add(kernel, [data, weights.values, *weights.bias, *weights.compensation], [sums])
+    if rescaling and not fused:
+        rescaling.add_step(program, sums, output)

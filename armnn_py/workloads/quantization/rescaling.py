@@ -1,0 +1,73 @@
+"""How a layer's int32 sums become its output."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from armnn_py.program import specs
+from armnn_py.program.specs import Arithmetic
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.quantization.checks import quantization_of
+from armnn_py.workloads.quantization.fixed_point import Multiplier
+from armnn_py.workloads.quantization.real_values import native_range, rounded, scales_and_offsets, stored_bounds
+
+_USUAL = {
+    Rounding.ARMNN: Arithmetic.TIES_AWAY,
+    Rounding.ONNX: Arithmetic.TIES_TO_EVEN,
+    Rounding.TFLITE: Arithmetic.FIXED_POINT,
+}
+
+
+class Rescaling(NamedTuple):
+    """There is a factor for each channel, which is the last axis, or one for all."""
+
+    arithmetic: Arithmetic
+    factors: Array
+    multiplier: Multiplier  # the factors, for FIXED_POINT
+    output: TensorInfo
+    bounds: tuple[int, int]
+
+    @classmethod
+    def of_products(
+        cls, params: Any, a: TensorInfo, b: TensorInfo, output: TensorInfo, arithmetic: Arithmetic | None = None
+    ) -> "Rescaling":
+        """With the descriptor's activation, and by default the arithmetic that its rounding usually has."""
+        working: type[np.floating[Any]] = np.float64 if params.rounding is Rounding.TFLITE else np.float32
+        left, right, unit = (scales_and_offsets(info)[0].astype(working).ravel() for info in (a, b, output))
+        with np.errstate(over="ignore"):
+            finite = np.nan_to_num(left * right / unit)
+        bounds = stored_bounds(getattr(params, "activation", None), output, params.rounding)
+        return cls(arithmetic or _USUAL[params.rounding], finite, Multiplier.of(finite), output, bounds)
+
+    @property
+    def can_be_fused(self) -> bool:
+        """Whether a product can apply it as it stores its sums."""
+        return self.arithmetic is not Arithmetic.FIXED_POINT or bool(np.max(self.multiplier.exponent) < 0)
+
+    def native(self, channels: int) -> specs.Rescaling:
+        factors, mantissas, exponents = (np.full(channels, values) for values in (self.factors, *self.multiplier))
+        return specs.Rescaling(
+            arithmetic=self.arithmetic,
+            factors=factors.astype(np.float64),
+            mantissas=mantissas.astype(np.int32),
+            exponents=exponents.astype(np.int32),
+            range=native_range(self.output, *self.bounds),
+        )
+
+    def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot) -> None:
+        """For FIXED_POINT, where the kernel that made the sums did not rescale them."""
+        channels = sums.info.shape[-1]
+        program.add(
+            specs.RescaleSpec(rows=sums.info.size // channels, rescaling=self.native(channels)), [sums], [target]
+        )
+
+    def reference(self, sums: Array) -> Array:
+        if self.arithmetic is Arithmetic.FIXED_POINT:
+            steps = self.multiplier.times(sums)
+        else:
+            dtype = np.float64 if self.arithmetic is Arithmetic.FLOAT64 else np.float32
+            product = np.nan_to_num(sums.astype(dtype) * self.factors.astype(dtype)).astype(np.float64)
+            steps = rounded(product, Rounding.ONNX if self.arithmetic is Arithmetic.TIES_TO_EVEN else Rounding.ARMNN)
+        return np.asarray(np.clip(steps + quantization_of(self.output).offset, *self.bounds))

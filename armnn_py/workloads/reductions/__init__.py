@@ -1,0 +1,1 @@
+"""Reductions, pooling, running sums and selections."""

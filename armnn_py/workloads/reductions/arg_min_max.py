@@ -1,0 +1,99 @@
+"""ArgMin and ArgMax: where along an axis the extreme value lies."""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.lowering.along_axes import gathered
+from armnn_py.lowering.conversions import in_float32
+from armnn_py.program import specs
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.axes import axes_of, follow_axis, reduced_shape
+
+__all__ = [
+    "ArgMinMaxDescriptor",
+    "ArgMinMaxFunction",
+    "ArgMinMaxQueueDescriptor",
+    "NeonArgMinMaxWorkload",
+    "RefArgMinMaxWorkload",
+]
+
+
+class ArgMinMaxFunction(enum.Enum):
+    MIN = enum.auto()
+    MAX = enum.auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArgMinMaxDescriptor(core.Descriptor):
+    """Of equal values it finds the first, or the `last`. The two zeros are equal, and NaN is the extreme of both."""
+
+    function: ArgMinMaxFunction = ArgMinMaxFunction.MAX
+    axis: int = -1
+    keep_dims: bool = False
+    last: bool = False
+
+
+def infer(params: ArgMinMaxDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    [data] = inputs
+    axes = axes_of(params.axis, data.rank)
+    if data.shape[params.axis] == 0:
+        raise InvalidArgumentError(f"the input has shape {data.shape}; expected axis {params.axis} not to be empty")
+    return [TensorInfo(reduced_shape(data.shape, axes, params.keep_dims), DataType.INT64)]
+
+
+@in_float32
+def configure(
+    params: ArgMinMaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    largest = params.function is ArgMinMaxFunction.MAX
+    if inputs[0].info.data_type.is_float:
+        data, view = gathered(program, inputs[0], axes_of(params.axis, inputs[0].info.rank))
+        program.add(specs.FindExtremeSpec(view=view, largest=largest, last=params.last), [data], outputs)
+        return
+
+    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        x = np.flip(sources[0], params.axis) if params.last else sources[0]
+        found = (x.argmax if largest else x.argmin)(params.axis, keepdims=params.keep_dims)
+        targets[0][...] = x.shape[params.axis] - 1 - found if params.last else found
+
+    program.add_python(compute, inputs, outputs)
+
+
+def reference(params: ArgMinMaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    x = np.moveaxis(inputs[0], params.axis, -1)
+    extreme = (x.max if params.function is ArgMinMaxFunction.MAX else x.min)(-1, keepdims=True)
+    places = np.ma.masked_where((x != extreme) & ~np.isnan(x), np.indices(x.shape)[-1])
+    return [np.reshape(places.max(-1) if params.last else places.min(-1), info.outputs[0].shape)]
+
+
+OPERATOR = core.Operator(
+    name="ArgMinMax",
+    descriptor=ArgMinMaxDescriptor,
+    manual=core.Manual(
+        types="all",
+        covers="Any axis; the first or the last of equal values; NaN is the extreme. Integers run in NumPy",
+        ops="arg_min arg_max",
+    ),
+    input_counts=[1],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    relayout=follow_axis,
+)
+
+
+class ArgMinMaxQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data, of any type. Outputs: the int64 indices."""
+
+
+class NeonArgMinMaxWorkload(core.NeonWorkload, operator=OPERATOR):
+    """ArgMinMax on CpuAcc."""
+
+
+class RefArgMinMaxWorkload(core.RefWorkload, operator=OPERATOR):
+    """ArgMinMax on CpuRef."""

@@ -1,0 +1,101 @@
+"""Running sums along an axis."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.lowering.along_axes import map_along
+from armnn_py.lowering.conversions import in_float32
+from armnn_py.program import specs
+from armnn_py.tensor import Array, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.axes import axes_of, follow_axis
+from armnn_py.workloads.core.checks import check_type
+from armnn_py.workloads.reductions.reduce import NUMBERS
+
+__all__ = [
+    "CumulativeSumDescriptor",
+    "CumulativeSumQueueDescriptor",
+    "NeonCumulativeSumWorkload",
+    "RefCumulativeSumWorkload",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CumulativeSumDescriptor(core.Descriptor):
+    """An `exclusive` sum leaves out the element itself, and a `reverse` one starts from the end.
+
+    Floats are summed in float64. Integers wrap around.
+    """
+
+    axis: int = -1
+    exclusive: bool = False
+    reverse: bool = False
+
+
+def infer(params: CumulativeSumDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    [data] = inputs
+    check_type("the input", data, NUMBERS)
+    axes_of(params.axis, data.rank)
+    return [data.with_shape(data.shape)]
+
+
+@in_float32
+def configure(
+    params: CumulativeSumDescriptor,
+    inputs: Sequence[core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    if inputs[0].info.data_type.is_float:
+        kernel = functools.partial(specs.CumulativeSumSpec, exclusive=params.exclusive, reverse=params.reverse)
+        map_along(program, kernel, inputs[0], axes_of(params.axis, inputs[0].info.rank), outputs[0])
+        return
+
+    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        x, y = (np.flip(array, params.axis if params.reverse else ()) for array in (*sources, *targets))
+        sums = x.cumsum(params.axis, x.dtype)
+        y[...] = sums - x if params.exclusive else sums
+
+    program.add_python(compute, inputs, outputs)
+
+
+def reference(params: CumulativeSumDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    x = np.moveaxis(inputs[0], params.axis, 0)
+    y, total = np.empty_like(x), np.zeros_like(x[:1])
+    for index in range(len(x))[:: -1 if params.reverse else 1]:
+        before, total = total, total + x[index]
+        y[index] = (before if params.exclusive else total)[0]
+    return [np.moveaxis(y, 0, params.axis)]
+
+
+OPERATOR = core.Operator(
+    name="CumulativeSum",
+    descriptor=CumulativeSumDescriptor,
+    manual=core.Manual(
+        types="floats, integers",
+        covers="Any axis; exclusive; reverse; in place. Floats are summed in float64; integers wrap around, and run "
+        "in NumPy",
+        ops="cumulative_sum",
+    ),
+    input_counts=[1],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    relayout=follow_axis,
+    in_place=1,
+)
+
+
+class CumulativeSumQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data. Outputs: the sums, which may be the data's buffer."""
+
+
+class NeonCumulativeSumWorkload(core.NeonWorkload, operator=OPERATOR):
+    """CumulativeSum on CpuAcc."""
+
+
+class RefCumulativeSumWorkload(core.RefWorkload, operator=OPERATOR):
+    """CumulativeSum on CpuRef."""

@@ -1,0 +1,237 @@
+"""Pooling in 1 to 3 dimensions."""
+
+import dataclasses
+import enum
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.lowering.conversions import convert, in_float32
+from armnn_py.program import specs
+from armnn_py.system.limits import check_table
+from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.tensor.dimensions import is_known
+from armnn_py.workloads import core
+from armnn_py.workloads.core.axes import follow_data_layout
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, per_axis
+from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
+from armnn_py.workloads.reductions import reduce
+
+__all__ = [
+    "NeonPoolingWorkload",
+    "PoolingAlgorithm",
+    "PoolingDescriptor",
+    "PoolingQueueDescriptor",
+    "RefPoolingWorkload",
+    "ShortInput",
+]
+
+_BYTES = (DataType.INT8, DataType.UINT8)
+
+
+class PoolingAlgorithm(enum.Enum):
+    MAX = enum.auto()
+    AVERAGE = enum.auto()
+    L2 = enum.auto()  # the root of the mean square, as in Arm NN and TFLite
+    SUM = enum.auto()
+    L2_NORM = enum.auto()  # the root of the sum of squares, as in ONNX
+
+
+_ROOTS = (PoolingAlgorithm.L2, PoolingAlgorithm.L2_NORM)
+
+
+class ShortInput(enum.Enum):
+    """What comes of an axis that, with its padding, is shorter than the window.
+
+    If it lacks less than a stride, PADDED and CLIPPED give one window, and EMPTY none. PADDED adds padding, whereas a
+    CLIPPED window overhangs. If it lacks more, all three give no window. From two strides on it is always refused.
+    """
+
+    REFUSED = enum.auto()
+    EMPTY = enum.auto()  # LiteRT's reference kernels
+    PADDED = enum.auto()  # ONNX Runtime, before opset 19
+    CLIPPED = enum.auto()  # ONNX Runtime
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PoolingDescriptor(core.Descriptor):
+    """A `kernel` of None pools each whole plane. `padding` is as in `ConvolutionDescriptor`.
+
+    `ceil_mode` adds a last window that overhangs the padding, unless it would start beyond the input.
+    `count_include_pad` makes the padding, but never an overhang, count as zeros in AVERAGE and L2.
+    MAX propagates NaN. A window that holds only padding gives the type's lowest value in MAX, and else 0.
+    """
+
+    algorithm: PoolingAlgorithm = PoolingAlgorithm.MAX
+    kernel: PerAxis | None = None
+    strides: PerAxis = 1
+    dilations: PerAxis = 1
+    padding: Padding = 0
+    ceil_mode: bool = False
+    count_include_pad: bool = False
+    short_input: ShortInput = ShortInput.REFUSED
+    data_layout: DataLayout = DataLayout.NCHW
+    rounding: core.Rounding = core.Rounding.ARMNN
+
+
+def axes_of(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
+    sizes = params.data_layout.split(data.shape)[2]
+    kernel = sizes if params.kernel is None else per_axis("kernel", params.kernel, len(sizes))
+    axes = window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
+    return list(map(_lengthened, axes)) if params.short_input is ShortInput.PADDED else axes
+
+
+def _lack(axis: WindowAxis) -> int:
+    return axis.span - axis.size - axis.before - axis.after
+
+
+def _lengthened(axis: WindowAxis) -> WindowAxis:
+    is_short = axis.size > 0 and 0 < _lack(axis) < axis.stride
+    return axis._replace(after=axis.after + _lack(axis)) if is_short else axis
+
+
+def _with_overhang(params: PoolingDescriptor, axis: WindowAxis) -> WindowAxis:
+    """The axis with as much padding after it as windows may cover."""
+    is_same = params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
+    if not params.ceil_mode or is_same or params.kernel is None:
+        return _lengthened(axis) if params.short_input is ShortInput.CLIPPED else axis
+    return axis._replace(after=max(axis.after, min(axis.after + axis.stride, axis.span) - 1))
+
+
+def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    [data] = inputs
+    check_rank("the input", data, 3, 5)
+    is_max = params.algorithm is PoolingAlgorithm.MAX
+    # The maximum does not depend on a quantisation, so the output keeps the input's.
+    unquantised = TensorInfo(data.shape, data.data_type) if is_max else data
+    check_type(f"the input of {params.algorithm.name}", unquantised, FLOATS + _BYTES if is_max else FLOATS)
+    batch, channels, sizes = params.data_layout.split(data.shape)
+    if params.kernel is None and (params.strides, params.dilations, params.padding) != (1, 1, 0):
+        raise InvalidArgumentError(
+            "kernel is None, which pools whole planes; expected no strides, dilations or padding"
+        )
+    if params.kernel is None and 0 in sizes:
+        raise InvalidArgumentError(f"the input has shape {data.shape}; expected planes that are not empty")
+    axes = axes_of(params, data)
+    may_vanish = [params.short_input is not ShortInput.REFUSED and _lack(axis) < 2 * axis.stride for axis in axes]
+    axes = [_with_overhang(params, axis) for axis in axes]
+    if any(axis.outputs < 1 and not is_allowed for axis, is_allowed in zip(axes, may_vanish)):
+        check_fits(axes)
+    outputs = [max(axis.outputs, 0) if is_known(axis.outputs) else axis.outputs for axis in axes]
+    return [data.with_shape(params.data_layout.join(batch, channels, outputs))]
+
+
+def _native_axis(params: PoolingDescriptor, axis: WindowAxis) -> specs.PoolingAxis:
+    check_table(axis.outputs)
+    starts = np.arange(_with_overhang(params, axis).outputs) * axis.stride - axis.before
+    low, high = (-axis.before, axis.size + axis.after) if params.count_include_pad else (0, axis.size)
+    taps_below_low, taps_below_high = (
+        np.clip(-((starts - end) // axis.dilation), 0, axis.kernel) for end in (low, high)
+    )
+    divisors = np.maximum(taps_below_high - taps_below_low, 1).astype(np.float32)
+    if params.algorithm is PoolingAlgorithm.L2_NORM:
+        divisors.fill(1)
+    return specs.PoolingAxis(
+        size=axis.size,
+        kernel=axis.kernel,
+        stride=axis.stride,
+        dilation=axis.dilation,
+        before=axis.before,
+        divisors=divisors,
+    )
+
+
+@in_float32
+def _pool_floats(
+    params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    data, layout = inputs[0].info, params.data_layout
+    axes = axes_of(params, data)
+    is_global = all((axis.kernel, axis.dilation, axis.before, axis.after) == (axis.size, 1, 0, 0) for axis in axes)
+    if is_global and params.algorithm is not PoolingAlgorithm.L2:
+        name = {"AVERAGE": "MEAN", "L2_NORM": "L2"}.get(params.algorithm.name, params.algorithm.name)
+        whole = reduce.ReduceDescriptor(operation=reduce.ReduceOperation[name], axes=layout.split(range(data.rank))[2])
+        reduce.configure(whole, inputs, outputs, program)
+        return
+    batch, channels, _ = layout.split(data.shape)
+    depth, height, width = [_native_axis(params, axis) for axis in [WindowAxis(1, 1, 1, 1)] * (5 - data.rank) + axes]
+    kernel = specs.PoolingSpec(
+        algorithm=specs.PoolingAlgorithm["L2" if params.algorithm in _ROOTS else params.algorithm.name],
+        batch=batch if layout is DataLayout.NHWC else batch * channels,
+        depth=depth,
+        height=height,
+        width=width,
+        channels=channels if layout is DataLayout.NHWC else 1,
+    )
+    program.add(kernel, inputs, outputs)
+
+
+def configure(
+    params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    if inputs[0].info.data_type.is_float:
+        _pool_floats(params, inputs, outputs, program)
+        return
+    source, result = (program.temporary(TensorInfo(slot.info.shape)) for slot in (*inputs, *outputs))
+    convert(program, inputs[0], source)
+    _pool_floats(params, [source], [result], program)
+    convert(program, result, outputs[0])
+
+
+def reference(params: PoolingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    layout, algorithm, axes = params.data_layout, params.algorithm, axes_of(params, info.inputs[0])
+    x = inputs[0].transpose(layout.order_to(DataLayout.NCHW, inputs[0].ndim))
+    outputs = layout.split(info.outputs[0].shape)[2]
+
+    def pooled(values: Array, padding: float, overhang: float, combine: np.ufunc) -> Array:
+        for amounts, fill in ([(a.before, a.after) for a in axes], padding), ([(0, a.stride) for a in axes], overhang):
+            values = np.pad(values, [(0, 0), (0, 0), *amounts], constant_values=fill)
+        under = (
+            [k * a.dilation + a.stride * np.arange(count) for k, a, count in zip(tap, axes, outputs)]
+            for tap in np.ndindex(*(axis.kernel for axis in axes))
+        )
+        return functools.reduce(combine, (values[(..., *np.ix_(*indices))] for indices in under))
+
+    if algorithm is PoolingAlgorithm.MAX:
+        lowest = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
+        y = pooled(x, lowest, lowest, np.maximum)
+    else:
+        y = pooled(x * x if algorithm in _ROOTS else x, 0, 0, np.add)
+        if algorithm in (PoolingAlgorithm.AVERAGE, PoolingAlgorithm.L2):
+            y = y / np.maximum(pooled(np.ones_like(x), params.count_include_pad, 0, np.add), 1)
+    y = np.sqrt(y) if algorithm in _ROOTS else y
+    return [y.transpose(DataLayout.NCHW.order_to(layout, y.ndim))]
+
+
+OPERATOR = core.Operator(
+    name="Pooling",
+    descriptor=PoolingDescriptor,
+    manual=core.Manual(
+        types="floats, quantised; 8-bit for max",
+        covers="Max, average, sum, root of the mean square (`L2`) or of the sum of squares (`L2_NORM`); 1 to 3 "
+        "dimensions; strides, dilations, padding, ceil mode; inputs shorter than the window, by "
+        "`short_input`; global; both layouts",
+        ops="pool",
+    ),
+    input_counts=[1],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    operations=lambda params, info: info.outputs[0].size * math.prod(a.kernel for a in axes_of(params, *info.inputs)),
+    relayout=follow_data_layout,
+)
+
+
+class PoolingQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data. Outputs: the result."""
+
+
+class NeonPoolingWorkload(core.NeonWorkload, operator=OPERATOR):
+    """Pooling on CpuAcc."""
+
+
+class RefPoolingWorkload(core.RefWorkload, operator=OPERATOR):
+    """Pooling on CpuRef."""

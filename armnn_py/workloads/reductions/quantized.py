@@ -1,0 +1,145 @@
+"""Quantised pooling and reductions: in integers for a maximum and where TFLite has them so, else in floats."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py.lowering.along_axes import gathered
+from armnn_py.lowering.strided import transpose, transposed
+from armnn_py.program import specs
+from armnn_py.program.specs import Arithmetic
+from armnn_py.system.limits import check_table
+from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.axes import axes_of
+from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.core.window import WindowAxis
+from armnn_py.workloads.elementwise.quantized import requantize, requantized
+from armnn_py.workloads.quantization import form
+from armnn_py.workloads.quantization.checks import limits_of, quantization_of
+from armnn_py.workloads.quantization.fixed_point import Multiplier
+from armnn_py.workloads.quantization.real_values import native_encoding, rounded, scales_and_offsets
+from armnn_py.workloads.quantization.rescaling import Rescaling
+from armnn_py.workloads.reductions import pooling
+from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
+
+# So many bytes always have a sum within 31 bits.
+_MOST_SUMMED = 2**23
+
+
+def _windows(axis: WindowAxis, outputs: int) -> specs.ByteWindows:
+    """For each output, the first index inside the input that it reads, and how many."""
+    check_table(outputs)
+    starts = np.arange(outputs) * axis.stride - axis.before
+    skipped, ends = (np.clip(-((starts - edge) // axis.dilation), 0, axis.kernel) for edge in (0, axis.size))
+    counts = ends - skipped
+    return specs.ByteWindows(
+        size=axis.size, dilation=axis.dilation, starts=(starts + skipped * axis.dilation) * (counts > 0), counts=counts
+    )
+
+
+def _pool(
+    program: core.ProgramBuilder,
+    method: str,
+    source: core.Slot,
+    axes: Sequence[tuple[WindowAxis, int]],
+    target: core.Slot,
+) -> None:
+    depth, height, width = [_windows(*axis) for axis in [(WindowAxis(1, 1, 1, 1), 1)] * (3 - len(axes)) + list(axes)]
+    batch, *_, channels = source.info.shape
+    kernel = specs.PoolBytesSpec(
+        method=specs.BytePoolingMethod[method.upper()],
+        stored=native_encoding(source.info),
+        batch=batch,
+        depth=depth,
+        height=height,
+        width=width,
+        channels=channels,
+    )
+    program.add(kernel, [source], [target])
+
+
+def _pools_integers(params: PoolingDescriptor, data: TensorInfo, output: TensorInfo) -> bool:
+    if params.algorithm is PoolingAlgorithm.MAX:
+        return True
+    is_tflite = params.rounding is Rounding.TFLITE and data.with_shape(()) == output.with_shape(())
+    is_average = params.algorithm is PoolingAlgorithm.AVERAGE and not params.count_include_pad
+    return is_tflite and is_average and math.prod(a.kernel for a in pooling.axes_of(params, data)) < _MOST_SUMMED
+
+
+def configure_pooling(
+    params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    [data], [output], layout = inputs, outputs, params.data_layout
+    if not _pools_integers(params, data.info, output.info):
+        form.configure_in_floats(params, inputs, outputs, program)
+        return
+    order = layout.order_to(DataLayout.NHWC, data.info.rank)
+    axes = list(zip(pooling.axes_of(params, data.info), layout.split(output.info.shape)[2]))
+    unscaled = data.info.with_shape(output.info.shape)
+    result = output if unscaled == output.info else program.temporary(unscaled)
+    pooled = result if layout is DataLayout.NHWC else program.temporary(unscaled.transposed(order))
+    _pool(program, params.algorithm.name.lower(), transposed(program, data, order), axes, pooled)
+    if pooled is not result:
+        transpose(program, pooled, DataLayout.NHWC.order_to(layout, len(order)), result)
+    if result is not output:
+        requantize(program, result, output, params.rounding)
+
+
+def reference_pooling(params: PoolingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    [data], [output] = info.inputs, info.outputs
+    if not _pools_integers(params, data, output):
+        return form.reference_in_floats(params, inputs, info)
+    pooled = form.float_reference(params, inputs, info)
+    if params.algorithm is PoolingAlgorithm.MAX:
+        return [requantized(np.maximum(pooled, limits_of(data)[0]), data, output, params.rounding)]
+    # TFLite averages the stored values, so it is their sign that settles a tie.
+    is_empty = form.float_reference(params, [np.ones(data.shape)], info) == 0
+    return [np.where(is_empty, quantization_of(data).offset, rounded(pooled, params.rounding))]
+
+
+def _rescaling_of_sums(params: ReduceDescriptor, data: TensorInfo, output: TensorInfo) -> Rescaling | None:
+    count = math.prod(data.shape[axis] for axis in axes_of(params.axes, data.rank))
+    is_sum = params.operation in (ReduceOperation.SUM, ReduceOperation.MEAN)
+    if params.rounding is not Rounding.TFLITE or not is_sum or not 0 < count < _MOST_SUMMED:
+        return None
+    factor = scales_and_offsets(data)[0].astype(np.float64) / scales_and_offsets(output)[0]
+    multiplier = Multiplier.of(factor).divided_by(count if params.operation is ReduceOperation.MEAN else 1)
+    return Rescaling(Arithmetic.FIXED_POINT, factor, multiplier, output, limits_of(output))
+
+
+def configure_reduce(
+    params: ReduceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    [data], [output] = inputs, outputs
+    rescaling = _rescaling_of_sums(params, data.info, output.info)
+    if rescaling is None:
+        form.configure_in_floats(params, inputs, outputs, program)
+        return
+    axes = axes_of(params.axes, data.info.rank)
+    count, inner = data.info.size // output.info.size, math.prod(data.info.shape[max(axes, default=0) + 1 :])
+    if axes and inner >= 16:
+        data, _ = gathered(program, data, axes)
+    else:
+        # The kernel's vectors lie along what is not summed, so that must come last.
+        order = (*axes, *(axis for axis in range(data.info.rank) if axis not in axes))
+        data, inner = transposed(program, data, order), output.info.size
+    lines = data.viewed_as(data.info.with_shape((output.info.size // inner, count, inner)))
+    sums = program.temporary(TensorInfo((output.info.size // inner, inner), DataType.INT32))
+    _pool(program, "sum", lines, [(WindowAxis(count, count, 1, 1), 1)], sums)
+    rescaling.add_step(program, sums, output)
+
+
+def reference_reduce(params: ReduceDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    [data], [output] = info.inputs, info.outputs
+    rescaling = _rescaling_of_sums(params, data, output)
+    if rescaling is None:
+        return form.reference_in_floats(params, inputs, info)
+    centred = inputs[0].astype(np.int64) - quantization_of(data).offset
+    return [rescaling.reference(centred.sum(axes_of(params.axes, data.rank), keepdims=params.keep_dims))]
+
+
+form.add_quantized_form(PoolingDescriptor, configure=configure_pooling, reference=reference_pooling)
+form.add_quantized_form(ReduceDescriptor, configure=configure_reduce, reference=reference_reduce)

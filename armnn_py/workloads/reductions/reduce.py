@@ -1,0 +1,177 @@
+"""Reductions over any set of axes."""
+
+import enum
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armnn_py.errors import InvalidArgumentError
+from armnn_py.lowering.along_axes import gathered
+from armnn_py.lowering.conversions import in_float32
+from armnn_py.program import specs
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.workloads import core
+from armnn_py.workloads.core.axes import Axes, axes_of, follow_axis, reduced_shape
+from armnn_py.workloads.core.checks import FLOATS, check_type
+
+__all__ = ["NeonReduceWorkload", "ReduceDescriptor", "ReduceOperation", "ReduceQueueDescriptor", "RefReduceWorkload"]
+
+NUMBERS = (*FLOATS, *(data_type for data_type in DataType if data_type.dtype.kind in "iu"))
+
+
+class ReduceOperation(enum.Enum):
+    SUM = enum.auto()
+    MEAN = enum.auto()
+    MIN = enum.auto()
+    MAX = enum.auto()
+    PRODUCT = PROD = enum.auto()
+    L1 = enum.auto()
+    L2 = enum.auto()
+    SUM_SQUARE = enum.auto()
+    LOG_SUM = enum.auto()
+    LOG_SUM_EXP = enum.auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReduceDescriptor(core.Descriptor):
+    """`axes` of None reduces all axes, and () none. `keep_dims` leaves them in the shape, with size 1.
+
+    MIN and MAX propagate NaN. Integers wrap around; their MEAN and L2 are summed exactly and rounded towards zero.
+    Reducing no elements gives the operation's identity.
+    """
+
+    operation: ReduceOperation = ReduceOperation.SUM
+    axes: Axes = None
+    keep_dims: bool = False
+    rounding: core.Rounding = core.Rounding.ARMNN
+
+
+def infer(params: ReduceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    [data] = inputs
+    compares = params.operation in (ReduceOperation.MIN, ReduceOperation.MAX)
+    is_logarithm = params.operation in (ReduceOperation.LOG_SUM, ReduceOperation.LOG_SUM_EXP)
+    accepted = FLOATS if is_logarithm else tuple(DataType) if compares else NUMBERS
+    check_type(f"the input of {params.operation.name}", data, accepted)
+    axes = axes_of(params.axes, data.rank)
+    if params.operation is ReduceOperation.MEAN and not data.data_type.is_float and 0 in [data.shape[a] for a in axes]:
+        raise InvalidArgumentError(f"the input has shape {data.shape}; the MEAN of no integers has no value")
+    return [data.with_shape(reduced_shape(data.shape, axes, params.keep_dims))]
+
+
+def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    return (False, True) if dtype.kind == "b" else (-np.inf, np.inf)
+
+
+def _reduce_integers(operation: ReduceOperation, axes: tuple[int, ...], x: Array) -> Any:
+    lowest, highest = _limits(x.dtype)
+    if operation is ReduceOperation.MIN:
+        return x.min(axes, initial=highest)
+    if operation is ReduceOperation.MAX:
+        return x.max(axes, initial=lowest)
+    wide = x.astype(x.dtype.kind + "8")
+    if operation is ReduceOperation.PRODUCT:
+        return wide.prod(axes)
+    if operation is ReduceOperation.SUM_SQUARE:
+        return np.square(wide).sum(axes)
+    if operation in (ReduceOperation.SUM, ReduceOperation.L1):
+        return (np.abs(wide) if operation is ReduceOperation.L1 else wide).sum(axes)
+    # A mean or a root may fit where its sum does not. Python's integers then hold that.
+    x, wide = np.atleast_1d(x, wide)
+    count, largest = math.prod(x.shape[axis] for axis in axes), max(int(x.max(initial=0)), -int(x.min(initial=0)))
+    if operation is ReduceOperation.MEAN:
+        total = (wide if count * largest < 2**63 else x.astype(object)).sum(axes, keepdims=True).reshape(-1)
+        return np.where(total < 0, -(-total // count), total // count).astype(x.dtype)
+    if count * largest**2 < 2**52:
+        return np.sqrt(np.square(wide).sum(axes)).astype(np.int64)
+    return np.array([math.isqrt(total) % 2**64 for total in np.ravel(np.square(x.astype(object)).sum(axes))], np.uint64)
+
+
+@in_float32
+def configure(
+    params: ReduceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
+) -> None:
+    axes = axes_of(params.axes, inputs[0].info.rank)
+    if inputs[0].info.data_type.is_float:
+        data, view = gathered(program, inputs[0], axes)
+        program.add(specs.ReduceSpec(view=view, reduction=native_reduction(params.operation)), [data], outputs)
+        return
+
+    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        result = np.asarray(_reduce_integers(params.operation, axes, sources[0]))
+        np.copyto(targets[0], result.reshape(targets[0].shape), casting="unsafe")
+
+    program.add_python(compute, inputs, outputs)
+
+
+def native_reduction(operation: ReduceOperation) -> specs.Reduction:
+    return specs.Reduction[operation.name]
+
+
+def _formulas(lowest: Any, highest: Any) -> dict[ReduceOperation, Callable[[Array], Any]]:
+    """Each reduces the last axis."""
+    return {
+        ReduceOperation.SUM: lambda x: x.sum(-1),
+        ReduceOperation.MEAN: lambda x: x.sum(-1) / x.shape[-1],
+        ReduceOperation.MIN: functools.partial(np.min, axis=-1, initial=highest),
+        ReduceOperation.MAX: functools.partial(np.max, axis=-1, initial=lowest),
+        ReduceOperation.PRODUCT: lambda x: x.prod(-1),
+        ReduceOperation.L1: lambda x: abs(x).sum(-1),
+        ReduceOperation.L2: lambda x: (x * x).sum(-1) ** 0.5,
+        ReduceOperation.SUM_SQUARE: lambda x: (x * x).sum(-1),
+        ReduceOperation.LOG_SUM: lambda x: np.log(x.sum(-1)),
+        ReduceOperation.LOG_SUM_EXP: lambda x: np.logaddexp.reduce(x, -1),
+    }
+
+
+def reference(params: ReduceDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
+    [x], [output] = inputs, info.outputs
+    axes = axes_of(params.axes, x.ndim)
+    rows = np.moveaxis(x, axes, range(-len(axes), 0)).reshape(output.size, -1)
+    formula = _formulas(*_limits(x.dtype))[params.operation]
+    if x.dtype.kind not in "iu":
+        return [formula(rows).reshape(output.shape)]
+    # Python's integers are exact, but their quotient and their root are floats.
+    exact = rows.astype(object)
+    if params.operation is ReduceOperation.MEAN:
+        values = [t // rows.shape[1] if t > 0 else -(-t // rows.shape[1]) for t in exact.sum(-1)]
+    elif params.operation is ReduceOperation.L2:
+        values = [math.isqrt(total) for total in (exact * exact).sum(-1)]
+    else:
+        values = formula(exact)
+    return [np.array([int(value) % 2**64 for value in values], np.uint64).astype(x.dtype).reshape(output.shape)]
+
+
+OPERATOR = core.Operator(
+    name="Reduce",
+    descriptor=ReduceDescriptor,
+    manual=core.Manual(
+        types="floats, integers, bool, quantised",
+        covers="Sum, mean, min, max, product, L1, L2, sum of squares, log-sum, log-sum-exp; any axes. Integers run "
+        "in NumPy; their mean and L2 are exact, and the rest wrap around",
+        ops="reduce",
+    ),
+    input_counts=[1],
+    infer=infer,
+    configure=configure,
+    reference=reference,
+    operations=lambda params, info: info.inputs[0].size,
+    relayout=follow_axis,
+)
+
+
+class ReduceQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data. Outputs: the result, of the same type."""
+
+
+class NeonReduceWorkload(core.NeonWorkload, operator=OPERATOR):
+    """Reduce on CpuAcc."""
+
+
+class RefReduceWorkload(core.RefWorkload, operator=OPERATOR):
+    """Reduce on CpuRef."""

@@ -1,0 +1,127 @@
+#include "operators/core/tap_table.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace armnn_py {
+
+TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Size> tap_indices,
+                   std::vector<float> tap_weights)
+    : input_size(input_size),
+      starts(std::move(tap_starts)),
+      indices(std::move(tap_indices)),
+      weights(std::move(tap_weights)) {
+  complete();
+}
+
+void TapTable::complete() const {
+  require(input_size > 0 && size() > 0, "a tap table is empty");
+  require(starts[0] == 0 && std::ranges::is_sorted(starts) && starts.back() == std::ssize(indices) &&
+              indices.size() == weights.size(),
+          "a tap table's parts do not fit together");
+  for (Size position = 0; position < size(); ++position) {
+    Size previous = 0;
+    for (Size tap = starts[position]; tap < starts[position + 1]; previous = indices[tap++]) {
+      require(indices[tap] >= previous && indices[tap] < input_size, "a tap table leaves its axis, or is out of order");
+      require(weights[tap] != 0, "a tap has no weight");
+    }
+  }
+}
+
+TapTable::TapTable(const IndexTable& table) : input_size(table.input_size), starts{0} {
+  for (Size index : table.indices) {
+    if (index != IndexTable::outside) indices.push_back(index);
+    starts.push_back(std::ssize(indices));
+  }
+  weights.assign(indices.size(), 1);
+}
+
+Size TapTable::fewest_taps() const {
+  Size fewest = count(0);
+  for (Size position = 1; position < size(); ++position) fewest = std::min(fewest, count(position));
+  return fewest;
+}
+
+Size TapTable::most_taps() const {
+  Size most = count(0);
+  for (Size position = 1; position < size(); ++position) most = std::max(most, count(position));
+  return most;
+}
+
+std::optional<LaneTable> LaneTable::make(const TapTable& table, Size block, int width, bool may_gather, int sharing) {
+  if (block >= width || product({table.input_size, block}) > INT32_MAX) return {};
+  LaneTable lanes(table, block, width);
+  if (lanes.fit_windows(width, sharing) || (may_gather && (sharing == 1 || lanes.fit_pairs(width)))) return lanes;
+  return {};
+}
+
+LaneTable::LaneTable(const TapTable& table, Size block, int width)
+    : input_length_(table.input_size * block), output_length_(product({table.size(), block})) {
+  for (Size first = 0; first < output_length_; first += width) {
+    const Size used = std::min<Size>(width, output_length_ - first);
+    Size busiest = 0;
+    const auto count = [&](Size lane) { return lane < used ? table.count((first + lane) / block) : 0; };
+    for (Size lane = 1; lane < used; ++lane) busiest = count(lane) > count(busiest) ? lane : busiest;
+    for (Size nth = 0; nth < count(busiest); ++nth) {
+      for (Size lane = 0; lane < width; ++lane) {
+        // An idle lane reads what a busy one does, and so widens no window.
+        const bool is_idle = nth >= count(lane);
+        const Size element = first + (is_idle ? busiest : lane), tap = table.starts[element / block] + nth;
+        lanes_.push_back(std::int32_t(table.indices[tap] * block + element % block));
+        weights_.push_back(is_idle ? 0 : table.weights[tap]);
+      }
+    }
+    starts_.push_back(starts_.back() + std::max<Size>(count(busiest), 1));
+    lanes_.resize(starts_.back() * width);
+    weights_.resize(lanes_.size());
+  }
+}
+
+// Turns indices into lanes of windows, if two windows are enough for every tap.
+bool LaneTable::fit_windows(int width, int sharing) {
+  if (input_length_ < width) {
+    reach_ = Reach::short_row;
+    return true;
+  }
+  const std::int32_t last_window = std::int32_t(input_length_ - width);
+  auto lanes = lanes_;
+  std::vector<std::int32_t> windows;
+  bool needs_two = false;
+  for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
+    const auto [lowest, highest] = std::ranges::minmax(std::span(tap, sharing * width));
+    needs_two |= highest - lowest >= width;
+  }
+  for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
+    const std::span sources(tap, sharing * width);
+    const auto [lowest, highest] = std::ranges::minmax(sources);
+    // Two windows mostly have room to start on whole vectors, and then no load straddles cache lines.
+    std::int32_t low = std::min(lowest / width * width, last_window),
+                 high = std::min(highest / width * width, last_window);
+    const auto is_missed = [&](std::int32_t source) { return source >= low + width && source < high; };
+    if (!needs_two || std::ranges::any_of(sources, is_missed)) {
+      low = std::min(lowest, last_window), high = std::max(highest - width + 1, 0);
+    }
+    if (std::ranges::any_of(sources, is_missed)) return false;
+    for (std::int32_t& source : sources) source = source < low + width ? source - low : source - high + width;
+    windows.insert(windows.end(), {low, high});
+  }
+  reach_ = needs_two ? Reach::two_windows : Reach::one_window;
+  lanes_ = std::move(lanes);
+  windows_ = std::move(windows);
+  return true;
+}
+
+// Gives each lane a window of two elements, if that holds both of its taps.
+bool LaneTable::fit_pairs(int width) {
+  for (auto tap = lanes_.begin(); tap != lanes_.end(); tap += 2 * width) {
+    for (int lane = 0; lane < width; ++lane) {
+      const std::int32_t start = std::min(tap[lane], std::int32_t(input_length_ - 2));
+      if (tap[width + lane] > start + 1) return false;
+      windows_.push_back(start);
+      for (int side : {0, width}) tap[side + lane] += 2 * lane - start;
+    }
+  }
+  return true;
+}
+
+}  // namespace armnn_py

@@ -1,0 +1,95 @@
+#include "operators/elementwise/bytes.hpp"
+
+#include "operators/core/loop_nest.hpp"
+#include "operators/core/shared_out.hpp"
+
+namespace armnn_py {
+namespace {
+
+// An operator that calls body(call, pairs) for each run along which the operands step evenly.
+template <class Body>
+std::shared_ptr<Operator> pairwise(const Target& target, const char* variant, const Broadcast& broadcast,
+                                   double cycles_per_pair, Body body) {
+  LoopNest<2> nest(broadcast.shape, {broadcast.left_strides, broadcast.right_strides});
+  const std::vector<Size> input_bytes{nest.extent(0), nest.extent(1)};
+  const Size count = nest.count();
+  const auto run = nest.take_innermost();
+  require(run.strides[0] <= 1 && run.strides[1] <= 1, "an operand is not contiguous");
+  const auto share = [=](const Call& call, Size first, Size end) {
+    for (Size length; first < end; first += length) {
+      const Size along = first % run.count;
+      const auto [left, right] = nest.offsets_at(first / run.count);
+      length = std::min(run.count - along, end - first);
+      body(call, {call.input<std::uint8_t>(0) + left + along * run.strides[0],
+                  call.input<std::uint8_t>(1) + right + along * run.strides[1], run.strides[0], run.strides[1],
+                  call.output<std::int8_t>(0) + first, length});
+    }
+  };
+  return shared_out(target, variant, input_bytes, count, count, 1, cycles_per_pair, share);
+}
+
+}  // namespace
+
+OperatorPointer make_operator(const Target& target, const QuantizeBytesSpec& spec) {
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=](const Call& call, Size first, Size end) {
+    kernels->quantize(call.input(0) + first, spec.scale, spec.ties_away, spec.range,
+                      call.output<std::int8_t>(0) + first, end - first);
+  };
+  return shared_out(target, "bytes", {product({spec.count, 4})}, spec.count, spec.count, 1, 0.5, body);
+}
+
+OperatorPointer make_operator(const Target& target, const DequantizeBytesSpec& spec) {
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=](const Call& call, Size first, Size end) {
+    kernels->dequantize(call.input<std::uint8_t>(0) + first, spec.stored, spec.scale, call.output(0) + first,
+                        end - first);
+  };
+  return shared_out(target, "bytes", {spec.count}, product({spec.count, 4}), spec.count, 1, 0.25, body);
+}
+
+OperatorPointer make_operator(const Target& target, const LookUpSpec& spec) {
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  return shared_out(target, "table", {spec.count, 256}, spec.count, spec.count, 1, 0.5,
+                    [=](const Call& call, Size first, Size end) {
+                      kernels->look_up(call.input<std::int8_t>(1), call.input<std::uint8_t>(0) + first,
+                                       call.output<std::int8_t>(0) + first, end - first);
+                    });
+}
+
+OperatorPointer make_operator(const Target& target, const LookUpPairsSpec& spec) {
+  require(!spec.guess || (spec.guess->shift >= 0 && spec.guess->shift < 31), "the shift is out of range");
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=](const Call& call, const BytePairs& pairs) {
+    kernels->look_up_pairs(call.input<std::int8_t>(2), spec.guess ? &*spec.guess : nullptr, pairs);
+  };
+  const auto result = pairwise(target, spec.guess ? "linear_table" : "table", spec.broadcast, spec.guess ? 1 : 2, body);
+  result->input_bytes.push_back(256 * 256);
+  return result;
+}
+
+OperatorPointer make_operator(const Target& target, const MultiplyPairsSpec& spec) {
+  require(spec.rescaling.can_be_fused() && spec.rescaling.channels() == 1 &&
+              spec.rescaling.arithmetic != Arithmetic::float64,
+          "the rescaling does not suit a product of pairs");
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const auto body = [=, lanes = RescalingTables(spec.rescaling, logical_lanes)](const Call&, const BytePairs& pairs) {
+    kernels->multiply_pairs(lanes.from(0), spec.left, spec.right, pairs);
+  };
+  return pairwise(target, "bytes", spec.broadcast, 1, body);
+}
+
+OperatorPointer make_operator(const Target& target, const RescaleSpec& spec) {
+  require(spec.rescaling.arithmetic == Arithmetic::fixed_point, "the rescaling is not in fixed point");
+  const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
+  const Size channels = spec.rescaling.channels(), count = product({spec.rows, channels});
+  const auto body = [=, tables = RescalingTables(spec.rescaling, 1)](const Call& call, Size first, Size end) {
+    for (Size start = first * channels; start < end * channels; start += channels) {
+      kernels->rescale(tables.from(0), call.input<std::int32_t>(0) + start, channels,
+                       call.output<std::int8_t>(0) + start);
+    }
+  };
+  return shared_out(target, "rescale", {product({count, 4})}, count, spec.rows, channels, 1, body);
+}
+
+}  // namespace armnn_py

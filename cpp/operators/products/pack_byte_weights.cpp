@@ -1,0 +1,103 @@
+#include "operators/products/pack_byte_weights.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace armnn_py {
+namespace {
+
+// The compensation follows int8 weights, which may lie at any address.
+std::uint32_t word_at(const std::byte* words, Size index) {
+  std::uint32_t word;
+  std::memcpy(&word, words + 4 * index, 4);
+  return word;
+}
+
+}  // namespace
+
+PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands operands, Shape shape,
+                                 int staged_offset)
+    : operands_(std::move(operands)),
+      shape_(std::move(shape)),
+      group_(kernels.group),
+      member_count_(std::ssize(shape_.members[0])),
+      columns_(product({shape_.filters, std::ssize(shape_.members)})),
+      padded_columns_(round_up(columns_, kernels.width)),
+      staged_offset_(staged_offset) {
+  require(operands_.gain == 1 || operands_.gain == 2, "the gain is neither 1 nor 2");
+  variant = "pack";
+  const Size channels = std::ssize(operands_.weight_offsets);
+  Size for_offsets = 0;
+  for (Size channel = 0; channel < channels; ++channel) {
+    const int offset = offset_of(channel);
+    require(offset >= -128 && offset < 128 && (offset == 0 || operands_.gain == 1), "an offset is out of range");
+    for_offsets = std::max<Size>(for_offsets, (offset != 0) + (offset == -128));
+  }
+  passes_ = operands_.gain + for_offsets;
+  bias_bytes_ = product({padded_columns_, 4});
+  matrix_bytes_ = round_up(sum({bias_bytes_, product({padded_columns_, member_count_, passes_})}), 4);
+  input_bytes.assign(1 + operands_.has_bias + operands_.has_compensation, product({channels, 4}));
+  input_bytes[0] = product({shape_.matrices, shape_.filters, shape_.depth});
+  output_bytes = {product({shape_.matrices, matrix_bytes_})};
+}
+
+int PackByteWeights::offset_of(Size channel) const {
+  return operands_.weight_offsets[channel] - (operands_.weights_are_signed ? 0 : 128);
+}
+
+bool PackByteWeights::has_room(const std::uint8_t* weights, int offset, Size bias) const {
+  if (shape_.depth * operands_.gain * 255 * 255 + std::abs(bias) <= INT32_MAX) return true;
+  const int flip = operands_.weights_are_signed ? 0 : 128;
+  const int low = (operands_.input_is_signed ? -128 : 0) - operands_.input_offset, high = low + 255;
+  Size lowest = bias, highest = bias;
+  for (Size i = 0; i < shape_.depth; ++i) {
+    const int weight = (std::int8_t(weights[i] ^ flip) - offset) * operands_.gain;
+    lowest += std::min(weight * low, weight * high), highest += std::max(weight * low, weight * high);
+  }
+  return lowest >= INT32_MIN && highest <= INT32_MAX;
+}
+
+std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Size* members, int offset,
+                                           std::int8_t* packed, Size stride) const {
+  const Size count = member_count_, group = group_;
+  const int flip = operands_.weights_are_signed ? 0 : 128;
+  std::uint32_t total = 0;
+  for (Size pass = 0; pass < passes_; ++pass) {
+    const bool is_offset = pass >= operands_.gain;
+    const int share = is_offset ? std::min(-offset, 127) : 0;
+    offset += share;
+    for (Size first = 0; first < count; first += group, packed += stride) {
+      for (Size i = 0; i < group; ++i) {
+        const Size index = members[first + i];
+        if (index != unused) total += packed[i] = std::int8_t(is_offset ? share : weights[index] ^ flip);
+      }
+    }
+  }
+  return total;
+}
+
+Failure PackByteWeights::run(const Call& call) const {
+  std::memset(call.outputs[0], 0, output_bytes[0]);
+  const Size steps = member_count_ / group_ * passes_;
+  for (Size index = 0; index < shape_.matrices * columns_; ++index) {
+    const Size column = index % columns_, filter = index / columns_ * shape_.filters + column % shape_.filters;
+    const Size channel = filter % std::ssize(operands_.weight_offsets);
+    const Size first = column - column % shape_.strip, strip = std::min(shape_.strip, padded_columns_ - first);
+    std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * matrix_bytes_;
+    const std::uint8_t* weights = call.input<std::uint8_t>(0) + filter * shape_.depth;
+    const std::uint32_t total =
+        pack_column(weights, shape_.members[column / shape_.filters].data(), offset_of(channel),
+                    matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
+    std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
+    if (!has_room(weights, offset_of(channel), std::int32_t(bias))) {
+      return "the bias is so large that a sum could leave int32; make it constant, and the layer is computed exactly";
+    }
+    // oneDNN's compensation is -128 times the weights' sum, which leaves the rest of the offset.
+    if (operands_.has_compensation) bias += word_at(call.inputs[1 + operands_.has_bias], channel) * operands_.gain;
+    bias -= (staged_offset_ - 128 * operands_.has_compensation) * total;
+    std::memcpy(matrix + 4 * column, &bias, 4);
+  }
+  return nullptr;
+}
+
+}  // namespace armnn_py

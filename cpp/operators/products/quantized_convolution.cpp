@@ -1,0 +1,245 @@
+#include "operators/products/quantized_convolution.hpp"
+
+#include "operators/core/byte_dispatch.hpp"
+
+namespace armnn_py {
+namespace {
+
+// A block's staged input shares the first-level cache with a strip of weights.
+constexpr Size block_bytes = 16 * 1024;
+// The stack stays in the cache of its own core from layer to layer, which a model's scratch does not.
+constexpr Size stack_bytes = 40 * 1024;
+// The cost of rescaling and storing a vector, in steps.
+constexpr Size finishing_steps = 6;
+// Unless a block has so many tiles of pixels, fetching the weights again costs more than the cache saves.
+constexpr Size fewest_dense_tiles = 8;
+
+}  // namespace
+
+QuantizedConvolution::QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec)
+    : kernels_(byte_kernels_for<ByteProductKernels>(target)),
+      shape_((spec.geometry.check(), spec.geometry)),
+      is_depthwise_(shape_.groups > 1 && shape_.input_channels == shape_.groups &&
+                    shape_.output_channels == shape_.groups),
+      per_sample_(spec.operands.per_sample),
+      method_(is_depthwise_ ? kernels_.depthwise : kernels_.dense),
+      flip_(spec.operands.input_is_signed == kernels_.stages_signed ? 0 : 128),
+      padding_(spec.operands.input_offset),
+      matrices_(is_depthwise_ ? 1 : shape_.groups),
+      filters_(shape_.output_channels / matrices_),
+      fold_(cheapest_fold()),
+      columns_(fold_ * filters_),
+      layers_(ceil_div(product({shape_.depth.kernel, shape_.height.kernel}), kernels_.group)),
+      pixel_bytes_(product({shape_.input_channels, kernels_.staged_bytes, is_depthwise_ ? kernels_.group : 1})) {
+  const auto& [shape, operands, rescaling] = spec;
+  require(std::ssize(operands.weight_offsets) == shape.output_channels, "the weights' offsets do not fit the channels");
+  require(!rescaling || (rescaling->can_be_fused() && rescaling->channels() == shape.output_channels),
+          "the rescaling does not suit the layer");
+  require(!rescaling || !is_depthwise_ || rescaling->arithmetic != Arithmetic::float64, "float64 is for dense layers");
+  if (rescaling) rescaling_.emplace(*rescaling, fold_);
+  variant = std::string(is_depthwise_ ? "depthwise_int8_" : "int8_") + kernels_.name;
+
+  const double vectors = double(shape.output_pixels() / fold_) * double(matrices_ * ceil_div(columns_, kernels_.width));
+  threads_ = byte_threads_for(target, vectors * double(steps_for(fold_) + finishing_steps));
+  choose_blocks(ceil_div(columns_, method_.strip));
+  list_runs();
+
+  line_bytes_ = product({shape.width.span(blocking_.block_columns), pixel_bytes_});
+  if (!shape.depth.source.is_identity() || !shape.height.source.is_identity()) {
+    padding_row_.assign(product({shape.width.source.input_size, shape.input_channels}), std::byte(padding_));
+  }
+  const Size lines = is_depthwise_ ? product({blocking_.block_rows, layers_})
+                                   : product({shape.depth.kernel, shape.height.span(blocking_.block_rows)});
+  const Size staged_bytes = sum({product({lines, line_bytes_}), ByteProductKernels::overshoot_bytes});
+  if (staged_bytes > stack_bytes) staged_ = reserve<std::byte>(staged_bytes, threads_);
+  for (Size y = 0; y < blocking_.block_rows; ++y) {
+    const Size line = y * (is_depthwise_ ? layers_ : shape.height.stride);
+    for (Size x = 0; x < blocking_.block_columns; x += fold_) {
+      row_bytes_.push_back(line * line_bytes_ + x * shape.width.stride * pixel_bytes_);
+    }
+  }
+
+  const Size matrices = product({matrices_, per_sample_ ? shape.batch : 1});
+  const Size depth = product({shape.taps(), shape.input_channels / shape.groups});
+  const int staged_offset = operands.input_offset + (operands.input_is_signed ? flip_ : -flip_);
+  PackByteWeights::Shape packed{matrices, filters_, depth, method_.strip,
+                                is_depthwise_ ? depthwise_steps() : dense_steps()};
+  packer_ = std::make_shared<PackByteWeights>(kernels_, operands, std::move(packed), staged_offset);
+  packer = {packer_, layout_of(operands)};
+  const std::vector<Size> one_pass = step_bytes_;
+  for (Size pass = 1; pass < packer_->passes(); ++pass) {
+    step_bytes_.insert(step_bytes_.end(), one_pass.begin(), one_pass.end());
+  }
+
+  input_bytes = {product({shape.input_pixels(), shape.input_channels}), packer_->output_bytes[0]};
+  output_bytes = {product({shape.output_pixels(), shape.output_channels, rescaling_ ? 1 : 4})};
+}
+
+// All that the packed weights depend on, which leaves out the input's extent.
+Sizes QuantizedConvolution::layout_of(const ByteOperands& operands) const {
+  Sizes layout{fold_, shape_.groups, shape_.input_channels, per_sample_ ? shape_.batch : 1};
+  layout.insert(layout.end(), {operands.input_is_signed, operands.input_offset, operands.weights_are_signed,
+                               operands.gain, operands.has_bias, operands.has_compensation});
+  for (const ConvolutionAxis* axis : {&shape_.depth, &shape_.height, &shape_.width}) {
+    layout.insert(layout.end(), {axis->kernel, axis->stride, axis->dilation});
+  }
+  layout.insert(layout.end(), operands.weight_offsets.begin(), operands.weight_offsets.end());
+  return layout;
+}
+
+// Taking the taps along a row to be adjacent.
+Size QuantizedConvolution::steps_for(Size fold) const {
+  const Size rows = product({shape_.depth.kernel, shape_.height.kernel});
+  if (is_depthwise_) return product({ceil_div(rows, kernels_.group), shape_.width.kernel});
+  const Size taps = sum({shape_.width.kernel, product({fold - 1, shape_.width.stride})});
+  return product({rows, ceil_div(product({taps, shape_.input_channels / shape_.groups}), kernels_.group)});
+}
+
+Size QuantizedConvolution::cheapest_fold() const {
+  if (is_depthwise_ ? shape_.width.stride > 1 : matrices_ > 1 || shape_.width.dilation > 1) return 1;
+  const auto cost = [&](Size fold) {
+    return double(ceil_div(fold * filters_, kernels_.width)) * double(steps_for(fold) + finishing_steps) / double(fold);
+  };
+  Size best = 1;
+  for (Size fold = 2; shape_.width.outputs() % fold == 0 && fold * filters_ <= 3 * kernels_.width; fold *= 2) {
+    if (cost(fold) < cost(best)) best = fold;
+  }
+  return best;
+}
+
+void QuantizedConvolution::choose_blocks(Size strips) {
+  const Size slices = product({shape_.batch, shape_.depth.outputs()});
+  const Size rows = shape_.height.outputs(), columns = shape_.width.outputs(), pixels = product({rows, columns});
+  const Size lines = is_depthwise_ ? layers_ : product({shape_.depth.kernel, shape_.height.stride});
+  const Size fewest = fold_ * method_.tile_rows * (is_depthwise_ ? 2 : fewest_dense_tiles);
+  const Size fitting = block_bytes / product({lines, shape_.width.stride, pixel_bytes_});
+  Size blocks = std::max<Size>(pixels / std::max(fitting, fewest), 1);
+
+  // Threads share out the pixels, or the columns where those outnumber them and so hold most of the memory.
+  const bool shares_columns =
+      !is_depthwise_ && slices * blocks < 4 * threads_ && slices * pixels < columns_ && strips > 1;
+  part_columns_ = (shares_columns ? ceil_div(strips, threads_) : strips) * method_.strip;
+  if (!shares_columns && slices < threads_) blocks = round_up(blocks, threads_);
+
+  if (blocks <= rows) {
+    blocking_ = {slices, rows, columns, ceil_div(rows, blocks), columns};
+  } else {
+    const Size length = round_up(ceil_div(columns, ceil_div(blocks, rows)), fold_ * method_.tile_rows);
+    blocking_ = {slices, rows, columns, 1, std::min(length, columns)};
+  }
+}
+
+void QuantizedConvolution::list_runs() {
+  const ConvolutionAxis& width = shape_.width;
+  for (Size column = 0; column < blocking_.columns; column += blocking_.block_columns) {
+    const Size span = width.span(std::min(blocking_.block_columns, blocking_.columns - column));
+    auto& runs = runs_.emplace_back();
+    width.source.for_each_run(column * width.stride, span, [&](Size, Size index, Size length) {
+      const Size channels = shape_.input_channels;
+      runs.push_back({index == IndexTable::outside ? ByteLine::outside : index * channels, length * channels});
+    });
+  }
+}
+
+QuantizedConvolution::Members QuantizedConvolution::dense_steps() {
+  const auto& [batch, depth, height, width, channels, filters, groups] = shape_;
+  // The taps along a row are adjacent in memory, unless a dilation or other groups come between.
+  const Size joined = groups == 1 && width.dilation == 1 ? width.kernel : 1, run = joined * channels / groups;
+  const Size pixel = width.stride * channels;
+  Members members(fold_);
+  for (Size tap = 0; tap < shape_.taps(); tap += joined) {
+    const Size x = tap % width.kernel, y = tap / width.kernel % height.kernel, z = tap / width.kernel / height.kernel;
+    const Size line = z * height.span(blocking_.block_rows) + y * height.dilation;
+    for (Size i = 0; i < round_up(run + (fold_ - 1) * pixel, kernels_.group); ++i) {
+      if (i % kernels_.group == 0) {
+        step_bytes_.push_back(line * line_bytes_ + x * width.dilation * pixel_bytes_ + i * kernels_.staged_bytes);
+      }
+      for (Size phase = 0, own = i; phase < fold_; ++phase, own -= pixel) {
+        members[phase].push_back(own >= 0 && own < run ? tap * (channels / groups) + own : PackByteWeights::unused);
+      }
+    }
+  }
+  return members;
+}
+
+QuantizedConvolution::Members QuantizedConvolution::depthwise_steps() {
+  const ConvolutionAxis& width = shape_.width;
+  std::vector<Size> members;
+  for (Size layer = 0; layer < layers_; ++layer) {
+    for (Size x = 0; x < width.kernel; ++x) {
+      step_bytes_.push_back(layer * line_bytes_ + x * width.dilation * pixel_bytes_);
+      for (Size i = 0; i < kernels_.group; ++i) {
+        const Size tap = (layer * kernels_.group + i) * width.kernel + x;
+        members.push_back(tap < shape_.taps() ? tap : PackByteWeights::unused);
+      }
+    }
+  }
+  return Members(fold_, members);
+}
+
+void QuantizedConvolution::stage(const std::byte* input, const Blocking::Block& block, std::byte* staged) const {
+  const ConvolutionAxis &depth = shape_.depth, &height = shape_.height;
+  const Size slices = depth.outputs(), sample = block.outer / slices, front = block.outer % slices * depth.stride;
+  const auto row_at = [&](Size z, Size y) {
+    const std::byte* row = shape_.input_row(input, sample, front + z * depth.dilation, block.row * height.stride + y);
+    return row ? row : padding_row_.data();
+  };
+  const auto& runs = runs_[block.column / blocking_.block_columns];
+  const ByteLine line{runs.data(), std::ssize(runs), padding_, flip_};
+  if (!is_depthwise_) {
+    for (Size z = 0; z < depth.kernel; ++z, staged += height.span(blocking_.block_rows) * line_bytes_) {
+      for (Size y = 0, end = height.span(block.rows); y < end; y += height.kernel == 1 ? height.stride : 1) {
+        const std::byte* row = row_at(z, y);
+        method_.stage_line(line, &row, staged + y * line_bytes_);
+      }
+    }
+    return;
+  }
+  for (Size row = 0; row < block.rows; ++row) {
+    for (Size layer = 0, z = 0, y = 0; layer < layers_; ++layer, staged += line_bytes_) {
+      const std::byte* rows[ByteProductKernels::largest_group] = {};
+      for (Size i = 0; i < kernels_.group; ++i) {
+        // Beyond the kernel the weights are zero, so any row will do.
+        rows[i] = z < depth.kernel ? row_at(z, row * height.stride + y * height.dilation) : rows[0];
+        if (++y == height.kernel) y = 0, ++z;
+      }
+      method_.stage_line(line, rows, staged);
+    }
+  }
+}
+
+void QuantizedConvolution::multiply(const Call& call, const Blocking::Block& block, Size part,
+                                    const std::byte* staged) const {
+  const Size pixel = (block.outer * blocking_.rows + block.row) * blocking_.columns + block.column;
+  const Size column = part * part_columns_, steps = std::ssize(step_bytes_);
+  const Size first_matrix = per_sample_ ? block.outer / shape_.depth.outputs() * matrices_ : 0;
+  for (Size matrix = 0; matrix < matrices_; ++matrix, staged += pixel_bytes_ / matrices_) {
+    const std::int8_t* packed = call.input<std::int8_t>(1) + (first_matrix + matrix) * packer_->matrix_bytes();
+    const Size channel = matrix * columns_ + column;
+    method_.multiply({.staged = staged,
+                      .row_bytes = row_bytes_.data(),
+                      .rows = block.rows * block.columns / fold_,
+                      .step_bytes = step_bytes_.data(),
+                      .steps = steps,
+                      .weights = packed + packer_->bias_bytes() + column * steps * kernels_.group,
+                      .biases = reinterpret_cast<const std::int32_t*>(packed) + column,
+                      .columns = std::min(part_columns_, columns_ - column),
+                      .scales = rescaling_ ? rescaling_->from(channel) : ChannelScales{},
+                      .output = call.outputs[0] + (pixel * shape_.output_channels + channel) * (rescaling_ ? 1 : 4),
+                      .output_stride = fold_ * shape_.output_channels});
+  }
+}
+
+Failure QuantizedConvolution::run(const Call& call) const {
+  const Size parts = ceil_div(columns_, part_columns_);
+  parallel_for(threads_, blocking_.tasks() * parts, [&](Size task, int worker) {
+    const Blocking::Block block = blocking_.at(task / parts);
+    alignas(cache_line) std::byte on_stack[stack_bytes];
+    std::byte* staged = scratch_bytes ? staged_.of(call, worker) : on_stack;
+    stage(call.inputs[0], block, staged);
+    multiply(call, block, task % parts, staged);
+  });
+  return nullptr;
+}
+
+}  // namespace armnn_py

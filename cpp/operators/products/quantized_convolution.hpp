@@ -1,0 +1,68 @@
+// A channels-last convolution of bytes. Dense layers and matrix products are the kind with one tap.
+#pragma once
+
+#include "operators/core/loop_nest.hpp"
+#include "operators/core/rescaling.hpp"
+#include "operators/products/convolution_geometry.hpp"
+#include "operators/products/pack_byte_weights.hpp"
+
+namespace armnn_py {
+
+// Inputs: the data, and those of PackByteWeights. Output: bytes, or the int32 sums if there is no rescaling.
+struct QuantizedConvolutionSpec {
+  using Operator = class QuantizedConvolution;
+  ConvolutionGeometry geometry;
+  ByteOperands operands;
+  std::optional<Rescaling> rescaling;
+  ARMNN_FIELDS(QuantizedConvolutionSpec, geometry, operands, rescaling);
+};
+
+// A task stages the input of a block of adjacent output pixels, and multiplies it. The staged input is
+//
+//   dense:      (kernel depth, padded rows, padded columns, channels)
+//   depthwise:  (output rows, groups of the kernel's rows, padded columns, channels, a row of the group)
+//
+// With few filters, `fold` adjacent pixels count as one with that many times the filters, to fill the vectors.
+class QuantizedConvolution final : public Operator {
+ public:
+  QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec);
+  Failure run(const Call& call) const override;
+
+ private:
+  using Members = std::vector<std::vector<Size>>;
+
+  Size steps_for(Size fold) const;
+  Size cheapest_fold() const;
+  void choose_blocks(Size strips);
+  void list_runs();
+  Sizes layout_of(const ByteOperands& operands) const;
+  // These two list the steps, and return their members for the packer.
+  Members dense_steps();
+  Members depthwise_steps();
+
+  void stage(const std::byte* input, const Blocking::Block& block, std::byte* staged) const;
+  void multiply(const Call& call, const Blocking::Block& block, Size part, const std::byte* staged) const;
+
+  const ByteProductKernels& kernels_;
+  const ConvolutionGeometry shape_;
+  const bool is_depthwise_, per_sample_;
+  const ByteProductKernels::Method& method_;
+  const int flip_, padding_;
+  // A matrix has the weights of one group, or of all if each has one channel.
+  const Size matrices_, filters_, fold_, columns_;
+  // Of the staged input. Lines are its rows, and for a depthwise layer there are `layers_` to an output row.
+  const Size layers_, pixel_bytes_;
+  Size line_bytes_;
+
+  std::optional<RescalingTables> rescaling_;
+  int threads_;
+  Blocking blocking_;
+  Size part_columns_;
+  std::vector<Size> row_bytes_, step_bytes_;
+  std::vector<std::vector<ByteLine::Run>> runs_;  // for each block along a row
+  std::vector<std::byte> padding_row_;
+  std::shared_ptr<PackByteWeights> packer_;
+  Scratch<std::byte> staged_;  // for blocks too large for the stack
+};
+
+}  // namespace armnn_py

@@ -1,0 +1,17 @@
+import importlib
+
+import pytest
+
+from generate import FILES, onnx_operators, tflite_operators
+
+# These two list what an installed library defines.
+VERSIONS = {"onnx_operators": onnx_operators.VERSION, "tflite_operators": tflite_operators.VERSION}
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("name", FILES)
+def test_no_generated_file_is_stale(name):
+    written = FILES[name].read_text("utf-8")
+    if VERSIONS.get(name, "") not in written:
+        pytest.skip(f"the page was not written with {VERSIONS[name]}")
+    assert written == importlib.import_module(f"generate.{name}").text(), "run: tools/python -m generate"

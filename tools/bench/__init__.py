@@ -1,0 +1,18 @@
+"""One module per group of benchmarks. Each registers its cases with `harness.group`."""
+
+from bench import (  # noqa: F401
+    blocks,
+    convolution,
+    instance_norm,
+    layer_norm,
+    reductions,
+    reorder,
+    resize,
+    rnn,
+    sequence,
+    tflite,
+    vision,
+)
+from bench.harness import GROUPS
+
+__all__ = ["GROUPS"]

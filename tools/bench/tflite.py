@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import armnn_py as ann
+from armnn_py.tensor import Array
+from armnn_py.tensor.dimensions import is_known
+from bench import peers
+from bench.harness import Case, Runner, group, random
+
+
+def _litert(model: bytes, x: Array, threads: int, resolver: str) -> Runner:
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    interpreter = Interpreter(
+        model_content=model, num_threads=threads, experimental_op_resolver_type=OpResolverType[resolver]
+    )
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], x)
+    result = interpreter.get_output_details()[0]["index"]
+    # Copying the input in and the result out is not part of the peer's time.
+    interpreter.invoke()
+    first = interpreter.get_tensor(result)
+
+    def run() -> Any:
+        interpreter.invoke()
+        return first
+
+    return run
+
+
+def _model(name: str, threads: int) -> tuple[Runner, dict[str, Runner]]:
+    model = (peers.ASSETS / "models" / f"{name}.tflite").read_bytes()
+    [(key, info)] = ann.load(model).inputs.items()
+    x = random(*(size if is_known(size) else 1 for size in info.shape), scale=40 if info.quantization else 1)
+    x = x.clip(-128, 127).astype(np.int8) if info.quantization else x
+    ours = peers.ours(model, {key: x}, threads)
+    if info.quantization and not np.array_equal(ours(), _litert(model, x, 1, "BUILTIN_REF")()):
+        raise SystemExit(f"{name}: differs from LiteRT's reference kernels")
+    return ours, {"LiteRT": _litert(model, x, threads, "AUTO")}
+
+
+@group("tflite-float")
+def float_cases(threads: int) -> Iterator[Case]:
+    for name in ("resnet8_f32", "vww_f32", "mp_face_landmark"):
+        yield Case(name, partial(_model, name, threads))
+    for name in ("mp_face_detection_short_range", "ad01_f32", "mnist_lstm_f32"):
+        yield Case(name, partial(_model, name, threads), series="(others)")
+
+
+@group("tflite-int8")
+def int8_cases(threads: int) -> Iterator[Case]:
+    """LiteRT's default kernels are the peer in speed only. They disagree with its reference ones, which we equal."""
+    for name in ("resnet8_int8", "vww_int8", "kws_int8", "mobilenet_v2_int8"):
+        yield Case(name, partial(_model, name, threads), tolerance=np.inf)
+    for name in ("ad01_int8", "micro_speech_int8", "mnist_lstm_int8"):
+        yield Case(name, partial(_model, name, threads), series="(others)", tolerance=np.inf)

@@ -1,0 +1,59 @@
+"""Valid models with their inputs: random graphs, and those that the importers' tests make."""
+
+import functools
+import random
+from collections.abc import Mapping
+
+import numpy as np
+import onnx
+
+from armnn_py.tensor import Array
+from stress.mutants.damage import tflite_bytes, tflite_fields
+from stress.random_graphs import random_graph
+from tests.importers.tflite import test_lstm as test_tflite_lstm
+from tests.importers.tflite import test_operators as test_tflite_operators
+from tests.support.models import DATA
+from tests.support.tflite_files import one_node
+
+Original = tuple[bytes, Mapping[str, Array]]
+_CASES = [path for path in sorted(DATA.glob("cases/*/model.onnx")) if path.stat().st_size < 10_000]
+
+
+@functools.lru_cache(1)
+def onnx_model(seed: int) -> Original:
+    choices = random.Random(seed)
+    if choices.random() < 0.1:
+        path = choices.choice(_CASES)
+        with np.load(path.with_name("data.npz")) as data:
+            return path.read_bytes(), {key.removeprefix("in:"): data[key] for key in data if key.startswith("in:")}
+    draft = random_graph(seed, small=True)
+    model = onnx.load_model_from_string(draft.model())
+    if choices.random() < 0.1:
+        _move_into_function(model)
+    return model.SerializeToString(), draft.inputs
+
+
+def _move_into_function(model: onnx.ModelProto) -> None:
+    graph = model.graph
+    inputs, outputs = (
+        [x.name for x in graph.input] + [x.name for x in graph.initializer],
+        [y.name for y in graph.output],
+    )
+    model.functions.append(onnx.helper.make_function("own", "Body", inputs, outputs, graph.node, model.opset_import))
+    model.opset_import.append(onnx.helper.make_opsetid("own", 1))
+    del graph.node[:]
+    graph.node.append(onnx.helper.make_node("Body", inputs, outputs, domain="own"))
+
+
+@functools.lru_cache(1)
+def tflite_model(seed: int) -> Original:
+    choices = random.Random(seed)
+    if choices.random() < 0.08:
+        features, options = choices.choice(test_tflite_lstm.CASES).values
+        content, shape = test_tflite_lstm.lstm(*features, **options)
+        inputs = test_tflite_lstm.data(shape, quantized=options.get("quantized", False))
+    else:
+        operator, operands, options = choices.choice(test_tflite_operators.CASES).values
+        content, inputs = one_node(operator, operands, resizable=choices.random() < 0.3, **options)
+    # Written once by the library that writes the mutants, so that an unchanged one can be told.
+    return tflite_bytes(tflite_fields(content)), inputs

@@ -117,7 +117,7 @@ class _Digests(Observer):
 
     def observe(self, event: ProfileEvent, results: Callable[[], Sequence[Array]]) -> None:
         if event.thread == self._thread:
-            self.layers.append(LayerDigest(event.layer, event.name.removesuffix("_Execute"), digest_of_all(results())))
+            self.layers.append(LayerDigest(event.layer, event.workload, digest_of_all(results())))
 
 
 def _machine(model: Model) -> str:

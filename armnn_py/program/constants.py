@@ -31,7 +31,10 @@ class DerivedConstants:
 
             def forget(_: object) -> None:
                 if cache := owner():
-                    cache._entries.pop(key, None)
+                    cache.forget(key)
 
             self._entries[key] = make(), [weakref.ref(source, forget) for source in sources]
         return self._entries[key][0]
+
+    def forget(self, key: Hashable) -> None:
+        self._entries.pop(key, None)

@@ -33,6 +33,8 @@ class ProfileEvent:
     run: int  # the same for all events of one `Model.run` or `execute`
     operations: int  # 2 for each multiply-add of the plain formula
     nbytes: int  # of the inputs, weights included, and the outputs
+    workload: str  # such as "NeonInstanceNormalizationWorkload"
+    backend: str  # empty outside a model
 
 
 AnyObserver = TypeVar("AnyObserver", bound="Observer")
@@ -80,7 +82,9 @@ def report(section: Section, kernel: str, start_ns: int, results: Callable[[], S
     """Tells the observers of a workload that has just ended."""
     times = start_ns, time.perf_counter_ns() - start_ns, threading.get_ident(), this_thread.run
     names = f"{section.work.workload}_Execute", section.work.layer, kernel
-    event = ProfileEvent(*names, *times, section.operations, section.nbytes)
+    event = ProfileEvent(
+        *names, *times, section.operations, section.nbytes, section.work.workload, section.work.backend
+    )
     for observer in tuple(active):
         observer.observe(event, results)
 

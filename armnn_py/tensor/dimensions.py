@@ -20,21 +20,25 @@ _Terms = dict[tuple[str, ...], int]
 _MOST_FACTORS = 64
 
 
+class _MadeUp(str):
+    """The name of a size that the model has no name for."""
+
+
 class Dimension:
     """A polynomial in named sizes: each sorted product of names has a coefficient."""
 
     def __init__(self, terms: _Terms) -> None:
-        self._terms = terms
+        self.terms = terms
 
     def __add__(self, other: int) -> int:
-        total = Counter(self._terms)
+        total = Counter(self.terms)
         total.update(_terms_of(other))
         return _from_terms(total)
 
     def __mul__(self, other: int) -> int:
         total: Counter[tuple[str, ...]] = Counter()
         for (names, factor), (other_names, other_factor) in itertools.product(
-            self._terms.items(), _terms_of(other).items()
+            self.terms.items(), _terms_of(other).items()
         ):
             total[tuple(sorted(names + other_names))] += factor * other_factor
         return _from_terms(total)
@@ -57,11 +61,10 @@ class Dimension:
             [(names, factor)] = divisor.items()
             # Only the constant term may leave a remainder.
             if all(
-                Counter(names) <= Counter(own) and (not own or count % factor == 0)
-                for own, count in self._terms.items()
+                Counter(names) <= Counter(own) and (not own or count % factor == 0) for own, count in self.terms.items()
             ):
-                rest = {own: tuple((Counter(own) - Counter(names)).elements()) for own in self._terms}
-                return _from_terms({rest[own]: count // factor for own, count in self._terms.items()})
+                rest = {own: tuple((Counter(own) - Counter(names)).elements()) for own in self.terms}
+                return _from_terms({rest[own]: count // factor for own, count in self.terms.items()})
         return _derived(f"({self})//({other})")
 
     def __rfloordiv__(self, other: int) -> int:
@@ -74,7 +77,7 @@ class Dimension:
         return other - other // cast(int, self) * cast(int, self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Dimension) and self._terms == other._terms
+        return isinstance(other, Dimension) and self.terms == other.terms
 
     def __ne__(self, other: object) -> bool:
         return False
@@ -85,16 +88,16 @@ class Dimension:
         return False
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._terms.items()))
+        return hash(frozenset(self.terms.items()))
 
     def __repr__(self) -> str:
-        terms = sorted(self._terms.items(), reverse=True)
+        terms = sorted(self.terms.items(), reverse=True)
         products = ("*".join(names if factor == 1 and names else (str(factor), *names)) for names, factor in terms)
         return "+".join(products).replace("+-", "-")
 
 
 def _terms_of(size: int) -> _Terms:
-    return size._terms if isinstance(size, Dimension) else {(): int(size)}
+    return size.terms if isinstance(size, Dimension) else {(): int(size)}
 
 
 def _from_terms(terms: _Terms) -> int:
@@ -108,7 +111,12 @@ def _from_terms(terms: _Terms) -> int:
 
 def _derived(expression: str) -> int:
     # Nested names would otherwise double in length with each strided layer.
-    return named(f"[{expression}]") if len(expression) < 200 else unknown()
+    return named(_MadeUp(f"[{expression}]")) if len(expression) < 200 else unknown()
+
+
+def is_formula(size: int) -> bool:
+    """Whether it is a polynomial in the names that a model gives."""
+    return not any(isinstance(name, _MadeUp) for names in _terms_of(size) for name in names)
 
 
 def named(name: str) -> int:
@@ -120,7 +128,7 @@ _serial_numbers = itertools.count()
 
 def unknown() -> int:
     """A size that is not certain to equal any other."""
-    return named(f"?{next(_serial_numbers)}")
+    return named(_MadeUp(f"?{next(_serial_numbers)}"))
 
 
 def is_known(*sizes: int) -> bool:

@@ -8,7 +8,7 @@ import onnx
 from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
 from armnn_py.importers.onnx.external import external_array
 from armnn_py.tensor import Array, DataType, TensorInfo
-from armnn_py.tensor.dimensions import is_known, named, unknown
+from armnn_py.tensor.dimensions import is_formula, is_known, named, unknown
 
 
 def data_type_of(element_type: int) -> DataType:
@@ -32,8 +32,7 @@ def with_declared_names(inferred: TensorInfo, value: onnx.ValueInfoProto) -> Ten
     if len(names) != inferred.rank or is_known(*inferred.shape):
         return inferred
     return inferred.with_shape(
-        named(name) if name.strip("?") and {"?", "["} & set(repr(size)) else size
-        for size, name in zip(inferred.shape, names)
+        named(name) if name.strip("?") and not is_formula(size) else size for size, name in zip(inferred.shape, names)
     )
 
 

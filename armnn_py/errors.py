@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Fault(NamedTuple):
-    """One part of a model that cannot be loaded. See `refusals.py`."""
+    """One part of a model that cannot be loaded. See graph/refusals.py."""
 
     kind: type["ArmnnError"]
     role: str  # such as "node" or "input"
@@ -43,7 +43,7 @@ class ParseError(ArmnnError):
 def with_context(context: str, error: ArmnnError) -> ArmnnError:
     """The same error, with the workload, layer or input that it is about in front."""
     placed = type(error)(f"{context}: {error}")
-    placed.reason, placed.layer = error.reason, error.layer
+    placed.reason, placed.layer, placed.faults = error.reason, error.layer, error.faults
     return placed
 
 

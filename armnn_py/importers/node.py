@@ -15,6 +15,7 @@ Refuse unsupported attributes before asking for a value, so that the refusal com
 
 import dataclasses
 import functools
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,14 +39,24 @@ class RankNotKnown(Exception):
         self.role, self.tensor = role, tensor
 
 
+# Takes a `Node` and the node's inputs, and adds its layers.
+Function = Callable[..., Tensor | Sequence[Tensor]]
+
+
+def keywords_of(function: Function) -> frozenset[str]:
+    """The attributes or options that it reads."""
+    return frozenset(p.name for p in inspect.signature(function).parameters.values() if p.kind is p.KEYWORD_ONLY)
+
+
 @dataclass
 class Node:
     network: Network
     name: str
     opset: int  # in TFLite, the operator's version
     output_count: int
-    _expected: Sequence[TensorInfo] | None = ()
-    _keeps_axes: bool = True
+    # What the function has said of its outputs, with `expect`.
+    expected: Sequence[TensorInfo] | None = ()
+    keeps_axes: bool = True
 
     def add(self, params: Descriptor, *inputs: Tensor | Array | None, like: TensorInfo | None = None) -> Tensor:
         """Adds a layer under the node's name. Inputs that are None are left out. `like` is as in `add_layer`."""
@@ -68,6 +79,18 @@ class Node:
             raise InvalidArgumentError(f"{role} has data type {tensor.info.data_type}; expected integers")
         return list(map(int, self.constant(role, tensor).flat))
 
+    def integer(self, role: str, tensor: Tensor) -> int:
+        """`constant`, of an input that holds one number."""
+        values = self.integers(role, tensor)
+        if len(values) != 1:
+            raise InvalidArgumentError(f"{role} has {len(values)} elements; expected one integer")
+        return values[0]
+
+    def size(self, role: str, tensor: Tensor, axis: int) -> int:
+        """`shape` for one axis. The others may stay open."""
+        size = tensor.info.shape[axis]
+        return size if is_known(size) else self.shape(role, tensor)[axis]
+
     def shape(self, role: str, tensor: Tensor) -> Shape:
         """The real sizes of one of the function's inputs, now or when it is called again."""
         if not is_known(*tensor.info.shape):
@@ -86,35 +109,35 @@ class Node:
 
     def expect_any_rank(self) -> None:
         """Not even the outputs' rank can be told yet."""
-        self._expected = None
+        self.expected = None
 
     def expect(self, *outputs: TensorInfo, keeps_axes: bool = True) -> None:
         """What the outputs will be. `keeps_axes` is false if their axes are not those of the first input."""
-        self._expected, self._keeps_axes = outputs, keeps_axes
+        self.expected, self.keeps_axes = outputs, keeps_axes
 
-    def call(self, function: Callable[..., Tensor | Sequence[Tensor]], *inputs: Tensor | None) -> list[Tensor]:
+    def call(self, function: Function, *inputs: Tensor | None) -> list[Tensor]:
         """`function(node, *inputs)`, now or deferred. Call it yourself to plan on a tensor that you have computed."""
-        node = self._in(self.network)
+        node = self.within(self.network)
         try:
-            return _listed(function(node, *inputs))
+            return listed(function(node, *inputs))
         except NotKnownYet as need:
             _check_is_input(need, inputs)
-            if node._expected is None:
+            if node.expected is None:
                 raise RankNotKnown(need.role, need.tensor) from None
         first = next(filter(None, inputs)).info
-        outputs = node._expected or [first.with_shape(unknown() for _ in first.shape) for _ in range(self.output_count)]
-        return self.defer(function, inputs, outputs, node._keeps_axes)
+        outputs = node.expected or [first.with_shape(unknown() for _ in first.shape) for _ in range(self.output_count)]
+        return self.defer(function, inputs, outputs, node.keeps_axes)
 
     def defer(
         self,
-        function: Callable[..., Tensor | Sequence[Tensor]],
+        function: Function,
         inputs: Sequence[Tensor | None],
         outputs: Sequence[TensorInfo],
         keeps_axes: bool = False,
     ) -> list[Tensor]:
         """Adds a layer for which each plan calls `function(node, *inputs)`."""
         present = [tensor is not None for tensor in inputs]
-        expand = functools.partial(_expand, function, self._in(Network()), present)
+        expand = functools.partial(_expand, function, self.within(Network()), present)
         params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=keeps_axes)
         return self.add_with_outputs(params, *inputs)
 
@@ -130,7 +153,7 @@ class Node:
         A plan shows its sizes to the probe alone. `function(infos, node, *inputs)` gets the results' infos with every
         size open, and the inputs as they are now. So no fusion can depend on the size of the batch.
         """
-        node, present = self._in(Network()), [True] * len(inputs)
+        node, present = self.within(Network()), [True] * len(inputs)
 
         @functools.cache
         def graph_for(*found: tuple[int, DataType]) -> Graph:
@@ -143,8 +166,9 @@ class Node:
 
         return self.add_with_outputs(DeferredDescriptor(expand=expand, outputs=tuple(outputs)), *inputs)
 
-    def _in(self, network: Network) -> "Node":
-        return dataclasses.replace(self, network=network, _expected=(), _keeps_axes=True)
+    def within(self, network: Network) -> "Node":
+        """The same node, for another call, which adds its layers to this network."""
+        return dataclasses.replace(self, network=network, expected=(), keeps_axes=True)
 
 
 def _check_is_input(need: NotKnownYet | RankNotKnown, inputs: Sequence[Tensor | None]) -> None:
@@ -152,12 +176,12 @@ def _check_is_input(need: NotKnownYet | RankNotKnown, inputs: Sequence[Tensor | 
         raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported here") from None
 
 
-def _listed(result: Tensor | Sequence[Tensor]) -> list[Tensor]:
+def listed(result: Tensor | Sequence[Tensor]) -> list[Tensor]:
     return [result] if isinstance(result, Tensor) else list(result)
 
 
 def _expand(
-    function: Callable[..., Tensor | Sequence[Tensor]],
+    function: Function,
     node: Node,
     present: Sequence[bool],
     tensors: Sequence[Tensor],
@@ -166,11 +190,11 @@ def _expand(
     own = [network.add_input_like(tensor) for tensor in tensors]
     remaining = iter(own)
     try:
-        result = function(node._in(network), *(next(remaining) if p else None for p in present))
+        result = function(node.within(network), *(next(remaining) if p else None for p in present))
     except (NotKnownYet, RankNotKnown) as need:
         # What a branch or a function computes within itself may become known with the sizes that it is given.
         sizes = (x for x in own if x.value is None and x.info.rank <= 1 and not x.info.data_type.is_float)
         needed = need.tensor if need.tensor in own else next(sizes, need.tensor)
         _check_is_input(NotKnownYet(need.role, needed), own)
         raise NotKnownYet(need.role, tensors[own.index(needed)]) from None
-    return network.graph_of(_listed(result))
+    return network.graph_of(listed(result))

@@ -139,17 +139,28 @@ def generated(node: Node, info: TensorInfo, make: Callable[[], Array]) -> Tensor
     return node.add(NumPyDescriptor(infer=lambda: [info], compute=lambda: [make()]))
 
 
-def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
+def range_bounds(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> dict[str, Tensor]:
     bounds = {"start": start, "limit": limit, "delta": delta}
     if any(node.length(role, tensor) != 1 for role, tensor in bounds.items()):
         raise InvalidArgumentError("start, limit and delta must be single numbers")
+    return bounds
+
+
+def range_length(first: Any, last: Any, step: Any) -> int:
+    """In the arithmetic of the numbers' own type."""
+    with np.errstate(all="ignore"):
+        if step == 0 or not (steps := (last - first) / step) < 2**31:
+            raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
+    return len(range(first, last, step)) if isinstance(first, int) else math.ceil(max(steps, 0))
+
+
+def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
+    bounds = range_bounds(node, start, limit, delta)
     first, last, step = (symbols_of(tensor).item() for tensor in bounds.values())
     counts_sizes = first == 0 and step == 1 and not is_known(last) and is_size(last)
     node.expect(start.info.with_shape([last if counts_sizes else unknown()]), keeps_axes=False)
     first, last, step = (node.constant(role, tensor).item() for role, tensor in bounds.items())
-    if step == 0 or not (last - first) / step < 2**31:
-        raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
-    count = math.ceil(max((last - first) / step, 0)) if start.info.data_type.is_float else len(range(first, last, step))
+    count = range_length(first, last, step)
     check_room("the range", 16 * count)
     return generated(node, start.info.with_shape([count]), lambda: first + np.arange(count) * step)
 

@@ -5,6 +5,7 @@ import pytest
 import armnn_py as ann
 from tests.support.bits import BEST, EMULATED
 from tests.support.models import asset, onnx_model, photo, run_model, run_onnxruntime
+from tests.support.tflite_files import Builder
 
 SCALE = onnx_model("g (float[N] x) => (float[N] y) { y = Mul(x, k) }", k=np.float32([3]))
 
@@ -97,3 +98,21 @@ def test_the_style_model_has_the_same_bits_everywhere():
     targets += [] if EMULATED else [(isa, 2) for isa in ann.available_isas()[1:]]
     crop = photo("coffee")[..., 190:210, 290:314]
     assert run_model(asset("models/style_instancenorm.onnx"), {"image": crop}, targets)["stylized"].std() > 0.01
+
+
+def test_a_refusal_of_either_format_carries_its_faults(tmp_path):
+    file = Builder()
+    in_tflite = file.build(file.add("SVDF", file.input("x", (2,)), out=file.tensor(name="y")))
+    in_onnx = onnx_model("g (float[2] x) => (float[2] y) { y = vendor.SVDF(x) }")
+    for content in (in_tflite, in_onnx):
+        (path := tmp_path / "model").write_bytes(content)
+        with pytest.raises(ann.UnsupportedError) as raised:
+            ann.load(path)
+        assert [(fault.role, fault.name, fault.operator) for fault in raised.value.faults] == [("node", "y", "SVDF")]
+
+
+def test_an_output_keeps_an_inputs_size_whatever_its_name():
+    model = onnx.load_model_from_string(onnx_model("g (float[N] x) => (float[M] y) { y = Relu(x) }"))
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "rows[0]"
+    loaded = ann.load(model.SerializeToString())
+    assert loaded.outputs["y"].shape == loaded.inputs["x"].shape

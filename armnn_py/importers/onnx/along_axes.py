@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.elementwise import compare, converted
+from armnn_py.importers.arithmetic import compare, converted
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.onnx.shapes import flatten
@@ -14,13 +13,6 @@ from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.reductions.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
 from armnn_py.workloads.reductions.cumulative_sum import CumulativeSumDescriptor
 from armnn_py.workloads.reductions.top_k import TopKDescriptor
-
-
-def _one_integer(node: Node, role: str, tensor: Tensor) -> int:
-    values = node.integers(role, tensor)
-    if len(values) != 1:
-        raise InvalidArgumentError(f"{role} has shape {tensor.info.shape}; expected one integer")
-    return values[0]
 
 
 def _import_search(op_type: str, function: ArgMinMaxFunction) -> None:
@@ -66,11 +58,11 @@ def top_k_by_attribute(node: Node, x: Tensor, *, k: int, axis: int = -1) -> list
 def top_k(node: Node, x: Tensor, k: Tensor, *, axis: int = -1, largest: bool = True, sorted: int = 1) -> list[Tensor]:
     values = resized(x, [axis])
     node.expect(values, TensorInfo(values.shape, DataType.INT64))
-    return node.add_with_outputs(TopKDescriptor(k=_one_integer(node, "K", k), axis=axis, largest=largest), x)
+    return node.add_with_outputs(TopKDescriptor(k=node.integer("K", k), axis=axis, largest=largest), x)
 
 
 @imports("CumSum")
 def cumulative_sum(node: Node, x: Tensor, axis: Tensor, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
     node.expect(x.info.with_shape(x.info.shape))
-    params = CumulativeSumDescriptor(axis=_one_integer(node, "axis", axis), exclusive=exclusive, reverse=reverse)
+    params = CumulativeSumDescriptor(axis=node.integer("axis", axis), exclusive=exclusive, reverse=reverse)
     return node.add(params, x)

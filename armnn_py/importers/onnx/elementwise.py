@@ -7,13 +7,13 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.graph import data_type_of
+from armnn_py.importers.arithmetic import binary, clamped, compare, converted, number, on_any_type, unary
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.tensor import DataType
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.elementwise.cast import CastDescriptor
-from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
 from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.normalization.batch_normalization import BatchNormalizationDescriptor
@@ -51,33 +51,10 @@ def _activate(
     return node.add(ActivationDescriptor(function=function, a=a, b=b), x)
 
 
-def _number(value: float, like: Tensor) -> Tensor:
-    """An integer wraps around, as in a cast."""
-    data_type = like.info.data_type
-    if not data_type.is_float and not abs(value) < 2**63:
-        raise InvalidArgumentError(f"the input has data type {data_type}, which cannot hold {value}")
-    with np.errstate(over="ignore"):
-        return Tensor.constant(np.array(value if data_type.is_float else int(value)).astype(data_type.dtype))
-
-
-def unary(function: ActivationFunction, node: Node, x: Tensor) -> Tensor:
-    return _activate(node, function, x)
-
-
-def binary(operation: BinaryOperation, node: Node, *operands: Tensor) -> Tensor:
-    return functools.reduce(functools.partial(node.add, ElementwiseBinaryDescriptor(operation=operation)), operands)
-
-
-def compare(operation: ComparisonOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
-    return node.add(ComparisonDescriptor(operation=operation), left, right)
-
-
-def converted(node: Node, x: Tensor, data_type: DataType) -> Tensor:
-    return x if x.info.data_type is data_type else node.add(CastDescriptor(data_type=data_type), x)
-
-
 for _name in _UNARY:
     imports(_name)(functools.partial(unary, ActivationFunction[_name.upper()]))
+for _name in ("Relu", "Neg", "Abs", "Sign"):
+    imports(_name)(functools.partial(on_any_type, ActivationDescriptor(function=ActivationFunction[_name.upper()])))
 for _operation, _names in _BINARY.items():
     imports(*_names)(functools.partial(binary, _operation))
 for _comparison, _name in _COMPARISONS.items():
@@ -141,37 +118,6 @@ def prelu(node: Node, x: Tensor, slope: Tensor) -> Tensor:
     return node.add(PreluDescriptor(), x, slope)
 
 
-# Activation takes floats alone, so on integers the next five are made of binary operations.
-
-
-@imports("Relu")
-def relu(node: Node, x: Tensor) -> Tensor:
-    if x.info.data_type.is_float:
-        return _activate(node, ActivationFunction.RELU, x)
-    return binary(BinaryOperation.MAXIMUM, node, x, _number(0, x))
-
-
-@imports("Neg")
-def neg(node: Node, x: Tensor) -> Tensor:
-    if x.info.data_type.is_float:
-        return _activate(node, ActivationFunction.NEG, x)
-    return binary(BinaryOperation.SUB, node, _number(0, x), x)
-
-
-@imports("Abs")
-def absolute(node: Node, x: Tensor) -> Tensor:
-    if x.info.data_type.is_float:
-        return _activate(node, ActivationFunction.ABS, x)
-    return x if x.info.data_type.dtype.kind == "u" else binary(BinaryOperation.MAXIMUM, node, x, neg(node, x))
-
-
-@imports("Sign")
-def sign(node: Node, x: Tensor) -> Tensor:
-    if x.info.data_type.is_float:
-        return _activate(node, ActivationFunction.SIGN, x)
-    return clip(node, x, None if x.info.data_type.dtype.kind == "u" else _number(-1, x), _number(1, x))
-
-
 @imports("Clip", since=11)
 def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None = None) -> Tensor:
     bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
@@ -179,8 +125,7 @@ def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None =
     # An activation keeps its bounds as float32.
     if x.info.data_type.is_float and x.info.data_type is not DataType.FLOAT64 and len(values) == len(bounds):
         return clip_by_attributes(node, x, **({"min": -math.inf, "max": math.inf} | values))
-    x = binary(BinaryOperation.MAXIMUM, node, x, low) if low else x
-    return binary(BinaryOperation.MINIMUM, node, x, high) if high else x
+    return clamped(node, x, low, high)
 
 
 @imports("Clip")
@@ -191,13 +136,15 @@ def clip_by_attributes(node: Node, x: Tensor, *, min: float = -_LARGEST_FLOAT, m
 @imports("Mean")
 def mean(node: Node, *operands: Tensor) -> Tensor:
     def divided(x: Tensor) -> Tensor:
-        return binary(BinaryOperation.DIV, node, x, _number(len(operands), x))
+        return binary(BinaryOperation.DIV, node, x, number(len(operands), x))
 
     result = divided(binary(BinaryOperation.ADD, node, *operands))
     if not result.info.data_type.is_float:
         return result
     # Where the sum overflows, the shares do not.
-    is_finite = compare(ComparisonOperation.LESS, node, absolute(node, result), _number(math.inf, result))
+    is_finite = compare(
+        ComparisonOperation.LESS, node, unary(ActivationFunction.ABS, node, result), number(math.inf, result)
+    )
     return where(node, is_finite, result, binary(BinaryOperation.ADD, node, *map(divided, operands)))
 
 
@@ -243,7 +190,7 @@ def bit_shift(node: Node, x: Tensor, count: Tensor, *, direction: str) -> Tensor
 
 @imports("Not", "BitwiseNot")
 def invert(node: Node, x: Tensor) -> Tensor:
-    return binary(BinaryOperation.XOR, node, x, _number(-1, x))
+    return binary(BinaryOperation.XOR, node, x, number(-1, x))
 
 
 @imports("IsNaN")
@@ -256,7 +203,7 @@ def is_inf(node: Node, x: Tensor, *, detect_negative: int = 1, detect_positive: 
     if detect_negative and detect_positive:
         x = _activate(node, ActivationFunction.ABS, x)
     sought = math.inf if detect_positive else -math.inf if detect_negative else math.nan
-    return compare(ComparisonOperation.EQUAL, node, x, _number(sought, x))
+    return compare(ComparisonOperation.EQUAL, node, x, number(sought, x))
 
 
 @imports("Where")

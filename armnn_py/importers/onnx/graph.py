@@ -1,19 +1,18 @@
 """Walks an ONNX file and builds a `Network`, collecting every node that cannot be imported."""
 
-import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import onnx
 
-from armnn_py.errors import ArmnnError, Fault, InvalidArgumentError, ParseError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
-from armnn_py.graph.refusals import faults_in, refusal
+from armnn_py.importers.builder import Builder, loading
 from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
@@ -27,7 +26,6 @@ from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
 from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, needed_for, needed_in, subgraphs
 from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info, with_declared_names
-from armnn_py.importers.onnx.stored import data_type_of as data_type_of
 from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.dimensions import unknown
 
@@ -52,14 +50,11 @@ def import_onnx(content: bytes, path: Path | None) -> Definition:
     check_extent(graph, functions)
     network = Network()
     scope = _Scope(_Context(path, model.ir_version, opset, functions), network, {})
-    try:
+    with loading():
         needed = needed_in(graph)
         scope.read_initializers(graph, needed.names)
         ignored = scope.read_inputs(graph, needed.names)
         results = scope.read_nodes(needed, functools.partial(_declared_outputs, graph))
-    except ArmnnError as error:
-        kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
-        raise kind(f"the model cannot be loaded:\n  {error}") from None
     for value, tensor in zip(graph.output, results):
         network.add_output(value.name, tensor)
     definition = network.definition()
@@ -111,21 +106,21 @@ def _needed_of(function: onnx.FunctionProto, call: onnx.NodeProto, needed: Conta
     return needed_for(wanted, body_for(function, call))
 
 
-class _Scope:
-    """The tensors of a graph, a branch or a function's body, by name. None stands for the result of a refused node."""
+class _Scope(Builder[str]):
+    """A graph, a branch or a function's body."""
 
     def __init__(self, context: _Context, network: Network, tensors: Mapping[str, Tensor | None]) -> None:
-        self._context, self._network, self._tensors = context, network, dict(tensors)
-        self._faults: list[Fault] = []
+        super().__init__(network, tensors)
+        self._context = context
 
     def read_initializers(self, graph: onnx.GraphProto, needed: Container[str]) -> None:
         for stored in graph.initializer:
             if stored.name in needed:
-                with self._defining([stored.name], "initializer", stored.name):
-                    self._tensors[stored.name] = Tensor.constant(array_of(stored, self._context.path))
+                with self.defining([stored.name], "initializer", stored.name):
+                    self.tensors[stored.name] = Tensor.constant(array_of(stored, self._context.path))
         for sparse in graph.sparse_initializer:
             if sparse.values.name in needed:
-                with self._defining([sparse.values.name], "initializer", sparse.values.name):
+                with self.defining([sparse.values.name], "initializer", sparse.values.name):
                     raise UnsupportedError("it is sparse")
 
     def read_inputs(self, graph: onnx.GraphProto, needed: Container[str]) -> list[str]:
@@ -133,12 +128,12 @@ class _Scope:
         ignored = []
         weights = {stored.name for stored in (*graph.initializer, *(s.values for s in graph.sparse_initializer))}
         for value in graph.input:
-            if value.name in weights or value.name in self._tensors:
+            if value.name in weights or value.name in self.tensors:
                 continue
-            with self._defining([value.name], "input", value.name):
+            with self.defining([value.name], "input", value.name):
                 try:
                     info = declared_info(value)
-                    self._tensors[value.name] = self._network.add_input(value.name, info.shape, info.data_type)
+                    self.tensors[value.name] = self.network.add_input(value.name, info.shape, info.data_type)
                 except UnsupportedError:
                     if value.name in needed:
                         raise
@@ -153,45 +148,36 @@ class _Scope:
         for index, node in enumerate(needed.nodes):
             name = self._name_of(node)
             try:
-                with self._defining(node.output, "node", name, node.op_type):
+                with self.defining(node.output, "node", name, node.op_type):
                     results = self._read_node(node, needed.names, found if index == 0 else None)
-                    self._tensors.update(zip(node.output, results))
+                    self.tensors.update(zip(node.output, results))
             except RankNotKnown:
                 if outputs is None:
                     raise
-                with self._defining(needed.outputs, "node", name, node.op_type):
+                with self.defining(needed.outputs, "node", name, node.op_type):
                     rest = needed._replace(nodes=needed.nodes[index:])
-                    self._tensors.update(zip(needed.outputs, self._defer(rest, outputs())))
+                    self.tensors.update(zip(needed.outputs, self._defer(rest, outputs())))
                 break
-        if self._faults:
-            raise refusal(self._faults)
+        self.raise_faults()
         return [tensor for tensor in map(self._look_up, needed.outputs) if tensor]
 
     def computed(self) -> dict[str, Tensor]:
-        return {name: tensor for name, tensor in self._tensors.items() if name and tensor and tensor.value is None}
-
-    @contextlib.contextmanager
-    def _defining(self, names: Sequence[str], role: str, name: str, operator: str = "") -> Iterator[None]:
-        try:
-            yield
-        except ArmnnError as error:
-            self._faults += faults_in(error, role, name, operator)
-            self._tensors.update(dict.fromkeys(names))
+        return {name: tensor for name, tensor in self.tensors.items() if name and tensor and tensor.value is None}
 
     def _name_of(self, node: onnx.NodeProto) -> str:
         return self._context.prefix + (node.name or next(filter(None, node.output)))
 
     def _look_up(self, name: str) -> Tensor | None:
-        if name not in self._tensors:
+        if name not in self.tensors:
             raise ParseError(f"the tensor {name!r} is read, but nothing produces it")
-        return self._tensors[name]
+        return self.tensors[name]
 
     def _visible(self, names: Iterable[str]) -> dict[str, Tensor]:
-        return {name: tensor for name in names if (tensor := self._tensors.get(name))}
+        return {name: tensor for name in names if (tensor := self.tensors.get(name))}
 
     def _read_node(self, node: onnx.NodeProto, needed: Container[str], found: _Found | None) -> Sequence[Tensor | None]:
         inputs = [self._look_up(source) if source else None for source in node.input]
-        if self._faults and any(self._tensors.get(source, True) is None for source in names_needed(node)):
+        if self.faults and self.lacks(names_needed(node)):
             self._check_operator(node, needed)
             return [None] * len(node.output)
         definition = self._definition(node)
@@ -213,7 +199,7 @@ class _Scope:
     ) -> list[Tensor]:
         attributes = {attribute.name: self._attribute(attribute, outputs) for attribute in node.attribute}
         function = functools.partial(importer.function, **attributes)
-        builder = Node(self._network, self._name_of(node), self._context.opset, len(node.output))
+        builder = Node(self.network, self._name_of(node), self._context.opset, len(node.output))
         try:
             return builder.call(function, *inputs)
         except RankNotKnown:
@@ -226,7 +212,7 @@ class _Scope:
             raise ParseError(f"the function has {len(function.input)} input(s) and {len(function.output)} output(s)")
         opset = standard_opset(function.opset_import, self._context.opset)
         context = dataclasses.replace(self._context, opset=opset, prefix=f"{self._name_of(call)}/")
-        return _Scope(context, self._network, {formal: x for formal, x in zip(function.input, inputs) if x})
+        return _Scope(context, self.network, {formal: x for formal, x in zip(function.input, inputs) if x})
 
     def _definition(self, node: onnx.NodeProto) -> Importer | onnx.FunctionProto | onnx.defs.OpSchema:
         opset = self._context.opset
@@ -256,15 +242,15 @@ class _Scope:
         """What can be told of a node whose inputs are not at hand."""
         definition = self._definition(node)
         for graph in subgraphs(node):
-            self._check_operators(needed_in(graph))
+            self.check_operators(needed_in(graph))
         if isinstance(definition, onnx.FunctionProto):
             scope = self._inside(definition, node, ())
-            scope._check_operators(_needed_of(definition, node, needed))
-            self._faults += scope._faults
+            scope.check_operators(_needed_of(definition, node, needed))
+            self.faults += scope.faults
 
-    def _check_operators(self, needed: Needed) -> None:
+    def check_operators(self, needed: Needed) -> None:
         for node in needed.nodes:
-            with self._defining([], "node", self._name_of(node), node.op_type):
+            with self.defining([], "node", self._name_of(node), node.op_type):
                 self._check_operator(node, needed.names)
 
     def _attribute(self, attribute: onnx.AttributeProto, outputs: _Outputs | None) -> Any:
@@ -285,8 +271,8 @@ class _Scope:
     def _defer(self, rest: Needed, outputs: Sequence[TensorInfo]) -> Sequence[Tensor | None]:
         """One deferred layer for all these nodes. The first is the one whose rank varies."""
         if not self._context.is_planning:
-            self._check_operators(rest)
-        if self._faults:
+            self.check_operators(rest)
+        if self.faults:
             return [None] * len(outputs)
         first, context = rest.nodes[0], dataclasses.replace(self._context, is_planning=True)
         visible = self._visible([*(name for node in rest.nodes for name in names_needed(node)), *rest.outputs])
@@ -300,5 +286,5 @@ class _Scope:
             return scope.read_nodes(rest, lambda: outputs, dict(zip(varying.outputs, found)))
 
         infos = [info.with_shape(unknown() for _ in info.shape) for info in outputs]
-        node = Node(self._network, self._name_of(first), context.opset, len(outputs))
+        node = Node(self.network, self._name_of(first), context.opset, len(outputs))
         return node.defer_by_rank(probe, read, list(visible.values()), infos)

@@ -1,6 +1,5 @@
 """Nodes that take parts of a tensor."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
@@ -8,10 +7,10 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import resized
+from armnn_py.importers.slices import Cut, cut, part_bounds
 from armnn_py.tensor.dimensions import Shape, is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.movement.gather import GatherDescriptor
-from armnn_py.workloads.movement.slice import SliceDescriptor
 
 # Exporters write "to the end" as this, or more.
 _FAR = 2**31 - 1
@@ -29,7 +28,7 @@ def sliced(
 ) -> Tensor:
     fields = {"starts": starts, "ends": ends, "steps": steps or [1] * len(axes)}
     columns = [per_axis(name, tuple(values), len(axes)) for name, values in fields.items()]
-    cuts = []
+    cuts: dict[int, Cut] = {}
     for axis, start, end, step in zip(normalized_axes(axes, x.info.rank), *columns):
         if step < 0 and start < -1:
             # Unlike Python, ONNX starts at the first element when told to start before it.
@@ -37,12 +36,8 @@ def sliced(
             start = max(start, -node.shape("the input", x)[axis])
         reaches_end = _is_past_the_end(end, x.info.shape, axis) if step > 0 else end <= -_FAR
         from_start = start == 0 if step > 0 else start == -1 or start >= _FAR
-        if not (from_start and reaches_end and step == 1):
-            cuts.append((axis, None if from_start else start, None if reaches_end else end, step))
-    if not cuts:
-        return x
-    axes, begin, stop, strides = zip(*cuts)
-    return node.add(SliceDescriptor(axes=tuple(axes), begin=begin, end=stop, strides=strides), x)
+        cuts[axis] = None if from_start else start, None if reaches_end else end, step
+    return cut(node, x, cuts)
 
 
 @imports("Slice")
@@ -56,10 +51,10 @@ def slice_by_attributes(
 def slice_(
     node: Node, x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None = None, steps: Tensor | None = None
 ) -> Tensor:
-    cut = node.integers("axes", axes) if axes else range(node.shape("starts", starts)[0] if starts.info.rank else 1)
-    node.expect(resized(x, cut))
+    along = node.integers("axes", axes) if axes else range(node.shape("starts", starts)[0] if starts.info.rank else 1)
+    node.expect(resized(x, along))
     bounds = node.integers("starts", starts), node.integers("ends", ends)
-    return sliced(node, x, cut, *bounds, node.integers("steps", steps) if steps else ())
+    return sliced(node, x, along, *bounds, node.integers("steps", steps) if steps else ())
 
 
 @imports("Split")
@@ -75,14 +70,13 @@ def split(
     count = node.output_count
     node.expect(*(resized(x, [axis]) for _ in range(count)))
     lengths = node.integers("split", sizes) if sizes else list(split)
-    total = x.info.shape[axis] if is_known(x.info.shape[axis]) else node.shape("the input", x)[axis]
+    total = node.size("the input", x, axis)
     if not lengths:
         most = -(-total // count)
         lengths = [min(most, max(total - index * most, 0)) if num_outputs else most for index in range(count)]
-    if len(lengths) != count or num_outputs not in (None, count) or sum(lengths) != total or min(lengths) < 0:
-        raise InvalidArgumentError(f"an axis of size {total} does not split into {count} parts of sizes {lengths}")
-    ends = itertools.accumulate(lengths)
-    return [sliced(node, x, [axis], [end - length], [end]) for length, end in zip(lengths, ends)]
+    if num_outputs not in (None, count):
+        raise InvalidArgumentError(f"num_outputs is {num_outputs}, but the node has {count} output(s)")
+    return [sliced(node, x, [axis], [start], [stop]) for start, stop in part_bounds(node, x, axis, lengths)]
 
 
 @imports("Gather")

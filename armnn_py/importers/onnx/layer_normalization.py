@@ -2,12 +2,12 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.elementwise import binary, converted, unary
-from armnn_py.importers.onnx.graph import data_type_of
+from armnn_py.importers.arithmetic import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
+from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.shapes import repeated, reshaped
-from armnn_py.tensor.dimensions import broadcast, is_known, shapes_differ
+from armnn_py.tensor.dimensions import broadcast, shapes_differ
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.propagation import PropagationKind
@@ -102,7 +102,7 @@ def group_normalization_by_group(
     """The scale and the bias have a value for each group."""
     check_rank("the input", x.info, 2, MAX_RANK)
     node.expect(x.info.with_shape(x.info.shape))
-    channels = x.info.shape[1] if is_known(x.info.shape[1]) else node.shape("the input", x)[1]
+    channels = node.size("the input", x, 1)
     if num_groups < 1 or channels % num_groups:
         raise InvalidArgumentError(f"num_groups is {num_groups}; it must divide the {channels} channels")
 

@@ -9,16 +9,16 @@ attribute that the function does not name is refused, so none is ever ignored by
 `importers/node.py` shows how to read a value that the model computes.
 """
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
 from armnn_py.graph import Network
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.node import Function, keywords_of
 from armnn_py.importers.node import Node as Node
 
-Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
+Registered = TypeVar("Registered", bound=Function)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Subgraph:
 
 @dataclass(frozen=True)
 class Importer:
-    function: Callable[..., Tensor | Sequence[Tensor]]
+    function: Function
     attributes: frozenset[str]
     # For a node that ONNX's checker does not know: the operator and opset whose inputs and attributes it has.
     form: tuple[str, int] | None
@@ -41,10 +41,9 @@ class Importer:
 IMPORTERS: dict[str, dict[int, Importer]] = {}
 
 
-def imports(*op_types: str, since: int = 1, form: tuple[str, int] | None = None) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        parameters = inspect.signature(function).parameters.values()
-        importer = Importer(function, frozenset(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), form)
+def imports(*op_types: str, since: int = 1, form: tuple[str, int] | None = None) -> Callable[[Registered], Registered]:
+    def register(function: Registered) -> Registered:
+        importer = Importer(function, keywords_of(function), form)
         for op_type in op_types:
             IMPORTERS.setdefault(op_type, {})[since] = importer
         return function

@@ -5,8 +5,8 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import binary, converted, unary
 from armnn_py.importers.onnx.convolution import window_fields
-from armnn_py.importers.onnx.elementwise import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.tensor import DataType
 from armnn_py.workloads.elementwise.activation import ActivationFunction

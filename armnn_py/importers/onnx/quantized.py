@@ -13,8 +13,8 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import binary, compare, converted, unary
 from armnn_py.importers.onnx.convolution import check_kernel, window_fields
-from armnn_py.importers.onnx.elementwise import binary, compare, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.shapes import reshaped, squeezed, unsqueezed

@@ -6,7 +6,8 @@ import numpy as np
 
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.elementwise import binary, clip_by_attributes, converted, unary
+from armnn_py.importers.arithmetic import binary, converted, unary
+from armnn_py.importers.onnx.elementwise import clip_by_attributes
 from armnn_py.importers.onnx.indexing import sliced
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped

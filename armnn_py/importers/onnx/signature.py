@@ -1,11 +1,7 @@
 """What a file says about its inputs and outputs, for a model that cannot be loaded."""
 
-import contextlib
-from collections.abc import Iterable
-
-import onnx
-
 from armnn_py.errors import ArmnnError
+from armnn_py.importers.builder import described
 from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.stored import declared_info
 from armnn_py.tensor import TensorInfo
@@ -18,12 +14,5 @@ def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str,
     except ArmnnError:
         return {}, {}
     weights = {stored.name for stored in graph.initializer}
-    return _infos(value for value in graph.input if value.name not in weights), _infos(graph.output)
-
-
-def _infos(values: Iterable[onnx.ValueInfoProto]) -> dict[str, TensorInfo]:
-    infos = {}
-    for value in values:
-        with contextlib.suppress(ArmnnError):
-            infos[value.name] = declared_info(value)
-    return infos
+    inputs = ((value.name, value) for value in graph.input if value.name not in weights)
+    return described(inputs, declared_info), described(((y.name, y) for y in graph.output), declared_info)

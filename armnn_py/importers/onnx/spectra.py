@@ -6,7 +6,7 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.elementwise import binary, converted, unary
+from armnn_py.importers.arithmetic import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataLayout, DataType

@@ -9,6 +9,7 @@ from tflite import ActivationFunctionType as Fused
 
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import converted, on_any_type
 from armnn_py.importers.tflite.file import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.importers.tflite.scales import true_scales
@@ -17,7 +18,6 @@ from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.workloads.elementwise.cast import CastDescriptor
 from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
 from armnn_py.workloads.elementwise.where import WhereDescriptor
@@ -69,7 +69,8 @@ def activated(node: Node, x: Tensor, activation: ActivationDescriptor | None) ->
         return x
     if x.info.data_type.is_float or x.info.quantization:
         return node.add_result(activation, x)
-    return _on_integers(node, x, activation)
+    check_type("the input", x.info, [DataType.INT8, DataType.INT16, DataType.INT32, DataType.INT64])
+    return on_any_type(activation, node, x)
 
 
 def with_activation(node: Node, params: Any, code: int, x: Tensor, *others: Tensor | None) -> Tensor:
@@ -78,33 +79,6 @@ def with_activation(node: Node, params: Any, code: int, x: Tensor, *others: Tens
     if x.info.quantization:
         return node.add_result(dataclasses.replace(params, activation=activation), x, *others)
     return activated(node, node.add(params, x, *others), activation)
-
-
-def _on_integers(node: Node, x: Tensor, activation: ActivationDescriptor) -> Tensor:
-    def number(value: float) -> Tensor:
-        return Tensor.constant(np.array(value).astype(x.info.data_type.dtype))
-
-    def clamped(low: float, high: float) -> Tensor:
-        raised = binary(BinaryOperation.MAXIMUM, node, x, number(low))
-        return binary(BinaryOperation.MINIMUM, node, raised, number(high))
-
-    check_type("the input", x.info, [DataType.INT8, DataType.INT16, DataType.INT32, DataType.INT64])
-    match activation.function:
-        case ActivationFunction.RELU:
-            return binary(BinaryOperation.MAXIMUM, node, x, number(0))
-        case ActivationFunction.BOUNDED_RELU:
-            return clamped(activation.b or 0, activation.a or 0)
-        case ActivationFunction.SIGN:
-            return clamped(-1, 1)
-        case ActivationFunction.NEG:
-            return binary(BinaryOperation.SUB, node, number(0), x)
-        case ActivationFunction.ABS:
-            return binary(BinaryOperation.MAXIMUM, node, x, binary(BinaryOperation.SUB, node, number(0), x))
-    return node.add(activation, x)
-
-
-def converted(node: Node, x: Tensor, data_type: DataType) -> Tensor:
-    return x if x.info.data_type is data_type else node.add(CastDescriptor(data_type=data_type), x)
 
 
 def unary(activation: ActivationDescriptor, node: Node, x: Tensor) -> Tensor:

@@ -23,7 +23,9 @@ def names_of(enumeration: type) -> dict[int, str]:
     return {value: name for name, value in vars(enumeration).items() if not name.startswith("_")}
 
 
-OPERATORS, TYPES, _OPTIONS = map(names_of, (tflite.BuiltinOperator, tflite.TensorType, tflite.BuiltinOptions))
+OPERATORS, TYPES = map(names_of, (tflite.BuiltinOperator, tflite.TensorType))
+# The class that reads each kind of options. Kind 0 is none.
+_OPTIONS = {number: vars(tflite)[name] for number, name in names_of(tflite.BuiltinOptions).items() if number}
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ def _tensor(tensor: Any, buffers: Sequence[Array]) -> StoredTensor:
 
 def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) -> StoredNode:
     options, defaults, table = {}, {}, node.BuiltinOptions()
-    if table is not None and (kind := getattr(tflite, _OPTIONS.get(node.BuiltinOptionsType(), ""), None)):
+    if table is not None and (kind := _OPTIONS.get(node.BuiltinOptionsType())):
         reader = kind()
         reader.Init(table.Bytes, table.Pos)
         options, defaults = _fields(reader), _defaults(kind)
@@ -170,12 +172,18 @@ def accessors(kind: type) -> dict[str, str]:
     return {re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower(): name for name in fields}
 
 
-def _fields(reader: Any) -> dict[str, Any]:
-    def value(field: str) -> Any:
-        is_vector = hasattr(reader, f"{field}AsNumpy")
-        return tuple(_vector(reader, field).tolist()) if is_vector else getattr(reader, field)()
+@functools.cache
+def _vector_fields(kind: type) -> set[str]:
+    """flatc's classes are all that the package has of the schema. A vector is a field that has a length."""
+    return {field for field in accessors(kind).values() if f"{field}Length" in vars(kind)}
 
+
+def _fields(reader: Any) -> dict[str, Any]:
     kind: type = type(reader)
+
+    def value(field: str) -> Any:
+        return tuple(_vector(reader, field).tolist()) if field in _vector_fields(kind) else getattr(reader, field)()
+
     return {name: value(field) for name, field in accessors(kind).items()}
 
 

@@ -1,19 +1,17 @@
 """Walks a TFLite file and builds a `Network`, collecting every node that cannot be imported."""
 
-import contextlib
 import functools
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import ArmnnError, Fault, ParseError, UnsupportedError, with_context
+from armnn_py.errors import ArmnnError, ParseError, UnsupportedError, with_context
 from armnn_py.graph import Network
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
-from armnn_py.graph.refusals import faults_in, refusal
-from armnn_py.importers.node import RankNotKnown
+from armnn_py.importers.builder import Builder, described, loading
+from armnn_py.importers.node import RankNotKnown, listed
 from armnn_py.importers.tflite.file import File, StoredNode, read_file
 from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
 from armnn_py.importers.tflite.scales import flipped_bits, is_usual
@@ -24,18 +22,14 @@ from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 
 
 def import_tflite(content: bytes) -> Definition:
-    return Reader(read_file(content)).network().definition()
+    return Reader(read_file(content)).read().definition()
 
 
 def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
     """The inputs and the outputs of a model that cannot be loaded, without those that no `TensorInfo` can describe."""
-    inputs, outputs = dict[str, TensorInfo](), dict[str, TensorInfo]()
     file = read_file(content)
-    names = tensor_names(file)
-    for infos, indices in ((inputs, file.inputs), (outputs, file.outputs)):
-        for index in indices:
-            with contextlib.suppress(ArmnnError):
-                infos[names[index]] = resizable_info(file.tensors[index])
+    named = list(zip(tensor_names(file), file.tensors))
+    inputs, outputs = (described((named[i] for i in side), resizable_info) for side in (file.inputs, file.outputs))
     return inputs, outputs
 
 
@@ -46,72 +40,60 @@ def tensor_names(file: File) -> list[str]:
     return [x.name if x.name and counts[x.name] <= 1 else f"{x.name}#{index}" for index, x in enumerate(file.tensors)]
 
 
-class Reader:
+class Reader(Builder[int]):
     def __init__(self, file: File) -> None:
-        self._file, self._names, self._network = file, tensor_names(file), Network()
-        # None stands for a tensor that was refused, or whose node was.
-        self._tensors: dict[int, Tensor | None] = {}
+        super().__init__(Network(), {})
+        self._file, self._names = file, tensor_names(file)
         self._states: set[int] = set()
-        self._faults: list[Fault] = []
 
-    def network(self) -> Network:
+    def read(self) -> Network:
         for index in dict.fromkeys(self._file.inputs):
-            with self._defining([index], "input", self._names[index]):
-                self._tensors[index] = self._input(index)
+            with self.defining([index], "input", self._names[index]):
+                self.tensors[index] = self._input(index)
         for position, node in enumerate(self._file.nodes):
             # The converter joins the names of all that it fused, with the last to run in front.
             name = self._names[node.outputs[0]].partition(";")[0] if node.outputs else f"#{position}"
-            with self._defining(node.outputs, "node", name, node.operator):
+            with self.defining(node.outputs, "node", name, node.operator):
                 self._read_node(node, name)
         for index in dict.fromkeys(self._file.outputs):
-            with self._defining([], "output", self._names[index]):
+            with self.defining([], "output", self._names[index]):
                 if tensor := self._look_up(index):
-                    self._network.add_output(self._names[index], self._output(index, tensor))
-        if self._faults:
-            error = refusal(self._faults)
-            kind = UnsupportedError if isinstance(error, UnsupportedError) else ParseError
-            raise kind(f"the model cannot be loaded:\n  {error}")
-        return self._network
+                    self.network.add_output(self._names[index], self._output(index, tensor))
+        with loading():
+            self.raise_faults()
+        return self.network
 
     def _input(self, index: int) -> Tensor:
         """With a scale of zero or below, an input or output is the file's integers, and shows no quantisation."""
         stored, name = self._file.tensors[index], self._names[index]
         info = resizable_info(stored)
         if is_usual(stored) or not info.quantization:
-            return self._network.add_input(name, info.shape, info.data_type, info.quantization)
-        plain = self._flipped(index, self._network.add_input(name, info.shape, info.data_type))
-        return self._network.add_layer(ReinterpretDescriptor(), plain, name=name, like=info)
+            return self.network.add_input(name, info.shape, info.data_type, info.quantization)
+        plain = self._flipped(index, self.network.add_input(name, info.shape, info.data_type))
+        return self.network.add_layer(ReinterpretDescriptor(), plain, name=name, like=info)
 
     def _output(self, index: int, tensor: Tensor) -> Tensor:
         if is_usual(self._file.tensors[index]) or not tensor.info.quantization:
             return tensor
-        return self._flipped(index, self._network.add_layer(ReinterpretDescriptor(), tensor, name=self._names[index]))
+        return self._flipped(index, self.network.add_layer(ReinterpretDescriptor(), tensor, name=self._names[index]))
 
     def _flipped(self, index: int, x: Tensor) -> Tensor:
         flips = flipped_bits(self._file.tensors[index], self._declared(index))
         params = ElementwiseBinaryDescriptor(operation=BinaryOperation.XOR)
-        return x if flips is None else self._network.add_layer(params, x, flips, name=self._names[index])
-
-    @contextlib.contextmanager
-    def _defining(self, indices: Sequence[int], role: str, name: str, operator: str = "") -> Iterator[None]:
-        try:
-            yield
-        except ArmnnError as error:
-            self._faults += faults_in(error, role, name, operator)
-            self._tensors.update(dict.fromkeys(indices))
+        return x if flips is None else self.network.add_layer(params, x, flips, name=self._names[index])
 
     def _look_up(self, index: int) -> Tensor | None:
-        if index not in self._tensors:
+        if index not in self.tensors:
             stored = self._file.tensors[index]
-            with self._defining([index], "tensor", self._names[index]):
+            with self.defining([index], "tensor", self._names[index]):
                 if stored.is_variable and not stored.data.size:
-                    self._tensors[index] = self._network.add_state(self._names[index], state_info(stored))
+                    self.tensors[index] = self.network.add_state(self._names[index], state_info(stored))
                     self._states.add(index)
                 elif stored.data.size or not declared_info(stored).size:
-                    self._tensors[index] = constant_of(stored)
+                    self.tensors[index] = constant_of(stored)
                 else:
                     raise ParseError("it has no data, and is read before anything produces it")
-        return self._tensors[index]
+        return self.tensors[index]
 
     def _declared(self, index: int) -> TensorInfo:
         try:
@@ -126,11 +108,11 @@ class Reader:
         _check_form(importer, stored, options)
         updated = [index for position, index in enumerate(stored.inputs) if position in importer.updates]
         written = [*stored.outputs, *(index for index in updated if index is not None)]
-        if any(index is not None and tensor is None for index, tensor in zip(stored.inputs, inputs)):
-            self._tensors.update(dict.fromkeys(written))
+        if self.lacks(index for index in stored.inputs if index is not None):
+            self.give_up(written)
             return
         node = Node(
-            self._network,
+            self.network,
             name,
             stored.version,
             len(written),
@@ -147,9 +129,9 @@ class Reader:
         except RankNotKnown as need:
             raise UnsupportedError(f"the result's rank depends on sizes of {need.role} that vary") from None
         for index, tensor in zip(written, results):
-            self._tensors[index] = tensor
+            self.tensors[index] = tensor
             if index in self._states:
-                self._network.update_state(self._names[index], tensor)
+                self.network.update_state(self._names[index], tensor)
 
 
 def _importer_of(stored: StoredNode) -> Importer:
@@ -178,8 +160,7 @@ def _check_form(importer: Importer, stored: StoredNode, options: dict[str, Any])
 
 
 def _as_declared(importer: Importer, options: dict[str, Any], node: Node, *inputs: Tensor | None) -> list[Tensor]:
-    result = importer.function(node, *inputs, **options)
-    outputs = [result] if isinstance(result, Tensor) else list(result)
+    outputs = listed(importer.function(node, *inputs, **options))
     if len(outputs) != node.output_count:
         raise ParseError(f"it has {node.output_count} output(s); expected {len(outputs)}")
     for output, declared in zip(outputs, node.results):

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, converted
+from armnn_py.importers.arithmetic import converted
+from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary
 from armnn_py.importers.tflite.node import Node
 from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.tensor import DataType

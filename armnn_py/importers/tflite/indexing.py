@@ -6,32 +6,15 @@ from collections.abc import Sequence
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, resized, unsqueezed
+from armnn_py.importers.slices import Cut, cut, part_bounds
 from armnn_py.importers.tflite.hybrid import float_weights
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.importers.tflite.shapes import single
 from armnn_py.tensor import DataType
-from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
 from armnn_py.workloads.movement.reshape import Size, kept
-from armnn_py.workloads.movement.slice import SliceDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
-
-Cut = tuple[int | None, int | None, int]
-
-
-def cut(node: Node, x: Tensor, cuts: dict[int, Cut]) -> Tensor:
-    """Python's start, stop and step for some axes."""
-    cuts = {axis: bounds for axis, bounds in cuts.items() if bounds not in ((None, None, 1), (0, None, 1))}
-    if not cuts:
-        return x
-    begin, end, strides = zip(*cuts.values())
-    return node.add(SliceDescriptor(axes=tuple(cuts), begin=begin, end=end, strides=strides), x)
-
-
-def _size(node: Node, x: Tensor, axis: int) -> int:
-    return x.info.shape[axis] if is_known(x.info.shape[axis]) else node.shape("the input", x)[axis]
 
 
 @imports("SLICE")
@@ -40,7 +23,11 @@ def slice_(node: Node, x: Tensor, begin: Tensor, size: Tensor) -> Tensor:
     lengths = per_axis("size", tuple(node.integers("size", size)), x.info.rank)
     cuts: dict[int, Cut] = {}
     for axis, (start, length) in enumerate(zip(starts, lengths)):
-        if start < 0 or length < -1 or ((start, length) != (0, -1) and start + max(length, 0) > _size(node, x, axis)):
+        if (
+            start < 0
+            or length < -1
+            or ((start, length) != (0, -1) and start + max(length, 0) > node.size("the input", x, axis))
+        ):
             raise InvalidArgumentError(f"begin is {starts} and size is {lengths}, beyond the shape {x.info.shape}")
         cuts[axis] = start, None if length == -1 else start + length, 1
     return cut(node, x, cuts)
@@ -88,16 +75,12 @@ def strided_slice(
 
 
 def _parts(node: Node, x: Tensor, axis: int, lengths: Sequence[int]) -> list[Tensor]:
-    if len(lengths) != node.output_count or sum(lengths) != _size(node, x, axis) or min(lengths) < 0:
-        raise InvalidArgumentError(
-            f"an axis of size {x.info.shape[axis]} does not split into {node.output_count} parts of sizes {lengths}"
-        )
-    return [cut(node, x, {axis: (end - length, end, 1)}) for length, end in zip(lengths, itertools.accumulate(lengths))]
+    return [cut(node, x, {axis: (start, stop, 1)}) for start, stop in part_bounds(node, x, axis, lengths)]
 
 
 def _split_axis(node: Node, x: Tensor, axis: Tensor) -> int:
     node.expect(*[resized(x, range(x.info.rank)) for _ in node.results], keeps_axes=False)
-    [along] = normalized_axes([single(node, "axis", axis)], x.info.rank)
+    [along] = normalized_axes([node.integer("axis", axis)], x.info.rank)
     node.expect(*[resized(x, [along]) for _ in node.results], keeps_axes=False)
     return along
 
@@ -106,14 +89,14 @@ def _split_axis(node: Node, x: Tensor, axis: Tensor) -> int:
 def split(node: Node, axis: Tensor, x: Tensor, *, num_splits: int = 0) -> list[Tensor]:
     """The option only repeats the number of outputs, here and in the next two."""
     along = _split_axis(node, x, axis)
-    return _parts(node, x, along, [_size(node, x, along) // node.output_count] * node.output_count)
+    return _parts(node, x, along, [node.size("the input", x, along) // node.output_count] * node.output_count)
 
 
 @imports("SPLIT_V")
 def split_v(node: Node, x: Tensor, sizes: Tensor, axis: Tensor, *, num_splits: int = 0) -> list[Tensor]:
     along, lengths = _split_axis(node, x, axis), node.integers("the sizes", sizes)
     if lengths.count(-1) == 1:
-        lengths[lengths.index(-1)] = _size(node, x, along) - sum(lengths) - 1
+        lengths[lengths.index(-1)] = node.size("the input", x, along) - sum(lengths) - 1
     return _parts(node, x, along, lengths)
 
 

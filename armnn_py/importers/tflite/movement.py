@@ -7,7 +7,7 @@ import tflite
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, resized, unsqueezed
-from armnn_py.importers.tflite.indexing import cut
+from armnn_py.importers.slices import cut
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.tensor import DataLayout
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes

@@ -21,11 +21,12 @@ import numpy as np
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
+from armnn_py.importers.node import Function, keywords_of
 from armnn_py.tensor import Array, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 
-Function = TypeVar("Function", bound=Callable[..., Tensor | Sequence[Tensor]])
+Registered = TypeVar("Registered", bound=Function)
 T = TypeVar("T")
 
 
@@ -60,7 +61,7 @@ class Node(shared.Node):
 
     def defer(
         self,
-        function: Callable[..., Tensor | Sequence[Tensor]],
+        function: Function,
         inputs: Sequence[Tensor | None],
         outputs: Sequence[TensorInfo],
         keeps_axes: bool = False,
@@ -78,7 +79,7 @@ def chosen(option: str, number: int, choices: Mapping[int, T]) -> T:
 
 @dataclass(frozen=True)
 class Importer:
-    function: Callable[..., Tensor | Sequence[Tensor]]
+    function: Function
     signature: inspect.Signature
     options: frozenset[str]
     # The positions of inputs that are state tensors. The function returns their new values after its outputs.
@@ -88,11 +89,10 @@ class Importer:
 IMPORTERS: dict[str, Importer] = {}
 
 
-def imports(*operators: str, updates: Sequence[int] = ()) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        signature = inspect.signature(function)
-        options = frozenset(p.name for p in signature.parameters.values() if p.kind is p.KEYWORD_ONLY)
-        IMPORTERS.update(dict.fromkeys(operators, Importer(function, signature, options, updates)))
+def imports(*operators: str, updates: Sequence[int] = ()) -> Callable[[Registered], Registered]:
+    def register(function: Registered) -> Registered:
+        importer = Importer(function, inspect.signature(function), keywords_of(function), updates)
+        IMPORTERS.update(dict.fromkeys(operators, importer))
         return function
 
     return register

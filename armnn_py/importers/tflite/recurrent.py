@@ -11,9 +11,9 @@ from tflite import ActivationFunctionType as Fused
 from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, unsqueezed
+from armnn_py.importers.slices import cut
 from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, fused_activation
 from armnn_py.importers.tflite.hybrid import float_weights
-from armnn_py.importers.tflite.indexing import cut
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType, Quantization, TensorInfo

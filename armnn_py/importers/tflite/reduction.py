@@ -3,9 +3,8 @@
 import functools
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.tflite.elementwise import converted
+from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.importers.tflite.shapes import single
 from armnn_py.tensor import DataLayout
 from armnn_py.workloads.core.checks import normalized_axes
 from armnn_py.workloads.normalization.local_response_normalization import LocalResponseNormalizationDescriptor
@@ -69,7 +68,7 @@ def local_response_normalization(
 def arg_min_max(function: ArgMinMaxFunction, node: Node, x: Tensor, axis: Tensor, *, output_type: int = 0) -> Tensor:
     """The option only repeats the result's type."""
     node.expect_rank(x, x.info.rank - 1)
-    indices = node.add(ArgMinMaxDescriptor(function=function, axis=single(node, "axis", axis)), node.relabelled(x))
+    indices = node.add(ArgMinMaxDescriptor(function=function, axis=node.integer("axis", axis)), node.relabelled(x))
     return converted(node, indices, node.result.data_type)
 
 
@@ -79,10 +78,10 @@ for _function in ArgMinMaxFunction:
 
 @imports("TOPK_V2")
 def top_k(node: Node, x: Tensor, k: Tensor) -> list[Tensor]:
-    values, indices = node.add_with_outputs(TopKDescriptor(k=single(node, "k", k)), node.relabelled(x))
+    values, indices = node.add_with_outputs(TopKDescriptor(k=node.integer("k", k)), node.relabelled(x))
     return [values, converted(node, indices, node.results[-1].data_type)]
 
 
 @imports("CUMSUM")
 def cumsum(node: Node, x: Tensor, axis: Tensor, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
-    return node.add(CumulativeSumDescriptor(axis=single(node, "axis", axis), exclusive=exclusive, reverse=reverse), x)
+    return node.add(CumulativeSumDescriptor(axis=node.integer("axis", axis), exclusive=exclusive, reverse=reverse), x)

@@ -1,28 +1,18 @@
 """Nodes that read or change a shape, or make a tensor from one."""
 
 import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import shapes
-from armnn_py.importers.tflite.elementwise import converted
+from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, DataType
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.movement.shape import ShapeDescriptor
-
-
-def single(node: Node, role: str, tensor: Tensor) -> int:
-    """The value of an input that holds one number."""
-    values = node.integers(role, tensor)
-    if len(values) != 1:
-        raise InvalidArgumentError(f"{role} has {len(values)} elements; expected one")
-    return values[0]
 
 
 @imports("SHAPE")
@@ -52,7 +42,7 @@ def squeeze(node: Node, x: Tensor, *, squeeze_dims: Sequence[int] = ()) -> Tenso
 @imports("EXPAND_DIMS")
 def expand_dims(node: Node, x: Tensor, axis: Tensor) -> Tensor:
     node.expect_rank(x, x.info.rank + 1)
-    return shapes.unsqueezed(node, x, axes=[single(node, "axis", axis)])
+    return shapes.unsqueezed(node, x, axes=[node.integer("axis", axis)])
 
 
 @imports("BROADCAST_TO")
@@ -82,16 +72,10 @@ def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
 
 def _float_range(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     """LiteRT finds the length in float32, and adds `delta` to each value to get the next."""
-    bounds = {"start": start, "limit": limit, "delta": delta}
-    if any(node.length(role, tensor) != 1 for role, tensor in bounds.items()):
-        raise InvalidArgumentError("start, limit and delta must be single numbers")
+    bounds = shapes.range_bounds(node, start, limit, delta)
     node.expect_rank(start, 1)
     first, last, step = (node.constant(role, tensor).flat[0] for role, tensor in bounds.items())
-    with np.errstate(all="ignore"):
-        steps = (last - first) / step
-    if step == 0 or not steps < 2**31:
-        raise InvalidArgumentError(f"the range is from {first} to {last} by {step}; expected fewer than 2^31 steps")
-    count = math.ceil(max(steps, 0))
+    count = shapes.range_length(first, last, step)
     check_room("the range", 4 * count)
 
     def values() -> Array:

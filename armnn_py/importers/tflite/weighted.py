@@ -24,7 +24,7 @@ from armnn_py.workloads.products.transpose_convolution import TransposeConvoluti
 
 def _channels(node: Node, x: Tensor, rank: int) -> int:
     check_rank("the input", x.info, rank, rank)
-    return x.info.shape[-1] if is_known(x.info.shape[-1]) else node.shape("the input", x)[-1]
+    return node.size("the input", x, -1)
 
 
 def _weighted(

@@ -60,7 +60,7 @@ def test_every_layer_of_an_int8_model_equals_litert_bit_for_bit(name):
     content = asset(f"models/{name}_int8.tflite").read_bytes()
     file = read_file(content)
     results = [index for node in file.nodes for index in node.outputs]
-    model, opened = ann.load(content), ann.Model(Reader(dataclasses.replace(file, outputs=results)).network())
+    model, opened = ann.load(content), ann.Model(Reader(dataclasses.replace(file, outputs=results)).read())
     oracle = LiteRT(content, experimental_preserve_all_tensors=True)
     for seed in range(20):
         inputs = seeded(model, seed)

@@ -83,34 +83,34 @@ class TensorShape(tuple[int, ...]):
 class TensorInfo:
     """A size that the model leaves open shows as 1."""
 
-    _info: armnn_py.TensorInfo
+    info: armnn_py.TensorInfo
 
     def GetShape(self) -> TensorShape:
-        return TensorShape(size if is_known(size) else 1 for size in self._info.shape)
+        return TensorShape(size if is_known(size) else 1 for size in self.info.shape)
 
     def GetNumDimensions(self) -> int:
-        return self._info.rank
+        return self.info.rank
 
     def GetNumElements(self) -> int:
         return self.GetShape().GetNumElements()
 
     def GetNumBytes(self) -> int:
-        return self.GetNumElements() * self._info.data_type.itemsize
+        return self.GetNumElements() * self.info.data_type.itemsize
 
     @_runtime_errors()
     def GetDataType(self) -> int:
-        if self._info.data_type not in _TYPE_CODES:
-            raise UnsupportedError(f"Arm NN has no name for the data type {self._info.data_type}")
-        return _TYPE_CODES[self._info.data_type]
+        if self.info.data_type not in _TYPE_CODES:
+            raise UnsupportedError(f"Arm NN has no name for the data type {self.info.data_type}")
+        return _TYPE_CODES[self.info.data_type]
 
     def IsQuantized(self) -> bool:
-        return self._info.quantization is not None
+        return self.info.quantization is not None
 
     def GetQuantizationScale(self) -> float:
-        return self._info.quantization.scale if self._info.quantization else 0.0
+        return self.info.quantization.scale if self.info.quantization else 0.0
 
     def GetQuantizationOffset(self) -> int:
-        return self._info.quantization.offset if self._info.quantization else 0
+        return self.info.quantization.offset if self.info.quantization else 0
 
     def __str__(self) -> str:
         return (
@@ -127,10 +127,10 @@ class Tensor:
     """An output. `EnqueueWorkload` fills it, and gives it the sizes that the model leaves open."""
 
     def __init__(self, info: TensorInfo) -> None:
-        self._info, self._array = info._info, np.zeros(info.GetShape(), info._info.data_type.dtype)
+        self.info, self.array = info.info, np.zeros(info.GetShape(), info.info.data_type.dtype)
 
     def GetInfo(self) -> TensorInfo:
-        return TensorInfo(self._info.with_shape(self._array.shape))
+        return TensorInfo(self.info.with_shape(self.array.shape))
 
     def GetShape(self) -> TensorShape:
         return self.GetInfo().GetShape()
@@ -139,23 +139,23 @@ class Tensor:
         return self.GetInfo().GetDataType()
 
     def GetNumDimensions(self) -> int:
-        return self._array.ndim
+        return self.array.ndim
 
     def GetNumElements(self) -> int:
-        return self._array.size
+        return self.array.size
 
     def GetNumBytes(self) -> int:
-        return self._array.nbytes
+        return self.array.nbytes
 
     def get_memory_area(self) -> Array:
-        return self._array.reshape(-1)
+        return self.array.reshape(-1)
 
 
 class ConstTensor(Tensor):
     """An input. The array has the tensor's shape, apart from axes of size 1, or is flat."""
 
     def __init__(self, info: TensorInfo, data: Array) -> None:
-        own, shape = info._info, info.GetShape()
+        own, shape = info.info, info.GetShape()
         if not isinstance(data, np.ndarray) or data.dtype != own.data_type.dtype:
             found = f"an array of {data.dtype}" if isinstance(data, np.ndarray) else f"a {type(data).__name__}"
             raise _also(InvalidArgumentError, TypeError)(f"the data is {found}; expected an array of {own.data_type}")
@@ -163,7 +163,7 @@ class ConstTensor(Tensor):
             if _without_ones(data.shape) not in (_without_ones(shape), (math.prod(shape),)):
                 raise InvalidArgumentError(f"the data has shape {data.shape}; expected {own.shape}")
             data = data.reshape(shape)
-        self._info, self._array = own, data
+        self.info, self.array = own, data
 
 
 def _without_ones(shape: Shape) -> Shape:
@@ -184,7 +184,7 @@ def make_output_tensors(outputs_binding_info: Sequence[Binding]) -> WorkloadTens
 
 
 def workload_tensors_to_ndarray(workload_tensors: WorkloadTensors) -> list[Array]:
-    return [tensor._array for _, tensor in workload_tensors]
+    return [tensor.array for _, tensor in workload_tensors]
 
 
 class _Ports:
@@ -203,9 +203,9 @@ class _Ports:
 
 class INetwork:
     def __init__(self, origin: Origin, definition: Definition) -> None:
-        self._origin, self._definition, signature = origin, definition, definition.signature
-        self._inputs = _Ports("input", signature.inputs, 0)
-        self._outputs = _Ports("output", signature.outputs, len(signature.inputs))
+        self.origin, self.definition, signature = origin, definition, definition.signature
+        self.inputs = _Ports("input", signature.inputs, 0)
+        self.outputs = _Ports("output", signature.outputs, len(signature.inputs))
 
 
 class _Parser:
@@ -231,30 +231,30 @@ class ITfLiteParser(_Parser):
         return int(self._parsed is not None)
 
     def GetSubgraphInputTensorNames(self, subgraph: int) -> tuple[str, ...]:
-        return tuple(self._subgraph(subgraph)._inputs.bindings)
+        return tuple(self._subgraph(subgraph).inputs.bindings)
 
     def GetSubgraphOutputTensorNames(self, subgraph: int) -> tuple[str, ...]:
-        return tuple(self._subgraph(subgraph)._outputs.bindings)
+        return tuple(self._subgraph(subgraph).outputs.bindings)
 
     def GetNetworkInputBindingInfo(self, subgraph: int, name: str) -> Binding:
-        return self._subgraph(subgraph)._inputs.binding(name)
+        return self._subgraph(subgraph).inputs.binding(name)
 
     def GetNetworkOutputBindingInfo(self, subgraph: int, name: str) -> Binding:
-        return self._subgraph(subgraph)._outputs.binding(name)
+        return self._subgraph(subgraph).outputs.binding(name)
 
 
 class IOnnxParser(_Parser):
     def GetSubgraphInputTensorNames(self) -> tuple[str, ...]:
-        return tuple(self._subgraph()._inputs.bindings)
+        return tuple(self._subgraph().inputs.bindings)
 
     def GetSubgraphOutputTensorNames(self) -> tuple[str, ...]:
-        return tuple(self._subgraph()._outputs.bindings)
+        return tuple(self._subgraph().outputs.bindings)
 
     def GetNetworkInputBindingInfo(self, name: str) -> Binding:
-        return self._subgraph()._inputs.binding(name)
+        return self._subgraph().inputs.binding(name)
 
     def GetNetworkOutputBindingInfo(self, name: str) -> Binding:
-        return self._subgraph()._outputs.binding(name)
+        return self._subgraph().outputs.binding(name)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -311,13 +311,13 @@ def Optimize(
     messages = [f"WARNING: the back end {name} is not available" for name in wanted if name not in present]
     if options and (options.m_ReduceFp32ToFp16 or options.m_ReduceFp32ToBf16):
         messages.append("WARNING: float32 layers are not reduced to 16 bits")
-    compiled = Compiled.of(network._origin, network._definition, Settings(backends=usable))
+    compiled = Compiled.of(network.origin, network.definition, Settings(backends=usable))
     return IOptimizedNetwork(network, Model.of(compiled)), tuple(messages)
 
 
 class IProfiler:
     def __init__(self) -> None:
-        self._is_enabled, self._profile = False, Profiler()
+        self._is_enabled, self.profile = False, Profiler()
 
     def EnableProfiling(self, enabled: bool) -> None:
         self._is_enabled = bool(enabled)
@@ -326,16 +326,16 @@ class IProfiler:
         return self._is_enabled
 
     def as_json(self) -> str:
-        return self._profile.armnn_json()
+        return self.profile.armnn_json()
 
     def event_log(self) -> str:
-        return self._profile.table()
+        return self.profile.table()
 
     @contextlib.contextmanager
-    def _recording(self) -> Iterator[None]:
+    def recording(self) -> Iterator[None]:
         with Profiler() as everything:
             yield
-        self._profile.events += [event for event in everything.events if event.thread == threading.get_ident()]
+        self.profile.events += [event for event in everything.events if event.thread == threading.get_ident()]
 
 
 class ProfilerData(NamedTuple):
@@ -346,19 +346,21 @@ class ProfilerData(NamedTuple):
 @_runtime_errors()
 def get_profiling_data(profiler: IProfiler) -> ProfilerData:
     def times(event: Mapping[str, Any]) -> dict[str, Any]:
-        clock = next(child for name, child in event.items() if name.startswith("Wall clock time_#"))
+        [clock] = _children(event, "Measurement").values()
         return {"time_unit": clock["unit"], "execution_time": clock["raw"]}
 
     inferences = json.loads(profiler.as_json())["ArmNN"]
     if not inferences:
         raise InvalidArgumentError("the profiler has recorded nothing; call EnableProfiling(True) before a run")
     execute = inferences["inference_measurements_#1"]["Execute_#2"]
-    workloads = {
-        name: times(event) | {"backend": {"Neo": "CpuAcc", "Ref": "CpuRef"}.get(name[:3], "Unknown")}
-        for name, event in execute.items()
-        if isinstance(event, dict) and event["type"] == "Event"
-    }
+    # The first inference lists the workloads of the first run.
+    entries = zip(_children(execute, "Event").items(), profiler.profile.events)
+    workloads = {name: times(entry) | {"backend": event.backend} for (name, entry), event in entries}
     return ProfilerData(times(execute), workloads)
+
+
+def _children(event: Mapping[str, Any], kind: str) -> dict[str, Any]:
+    return {name: child for name, child in event.items() if isinstance(child, dict) and child["type"] == kind}
 
 
 class _Loaded(NamedTuple):
@@ -378,7 +380,7 @@ class IRuntime:
 
     def LoadNetwork(self, network: IOptimizedNetwork) -> tuple[int, str]:
         key = next(self._ids)
-        self._networks[key] = _Loaded(network.parsed._inputs, network.parsed._outputs, network.model, IProfiler())
+        self._networks[key] = _Loaded(network.parsed.inputs, network.parsed.outputs, network.model, IProfiler())
         return key, ""
 
     def UnloadNetwork(self, network_id: int) -> None:
@@ -399,16 +401,16 @@ class IRuntime:
     @_runtime_errors()
     def EnqueueWorkload(self, network_id: int, input_tensors: WorkloadTensors, output_tensors: WorkloadTensors) -> None:
         inputs, outputs, model, profiler = self._loaded(network_id)
-        arrays = {inputs.name(key): tensor._array for key, tensor in input_tensors}
+        arrays = {inputs.name(key): tensor.array for key, tensor in input_tensors}
         targets = [(outputs.name(key), tensor) for key, tensor in output_tensors]
-        with profiler._recording() if profiler.IsProfilingEnabled() else contextlib.nullcontext():
+        with profiler.recording() if profiler.IsProfilingEnabled() else contextlib.nullcontext():
             results = model.run(arrays)
         for name, tensor in targets:
             # A script may hold on to the memory area from run to run.
-            if (tensor._array.shape, tensor._array.dtype) == (results[name].shape, results[name].dtype):
-                tensor._array[...] = results[name]
+            if (tensor.array.shape, tensor.array.dtype) == (results[name].shape, results[name].dtype):
+                tensor.array[...] = results[name]
             else:
-                tensor._info, tensor._array = model.outputs[name], results[name]
+                tensor.info, tensor.array = model.outputs[name], results[name]
 
     def _loaded(self, network_id: int) -> _Loaded:
         return _look_up("network id", network_id, self._networks)

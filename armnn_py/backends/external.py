@@ -30,7 +30,7 @@ class ExternalWorkload(Workload):
             return
         if descriptor not in OPERATORS:
             raise InvalidArgumentError(f"{cls.__name__}: descriptor is {descriptor!r}; expected a descriptor's class")
-        cls.operator = OPERATORS[descriptor]
+        cls.operator, cls.is_base = OPERATORS[descriptor], False
 
     @classmethod
     def check_support(cls, params: Descriptor, info: WorkloadInfo) -> None:

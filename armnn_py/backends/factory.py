@@ -60,7 +60,7 @@ class WorkloadFactory:
 def _by_descriptor(name: str, workloads: Iterable[type[Workload]]) -> Mapping[type[Descriptor], type[Workload]]:
     table: dict[type[Descriptor], type[Workload]] = {}
     for workload in workloads:
-        if not (isinstance(workload, type) and issubclass(workload, Workload) and hasattr(workload, "operator")):
+        if not (isinstance(workload, type) and issubclass(workload, Workload)) or workload.is_base:
             raise InvalidArgumentError(f"{name}: {workload!r} is not a workload's class with a descriptor")
         if table.setdefault(workload.operator.descriptor, workload) is not workload:
             raise InvalidArgumentError(f"{name} has two workloads for {workload.operator.name}; expected one")

@@ -60,7 +60,8 @@ def read_model(source: Source) -> tuple["ModelFile", Definition]:
             is_large = size > _MOST_KEPT_BYTES
             content = stream.read(_HEADER_BYTES if is_large else None)
     except (OSError, ValueError) as error:
-        raise InvalidArgumentError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InvalidArgumentError(f"cannot read {path}: {cause}") from None
     try:
         definition = _parse(_large_file(path, content) if is_large else content, path)
     except ArmnnError as error:

@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, floats, tensor
 from armnn_py.tensor import Array
-from armnn_py.workloads.resampling.resampling import ResamplingDescriptor
+from armnn_py.workloads.resampling.resampling import ResamplingDescriptor, ResamplingMethod
 
 __all__ = ["resample", "resample_backward"]
 
@@ -13,7 +13,7 @@ def resample(x: ArrayLike, *, sizes: Any = None, factors: Any = None, method: An
     """Resizes the spatial axes to `sizes`, or by `factors`. Any other field of `ResamplingDescriptor` may follow."""
     options = _take_options(fields)
     params = ResamplingDescriptor(sizes=sizes, factors=factors, method=method, **fields)
-    return call(params, [tensor("x", x) if params.method.name == "NEAREST" else floats("x", x)], **options)
+    return call(params, [tensor("x", x) if params.method is ResamplingMethod.NEAREST else floats("x", x)], **options)
 
 
 def resample_backward(gradient: ArrayLike, source_sizes: Any, **fields: Any) -> Array:

@@ -4,6 +4,7 @@ import functools
 import operator
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def _pick_threads(asked: int | None) -> int:
 
 
 def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(allowed, cgroup_cores(_SYSTEM_ROOT) or allowed, _native.MAX_THREADS)
 
 

@@ -1,7 +1,7 @@
 """A tensor's memory. Nothing here copies or converts."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from armnn_py.tensor.data_type import Array
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.format import ROW_MAJOR
 from armnn_py.tensor.info import TensorInfo
+
+
+@runtime_checkable
+class OffersDLPack(Protocol):
+    def __dlpack__(self, /, *, stream: None = None) -> Any: ...
 
 
 class TensorHandle:
@@ -142,7 +147,7 @@ def _as_array(buffer: Any) -> Array:
     if isinstance(buffer, np.ndarray):
         return buffer.view(np.ndarray)
     try:
-        return np.from_dlpack(buffer) if hasattr(buffer, "__dlpack__") else np.asarray(memoryview(buffer))
+        return np.from_dlpack(buffer) if isinstance(buffer, OffersDLPack) else np.asarray(memoryview(buffer))
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         kind = type(buffer).__name__
         raise InvalidArgumentError(f"a {kind} cannot be used without a copy ({error}); pass an array") from None

@@ -37,7 +37,7 @@ class TensorInfo:
     quantization: Quantization | None
     constant: bool
     format: MemoryFormat = dataclasses.field(compare=False)
-    _placement: Hashable = dataclasses.field(init=False)
+    placement: Hashable = dataclasses.field(init=False)
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class TensorInfo:
             quantization=quantization,
             constant=bool(constant),
             format=ROW_MAJOR,
-            _placement=None,
+            placement=None,
         )
         if quantization is not None:
             if not isinstance(quantization, Quantization):
@@ -64,7 +64,7 @@ class TensorInfo:
             raise InvalidArgumentError(f"a {self.data_type} tensor of shape {self.shape} is beyond 2^63 bytes")
         if format is not None and format is not ROW_MAJOR:
             format = _checked_format(format, self.shape, self.data_type)
-            vars(self).update(format=format, _placement=format.placement(self.shape))
+            vars(self).update(format=format, placement=format.placement(self.shape))
 
     @property
     def rank(self) -> int:
@@ -90,11 +90,11 @@ class TensorInfo:
     @property
     def buffer_shape(self) -> Shape:
         """The shape of the array that holds the tensor: its own if it is row-major, else flat."""
-        return self.shape if self._placement is None else (self.nbytes // self.data_type.itemsize,)
+        return self.shape if self.placement is None else (self.nbytes // self.data_type.itemsize,)
 
     @property
     def is_row_major(self) -> bool:
-        return self._placement is None
+        return self.placement is None
 
     @property
     def blocking(self) -> BlockedFormat:
@@ -118,11 +118,11 @@ class TensorInfo:
 
     def has_format(self, format: FormatLike) -> bool:
         """Whether the elements lie where that format would put them."""
-        return self._placement == self.with_format(format)._placement
+        return self.placement == self.with_format(format).placement
 
     def lies_like(self, other: "TensorInfo") -> bool:
         """Whether both are row-major, or else put each index in the same place."""
-        return self._placement == other._placement
+        return self.placement == other.placement
 
     def offset_of(self, index: Sequence[int]) -> int:
         """Where in the buffer an element lies, in elements."""

@@ -11,7 +11,7 @@ def check_workload(workload: type[Workload]) -> None:
 
     Cases that it refuses are left out, but it must accept some. Every failing sweep is reported.
     """
-    backend = WorkloadFactory(getattr(workload, "__name__", "check_workload"), [workload])
+    backend = WorkloadFactory(workload.__name__ if isinstance(workload, type) else "check_workload", [workload])
     descriptor = workload.operator.descriptor
     if descriptor not in SWEEPS:
         raise InvalidArgumentError(f"there are no cases for {workload.operator.name}, which is not a public operator")

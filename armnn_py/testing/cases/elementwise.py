@@ -89,9 +89,9 @@ def operations() -> Cases:
     for operation in ann.BinaryOperation:
         params = ann.ElementwiseBinaryDescriptor(operation=operation)
         if operation.name not in _ON_BITS:
-            yield Case(params, np.abs(x) if operation.name == "POWER" else x, y)
-        if operation.name != "SQUARED_DIFFERENCE":
-            shifts = operation.name.startswith("SHIFT")
+            yield Case(params, np.abs(x) if operation is ann.BinaryOperation.POWER else x, y)
+        if operation is not ann.BinaryOperation.SQUARED_DIFFERENCE:
+            shifts = operation in (ann.BinaryOperation.SHIFT_LEFT, ann.BinaryOperation.SHIFT_RIGHT)
             yield Case(params, *(z.astype("uint32") if shifts else z for z in (numbers, divisors)))
     yield Case(make(ann.ElementwiseBinaryDescriptor, operation="sub", activation="relu"), x, y)
 

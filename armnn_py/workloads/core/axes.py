@@ -24,17 +24,22 @@ def reduced_shape(shape: Shape, axes: Sequence[int], keep_dims: bool) -> Shape:
     return tuple(1 if axis in axes else size for axis, size in enumerate(shape) if keep_dims or axis not in axes)
 
 
+def moved_axes(given: Axes, order: Order) -> Any:
+    """Where these axes are in a tensor that is held in this order. One axis stays a number."""
+    moved = tuple(map(order.index, axes_of(given, len(order))))
+    return moved[0] if isinstance(given, int) else moved
+
+
+def reduced_order(order: Order, axes: Axes, keep_dims: bool) -> Order:
+    """The order in which the result of a reduction is held."""
+    gone = () if keep_dims else axes_of(axes, len(order))
+    kept = [axis for axis in range(len(order)) if axis not in gone]
+    return tuple(kept.index(axis) for axis in order if axis in kept)
+
+
 def follow_axis(params: Any, inputs: Sequence[TensorInfo], order: Order) -> Relayout:
-    """`relayout` for a descriptor with an `axis`, or `axes`. Without `keep_dims`, the outputs keep them."""
-    field = "axes" if hasattr(params, "axes") else "axis"
-    given = getattr(params, field)
-    axes = axes_of(given, len(order))
-    moved = tuple(map(order.index, axes))
-    kept = [axis for axis in range(len(order)) if getattr(params, "keep_dims", True) or axis not in axes]
-    output = tuple(kept.index(axis) for axis in order if axis in kept)
-    return Relayout(
-        dataclasses.replace(params, **{field: moved[0] if isinstance(given, int) else moved}), [order], output
-    )
+    """`relayout` for a descriptor with an `axis`, which the outputs keep."""
+    return Relayout(dataclasses.replace(params, axis=moved_axes(params.axis, order)), [order], order)
 
 
 def follow_data_layout(params: Any, inputs: Sequence[TensorInfo], order: Order) -> Relayout | None:

@@ -15,7 +15,7 @@ from armnn_py.system.caching import cached_property
 from armnn_py.system.target import make_target
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.data_type import with_plain_bools
-from armnn_py.tensor.handle import memory_for
+from armnn_py.tensor.handle import OffersDLPack, memory_for
 from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.operator import Operator, WorkloadInfo
 from armnn_py.workloads.core.queue import QueueDescriptor
@@ -35,12 +35,14 @@ class Workload:
     """An operator, configured on one back end for tensors of fixed infos. Several threads may execute it at once."""
 
     operator: ClassVar[Operator]
+    # A base class has no operator.
+    is_base: ClassVar[bool] = True
     # The back end's workloads, by their descriptor.
     by_descriptor: ClassVar[dict[type[Descriptor], type["Workload"]]]
 
     def __init_subclass__(cls, operator: Operator | None = None) -> None:
         if operator is not None:
-            cls.operator = operator
+            cls.operator, cls.is_base = operator, False
             cls.by_descriptor[operator.descriptor] = cls
 
     @classmethod
@@ -199,7 +201,7 @@ def _memory(role: str, infos: Sequence[TensorInfo], buffers: Sequence[object]) -
 
 def _bytes_of(scratch: Any) -> Array:
     try:
-        is_foreign = hasattr(scratch, "__dlpack__") and not isinstance(scratch, np.ndarray)
+        is_foreign = not isinstance(scratch, np.ndarray) and isinstance(scratch, OffersDLPack)
         return np.frombuffer(np.from_dlpack(scratch) if is_foreign else scratch, np.uint8)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise InvalidArgumentError(f"scratch must be one contiguous buffer: {error}") from None

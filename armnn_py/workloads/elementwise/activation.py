@@ -45,6 +45,16 @@ class ActivationDescriptor(core.Descriptor):
         return cls(function=value)  # type: ignore[arg-type]
 
 
+class WithActivation(core.Descriptor):
+    """The base of the descriptors whose operator can end in an activation. Each declares the field, in its place."""
+
+    activation: ActivationDescriptor | None
+
+
+def fused_activation(params: core.Descriptor) -> ActivationDescriptor | None:
+    return params.activation if isinstance(params, WithActivation) else None
+
+
 def arguments_of(params: ActivationDescriptor) -> dict[str, float]:
     given = {name: value for name, value in (("a", params.a), ("b", params.b)) if value is not None}
     return {**FORMULAS[params.function].defaults, **given}

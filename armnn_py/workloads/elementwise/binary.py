@@ -15,6 +15,7 @@ from armnn_py.workloads.elementwise import expressed
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     ActivationFunction,
+    WithActivation,
     activated,
     check_activation,
     has_float64_kernel,
@@ -55,7 +56,7 @@ _SHIFTS = (BinaryOperation.SHIFT_LEFT, BinaryOperation.SHIFT_RIGHT)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ElementwiseBinaryDescriptor(core.Descriptor):
+class ElementwiseBinaryDescriptor(WithActivation):
     """MINIMUM and MAXIMUM propagate NaN, and take −0 as below +0. REMAINDER has the sign of the dividend, and MODULO
     that of the divisor. AND, OR and XOR work on the bits of integers, and on bool.
 

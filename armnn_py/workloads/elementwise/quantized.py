@@ -78,9 +78,13 @@ def _linear_guess(params: Any, table: Array, a: TensorInfo, b: TensorInfo, outpu
     )
 
 
+def _is_one_of(params: core.Descriptor, *operations: BinaryOperation) -> bool:
+    return isinstance(params, ElementwiseBinaryDescriptor) and params.operation in operations
+
+
 def _rescaling_of_products(params: Any, inputs: Sequence[TensorInfo], output: TensorInfo) -> Rescaling | None:
     """MUL is like a layer with weights, and a sum of one term."""
-    if getattr(params, "operation", None) is not BinaryOperation.MUL:
+    if not _is_one_of(params, BinaryOperation.MUL):
         return None
     return Rescaling.of_products(params, inputs[0], inputs[1], output)
 
@@ -101,7 +105,7 @@ def _configure_pairs(
         )
         return
     table, guess = _table(program, params, [a, b], output), None
-    is_sum = getattr(params, "operation", None) in (BinaryOperation.ADD, BinaryOperation.SUB)
+    is_sum = _is_one_of(params, BinaryOperation.ADD, BinaryOperation.SUB)
     if is_sum and a.data_type is b.data_type and table.value is not None:
         guess = _linear_guess(params, table.value, a, b, output)
     program.add(specs.LookUpPairsSpec(broadcast=broadcast, guess=guess), [*inputs, table], outputs, in_place=2)

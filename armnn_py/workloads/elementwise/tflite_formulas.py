@@ -13,7 +13,7 @@ import numpy as np
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.rounding import Rounding
-from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction, fused_activation
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
 from armnn_py.workloads.movement.concat import ConcatDescriptor
@@ -146,6 +146,6 @@ def apply(formula: Formula, params: Any, inputs: Sequence[Array], info: core.Wor
         steps = formula(
             *centred, *(Scale(np.float32(quantization_of(tensor).scale)) for tensor in (*info.inputs, output))
         )
-    activation = params if isinstance(params, ActivationDescriptor) else getattr(params, "activation", None)
+    activation = params if isinstance(params, ActivationDescriptor) else fused_activation(params)
     low, high = stored_bounds(activation if is_clamp(activation) else None, output, Rounding.TFLITE)
     return np.asarray(np.clip(steps + quantization_of(output).offset, low, high)).astype(output.data_type.dtype)

@@ -16,6 +16,7 @@ from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, chec
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     ActivationFunction,
+    WithActivation,
     activated,
     check_activation,
     reference_activation,
@@ -30,7 +31,7 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class BatchNormalizationDescriptor(core.Descriptor):
+class BatchNormalizationDescriptor(WithActivation):
     """The default of `eps` is Arm NN's."""
 
     eps: float = 1e-4

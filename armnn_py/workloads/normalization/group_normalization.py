@@ -16,6 +16,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
+    WithActivation,
     check_activation,
     native_activation,
     reference_activation,
@@ -31,7 +32,7 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupNormalizationDescriptor(core.Descriptor):
+class GroupNormalizationDescriptor(WithActivation):
     groups: int
     eps: float = 1e-5
     data_layout: DataLayout = DataLayout.NCHW

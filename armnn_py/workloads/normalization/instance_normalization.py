@@ -14,6 +14,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
+    WithActivation,
     check_activation,
     native_activation,
     reference_activation,
@@ -30,7 +31,7 @@ __all__ = [
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class InstanceNormalizationDescriptor(core.Descriptor):
+class InstanceNormalizationDescriptor(WithActivation):
     """`gamma` and `beta` serve all channels. For one of each per channel, leave them and pass two more inputs."""
 
     gamma: float = 1.0

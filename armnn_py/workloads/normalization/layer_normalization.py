@@ -82,7 +82,7 @@ def _check_names(params: LayerNormalizationDescriptor, role: str, count: int, na
 def _expected(name: str, src: TensorInfo, axis: int) -> TensorInfo:
     if name in _DATA:
         return src.with_shape(src.shape)
-    stacked = (2,) if name.endswith("scale_shift") else ()
+    stacked = (2,) if name in ("scale_shift", "diff_scale_shift") else ()
     shape = src.shape[:axis] if name in _STATISTICS else stacked + src.shape[axis:]
     return TensorInfo(shape, DataType.FLOAT64 if src.data_type is DataType.FLOAT64 else DataType.FLOAT32)
 

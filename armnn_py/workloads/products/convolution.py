@@ -21,6 +21,7 @@ from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
+    WithActivation,
     check_activation,
     native_activation,
     reference_activation,
@@ -56,7 +57,7 @@ class ConvolutionAlgorithm(enum.Enum):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class ConvolutionDescriptor(core.Descriptor):
+class ConvolutionDescriptor(WithActivation):
     """Weights follow the data's layout: OIHW for NCHW and OHWI for NHWC, where I is the input channels of one group.
     In a Winograd format their shape is always OIHW.
 

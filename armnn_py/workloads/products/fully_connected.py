@@ -18,6 +18,7 @@ from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
 from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
+    WithActivation,
     check_activation,
     native_activation,
     reference_activation,
@@ -33,7 +34,7 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class FullyConnectedDescriptor(core.Descriptor):
+class FullyConnectedDescriptor(WithActivation):
     """The weights are (outputs, inputs), as in PyTorch and TFLite; without `transpose_weights`, (inputs, outputs)."""
 
     transpose_weights: bool = True

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, BlockedFormat, TensorInfo
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
@@ -19,7 +19,7 @@ LARGEST_PRODUCT = 255 * 255
 
 def gain_of(weights: TensorInfo) -> int:
     """What undoes a `scale_adjust`."""
-    return round(1 / (getattr(weights.format, "scale_adjust", None) or 1))
+    return round(1 / (weights.format.scale_adjust or 1)) if isinstance(weights.format, BlockedFormat) else 1
 
 
 def summed_axes(params: Any, weights: TensorInfo) -> tuple[int, ...]:

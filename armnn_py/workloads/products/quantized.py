@@ -21,6 +21,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape
 from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.elementwise.activation import fused_activation
 from armnn_py.workloads.movement.pad import source_indices
 from armnn_py.workloads.products import batch_mat_mul, convolution, transpose_convolution
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor, swap_last_axes
@@ -36,6 +37,8 @@ from armnn_py.workloads.quantization.rescaling import Rescaling
 
 # How far a bias's own scale may be from the product of the input's and the weights': rounding errors only.
 _BIAS_SCALE_TOLERANCE = 1e-4
+_WINOGRAD = (ConvolutionAlgorithm.WINOGRAD_2X2, ConvolutionAlgorithm.WINOGRAD_4X4)
+_CONVOLUTIONS = (ConvolutionDescriptor, TransposeConvolutionDescriptor)
 
 
 def _channel_axes(params: Any, weights: TensorInfo) -> list[int]:
@@ -58,9 +61,9 @@ def _check_bias(bias: TensorInfo, data: TensorInfo, weights: TensorInfo) -> None
 
 def infer(params: Any, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     data, weights, *biases = inputs
-    if getattr(params, "residual", False):
+    if isinstance(params, (ConvolutionDescriptor, FullyConnectedDescriptor)) and params.residual:
         raise UnsupportedError("residual is set; a quantised layer takes none, so add it with ElementwiseBinary")
-    if getattr(params, "algorithm", None) in (ConvolutionAlgorithm.WINOGRAD_2X2, ConvolutionAlgorithm.WINOGRAD_4X4):
+    if isinstance(params, ConvolutionDescriptor) and params.algorithm in _WINOGRAD:
         raise UnsupportedError(f"algorithm is {params.algorithm.name}, which is not exact in integers; use DIRECT")
     check_quantized("the input", data)
     outputs = form.infer_like_floats(params, inputs)
@@ -77,7 +80,7 @@ def check_outputs(params: Any, info: core.WorkloadInfo, inferred: Sequence[Tenso
         check_byte_output(params, info, inferred)
         return
     check_shape("the output", output, inferred[0].shape)
-    if output.quantization or getattr(params, "activation", None):
+    if output.quantization or fused_activation(params):
         raise UnsupportedError("an int32 output holds the sums as they are; expected no quantisation and no activation")
 
 
@@ -91,7 +94,7 @@ def _rescaling(params: Any, data: TensorInfo, weights: TensorInfo, output: Tenso
 def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     centred = [x.astype(np.int64) - scales_and_offsets(tensor)[1] for x, tensor in zip(inputs[:2], info.inputs)]
     centred[1] *= gain_of(info.inputs[1])
-    plain = dataclasses.replace(params, activation=None) if hasattr(params, "activation") else params
+    plain = dataclasses.replace(params, activation=None) if fused_activation(params) else params
     # float64 holds these sums exactly, in any order.
     sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64)
     rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0])
@@ -99,7 +102,7 @@ def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> 
         if (beyond := sums[(sums < LOWEST_SUM) | (sums > HIGHEST_SUM)]).size:
             raise InvalidArgumentError(f"a sum is {beyond[0]}, which the int32 output cannot hold")
         return [sums]
-    if getattr(params, "data_layout", None) is DataLayout.NCHW:
+    if isinstance(params, _CONVOLUTIONS) and params.data_layout is DataLayout.NCHW:
         return [np.moveaxis(rescaling.reference(np.moveaxis(sums, 1, -1)), -1, 1)]
     return [rescaling.reference(sums).reshape(sums.shape)]
 
@@ -162,7 +165,11 @@ def configure_convolution(
 ) -> None:
     data, given, *bias = inputs
     info, compensation = given.info, []
-    if getattr(info.format, "compensation_mask", None) and data.info.data_type is DataType.INT8:
+    if (
+        isinstance(info.format, BlockedFormat)
+        and info.format.compensation_mask
+        and data.info.data_type is DataType.INT8
+    ):
         compensation = [given.viewed_as(TensorInfo(info.shape[:1], DataType.INT32), info.blocking.compensation_offset)]
     weights = Weights(reordered(program, given, info.with_format(None)), bias, compensation, gain_of(info))
     axes = [

@@ -19,7 +19,12 @@ from armnn_py.tensor.dimensions import dense_strides, is_known
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import per_axis
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, window_axes
-from armnn_py.workloads.elementwise.activation import ActivationDescriptor, native_activation, reference_activation
+from armnn_py.workloads.elementwise.activation import (
+    ActivationDescriptor,
+    WithActivation,
+    native_activation,
+    reference_activation,
+)
 from armnn_py.workloads.products.convolution import check_operands, relayout
 from armnn_py.workloads.products.epilogue import check_bias
 
@@ -32,7 +37,7 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class TransposeConvolutionDescriptor(core.Descriptor):
+class TransposeConvolutionDescriptor(WithActivation):
     """Weights are OIHW or OHWI, as for Convolution; PyTorch and ONNX have O and I the other way round.
 
     `padding` is cut off the output, and `output_padding` is added at its end. SAME padding gives size · stride

@@ -8,6 +8,7 @@ from armnn_py.lowering.reorder import reordered
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.operator import OPERATORS, all_row_major
+from armnn_py.workloads.elementwise.activation import fused_activation
 from armnn_py.workloads.quantization import real_values
 from armnn_py.workloads.quantization.checks import check_byte_output, check_quantized, clamp_of
 
@@ -18,7 +19,7 @@ def as_floats(infos: Sequence[TensorInfo]) -> list[TensorInfo]:
 
 def infer_like_floats(params: Any, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     """The float operator checks the fields and shapes. The output is like the first input, unless the caller says."""
-    clamp_of(getattr(params, "activation", None))
+    clamp_of(fused_activation(params))
     [output] = OPERATORS[type(params)].infer(params, as_floats(inputs))
     return [inputs[0].with_shape(output.shape)]
 

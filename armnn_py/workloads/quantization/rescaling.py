@@ -9,6 +9,7 @@ from armnn_py.program.specs import Arithmetic
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.rounding import Rounding
+from armnn_py.workloads.elementwise.activation import fused_activation
 from armnn_py.workloads.quantization.checks import quantization_of
 from armnn_py.workloads.quantization.fixed_point import Multiplier
 from armnn_py.workloads.quantization.real_values import native_range, rounded, scales_and_offsets, stored_bounds
@@ -38,7 +39,7 @@ class Rescaling(NamedTuple):
         left, right, unit = (scales_and_offsets(info)[0].astype(working).ravel() for info in (a, b, output))
         with np.errstate(over="ignore"):
             finite = np.nan_to_num(left * right / unit)
-        bounds = stored_bounds(getattr(params, "activation", None), output, params.rounding)
+        bounds = stored_bounds(fused_activation(params), output, params.rounding)
         return cls(arithmetic or _USUAL[params.rounding], finite, Multiplier.of(finite), output, bounds)
 
     @property

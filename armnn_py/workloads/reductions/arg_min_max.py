@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from armnn_py.lowering.conversions import in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
-from armnn_py.workloads.core.axes import axes_of, follow_axis, reduced_shape
+from armnn_py.workloads.core.axes import axes_of, moved_axes, reduced_order, reduced_shape
 
 __all__ = [
     "ArgMinMaxDescriptor",
@@ -71,6 +71,11 @@ def reference(params: ArgMinMaxDescriptor, inputs: Sequence[Array], info: core.W
     return [np.reshape(places.max(-1) if params.last else places.min(-1), info.outputs[0].shape)]
 
 
+def relayout(params: ArgMinMaxDescriptor, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout:
+    moved = replace(params, axis=moved_axes(params.axis, order))
+    return core.Relayout(moved, [order], reduced_order(order, params.axis, params.keep_dims))
+
+
 OPERATOR = core.Operator(
     name="ArgMinMax",
     descriptor=ArgMinMaxDescriptor,
@@ -83,7 +88,7 @@ OPERATOR = core.Operator(
     infer=infer,
     configure=configure,
     reference=reference,
-    relayout=follow_axis,
+    relayout=relayout,
 )
 
 

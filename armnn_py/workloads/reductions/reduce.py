@@ -4,7 +4,7 @@ import enum
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from armnn_py.lowering.conversions import in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
-from armnn_py.workloads.core.axes import Axes, axes_of, follow_axis, reduced_shape
+from armnn_py.workloads.core.axes import Axes, axes_of, moved_axes, reduced_order, reduced_shape
 from armnn_py.workloads.core.checks import FLOATS, check_type
 
 __all__ = ["NeonReduceWorkload", "ReduceDescriptor", "ReduceOperation", "ReduceQueueDescriptor", "RefReduceWorkload"]
@@ -147,6 +147,11 @@ def reference(params: ReduceDescriptor, inputs: Sequence[Array], info: core.Work
     return [np.array([int(value) % 2**64 for value in values], np.uint64).astype(x.dtype).reshape(output.shape)]
 
 
+def relayout(params: ReduceDescriptor, inputs: Sequence[TensorInfo], order: core.Order) -> core.Relayout:
+    moved = replace(params, axes=moved_axes(params.axes, order))
+    return core.Relayout(moved, [order], reduced_order(order, params.axes, params.keep_dims))
+
+
 OPERATOR = core.Operator(
     name="Reduce",
     descriptor=ReduceDescriptor,
@@ -161,7 +166,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     operations=lambda params, info: info.inputs[0].size,
-    relayout=follow_axis,
+    relayout=relayout,
 )
 
 

@@ -86,7 +86,7 @@ def _named_values(argument: str, infos: Infos) -> Mapping[str, ArrayLike | Pictu
 
 def _held_by(data_type: DataType, number: Decimal, name: str) -> Array:
     """A float is rounded. Any other change to the number is refused."""
-    with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
+    with contextlib.suppress(InvalidArgumentError, OverflowError), np.errstate(over="ignore"):
         if data_type.is_float:
             value = conform(float(number), data_type)
             if np.isfinite(value) or not number.is_finite():

@@ -8,7 +8,7 @@ import pytest
 
 import armnn_py as ann
 from tests.support.command import python_output
-from tests.support.models import ROOT, onnx_model, peer
+from tests.support.models import onnx_model, peer
 
 pytestmark = pytest.mark.host_only
 
@@ -16,11 +16,11 @@ pytestmark = pytest.mark.host_only
 @pytest.fixture
 def trial():
     peer("ai_edge_litert")
-    return importlib.import_module("mutants.trial")
+    return importlib.import_module("stress.mutants.trial")
 
 
 def test_mutants_give_results_or_errors_of_ours(trial):
-    report = python_output(ROOT / "tools" / "fuzz.py", "1600")
+    report = python_output("-m", "stress.fuzz", "1600")
     shares = re.findall(r"fields +\d+ +([\d.]+)% +executed", report)
     assert len(shares) == 2
     assert min(map(float, shares)) >= 30

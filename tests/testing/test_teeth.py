@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
+import pytest_armnn_py
 from armnn_py.testing import assert_close, assert_refused, assert_same_bits, check_workload, sample
 from tests.support.command import start_python
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("installed")
 
 def conformance(*arguments):
     """The exit status and the output."""
-    command = "-m", "pytest", "-p", "armnn_py._pytest_plugin", "-q", "-rs", *arguments
+    command = "-m", "pytest", "-p", "pytest_armnn_py", "-q", "-rs", *arguments
     with start_python(*command, environment={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}) as process:
         output = "".join(process.communicate())
     return process.returncode, output
@@ -58,8 +59,20 @@ def test_a_back_end_whose_import_fails_is_an_error():
 
 def test_other_projects_keep_their_own_backend_option():
     parser = pytest.Parser(_ispytest=True)
-    importlib.import_module("armnn_py._pytest_plugin").pytest_load_initial_conftests(parser, ["tests", "--backend=x"])
+    pytest_armnn_py.pytest_load_initial_conftests(parser, ["tests", "--backend=x"])
     assert parser.parse_known_and_unknown_args(["--backend=x"])[1] == ["--backend=x"]
+
+
+@pytest.mark.host_only
+def test_the_plugin_leaves_the_package_out_of_other_projects_runs(tmp_path):
+    (tmp_path / "test_other.py").write_text(
+        "import sys\n"
+        "def test_modules():\n"
+        "    assert 'pytest_armnn_py' in sys.modules\n"
+        "    assert not {'armnn_py', 'numpy'} & sys.modules.keys()\n"
+    )
+    status, output = conformance("test_other.py")
+    assert status == 0, output
 
 
 @pytest.mark.host_only

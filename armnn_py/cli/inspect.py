@@ -7,17 +7,19 @@ import argparse
 from collections.abc import Mapping
 from typing import Any
 
-from armnn_py.cli import terminal, text
+from armnn_py.cli import stages, terminal, text
 from armnn_py.cli.inputs import Infos
 from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, UnsupportedError
+from armnn_py.graph.refusals import causes
 from armnn_py.model import Model
 from armnn_py.model.loading import declared_signature, local_path
 from armnn_py.model.state import plans_for
 from armnn_py.program.recipe import Section
 from armnn_py.system.target import make_target
 from armnn_py.tensor import TensorInfo
+from armnn_py.workloads.elementwise.activation import fused_activation
 
 Report = dict[str, Any]
 
@@ -25,6 +27,7 @@ Report = dict[str, Any]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     add_seeded_arguments(parser)
+    stages.add_arguments(parser)
     add_json_argument(parser)
 
 
@@ -36,10 +39,12 @@ def run(options: argparse.Namespace) -> None:
     try:
         model = load_model(options, path)
     except UnsupportedError as error:
-        summary, *problems = str(error).split("\n  ")
-        report |= _signature(*declared_signature(path.read_bytes())) | {"unsupported": problems or [summary]}
+        report |= _signature(*declared_signature(path.read_bytes())) | {
+            "unsupported": causes(error.faults) or [str(error)]
+        }
     else:
         report |= _signature(model.inputs, model.outputs) | _planned(model, options)
+        report |= stages.report(model.compiled, options)
         report["fallbacks"] = [fallback._asdict() for fallback in model.compiled.planner.optimizer.fallbacks]
     (terminal.show_json if options.json else _show)(report)
     if report["unsupported"]:
@@ -85,7 +90,7 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
 
 def _workload(section: Section, kernel: str) -> Report:
     """A copy into an output is no back end's."""
-    activation = getattr(section.work.params, "activation", None)
+    activation = section.work.params and fused_activation(section.work.params)
     return {
         "layer": section.work.layer,
         "workload": section.work.workload,
@@ -111,6 +116,11 @@ def _show(report: Mapping[str, Any]) -> None:
         for problem in report["unsupported"]:
             terminal.say(problem)
         return
+    _show_workloads(report)
+    stages.show(report)
+
+
+def _show_workloads(report: Mapping[str, Any]) -> None:
     terminal.heading(f"Workloads, on {report['isa']}")
     if report["assumed_shapes"]:
         terminal.say(f"{describe_assumed(report['assumed_shapes'])}.")

@@ -15,14 +15,18 @@ def faults_in(error: ArmnnError, role: str, name: str, operator: str = "") -> li
     return [fault._replace(message=f"{place}: {fault.message}") for fault in faults]
 
 
-def refusal(faults: Sequence[Fault]) -> ArmnnError:
+def refusal(faults: Sequence[Fault], heading: str = "") -> ArmnnError:
     found = (kind for kind in (UnsupportedError, ParseError) if any(issubclass(fault.kind, kind) for fault in faults))
+    error = next(found, InvalidArgumentError)("\n  ".join([*filter(None, [heading]), *causes(faults)]))
+    error.faults = tuple(faults)
+    return error
+
+
+def causes(faults: Sequence[Fault]) -> list[str]:
     by_cause = defaultdict(list)
     for fault in faults:
         by_cause[fault.role, fault.operator, fault.reason].append(fault)
-    error = next(found, InvalidArgumentError)("\n  ".join(map(_line, by_cause.values())))
-    error.faults = tuple(faults)
-    return error
+    return [_line(alike) for alike in by_cause.values()]
 
 
 def _line(alike: Sequence[Fault]) -> str:

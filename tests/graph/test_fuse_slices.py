@@ -3,7 +3,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.graph import passes
-from armnn_py.graph.passes.fuse_slices import fuse_slices
+from armnn_py.graph.passes.fuse_slices import crop_convolutions, fuse_slices
 from armnn_py.testing import assert_close, sample
 from tests.support.models import run_model, workloads_run
 
@@ -47,7 +47,8 @@ def test_a_convolution_computes_only_what_slices_keep(chains, options, computed,
     )
     assert layer.outputs[0].info.shape[1] == computed
     fused = run_model(network, INPUTS)
-    monkeypatch.setattr(passes, "OPTIMIZATIONS", [other for other in passes.OPTIMIZATIONS if other is not fuse_slices])
+    others = [other for other in passes.OPTIMIZATIONS if other not in (fuse_slices, crop_convolutions)]
+    monkeypatch.setattr(passes, "OPTIMIZATIONS", others)
     for name, want in ann.Model(network).run(INPUTS).items():
         assert fused[name].tobytes() == want.tobytes()
 

@@ -6,7 +6,7 @@ import pytest
 import armnn_py as ann
 from armnn_py.graph import passes
 from armnn_py.graph.passes.fold_into_weights import fold_into_weights
-from armnn_py.graph.passes.fuse_attention import fuse_attention
+from armnn_py.graph.passes.fuse_attention import fuse_attention, fuse_attention_order
 from armnn_py.graph.passes.fuse_padding import fuse_padding
 from armnn_py.graph.passes.fuse_residuals import fuse_residuals
 from armnn_py.testing import assert_close, sample
@@ -39,7 +39,7 @@ def layers_saved(monkeypatch, optimization, body, outputs="y"):
     """How many fewer workloads run with the pass than without. Both give CpuRef's result."""
     model = onnx_model(f"g ({SIGNATURE}) => ({outputs}) {{ {body} }}", **CONSTANTS)
     expected, counts = ann.load(model, backends=["CpuRef"]).run(INPUTS), []
-    for chosen in ([optimization], []):
+    for chosen in ([optimization, fuse_attention_order], []):
         monkeypatch.setattr(passes, "OPTIMIZATIONS", chosen)
         counts.append(len(workloads_run(ann.load(model), INPUTS)))
         for name, got in (run_model(model, INPUTS) if chosen else ann.load(model).run(INPUTS)).items():

@@ -3,8 +3,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.graph.passes import OPTIMIZATIONS
-from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
-from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
+from armnn_py.graph.passes.fuse_norms import fuse_norms
 from armnn_py.testing import assert_close, sample
 from tests.support.models import onnx_model, run_model, workloads_run
 
@@ -31,7 +30,7 @@ NUMBERS = {"zero": 0, "one": 1, "two": 2, "three": 3, "eps": 1e-3, "fifth": 0.2}
 
 @pytest.fixture
 def run(monkeypatch):
-    """Runs a model with the two passes and without, which must agree. Returns the operators that ran with them."""
+    """Runs a model with the pass and without, which must agree. Returns the operators that ran with it."""
 
     def both_ways(body, axes=(-1,), affine=(5,), shape=(2, 3, 4, 5), outputs="y", computed=False):
         parameters = {"gamma": sample(*affine, seed=1), "beta": sample(*affine, seed=2)}
@@ -42,7 +41,7 @@ def run(monkeypatch):
         model = onnx_model(text, 17, last=np.array([-1]), **constants)
         fused, names = run_model(model, inputs), workloads_run(ann.load(model), inputs)
         with monkeypatch.context() as patch:
-            others = [step for step in OPTIMIZATIONS if step not in (fuse_layer_norms, fuse_instance_norms)]
+            others = [step for step in OPTIMIZATIONS if step is not fuse_norms]
             patch.setattr("armnn_py.graph.passes.OPTIMIZATIONS", others)
             plain = ann.load(model)
             assert "Reduce" in workloads_run(plain, inputs)

@@ -7,6 +7,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.graph import passes
+from armnn_py.graph.matcher import Stage
 from stress.random_graphs import random_graph
 from stress.random_graphs.comparison import Disagreement, compare
 from tests.support.models import onnx_model, peer, run_model
@@ -35,13 +36,13 @@ def test_the_oracles_agree(first):
 
 @pytest.mark.host_only
 def test_a_wrong_pass_is_noticed(monkeypatch):
-    def spoil_an_activation(graph):
+    def spoil_an_activation(graph, findings):
         found = [layer for layer in graph.layers if isinstance(layer.params, ann.ActivationDescriptor)]
         for layer in found[:1]:
             vars(layer)["params"] = ann.ActivationDescriptor(function="abs")
         return graph
 
-    monkeypatch.setattr(passes, "OPTIMIZATIONS", [spoil_an_activation])
+    monkeypatch.setattr(passes, "OPTIMIZATIONS", [Stage("spoil", spoil_an_activation)])
     with pytest.raises(Disagreement):
         compare_all(range(20))
 

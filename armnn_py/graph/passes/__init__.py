@@ -1,36 +1,34 @@
 """Rewrites of a graph, one per module. They depend on the graph alone, never on the CPU or the threads."""
 
-from collections.abc import Callable
-
-from armnn_py.graph.graph import Graph
+from armnn_py.graph.matcher import Stage
 from armnn_py.graph.passes.fold_into_weights import fold_into_weights
 from armnn_py.graph.passes.fuse_activations import fuse_activations
-from armnn_py.graph.passes.fuse_attention import fuse_attention
+from armnn_py.graph.passes.fuse_attention import fuse_attention, fuse_attention_order
 from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
 from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
-from armnn_py.graph.passes.fuse_instance_norms import fuse_instance_norms
-from armnn_py.graph.passes.fuse_layer_norms import fuse_layer_norms
+from armnn_py.graph.passes.fuse_norms import fuse_norms
 from armnn_py.graph.passes.fuse_one_hot_products import fuse_one_hot_products
 from armnn_py.graph.passes.fuse_padding import fuse_padding
 from armnn_py.graph.passes.fuse_prelu import fuse_prelu
 from armnn_py.graph.passes.fuse_quantized_pairs import fuse_quantized_pairs
 from armnn_py.graph.passes.fuse_residuals import fuse_residuals
-from armnn_py.graph.passes.fuse_slices import fuse_slices
+from armnn_py.graph.passes.fuse_slices import crop_convolutions, fuse_slices
 from armnn_py.graph.passes.fuse_softmax import fuse_softmax
 from armnn_py.graph.passes.propagate_layouts import propagate_layouts
 
 # In order. They run once back ends are assigned.
-OPTIMIZATIONS: list[Callable[[Graph], Graph]] = [
+OPTIMIZATIONS: list[Stage] = [
     fuse_one_hot_products,
     fuse_softmax,
-    fuse_instance_norms,
-    fuse_layer_norms,
+    fuse_norms,
     fuse_gated_activations,
     fuse_slices,
+    crop_convolutions,
     fuse_padding,
     fold_into_weights,
     fuse_quantized_pairs,
     fuse_attention,
+    fuse_attention_order,
     propagate_layouts,
     fuse_residuals,
     fuse_prelu,

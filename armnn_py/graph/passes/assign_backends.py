@@ -40,7 +40,7 @@ def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> tuple[
             faults += faults_in(UnsupportedError("; ".join(reasons)), "layer", layer.name, layer.operator.name)
     if faults:
         names = " or ".join(backend.name for backend in backends)
-        raise UnsupportedError(f"{len(faults)} layer(s) cannot run on {names}:\n  {refusal(faults)}")
+        raise refusal(faults, f"{len(faults)} layer(s) cannot run on {names}:")
     return graph.with_layers(layers), fallbacks
 
 

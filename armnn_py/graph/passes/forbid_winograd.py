@@ -2,12 +2,9 @@
 
 import dataclasses
 
-from armnn_py.graph.graph import Graph, Layer
+from armnn_py.graph.graph import Layer
+from armnn_py.graph.matcher import Stage
 from armnn_py.workloads.products.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
-
-
-def forbid_winograd(graph: Graph) -> Graph:
-    return graph.with_layers([_direct(layer) for layer in graph.layers])
 
 
 def _direct(layer: Layer) -> Layer:
@@ -15,3 +12,6 @@ def _direct(layer: Layer) -> Layer:
     if isinstance(params, ConvolutionDescriptor) and params.algorithm is ConvolutionAlgorithm.AUTO:
         return dataclasses.replace(layer, params=dataclasses.replace(params, algorithm=ConvolutionAlgorithm.DIRECT))
     return layer
+
+
+forbid_winograd = Stage("direct", lambda graph, findings: graph.with_layers([_direct(x) for x in graph.layers]))

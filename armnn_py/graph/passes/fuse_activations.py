@@ -3,24 +3,23 @@
 import dataclasses
 from typing import Any
 
-from armnn_py.graph.graph import Graph, Layer
-from armnn_py.graph.passes.pairs import fuse_pairs
+from armnn_py.graph.matcher import Match, Pattern, Rewritten, Unmet, clue, fusion, layer
 from armnn_py.tensor import DataType
-from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction, WithActivation
 
 # A fused activation reads the float32 result. Where a function jumps, its rounding to 16 bits decides the side.
 _JUMPS = {ActivationFunction[name] for name in ("FLOOR", "CEIL", "ROUND", "SIGN", "THRESHOLDED_RELU", "SHRINK")}
 
+_producer: Pattern[Any] = layer(WithActivation)
+_activation = layer(
+    ActivationDescriptor, clue(_producer).having("have no activation yet", lambda params: not params.activation)
+)
 
-def fuse_activations(graph: Graph) -> Graph:
-    return fuse_pairs(graph, _fuse)
 
-
-def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
-    params: Any = producer.params
-    if not isinstance(reader.params, ActivationDescriptor) or getattr(params, "activation", True) is not None:
-        return None
-    if reader.params.function in _JUMPS and reader.inputs[0].info.data_type in (DataType.FLOAT16, DataType.BFLOAT16):
-        return None
-    fused = dataclasses.replace(params, activation=reader.params)
-    return dataclasses.replace(producer, params=fused, outputs=reader.outputs)
+@fusion("activations", _activation, grows=True)
+def fuse_activations(match: Match) -> Rewritten:
+    activation = match.params(_activation)
+    if activation.function in _JUMPS and match[_producer].info.data_type in (DataType.FLOAT16, DataType.BFLOAT16):
+        return Unmet(match.last, "not be a function that jumps, on 16-bit floats")
+    params = dataclasses.replace(match.params(_producer), activation=activation)
+    return [dataclasses.replace(match.layer(_producer), params=params, outputs=match.last.outputs)]

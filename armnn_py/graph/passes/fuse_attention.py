@@ -1,90 +1,110 @@
 """Makes one layer of product, scale, mask, softmax and product, with the transposes of the heads around them."""
 
 import dataclasses
+from typing import Any
 
-from armnn_py.graph.graph import Graph, Layer, Tensor
-from armnn_py.graph.passes.pairs import fuse_pairs
+from armnn_py.graph.matcher import Match, Pattern, Rewritten, Unmet, Value, clue, fusion, layer, number_in
 from armnn_py.tensor import DataType
 from armnn_py.workloads.core import Order
-from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor, order_of
 from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
 from armnn_py.workloads.products.attention import AttentionDescriptor
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
 
-_PRODUCT = BatchMatMulDescriptor()
-_ADD, _MUL, _DIV = (ElementwiseBinaryDescriptor(operation=BinaryOperation[name]) for name in ("ADD", "MUL", "DIV"))
+
+def _alone(part: Pattern[Any]) -> Pattern[Any]:
+    return part.where("have no other reader", lambda match: len(match.readers(part)) == 1)
 
 
-def fuse_attention(graph: Graph) -> Graph:
-    readers = graph.reader_counts()
-    producers = {y: layer for y, layer in graph.producers().items() if layer.is_fusible and readers[y] == 1}
-    matcher = _Matcher(producers)
-    fused = [(layer.is_fusible and matcher.attention(layer)) or layer for layer in graph.layers]
-    return fuse_pairs(graph.with_layers(fused), _fuse_output_order)
+class _Scaled:
+    """A part that may be multiplied or divided by a number."""
+
+    def __init__(self, part: Pattern[Any]) -> None:
+        self._number = Value().giving("scale by one moderate number", lambda x: 1e-10 < abs(number_in(x)) < 1e10)
+        self._quotient = part / self._number
+        scaled = (part * self._number | self._quotient).where(
+            "keep its input's rank", lambda match: match[self._number].info.rank <= match[part].info.rank
+        )
+        self.pattern = _alone(scaled) | part
+
+    def factor(self, match: Match) -> float:
+        number = number_in(match[self._number]) if self._number in match else 1.0
+        return 1 / number if self._quotient in match else number
 
 
-def _fuse_output_order(producer: Layer, reader: Layer, index: int) -> Layer | None:
-    if not isinstance(producer.params, AttentionDescriptor) or not isinstance(reader.params, TransposeDescriptor):
-        return None
-    order = tuple(producer.params.output_order[axis] for axis in order_of(reader.params, reader.inputs[0].info.rank))
+class _Heads:
+    """A tensor that may be transposed, if that leaves its dense axis among the last `dense_axes`."""
+
+    def __init__(self, dense_axes: int) -> None:
+        self.source = Value()
+        self._transpose = layer(TransposeDescriptor, self.source)
+        transposed = self._transpose.where(
+            "keep the last axis near the end",
+            lambda match: match[self.source].info.rank - 1 in self.order(match)[-dense_axes:],
+        )
+        self.pattern = _alone(transposed) | self.source
+
+    def order(self, match: Match) -> Order:
+        rank = match[self.source].info.rank
+        return order_of(match.params(self._transpose), rank) if self._transpose in match else tuple(range(rank))
+
+
+def _product(left: Pattern[Any], right: Pattern[Any]) -> Pattern[BatchMatMulDescriptor]:
+    return (
+        layer(BatchMatMulDescriptor, left, right)
+        .having("be a plain product", lambda params: params == BatchMatMulDescriptor())
+        .where("multiply matrices", lambda match: min(match[left].info.rank, match[right].info.rank) >= 2)
+    )
+
+
+def _has_depth(match: Match) -> bool:
+    depth = match[_query.pattern].info.shape[-1]
+    return isinstance(depth, int) and depth > 0
+
+
+def _keeps_scores(match: Match) -> bool:
+    sizes = zip(match[_scores].info.shape[-2:], match[_masked].info.shape[-2:])
+    return all(after == 1 for before, after in sizes if before == 1)
+
+
+def _is_over_keys(match: Match) -> bool:
+    last = match[_softmax].info.rank - 1
+    return match.params(_softmax) in [SoftmaxDescriptor(axis=axis) for axis in (-1, last, (-1,), (last,))]
+
+
+_query, _key, _value, _mask = _Heads(1), _Heads(2), _Heads(2), Value()
+_scaled_query, _scaled_key = _Scaled(_query.pattern), _Scaled(_key.pattern)
+_scores = _product(_scaled_query.pattern, _scaled_key.pattern).where("have heads of a fixed size", _has_depth)
+_scaled = _Scaled(_scores)
+_masked = (_scaled.pattern + _mask).where("not stretch a single row or column of scores", _keeps_scores)
+_softmax = clue(layer(SoftmaxDescriptor, _masked | _scaled.pattern)).where(
+    "be a plain softmax over the last axis", _is_over_keys
+)
+_attention = _product(_softmax, _value.pattern).giving(
+    "work in float32", lambda y: y.info.data_type is DataType.FLOAT32
+)
+
+
+@fusion("attention", _attention)
+def fuse_attention(match: Match) -> Rewritten:
+    params = AttentionDescriptor(
+        scale=_scaled.factor(match) * _scaled_query.factor(match) * _scaled_key.factor(match),
+        input_orders=tuple(heads.order(match) for heads in (_query, _key, _value)),
+        output_order=tuple(range(match[_attention].info.rank)),
+    )
+    inputs = [match[part] for part in (_query.source, _key.source, _value.source, _mask) if part in match]
+    return [dataclasses.replace(match.last, params=params, inputs=inputs)]
+
+
+_fused = layer(AttentionDescriptor)
+_reordered = layer(TransposeDescriptor, _fused)
+
+
+@fusion("attention-order", _reordered, grows=True)
+def fuse_attention_order(match: Match) -> Rewritten:
+    params = match.params(_fused)
+    order = tuple(params.output_order[axis] for axis in order_of(match.params(_reordered), match[_fused].info.rank))
     if order[-1] != len(order) - 1:
-        return None
-    params = dataclasses.replace(producer.params, output_order=order)
-    return dataclasses.replace(producer, params=params, outputs=reader.outputs)
-
-
-class _Matcher:
-    """Walks up from the second product, through tensors that nothing else reads."""
-
-    def __init__(self, producers: dict[Tensor, Layer]) -> None:
-        self._producers = producers
-
-    def attention(self, layer: Layer) -> Layer | None:
-        softmax = self._producers.get(layer.inputs[0]) if layer.params == _PRODUCT else None
-        if softmax is None or layer.outputs[0].info.data_type is not DataType.FLOAT32:
-            return None
-        last, value = layer.inputs[0].info.rank - 1, layer.inputs[1]
-        if softmax.params not in [SoftmaxDescriptor(axis=axis) for axis in (-1, last, (-1,), (last,))]:
-            return None
-        [scores] = softmax.inputs
-        addition = self._producers.get(scores)
-        pairs = [addition.inputs, addition.inputs[::-1]] if addition and addition.params == _ADD else [[scores]]
-        for candidate, *mask in pairs:
-            unscaled, scale = self._unscaled(candidate)
-            product = self._producers.get(unscaled)
-            if product is None or product.params != _PRODUCT or min(x.info.rank for x in (*product.inputs, value)) < 2:
-                continue
-            # A mask must not stretch a single row or column of scores.
-            if mask and any(a == 1 and not b == 1 for a, b in zip(unscaled.info.shape[-2:], scores.info.shape[-2:])):  # noqa: SIM201
-                continue
-            (query, query_scale), (key, key_scale) = map(self._unscaled, product.inputs)
-            if not query.info.shape[-1] > 0:
-                continue
-            inputs, orders = zip(*map(self._untransposed, (query, key, value), (1, 2, 2)))
-            params = AttentionDescriptor(
-                scale=scale * query_scale * key_scale,
-                input_orders=orders,
-                output_order=tuple(range(layer.outputs[0].info.rank)),
-            )
-            return dataclasses.replace(layer, params=params, inputs=[*inputs, *mask])
-        return None
-
-    def _unscaled(self, tensor: Tensor) -> tuple[Tensor, float]:
-        layer = self._producers.get(tensor)
-        if layer and layer.params in (_MUL, _DIV):
-            for x, factor in [layer.inputs, layer.inputs[::-1]][: 1 + (layer.params == _MUL)]:
-                if factor.value is not None and factor.value.size == 1 and factor.info.rank <= x.info.rank:
-                    number = float(factor.value.item())
-                    if 1e-10 < abs(number) < 1e10:
-                        return x, number if layer.params == _MUL else 1 / number
-        return tensor, 1.0
-
-    def _untransposed(self, tensor: Tensor, dense_axes: int) -> tuple[Tensor, Order]:
-        """The tensor before a transpose that leaves its dense axis among the last `dense_axes`."""
-        layer, rank = self._producers.get(tensor), tensor.info.rank
-        if layer and isinstance(layer.params, TransposeDescriptor):
-            order = order_of(layer.params, rank)
-            if rank - 1 in order[-dense_axes:]:
-                return layer.inputs[0], order
-        return tensor, tuple(range(rank))
+        return Unmet(match.last, "keep the last axis last")
+    params = dataclasses.replace(params, output_order=order)
+    return [dataclasses.replace(match.layer(_fused), params=params, outputs=match.last.outputs)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from armnn_py import _native
 from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.matcher import Findings, Stage
 from armnn_py.workloads.elementwise.chain import ElementwiseChainDescriptor, Link
 from armnn_py.workloads.elementwise.expressed import EXPRESSIONS
 
@@ -13,8 +14,8 @@ from armnn_py.workloads.elementwise.expressed import EXPRESSIONS
 _MOST_LINKS = 16
 
 
-def fuse_elementwise_chains(graph: Graph) -> Graph:
-    """Walks backwards. A layer joins the chain that holds all its readers."""
+def _join(graph: Graph, findings: Findings | None) -> Graph:
+    """Walks backwards. A layer joins the chain that holds all its readers, so a chain has no form to match."""
     chains: dict[Layer, list[Layer]] = {}  # by their last layer
     # The last layers of the chains that read a tensor. None stands for any other reader.
     readers: dict[Tensor, set[Layer | None]] = defaultdict(set, {y: {None} for y in graph.outputs.values()})
@@ -30,7 +31,12 @@ def fuse_elementwise_chains(graph: Graph) -> Graph:
             kept.append(layer)
         for tensor in layer.inputs:
             readers[tensor].add(last)
+    if findings and (names := [last.name for last in reversed(chains) if len(chains[last]) > 1]):
+        findings.fired[fuse_elementwise_chains.name] += names
     return graph.with_layers([_fused(chains.get(layer, [layer])) for layer in reversed(kept)])
+
+
+fuse_elementwise_chains = Stage("chains", _join)
 
 
 def _is_elementwise(layer: Layer) -> bool:

@@ -7,17 +7,18 @@ import dataclasses
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.graph import Tensor
+from armnn_py.graph.matcher import Match, Rewritten, Unmet, Value, behind, fusion, layer, number_in, shared
 from armnn_py.tensor import DataType
+from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction, arguments_of
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 
 # Coefficients, by the powers of x and of the gate.
 Polynomial = Mapping[tuple[int, int], float]
-Producers = Mapping[Tensor, Layer]
 
 # The most layers between x and the gate, or between the gate and the result.
 _REACH = 6
@@ -49,29 +50,41 @@ _PRODUCTS = (BinaryOperation.MUL, BinaryOperation.DIV)
 _ARITHMETIC = (*_PRODUCTS, BinaryOperation.ADD, BinaryOperation.SUB, BinaryOperation.POWER)
 
 
-def fuse_gated_activations(graph: Graph) -> Graph:
-    """Only the last layer is replaced, so whatever else reads the steps before it still finds them."""
-    producers = {y: layer for y, layer in graph.producers().items() if layer.is_fusible}
-    return graph.with_layers([_fused(layer, producers) or layer for layer in graph.layers])
-
-
-def _fused(last: Layer, producers: Producers) -> Layer | None:
-    result = last.outputs[0]
-    tolerance = _TOLERANCES.get(result.info.data_type)
-    if _operation(producers.get(result)) not in _PRODUCTS or tolerance is None:
-        return None
-    for gated in _sources(result, producers):
-        gate = producers.get(gated)
-        if not gate or not isinstance(gate.params, ActivationDescriptor) or gate.params.function not in _GATES:
-            continue
-        for x in _sources(gate.inputs[0], producers):
-            gate_input = _expanded(gate.inputs[0], {x: _X}, producers)
-            product = gate_input and _expanded(result, {x: _X, gated: {(0, 1): 1}}, producers)
-            params = gate_input and product and _activation(gate.params, gate_input, product, tolerance)
-            # A constant of one element may still have added axes.
-            if params and x.info.rank == result.info.rank:
-                return dataclasses.replace(last, params=params, inputs=[x])
+def _operation(params: Descriptor) -> BinaryOperation | None:
+    """The operation, if it is plain arithmetic."""
+    if isinstance(params, ElementwiseBinaryDescriptor) and not params.activation and params.operation in _ARITHMETIC:
+        return params.operation
     return None
+
+
+def _polynomials(match: Match) -> tuple[Polynomial, Polynomial]:
+    """The gate's input and the result, each empty unless it is a polynomial."""
+    gate_input = _expanded(match.layer(_gate).inputs[0], {match[_x]: _X}, match)
+    result = gate_input and _expanded(match.last.outputs[0], {match[_x]: _X, match[_gate]: {(0, 1): 1}}, match)
+    return gate_input or {}, result or {}
+
+
+_x = Value()
+_gate = layer(ActivationDescriptor, behind(_operation, _x, _REACH)).having(
+    "be a gate", lambda params: params.function in _GATES
+)
+_gated = (
+    behind(_operation, _gate, _REACH)
+    .having("be a product", lambda params: _operation(params) in _PRODUCTS)
+    .giving("give floats", lambda tensor: tensor.info.data_type in _TOLERANCES)
+    .where("multiply the gate by its own input", lambda match: (1, 1) in _polynomials(match)[1])
+)
+
+
+@fusion("gates", shared(_gated))
+def fuse_gated_activations(match: Match) -> Rewritten:
+    result = match[_gated].info
+    if not (params := _activation(match.params(_gate), *_polynomials(match), _TOLERANCES[result.data_type])):
+        return Unmet(match.last, "complete the formula of GELU, SiLU or hard swish, with its constants")
+    # A constant of one element may still have added axes.
+    if match[_x].info.rank != result.rank:
+        return Unmet(match.last, "keep its input's rank")
+    return [dataclasses.replace(match.last, params=params, inputs=[match[_x]])]
 
 
 def _activation(
@@ -91,35 +104,18 @@ def _activation(
     return None
 
 
-def _operation(layer: Layer | None) -> BinaryOperation | None:
-    """The layer's operation, if it is plain arithmetic."""
-    params = layer.params if layer else None
-    is_plain = isinstance(params, ElementwiseBinaryDescriptor) and params.activation is None
-    return params.operation if is_plain and params.operation in _ARITHMETIC else None  # type: ignore[union-attr]
-
-
-def _sources(tensor: Tensor, producers: Producers) -> Iterator[Tensor]:
-    """The tensor and those that arithmetic makes it from, nearest first."""
-    level = [tensor]
-    for _ in range(_REACH + 1):
-        yield from level
-        makers = (producers[y] for y in level if _operation(producers.get(y)))
-        level = list(dict.fromkeys(x for layer in makers for x in layer.inputs if x.value is None))
-
-
 def _expanded(
-    tensor: Tensor, unknowns: Mapping[Tensor, Polynomial], producers: Producers, reach: int = _REACH
+    tensor: Tensor, unknowns: Mapping[Tensor, Polynomial], match: Match, reach: int = _REACH
 ) -> Polynomial | None:
     """The tensor as a polynomial in the unknowns, if it is one."""
     if tensor in unknowns:
         return unknowns[tensor]
     if tensor.value is not None:
-        number = float(tensor.value.item()) if tensor.value.size == 1 else math.nan
-        return {(0, 0): number} if math.isfinite(number) else None
-    operation = _operation(producers.get(tensor))
-    if operation is None or reach == 0:
+        return {(0, 0): number} if math.isfinite(number := number_in(tensor)) else None
+    maker = match.producer(tensor)
+    if not maker or not (operation := _operation(maker.params)) or reach == 0:
         return None
-    left, right = (_expanded(x, unknowns, producers, reach - 1) for x in producers[tensor].inputs)
+    left, right = (_expanded(x, unknowns, match, reach - 1) for x in maker.inputs)
     if left is None or right is None:
         return None
     if operation is BinaryOperation.MUL:

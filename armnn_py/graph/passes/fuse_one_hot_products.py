@@ -1,11 +1,13 @@
 """Looks rows up in a table, where a model multiplies the table by a one-hot encoding. JAX exports embeddings so."""
 
-from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 
-from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.graph.matcher import Match, Rewritten, Value, clue, constant, fusion, layer, shared
 from armnn_py.lowering.indexed import INDEX_TYPES
+from armnn_py.tensor import Array
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
@@ -15,36 +17,39 @@ from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
-_PRODUCT = FullyConnectedDescriptor(transpose_weights=False)
-_EQUAL = ComparisonDescriptor(operation=ComparisonOperation.EQUAL)
+
+def _counts_up(classes: Tensor) -> bool:
+    count = classes.info.size
+    return (
+        count > 0
+        and classes.info.shape[-1:] == (count,)
+        and np.array_equal(np.ravel(cast(Array, classes.value)), np.arange(count))
+    )
 
 
-def fuse_one_hot_products(graph: Graph) -> Graph:
-    producers = {y: layer for y, layer in graph.producers().items() if layer.is_fusible}
-    return graph.with_layers([new for layer in graph.layers for new in _look_up(layer, producers) or [layer]])
-
-
-def _encoded(one_hot: Tensor, producers: Mapping[Tensor, Layer]) -> Tensor | None:
-    """The indices that are compared with 0, 1, 2... along the last axis, where they have size 1."""
-    cast = producers.get(one_hot)
-    comparison = producers.get(cast.inputs[0]) if cast and isinstance(cast.params, CastDescriptor) else None
-    if comparison is None or comparison.params != _EQUAL:
-        return None
-    indices, classes = sorted(comparison.inputs, key=lambda tensor: tensor.value is not None)
-    if classes.value is None or indices.info.data_type not in INDEX_TYPES or indices.info.rank < classes.info.rank:
-        return None
-    counts_up = classes.value.size > 0 and np.array_equal(classes.value.ravel(), np.arange(classes.value.size))
-    fits = classes.info.shape[-1:] == (classes.value.size,) and indices.info.shape[-1:] == (1,)
-    return indices if counts_up and fits else None
-
-
-def _look_up(product: Layer, producers: Mapping[Tensor, Layer]) -> list[Layer]:
-    if not product.is_fusible or product.params != _PRODUCT or len(product.inputs) != 2:
-        return []
-    indices, weights = _encoded(product.inputs[0], producers), product.inputs[1].value
+_indices = Value().giving(
+    "compare indices whose last axis has size 1",
+    lambda x: x.info.data_type in INDEX_TYPES and x.info.shape[-1:] == (1,),
+)
+_classes = constant().giving("compare with 0, 1, 2 and so on along the last axis", _counts_up)
+_one_hot = (
+    clue(layer(ComparisonDescriptor, _indices, _classes, commutes=True))
+    .having("test for equality", lambda params: params == ComparisonDescriptor(operation=ComparisonOperation.EQUAL))
+    .where("keep the rank of the indices", lambda match: match[_indices].info.rank >= match[_classes].info.rank)
+)
+_table = constant()
+_product = (
+    layer(FullyConnectedDescriptor, shared(layer(CastDescriptor, _one_hot)), _table)
+    .having("be a plain product", lambda params: params == FullyConnectedDescriptor(transpose_weights=False))
+    .where("have no bias", lambda match: len(match.last.inputs) == 2)
     # Zero times an infinity would spread NaN to every row.
-    if indices is None or weights is None or not np.isfinite(weights).all():
-        return []
+    .where("have finite weights", lambda match: np.isfinite(match.value(_table)).all())
+)
+
+
+@fusion("one-hot", _product)
+def fuse_one_hot_products(match: Match) -> Rewritten:
+    product, indices, weights = match.last, match[_indices], match.value(_table)
     layers: list[Layer] = []
 
     def add(params: Descriptor, *inputs: Tensor) -> Tensor:

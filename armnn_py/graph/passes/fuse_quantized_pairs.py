@@ -4,76 +4,111 @@ That is how ONNX writes a quantised model. Elsewhere such a layer is meant to ru
 """
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.graph import Tensor
+from armnn_py.graph.matcher import Match, Rewritten, Unmet, Value, fusion, layer
 from armnn_py.tensor import DataType, TensorInfo
-from armnn_py.workloads.core import Rounding
-from armnn_py.workloads.elementwise.activation import ActivationDescriptor
+from armnn_py.workloads.core import Descriptor, Rounding
+from armnn_py.workloads.elementwise.activation import ActivationDescriptor, WithActivation
+from armnn_py.workloads.elementwise.binary import ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.prelu import PreluDescriptor
+from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.pad import PadDescriptor
+from armnn_py.workloads.movement.reshape import ReshapeDescriptor
+from armnn_py.workloads.movement.slice import SliceDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.normalization.lp_normalization import LpNormalizationDescriptor
+from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
+from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.products.headroom import may_wrap, room_for_bias, summed_axes
+from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, QuantizeDescriptor
 from armnn_py.workloads.quantization.real_values import scales_and_offsets
+from armnn_py.workloads.reductions.pooling import PoolingDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor
+from armnn_py.workloads.resampling.descriptor import ResamplingDescriptor
 
-_MOVES = ("Gather", "Pad", "Reshape", "Slice", "Transpose")
-_WITH_WEIGHTS = ("BatchMatMul", "Convolution", "FullyConnected", "TransposeConvolution")
-
-
-def fuse_quantized_pairs(graph: Graph) -> Graph:
-    fuser = _Fuser(graph)
-    return graph.with_layers([fuser.fused(layer) or layer for layer in graph.layers])
-
-
-class _Fuser:
-    def __init__(self, graph: Graph) -> None:
-        readers = graph.reader_counts()
-        layers = [layer for layer in graph.layers if layer.is_accelerated and len(layer.outputs) == 1]
-        # The producers that nothing else needs, once their reader has taken them in.
-        self._private = {layer.outputs[0]: layer for layer in layers if readers[layer.outputs[0]] == 1}
-        self._stored = {x.outputs[0]: x.inputs[0] for x in layers if isinstance(x.params, DequantizeDescriptor)}
-
-    def fused(self, last: Layer) -> Layer | None:
-        if last.params != QuantizeDescriptor(rounding=Rounding.ONNX) or not last.is_accelerated:
-            return None
-        if (layer := self._private.get(last.inputs[0])) is None:
-            return None
-        params: Any = layer.params
-        if isinstance(params, ActivationDescriptor) and (before := self._private.get(layer.inputs[0])):
-            earlier: Any = before.params
-            if getattr(earlier, "activation", True) is None:
-                layer, params = before, dataclasses.replace(earlier, activation=params)
-        if hasattr(params, "rounding"):
-            params = dataclasses.replace(params, rounding=Rounding.ONNX)
-        elif layer.operator.name not in _MOVES:
-            return None
-        output, has_bias = last.outputs[0], layer.operator.name in _WITH_WEIGHTS and len(layer.inputs) == 3
-        inputs = self._integer_inputs(layer.inputs[:2] if has_bias else layer.inputs)
-        if inputs is None:
-            return None
-        infos = [x.info for x in inputs] + [
-            TensorInfo(x.info.shape, DataType.INT32) for x in layer.inputs[len(inputs) :]
-        ]
-        if not layer.backend.is_supported(infos, [output.info], params):
-            return None
-        if has_bias:
-            if (bias := _integer_bias(params, layer.inputs[2], inputs[0], inputs[1], output)) is None:
-                return None
-            inputs.append(bias)
-        elif layer.operator.name in _WITH_WEIGHTS:
-            data, weights = inputs
-            if may_wrap(data.info, weights.info, weights.value, summed_axes(params, weights.info)):
-                return None
-        return dataclasses.replace(layer, params=params, inputs=inputs, outputs=last.outputs)
-
-    def _integer_inputs(self, tensors: Sequence[Tensor]) -> list[Tensor] | None:
-        found = [self._stored.get(x, x.stored) if x.info.data_type.is_float else x for x in tensors]
-        inputs = [x for x in found if x is not None]
-        return inputs if len(inputs) == len(found) and inputs[0].info.quantization else None
+# The descriptors that have a `rounding`. A test keeps this complete.
+Rounded = (
+    ActivationDescriptor
+    | BatchMatMulDescriptor
+    | ConcatDescriptor
+    | ConvolutionDescriptor
+    | ElementwiseBinaryDescriptor
+    | FullyConnectedDescriptor
+    | LpNormalizationDescriptor
+    | PoolingDescriptor
+    | PreluDescriptor
+    | QuantizeDescriptor
+    | ReduceDescriptor
+    | ResamplingDescriptor
+    | SoftmaxDescriptor
+    | TransposeConvolutionDescriptor
+)
+_MOVES = (GatherDescriptor, PadDescriptor, ReshapeDescriptor, SliceDescriptor, TransposeDescriptor)
+_WITH_WEIGHTS = (BatchMatMulDescriptor, ConvolutionDescriptor, FullyConnectedDescriptor, TransposeConvolutionDescriptor)
 
 
-def _integer_bias(params: Any, bias: Tensor, data: Tensor, weights: Tensor, output: Tensor) -> Tensor | None:
+def _stored(match: Match, tensor: Tensor) -> Tensor | None:
+    """The integers that the tensor is, or was dequantised from."""
+    if not tensor.info.data_type.is_float:
+        return tensor
+    maker = match.producer(tensor)
+    return maker.inputs[0] if maker and isinstance(maker.params, DequantizeDescriptor) else tensor.stored
+
+
+_data = Value()
+_work = (
+    layer(Descriptor, _data)
+    .having("compute something", lambda params: not isinstance(params, DequantizeDescriptor))
+    .where("read a dequantised tensor", lambda match: (x := _stored(match, match[_data])) and x.info.quantization)
+)
+_activation = layer(
+    ActivationDescriptor,
+    _work.having(
+        "have room for an activation", lambda params: isinstance(params, WithActivation) and not params.activation
+    ),
+)
+_quantize = layer(QuantizeDescriptor, _activation | _work).having(
+    "round as ONNX does", lambda params: params.rounding is Rounding.ONNX
+)
+
+
+@fusion("quantized", _quantize, quantized_too=True)
+def fuse_quantized_pairs(match: Match) -> Rewritten:
+    work, params, output = match.layer(_work), match.params(_work), match[_quantize]
+    if _activation in match:
+        params = dataclasses.replace(cast(Any, params), activation=match.params(_activation))
+    if isinstance(params, Rounded):
+        params = dataclasses.replace(params, rounding=Rounding.ONNX)
+    elif not isinstance(params, _MOVES):
+        return Unmet(work, "have a quantised form")
+    has_bias = isinstance(params, _WITH_WEIGHTS) and len(work.inputs) == 3
+    operands = work.inputs[:2] if has_bias else work.inputs
+    inputs = [stored for x in operands if (stored := _stored(match, x))]
+    if len(inputs) < len(operands):
+        return Unmet(work, "have only dequantised inputs")
+    infos = [x.info for x in inputs] + [TensorInfo(x.info.shape, DataType.INT32) for x in work.inputs[len(inputs) :]]
+    if not (status := work.backend.is_supported(infos, [output.info], params)):
+        return Unmet(work, f"be supported on integers ({status.reason})")
+    if has_bias:
+        if (bias := _integer_bias(params, work.inputs[2], inputs[0], inputs[1], output)) is None:
+            return Unmet(work, "have constant weights, and a constant bias that fits its 32-bit sums")
+        inputs.append(bias)
+    elif isinstance(params, _WITH_WEIGHTS):
+        data, weights = inputs
+        if may_wrap(data.info, weights.info, weights.value, summed_axes(params, weights.info)):
+            return Unmet(work, "have sums that fit 32 bits")
+    return [dataclasses.replace(work, params=params, inputs=inputs, outputs=[output])]
+
+
+def _integer_bias(params: Descriptor, bias: Tensor, data: Tensor, weights: Tensor, output: Tensor) -> Tensor | None:
     """In steps of the sums. None unless one that lets no sum wrap around is well within a step of the output."""
     if bias.value is None or weights.value is None:
         return None

@@ -2,31 +2,28 @@
 
 import dataclasses
 
-from armnn_py.graph.graph import Graph, Layer
-from armnn_py.graph.passes.pairs import fuse_pairs
+from armnn_py.graph.graph import Layer
+from armnn_py.graph.matcher import Match, Pattern, Rewritten, Value, binary, clue, fusion, layer
 from armnn_py.workloads.core.checks import FLOATS
-from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.products.convolution import ConvolutionDescriptor
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
+_product: Pattern[ConvolutionDescriptor | FullyConnectedDescriptor] = layer(
+    (ConvolutionDescriptor, FullyConnectedDescriptor)
+)
+_plain = clue(_product).having(
+    "have no activation or residual yet", lambda params: not (params.activation or params.residual)
+)
+_residual = Value().giving("add floats", lambda tensor: tensor.info.data_type in FLOATS)
+# Open sizes are equal only where that is certain, so nothing that might broadcast is fused.
+_sum = binary(BinaryOperation.ADD, _plain, _residual, activated_too=True).where(
+    "add tensors of the same shape", lambda match: match[_residual].info.shape == match[_product].info.shape
+)
 
-def fuse_residuals(graph: Graph) -> Graph:
-    return fuse_pairs(graph, _fuse)
 
-
-def _fuse(producer: Layer, reader: Layer, index: int) -> Layer | None:
-    params, addition = producer.params, reader.params
-    if (
-        not isinstance(params, (ConvolutionDescriptor, FullyConnectedDescriptor))
-        or params.residual
-        or params.activation
-    ):
-        return None
-    if not isinstance(addition, ElementwiseBinaryDescriptor) or addition.operation is not BinaryOperation.ADD:
-        return None
-    residual = reader.inputs[1 - index]
-    # Unknown sizes are equal only where that is certain, so nothing that might broadcast is fused.
-    if residual.info.shape != producer.outputs[0].info.shape or residual.info.data_type not in FLOATS:
-        return None
-    fused = dataclasses.replace(params, residual=True, activation=addition.activation)
-    return dataclasses.replace(producer, params=fused, inputs=[*producer.inputs, residual], outputs=reader.outputs)
+@fusion("residuals", _sum, grows=True)
+def fuse_residuals(match: Match) -> Rewritten:
+    product = match.layer(_product)
+    params = dataclasses.replace(match.params(_product), residual=True, activation=match.params(_sum).activation)
+    return [Layer(product.name, params, [*product.inputs, match[_residual]], match.last.outputs)]

@@ -1,42 +1,26 @@
 """Finds a softmax, or its logarithm, that is written out as maximum, difference, exponential and sum."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any
 
-from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.matcher import Match, Rewritten, Value, clue, fusion, reduce, shared, unary
+from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceOperation
+
+_x = Value()
+_peak = reduce(ReduceOperation.MAX, _x).having(
+    "name its axes and keep them", lambda params: params.axes and params.keep_dims
+)
+_shifted = _x - _peak
+_exponential = clue(unary(ActivationFunction.EXP, _shifted))
+_sum = reduce(ReduceOperation.SUM, _exponential).having("keep its axes", lambda params: params.keep_dims)
+_total = _sum.where(
+    "sum over the axes of the maximum", lambda match: match.params(_sum).axes == match.params(_peak).axes
+)
+_logarithm = _shifted - unary(ActivationFunction.LOG, _total)
 
 
-def fuse_softmax(graph: Graph) -> Graph:
-    """Only the last layer is replaced, so whatever else reads the steps before it still finds them."""
-    producers = graph.producers()
-    return graph.with_layers([_fused(layer, producers) or layer for layer in graph.layers])
-
-
-def _does(layer: Layer | None, operator: str, kind: str) -> Layer | None:
-    if layer is None or not layer.is_fusible or layer.operator.name != operator:
-        return None
-    params: Any = layer.params
-    found = params.function if operator == "Activation" else params.operation
-    is_plain = getattr(params, "activation", None) is None and getattr(params, "keep_dims", True)
-    return layer if found.name == kind and is_plain else None
-
-
-def _fused(last: Layer, producers: Mapping[Tensor, Layer]) -> Layer | None:
-    def source(layer: Layer | None, index: int, operator: str, kind: str) -> Any:
-        return layer and _does(producers.get(layer.inputs[index]), operator, kind)
-
-    logarithm = source(_does(last, "ElementwiseBinary", "SUB"), 1, "Activation", "LOG")
-    total = source(logarithm, 0, "Reduce", "SUM") or source(_does(last, "ElementwiseBinary", "DIV"), 1, "Reduce", "SUM")
-    exponential = source(total, 0, "Activation", "EXP")
-    difference = source(exponential, 0, "ElementwiseBinary", "SUB")
-    peak = source(difference, 1, "Reduce", "MAX")
-    if not peak or peak.inputs[0] is not difference.inputs[0] or not peak.params.axes:
-        return None
-    if last.inputs[0] is not (difference if logarithm else exponential).outputs[0]:
-        return None
-    if total.params.axes != peak.params.axes:
-        return None
-    params = SoftmaxDescriptor(axis=peak.params.axes, logarithm=bool(logarithm))
-    return dataclasses.replace(last, params=params, inputs=peak.inputs)
+@fusion("softmax", shared(_exponential / _total | _logarithm))
+def fuse_softmax(match: Match) -> Rewritten:
+    params = SoftmaxDescriptor(axis=match.params(_peak).axes, logarithm=_logarithm in match)
+    return [dataclasses.replace(match.last, params=params, inputs=[match[_x]])]

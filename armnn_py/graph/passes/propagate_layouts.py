@@ -7,17 +7,21 @@ operator's `relayout` keeps that order, asks for another or declines. Data is mo
 import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.matcher import Findings, Stage
 from armnn_py.workloads.core import Order, Relayout
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
 from armnn_py.workloads.movement.transpose import TransposeDescriptor, order_of
 
 
-def propagate_layouts(graph: Graph) -> Graph:
+def _propagate(graph: Graph, findings: Findings | None) -> Graph:
     sweep = _Sweep()
     for layer in graph.layers:
         sweep.visit(layer)
     outputs = {name: sweep.in_order(tensor, _plain(tensor), name) for name, tensor in graph.outputs.items()}
     return Graph(graph.inputs, outputs, sweep.layers)
+
+
+propagate_layouts = Stage("layouts", _propagate)
 
 
 def _plain(tensor: Tensor) -> Order:

@@ -1,0 +1,75 @@
+"""Walks a graph, and rewrites each place where a pattern matches."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from armnn_py.graph.graph import Graph, Layer
+from armnn_py.graph.matcher.findings import Findings
+from armnn_py.graph.matcher.match import Match, Miss, Search, Unmet, Wiring
+from armnn_py.graph.matcher.patterns import Pattern
+
+# The layers that take the last one's place, or why there are none. One that makes another layer's tensor replaces that.
+Rewritten = Sequence[Layer] | Unmet
+Rewrite = Callable[[Match], Rewritten]
+
+
+class Stage(NamedTuple):
+    """One step of the optimiser. It may leave layers that nothing reads."""
+
+    name: str
+    apply: Callable[[Graph, Findings | None], Graph]
+
+
+def fusion(
+    name: str, pattern: Pattern[Any], *, grows: bool = False, quantized_too: bool = False
+) -> Callable[[Rewrite], Stage]:
+    """Makes a stage of a rewrite. Only CpuAcc's layers match, and quantised ones only if asked for.
+
+    The walk starts from the outputs, so that the longest form wins. For a fusion that `grows` it starts from the
+    inputs, so that a fused layer can take in its next reader too.
+    """
+    return lambda rewrite: Stage(name, _Fusion(name, pattern, rewrite, grows, quantized_too).apply)
+
+
+@dataclass(frozen=True)
+class _Fusion:
+    name: str
+    pattern: Pattern[Any]
+    rewrite: Rewrite
+    grows: bool
+    quantized_too: bool
+
+    def apply(self, graph: Graph, findings: Findings | None) -> Graph:
+        wiring, needed = Wiring(graph, self.quantized_too), set(graph.outputs.values())
+        replacements: dict[Layer, list[Layer]] = {}
+        misses: dict[Layer, Miss] = {}
+        matched: set[Layer] = set()
+        for last in graph.layers if self.grows else reversed(graph.layers):
+            if not self.grows and needed.isdisjoint(last.outputs):
+                continue
+            search = Search(wiring, last, misses if findings else None)
+            if layers := self._rewritten(search):
+                matched.update(search.layers)
+                for new in layers:
+                    replacements.setdefault(wiring.producers.get(new.outputs[0], last), []).append(new)
+                if self.grows:
+                    wiring.producers.update((y, new) for new in layers for y in new.outputs)
+            needed.update(x for layer in layers or [last] for x in layer.inputs)
+        if findings:
+            for layer in graph.layers:
+                if layer in matched and layer in replacements:
+                    findings.fired[self.name].append(layer.name)
+            for clue, miss in misses.items() if self.grows else reversed(misses.items()):
+                # Another form of the pattern may have matched there.
+                if clue not in matched and miss.last not in matched:
+                    findings.add_miss(self.name, miss.layer, miss.requirement())
+        return graph.with_layers([new for old in graph.layers for new in replacements.get(old, [old])])
+
+    def _rewritten(self, search: Search) -> Sequence[Layer]:
+        for _ in search.find(self.pattern, search.last.outputs[0], search.last):
+            result = search.exposed() or self.rewrite(search)
+            if not isinstance(result, Unmet):
+                return result
+            search.fail(*result, is_whole=True)
+        return []

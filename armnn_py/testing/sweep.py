@@ -4,7 +4,7 @@ import dataclasses
 import enum
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from armnn_py.backends import WorkloadFactory
 from armnn_py.tensor import Array, TensorHandle, TensorInfo
@@ -98,3 +98,19 @@ def sweeps(*descriptors: type[Descriptor]) -> Callable[[Function], Function]:
         return function
 
     return register
+
+
+class Refusal(NamedTuple):
+    """The arguments of one `assert_refused`. No output would fit them."""
+
+    params: Descriptor
+    inputs: Sequence[TensorInfo | Sequence[int]]
+    match: str
+
+
+REFUSALS: list[Refusal] = []
+
+
+def refuses(params: Descriptor, *inputs: TensorInfo | Sequence[int], match: str) -> None:
+    """Inputs are infos, or the shapes of float32 tensors."""
+    REFUSALS.append(Refusal(params, inputs, match))

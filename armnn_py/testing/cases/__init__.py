@@ -10,6 +10,6 @@ from armnn_py.testing.cases import (  # noqa: F401
     reductions,
     resampling,
 )
-from armnn_py.testing.sweep import SWEEPS
+from armnn_py.testing.sweep import REFUSALS, SWEEPS
 
-__all__ = ["SWEEPS"]
+__all__ = ["REFUSALS", "SWEEPS"]

@@ -7,7 +7,7 @@ from armnn_py import DataLayout
 from armnn_py.tensor import Array
 from armnn_py.testing.buffers import sample
 from armnn_py.testing.cases.common import STORAGE_TYPES, TAILS, image, make, quantized, whole
-from armnn_py.testing.sweep import Case, Cases, sweeps
+from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
 
 _BLOCKS = ann.DepthToSpaceDescriptor, ann.SpaceToDepthDescriptor
 _ALONG_AXES = ann.ConcatDescriptor, ann.GatherDescriptor, ann.SliceDescriptor, ann.TransposeDescriptor
@@ -94,3 +94,16 @@ def formats() -> Cases:
     """The output's info chooses its memory format. The channels do not fill their last block."""
     for tag in ("nhwc", "nChw8c", "nChw16c"):
         yield Case(ann.ReorderDescriptor(), sample(2, 19, 3, 5), outputs=[ann.TensorInfo((2, 19, 3, 5), format=tag)])
+
+
+refuses(ann.ReshapeDescriptor(shape=(-1, -1)), (4,), match="at most one -1")
+refuses(ann.ReshapeDescriptor(shape=(3, -1)), (4,), match="do not fill")
+refuses(ann.ReshapeDescriptor(shape=(0, -1)), (0,), match="any size")
+refuses(ann.SliceDescriptor(begin=(0,), end=(1,), strides=0), (4,), match="strides")
+refuses(ann.SliceDescriptor(begin=(0,), end=(1, 2)), (4,), match="end is")
+refuses(ann.ConcatDescriptor(), (2, 3), (2, 4), match="input 1")
+refuses(ann.ConcatDescriptor(), match="at least 1")
+refuses(ann.GatherDescriptor(), (2, 3), (2,), match="index tensor")
+refuses(ann.DepthToSpaceDescriptor(block_size=2), (1, 6, 2, 2), match="multiple of 4")
+refuses(ann.SpaceToDepthDescriptor(block_size=2), (1, 6, 3, 2), match="multiples of 2")
+refuses(ann.SpaceToDepthDescriptor(block_size=0), (1, 6, 2, 2), match="block_size")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py.testing import assert_refused, run_case, sample
+from armnn_py.testing import run_case, sample
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor
 from armnn_py.workloads.movement.tile import TileDescriptor
 from tests.support.bits import check
@@ -79,23 +79,3 @@ def test_an_index_out_of_range(backend, index):
     for indices in (np.array([0, index]), constant([0, index])):
         with pytest.raises(ann.InvalidArgumentError, match="out of range"):
             run_case(backend, ann.GatherDescriptor(), X, indices)
-
-
-@pytest.mark.parametrize(
-    ("params", "inputs", "match"),
-    [
-        (ann.ReshapeDescriptor(shape=[-1, -1]), [(4,)], "at most one -1"),
-        (ann.ReshapeDescriptor(shape=[3, -1]), [(4,)], "do not fill"),
-        (ann.ReshapeDescriptor(shape=[0, -1]), [(0,)], "any size"),
-        (ann.SliceDescriptor(begin=[0], end=[1], strides=0), [(4,)], "strides"),
-        (ann.SliceDescriptor(begin=[0], end=[1, 2]), [(4,)], "end is"),
-        (ann.ConcatDescriptor(), [(2, 3), (2, 4)], "input 1"),
-        (ann.ConcatDescriptor(), [], "at least 1"),
-        (ann.GatherDescriptor(), [(2, 3), (2,)], "index tensor"),
-        (ann.DepthToSpaceDescriptor(block_size=2), [(1, 6, 2, 2)], "multiple of 4"),
-        (ann.SpaceToDepthDescriptor(block_size=2), [(1, 6, 3, 2)], "multiples of 2"),
-        (ann.SpaceToDepthDescriptor(block_size=0), [(1, 6, 2, 2)], "block_size"),
-    ],
-)
-def test_refusals(params, inputs, match):
-    assert_refused(params, inputs, [(4,)], match)

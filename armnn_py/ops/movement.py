@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.ops._call import Options, call, tensor
 from armnn_py.tensor import Array, DataType
+from armnn_py.workloads.movement.channel_shuffle import ChannelShuffleDescriptor
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
 from armnn_py.workloads.movement.gather import GatherDescriptor
@@ -16,7 +17,7 @@ from armnn_py.workloads.movement.transpose import TransposeDescriptor
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["concat", "depth_to_space", "gather", "pad", "space_to_depth", "transpose"]
+__all__ = ["channel_shuffle", "concat", "depth_to_space", "gather", "pad", "space_to_depth", "transpose"]
 
 
 def pad(x: ArrayLike, padding: Any, mode: Any = "constant", *, value: float = 0, **options: Unpack[Options]) -> Array:
@@ -37,6 +38,11 @@ def concat(parts: Sequence[ArrayLike], axis: int = 0, **options: Unpack[Options]
 def gather(x: ArrayLike, indices: ArrayLike, axis: int = 0, **options: Unpack[Options]) -> Array:
     """`numpy.take`. An index out of range is an error."""
     return call(GatherDescriptor(axis=axis), [tensor("x", x), tensor("indices", indices, DataType.INT64)], **options)
+
+
+def channel_shuffle(x: ArrayLike, num_groups: int, axis: int = 1, **options: Unpack[Options]) -> Array:
+    """With two groups, the channels 0 to 5 come out as 0, 3, 1, 4, 2, 5."""
+    return call(ChannelShuffleDescriptor(num_groups=num_groups, axis=axis), [tensor("x", x)], **options)
 
 
 def depth_to_space(

@@ -70,6 +70,14 @@ class BlendSpec(Spec):
     scaling: SampleScaling
 
 @dataclass(kw_only=True)
+class ChannelShuffleSpec(Spec):
+    element_bytes: Size
+    outer: Size
+    groups: Size
+    channels_per_group: Size
+    inner: Size
+
+@dataclass(kw_only=True)
 class CompensateSpec(Spec):
     shape: Sequence[Size] = ...
     sum_strides: Sequence[Size] = ...

@@ -8,6 +8,7 @@ from armnn_py.workloads.elementwise.comparison import *
 from armnn_py.workloads.elementwise.prelu import *
 from armnn_py.workloads.elementwise.where import *
 from armnn_py.workloads.movement import quantized as _quantized_movement
+from armnn_py.workloads.movement.channel_shuffle import *
 from armnn_py.workloads.movement.concat import *
 from armnn_py.workloads.movement.depth_to_space import *
 from armnn_py.workloads.movement.gather import *

@@ -192,12 +192,46 @@ void copy_rows(const float* input, Size input_stride, float* output, Size output
   }
 }
 
+// Calls body(from, to, count) for each matrix's part of the output's rows. Offsets count entries.
+template <class Body>
+ARMNN_INLINE void for_each_matrix(Size groups, Size channels, Size first, Size end, Body body) {
+  for (Size channel = first % channels; first < end; channel = 0) {
+    const Size count = smaller(channels - channel, end - first);
+    body((first - channel) * groups + channel, first * groups, count);
+    first += count;
+  }
+}
+
+void shuffle(const void* input, void* output, Size element_bytes, Size groups, Size channels, Size inner, Size first,
+             Size end) {
+  const auto in_lanes = [&]<class T>(T* elements) {
+    for_each_matrix(groups, channels, first, end, [&](Size from, Size to, Size count) {
+      transpose_matrix((const T*)input + from, channels, elements + to, groups, groups, count);
+    });
+  };
+  const auto in_blocks = [&](Size bytes) __attribute__((always_inline)) {
+    for_each_matrix(groups, channels, first, end, [&](Size from, Size to, Size count) {
+      for (Size row = 0; row < count; ++row) {
+        for (Size group = 0; group < groups; ++group, ++to) {
+          const char* block = (const char*)input + (from + group * channels + row) * bytes;
+          __builtin_memcpy((char*)output + to * bytes, block, bytes);
+        }
+      }
+    });
+  };
+  if (inner > 1) return in_blocks(inner * element_bytes);
+  if (element_bytes == 1) return in_lanes((std::uint8_t*)output);
+  if (element_bytes == 2) return in_lanes((std::uint16_t*)output);
+  if (element_bytes == 4) return in_lanes((float*)output);
+  in_blocks(8);
+}
+
 }  // namespace
 
 template <>
 const CopyKernels& table() {
-  static constexpr CopyKernels kernels{transpose_matrix, transpose_matrix, transpose_matrix, transpose_streaming,
-                                       copy_rows};
+  static constexpr CopyKernels kernels{transpose_matrix,    transpose_matrix, transpose_matrix,
+                                       transpose_streaming, copy_rows,        shuffle};
   return kernels;
 }
 

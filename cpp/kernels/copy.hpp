@@ -16,6 +16,10 @@ struct CopyKernels {
   Transpose<float> transpose_streaming;
   // output[row * output_stride + column] = input[row * input_stride + column], for rows too short to call memcpy on.
   void (*copy_rows)(const float* input, Size input_stride, float* output, Size output_stride, Size rows, Size columns);
+  // Transposes a stack of [groups, channels] matrices, and writes the output's rows from `first` up to `end`.
+  // An entry is `inner` elements.
+  void (*shuffle)(const void* input, void* output, Size element_bytes, Size groups, Size channels, Size inner,
+                  Size first, Size end);
 };
 
 }  // namespace armnn_py

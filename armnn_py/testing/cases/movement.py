@@ -9,9 +9,10 @@ from armnn_py.testing.buffers import sample
 from armnn_py.testing.cases.common import STORAGE_TYPES, TAILS, image, make, quantized, whole
 from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
 
+_SHUFFLE = ann.ChannelShuffleDescriptor
 _BLOCKS = ann.DepthToSpaceDescriptor, ann.SpaceToDepthDescriptor
 _ALONG_AXES = ann.ConcatDescriptor, ann.GatherDescriptor, ann.SliceDescriptor, ann.TransposeDescriptor
-_MOVERS = *_BLOCKS, *_ALONG_AXES, ann.PadDescriptor, ann.ReshapeDescriptor, ann.ReorderDescriptor
+_MOVERS = *_BLOCKS, *_ALONG_AXES, ann.PadDescriptor, ann.ReshapeDescriptor, ann.ReorderDescriptor, _SHUFFLE
 
 
 def _moves(x: Array) -> Cases:
@@ -23,6 +24,7 @@ def _moves(x: Array) -> Cases:
     yield Case(ann.PadDescriptor(padding=((0, 0), (0, 1), (1, 0), (2, 1)), value=7), x, tolerance=0)
     yield Case(ann.ReshapeDescriptor(shape=(x.size,)), x, tolerance=0)
     yield Case(ann.ReorderDescriptor(), x, tolerance=0)
+    yield Case(_SHUFFLE(num_groups=2), x, tolerance=0)
     yield Case(ann.DepthToSpaceDescriptor(block_size=2, data_layout=DataLayout.NCHW), x, tolerance=0)
     yield Case(ann.SpaceToDepthDescriptor(block_size=2, data_layout=DataLayout.NHWC), x, tolerance=0)
 
@@ -61,6 +63,18 @@ def axes() -> Cases:
     yield Case(ann.SliceDescriptor(begin=(1, None, -3), end=(99, 3, -1), strides=(1, 2, 1)), x, tolerance=0)
     for permutation in (None, *itertools.permutations(range(3))):
         yield Case(ann.TransposeDescriptor(permutation=permutation), x, tolerance=0)
+
+
+@sweeps(_SHUFFLE)
+def groups() -> Cases:
+    """Any number of groups of any size, along any axis. A quantised tensor keeps its integers."""
+    for count, size, dtype in itertools.product((1, 2, 3, 4, 5, 8, 17), (1, 3, 8, 16, 35), STORAGE_TYPES):
+        yield Case(_SHUFFLE(num_groups=count, axis=-1), whole(3, count * size, dtype=dtype), tolerance=0)
+    for axis in (0, 1, 2, -2):
+        yield Case(_SHUFFLE(num_groups=3, axis=axis), sample(6, 6, 6, dtype="float64"), tolerance=0)
+    # Threads part in the middle of a pixel.
+    yield Case(_SHUFFLE(num_groups=2, axis=3), sample(1, 31, 35, 116), tolerance=0)
+    yield Case(_SHUFFLE(num_groups=2), quantized(whole(2, 6, 5, dtype="uint8"), 0.5, 100))
 
 
 @sweeps(ann.PadDescriptor)
@@ -107,3 +121,11 @@ refuses(ann.GatherDescriptor(), (2, 3), (2,), match="index tensor")
 refuses(ann.DepthToSpaceDescriptor(block_size=2), (1, 6, 2, 2), match="multiple of 4")
 refuses(ann.SpaceToDepthDescriptor(block_size=2), (1, 6, 3, 2), match="multiples of 2")
 refuses(ann.SpaceToDepthDescriptor(block_size=0), (1, 6, 2, 2), match="block_size")
+refuses(_SHUFFLE(num_groups=4), (1, 6), match="6 channels; expected a multiple of 4")
+refuses(_SHUFFLE(num_groups=0), (1, 6), match="num_groups is 0")
+refuses(_SHUFFLE(num_groups=2, axis=2), (1, 6), match="ax.s")
+refuses(
+    _SHUFFLE(num_groups=2),
+    ann.TensorInfo((1, 2), "int8", quantization=ann.Quantization((1, 2), axis=1)),
+    match="per channel",
+)

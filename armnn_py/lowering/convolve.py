@@ -8,23 +8,23 @@ import numpy as np
 
 from armnn_py import _native
 from armnn_py.lowering.panels import panels
-from armnn_py.lowering.remap import remap
+from armnn_py.lowering.remap import is_unchanged, listed, remap, unchanged
 from armnn_py.lowering.strided import transposed
 from armnn_py.program import ProgramBuilder, Slot, specs
-from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.tensor import DataLayout, TensorInfo
 
 
 class Axis(NamedTuple):
     """`source` gives the index that each position of the padded axis reads."""
 
-    source: Array
+    source: specs.IndexTable
     kernel: int = 1
     stride: int = 1
     dilation: int = 1
 
 
 class Winograd(NamedTuple):
-    """What Winograd's method takes besides: see cpp/operators/convolution.hpp."""
+    """What Winograd's method takes besides: see cpp/operators/products/convolution.hpp."""
 
     tile: int
     tap_stride: int
@@ -55,11 +55,8 @@ def pack_weights(program: ProgramBuilder, weights: Slot, layout: DataLayout, gro
     return panels(program, ohwi, matrices, filters // matrices, math.prod(kernel) * group_inputs, by_columns=True)
 
 
-def is_pointwise(axes: Sequence[Axis], sizes: Sequence[int]) -> bool:
-    return all(
-        axis.kernel == axis.stride == 1 and np.array_equal(axis.source, np.arange(size))
-        for axis, size in zip(axes, sizes)
-    )
+def is_pointwise(axes: Sequence[Axis]) -> bool:
+    return all(axis.kernel == axis.stride == 1 and is_unchanged(axis.source) for axis in axes)
 
 
 def repeated_for_multiplier(program: ProgramBuilder, data: Slot, groups: int, filters: int) -> tuple[Slot, int]:
@@ -69,21 +66,14 @@ def repeated_for_multiplier(program: ProgramBuilder, data: Slot, groups: int, fi
         return data, groups
     repeated = program.temporary(data.info.with_shape((*pixels, filters)))
     pixels_of = data.viewed_as(data.info.with_shape((math.prod(pixels), channels)))
-    remap(program, pixels_of, [None, np.arange(filters) // (filters // channels)], repeated)
+    remap(program, pixels_of, [None, listed(channels, np.arange(filters) // (filters // channels))], repeated)
     return repeated, filters
 
 
 def geometry_of(data: TensorInfo, axes: Sequence[Axis], filters: int, groups: int) -> specs.ConvolutionGeometry:
-    (batch, *sizes, channels), missing = data.shape, 3 - len(axes)
-    depth, height, width = (
-        specs.ConvolutionAxis(
-            source=specs.IndexTable(input_size=size, indices=axis.source),
-            kernel=axis.kernel,
-            stride=axis.stride,
-            dilation=axis.dilation,
-        )
-        for size, axis in zip([1] * missing + sizes, [Axis(np.arange(1))] * missing + list(axes))
-    )
+    batch, *_, channels = data.shape
+    missing = [Axis(unchanged(1))] * (3 - len(axes))
+    depth, height, width = (specs.ConvolutionAxis(**axis._asdict()) for axis in [*missing, *axes])
     return specs.ConvolutionGeometry(
         batch=batch,
         depth=depth,
@@ -98,9 +88,9 @@ def geometry_of(data: TensorInfo, axes: Sequence[Axis], filters: int, groups: in
 def _with_long_rows(data: TensorInfo, axes: Sequence[Axis]) -> tuple[TensorInfo, list[Axis]]:
     """The same layer without its axes of one position. Samples of one dimension become the rows of one picture."""
     batch, *sizes, channels = data.shape
-    real = [(size, axis) for size, axis in zip(sizes, axes) if size != 1 or axis.source.tolist() != [0]]
+    real = [(size, axis) for size, axis in zip(sizes, axes) if not (size == 1 and is_unchanged(axis.source))]
     if len(real) == 1:
-        batch, real = 1, [(batch, Axis(np.arange(batch))), *real]
+        batch, real = 1, [(batch, Axis(unchanged(batch))), *real]
     return data.with_shape((batch, *(size for size, _ in real), channels)), [axis for _, axis in real]
 
 
@@ -116,8 +106,8 @@ def convolve(
     """The inputs are channels-last data, what `pack_weights` or `winograd_weights` made, the bias and any residual."""
     data, *others = inputs
     filters, has_residual = output.info.shape[-1], len(inputs) > 3
-    if is_pointwise(axes, data.info.shape[1:-1]) and groups == 1:
-        pixels, channels = output.info.size // filters, data.info.shape[-1]
+    if is_pointwise(axes) and groups == 1:
+        pixels, channels = math.prod(output.info.shape[:-1]), data.info.shape[-1]
         product = specs.MatMulSpec(
             rows=pixels,
             depth=channels,

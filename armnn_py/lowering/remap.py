@@ -1,4 +1,4 @@
-"""Moves data by one table of source indices per axis: the kernel behind padding and nearest resizing."""
+"""Moves data by one table of source indices per axis: the kernel behind padding and reversing."""
 
 import math
 from collections.abc import Sequence
@@ -6,40 +6,65 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.program import ProgramBuilder, Slot, specs
-from armnn_py.system.limits import check_table
 from armnn_py.tensor import Array, DataType, TensorInfo
 
 # The index of a position that takes the fill value.
 OUTSIDE = -1
-# In elements. The indices of so many stay in the first-level cache.
-_SMALL_PLANE = 4096
 
 
-def remap(program: ProgramBuilder, source: Slot, tables: Sequence[Array | None], target: Slot, fill: float = 0) -> None:
-    """`tables[axis]` gives the source index of each output index, or is None where the axis stays as it is.
+def stepping(input_size: int, size: int, start: int = 0, step: int = 1, spacing: int = 1) -> specs.IndexTable:
+    """Position p reads index `(start + p * step) / spacing`. It is outside where the input has no such index."""
+    return specs.IndexTable(
+        input_size=input_size,
+        size=size,
+        start=start,
+        step=step,
+        spacing=spacing,
+        first=0,
+        kept=input_size,
+        mode=specs.PaddingMode.CONSTANT,
+        list=None,
+    )
+
+
+def unchanged(size: int) -> specs.IndexTable:
+    return stepping(size, size)
+
+
+def listed(input_size: int, indices: Array) -> specs.IndexTable:
+    """For indices that follow from the shapes of weights. Those of data need a formula."""
+    table = stepping(input_size, len(indices))
+    table.list = indices
+    return table
+
+
+def is_unchanged(table: specs.IndexTable) -> bool:
+    fields = (table.size, table.kept, table.start, table.step, table.spacing)
+    return table.list is None and fields == (table.input_size, table.input_size, 0, 1, 1)
+
+
+def remap(
+    program: ProgramBuilder, source: Slot, tables: Sequence[specs.IndexTable | None], target: Slot, fill: float = 0
+) -> None:
+    """`tables[axis]` is None where the axis stays as it is.
 
     `fill` is a real value: for a quantised tensor, 0 stands for the offset.
     """
     shape = source.info.shape
-    mapped = max((axis + 1 for axis, table in enumerate(tables) if table is not None), default=0)
+    mapped = max((axis + 1 for axis, table in enumerate(tables) if table and not is_unchanged(table)), default=0)
     if mapped == 0:
         program.forward(source, target)
         return
-    check_table(sum(size for size, table in zip(shape[:mapped], tables) if table is None))
-    axes = [(size, np.arange(size) if table is None else table) for size, table in zip(shape[:mapped], tables)]
-    block = math.prod(shape[mapped:])
-    if mapped > 1:
-        (height, rows), (width, columns) = axes[-2:]
-        # A small plane that widens goes as one row, whose stores are all whole vectors.
-        if width < len(columns) and len(rows) * len(columns) * block <= _SMALL_PLANE:
-            is_outside = (rows[:, None] == OUTSIDE) | (columns == OUTSIDE)
-            axes[-2:] = [(height * width, np.where(is_outside, OUTSIDE, rows[:, None] * width + columns).ravel())]
     kernel = specs.RemapSpec(
-        tables=[specs.IndexTable(input_size=size, indices=indices) for size, indices in axes],
-        block_bytes=block * source.info.data_type.itemsize,
-        fill=np.frombuffer(_element(fill, target.info).tobytes(), np.uint8),
+        tables=[table or unchanged(size) for size, table in zip(shape[:mapped], tables)],
+        block_bytes=math.prod(shape[mapped:]) * source.info.data_type.itemsize,
+        fill=element_bytes(fill, target.info),
     )
     program.add(kernel, [source], [target])
+
+
+def element_bytes(value: float, info: TensorInfo) -> Array:
+    return np.frombuffer(_element(value, info).tobytes(), np.uint8)
 
 
 def _element(value: float, info: TensorInfo) -> Array:

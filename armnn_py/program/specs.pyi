@@ -113,10 +113,24 @@ class DequantizeBytesSpec(Spec):
     scale: float
     stored: ByteEncoding
 
+class PaddingMode(enum.Enum):
+    CONSTANT = ...
+    REFLECT = ...
+    SYMMETRIC = ...
+    EDGE = ...
+    WRAP = ...
+
 @dataclass(kw_only=True)
 class IndexTable(Record):
     input_size: Size
-    indices: NDArray[Any]
+    size: Size
+    start: Size
+    step: Size
+    spacing: Size
+    first: Size
+    kept: Size
+    mode: PaddingMode
+    list: NDArray[Any] | None = ...
 
 @dataclass(kw_only=True)
 class ConvolutionAxis(Record):
@@ -405,21 +419,28 @@ class BytePoolingMethod(enum.Enum):
     SUM = ...
 
 @dataclass(kw_only=True)
-class ByteWindows(Record):
+class PoolingAxis(Record):
     size: Size
+    kernel: Size
+    stride: Size
     dilation: Size
-    starts: NDArray[Any]
-    counts: NDArray[Any]
+    before: Size
+    after: Size
+    outputs: Size
+
+@dataclass(kw_only=True)
+class PoolingWindows(Record):
+    batch: Size
+    depth: PoolingAxis
+    height: PoolingAxis
+    width: PoolingAxis
+    channels: Size
 
 @dataclass(kw_only=True)
 class PoolBytesSpec(Spec):
     method: BytePoolingMethod
     stored: ByteEncoding
-    batch: Size
-    depth: ByteWindows
-    height: ByteWindows
-    width: ByteWindows
-    channels: Size
+    windows: PoolingWindows
 
 class PoolingAlgorithm(enum.Enum):
     MAX = ...
@@ -427,23 +448,16 @@ class PoolingAlgorithm(enum.Enum):
     L2 = ...
     SUM = ...
 
-@dataclass(kw_only=True)
-class PoolingAxis(Record):
-    size: Size
-    kernel: Size
-    stride: Size
-    dilation: Size
-    before: Size
-    divisors: NDArray[Any]
+class PoolingDivisor(enum.Enum):
+    INSIDE = ...
+    PADDED = ...
+    ONE = ...
 
 @dataclass(kw_only=True)
 class PoolingSpec(Spec):
     algorithm: PoolingAlgorithm
-    batch: Size
-    depth: PoolingAxis
-    height: PoolingAxis
-    width: PoolingAxis
-    channels: Size
+    divisor: PoolingDivisor
+    windows: PoolingWindows
 
 @dataclass(kw_only=True)
 class QuantizeBytesSpec(Spec):
@@ -468,6 +482,7 @@ class QuantizedConvolutionSpec(Spec):
     geometry: ConvolutionGeometry
     operands: ByteOperands
     rescaling: Rescaling | None = ...
+    width_multiple: Size
 
 @dataclass(kw_only=True)
 class FixedFactor(Record):

@@ -98,7 +98,7 @@ def _configure_pairs(
     if (rescaling := _rescaling_of_products(params, [a, b], output)) and rescaling.can_be_fused:
         left, right = map(real_values.native_encoding, (a, b))
         program.add(
-            specs.MultiplyPairsSpec(broadcast=broadcast, left=left, right=right, rescaling=rescaling.native(1)),
+            specs.MultiplyPairsSpec(broadcast=broadcast, left=left, right=right, rescaling=rescaling.native()),
             inputs,
             outputs,
             in_place=2,

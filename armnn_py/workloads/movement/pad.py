@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.lowering.remap import OUTSIDE, remap
-from armnn_py.system.limits import check_table
+from armnn_py.lowering.remap import remap
+from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_holds, per_axis
@@ -47,23 +47,18 @@ def padded_size(size: int, before: int, after: int, mode: PaddingMode) -> int:
     return size + before + after
 
 
-def source_indices(size: int, before: int, after: int, mode: PaddingMode) -> Array:
-    """For each position of the padded axis, the index that it reads."""
-    check_table(size + before + after)
-    first, kept = max(-before, 0), size + min(before, 0) + min(after, 0)
-    positions: Array = np.arange(-max(before, 0), kept + max(after, 0))
-    if mode is PaddingMode.CONSTANT or kept == 0:
-        return np.where((positions >= 0) & (positions < kept), first + positions, OUTSIDE)
-    if mode is PaddingMode.EDGE:
-        positions = positions.clip(0, kept - 1)
-    elif mode is PaddingMode.WRAP:
-        positions %= kept
-    else:
-        repeats_edge = mode is PaddingMode.SYMMETRIC
-        period = max(2 * (kept - 1 + repeats_edge), 1)
-        positions = np.minimum(positions % period, (-repeats_edge - positions) % period)
-    positions += first
-    return positions
+def padding_table(size: int, before: int, after: int, mode: PaddingMode) -> specs.IndexTable:
+    return specs.IndexTable(
+        input_size=size,
+        size=size + before + after,
+        start=-max(before, 0),
+        step=1,
+        spacing=1,
+        first=max(-before, 0),
+        kept=size + min(before, 0) + min(after, 0),
+        mode=specs.PaddingMode[mode.name],
+        list=None,
+    )
 
 
 def infer(params: PadDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -83,7 +78,7 @@ def configure(
     params: PadDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     axes = zip(inputs[0].info.shape, params.padding)
-    tables = [source_indices(size, *pair, params.mode) if any(pair) else None for size, pair in axes]
+    tables = [padding_table(size, *pair, params.mode) for size, pair in axes]
     remap(program, inputs[0], tables, outputs[0], params.value)
 
 

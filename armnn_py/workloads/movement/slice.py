@@ -3,10 +3,8 @@
 import dataclasses
 from collections.abc import Sequence
 
-import numpy as np
-
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.lowering.remap import remap
+from armnn_py.lowering.remap import remap, stepping
 from armnn_py.lowering.strided import read_strided
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import dense_strides, is_known, named
@@ -51,19 +49,32 @@ def infer(params: SliceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorI
     return [data.with_shape(map(_length, data.shape, slices_of(params, data.rank)))]
 
 
+def _first_index(size: int, part: slice) -> int:
+    lowest, highest = (0, size) if part.step > 0 else (-1, size - 1)
+    if part.start is None:
+        return lowest if part.step > 0 else highest
+    start: int = part.start
+    return max(size + start, lowest) if start < 0 else min(start, highest)
+
+
 def configure(
     params: SliceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
-    shape = inputs[0].info.shape
-    ranges = [range(size)[part] for size, part in zip(shape, slices_of(params, len(shape)))]
-    if any(taken.step < 0 and len(taken) > 1 for taken in ranges):
-        tables = [None if taken == range(size) else np.array(taken) for size, taken in zip(shape, ranges)]
-        remap(program, inputs[0], tables, outputs[0])
+    shape, counts = inputs[0].info.shape, outputs[0].info.shape
+    parts = slices_of(params, len(shape))
+    firsts = list(map(_first_index, shape, parts))
+    # A step that is longer than its axis is never taken, and its stride could overflow.
+    steps = [
+        part.step if abs(part.step) == 1 else min(part.step, size) if part.step > 0 else max(part.step, -size)
+        for size, part in zip(shape, parts)
+    ]
+    if not all(part.step > 0 or count == 1 for part, count in zip(parts, counts)):
+        remap(program, inputs[0], list(map(stepping, shape, counts, firsts, steps)), outputs[0])
         return
     dense = dense_strides(shape)
-    strides = [stride * taken.step if len(taken) > 1 else 0 for stride, taken in zip(dense, ranges)]
-    start = sum(stride * taken.start for stride, taken in zip(dense, ranges))
-    read_strided(program, inputs[0], outputs[0].info.shape, strides, outputs[0], start)
+    strides = [0 if count == 1 else stride * step for stride, step, count in zip(dense, steps, counts)]
+    start = sum(stride * first for stride, first in zip(dense, firsts))
+    read_strided(program, inputs[0], counts, strides, outputs[0], start)
 
 
 def reference(params: SliceDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:

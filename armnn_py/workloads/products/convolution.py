@@ -26,7 +26,7 @@ from armnn_py.workloads.elementwise.activation import (
     native_activation,
     reference_activation,
 )
-from armnn_py.workloads.movement.pad import PaddingMode, padded_size, source_indices
+from armnn_py.workloads.movement.pad import PaddingMode, padded_size, padding_table
 from armnn_py.workloads.products.epilogue import check_addends, split_inputs
 from armnn_py.workloads.products.winograd import (
     cheapest_tile,
@@ -84,6 +84,10 @@ def weights_layout(params: Any, weights: TensorInfo) -> DataLayout:
 def axes_of(params: ConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) -> list[WindowAxis]:
     sizes, kernel = params.data_layout.split(data.shape)[2], weights_layout(params, weights).split(weights.shape)[2]
     return window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
+
+
+def padded_axes(axes: Sequence[WindowAxis], mode: PaddingMode) -> list[Axis]:
+    return [Axis(padding_table(a.size, a.before, a.after, mode), a.kernel, a.stride, a.dilation) for a in axes]
 
 
 def check_operands(params: Any, data: TensorInfo, weights: TensorInfo) -> None:
@@ -198,15 +202,7 @@ def configure(
         *(bias or [program.constant(np.zeros(weights.info.shape[0], np.float32))]),
         *(transposed(program, tensor, channels_last) for tensor in residual),
     ]
-    axes = [
-        Axis(
-            source_indices(axis.size, axis.before, axis.after, params.padding_mode),
-            axis.kernel,
-            axis.stride,
-            axis.dilation,
-        )
-        for axis in window
-    ]
+    axes = padded_axes(window, params.padding_mode)
     result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))
     winograd = winograd_extras(program, weights, order, window, tile) if tile else None
     convolve(program, operands, result, axes, params.groups, native_activation(params.activation), winograd)

@@ -10,19 +10,17 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import Configure
 from armnn_py.lowering.convolve import Axis
-from armnn_py.lowering.remap import OUTSIDE, remap
+from armnn_py.lowering.remap import remap, stepping, unchanged
 from armnn_py.lowering.reorder import reordered
-from armnn_py.lowering.strided import transpose, transposed
+from armnn_py.lowering.strided import read_strided, transpose, transposed
 from armnn_py.program.specs import Arithmetic
-from armnn_py.system.limits import check_table
 from armnn_py.tensor import Array, BlockedFormat, DataLayout, DataType, TensorInfo
-from armnn_py.tensor.dimensions import Shape, broadcast
+from armnn_py.tensor.dimensions import Shape, dense_strides
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape
 from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.elementwise.activation import fused_activation
-from armnn_py.workloads.movement.pad import source_indices
 from armnn_py.workloads.products import batch_mat_mul, convolution, transpose_convolution
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor, swap_last_axes
 from armnn_py.workloads.products.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
@@ -172,10 +170,7 @@ def configure_convolution(
     ):
         compensation = [given.viewed_as(TensorInfo(info.shape[:1], DataType.INT32), info.blocking.compensation_offset)]
     weights = Weights(reordered(program, given, info.with_format(None)), bias, compensation, gain_of(info))
-    axes = [
-        Axis(source_indices(axis.size, axis.before, axis.after, params.padding_mode), *axis[1:4])
-        for axis in convolution.axes_of(params, data.info, info)
-    ]
+    axes = convolution.padded_axes(convolution.axes_of(params, data.info, info), params.padding_mode)
     _convolve_in_layout(program, params, data, weights, outputs[0], axes)
 
 
@@ -189,11 +184,9 @@ def configure_transposed(
     data, weights, *bias = inputs
     axes = []
     for axis, size in transpose_convolution.axes_of(params, data.info, weights.info):
-        check_table(size + axis.span)
-        index, rest = np.divmod(np.arange(size + axis.span - 1) + axis.before - axis.span + 1, axis.stride)
-        source = np.where((rest == 0) & (index >= 0) & (index < axis.size), index, OUTSIDE)
+        source = stepping(axis.size, size + axis.span - 1, axis.before - axis.span + 1, spacing=axis.stride)
         axes.append(Axis(source, axis.kernel, 1, axis.dilation))
-    flips = params.data_layout.join(None, None, [np.arange(axis.kernel)[::-1] for axis in axes])
+    flips = params.data_layout.join(None, None, [stepping(a.kernel, a.kernel, a.kernel - 1, -1) for a in axes])
 
     def flip(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
         remap(program, sources[0], flips, target.viewed_as(TensorInfo(target.info.shape, target.info.data_type)))
@@ -213,10 +206,9 @@ def _multiply(
         depth, offset = 1, quantization_of(data.info).offset
         data = program.constant(np.full(batch * rows, offset, data.info.data_type.dtype), data.info)
         weights = weights._replace(values=program.constant(np.zeros(batch * columns, np.uint8), weights.values.info))
-    check_table(rows)
     data = data.viewed_as(data.info.with_shape((batch, rows, depth)))
     result = output.viewed_as(output.info.with_shape((batch, rows, columns)))
-    convolve(program, data, weights._replace(per_sample=True), result, [Axis(np.arange(rows))], 1, rescaling)
+    convolve(program, data, weights._replace(per_sample=True), result, [Axis(unchanged(rows))], 1, rescaling)
 
 
 def configure_dense(
@@ -232,13 +224,14 @@ def configure_dense(
 
 
 def _spread(program: core.ProgramBuilder, source: core.Slot, own: Shape, batch: Shape) -> core.Slot:
-    """The matrices of `source`, whose leading axes are `own`, repeated to fill `batch`."""
-    count, wanted = math.prod(own), math.prod(batch)
-    if count == wanted or source.info.size == 0:
+    """The matrices of `source`, whose shape is `own`, repeated to fill `batch`."""
+    shape = (*batch, math.prod(own[-2:]))
+    given = (*[1] * (len(batch) + 2 - len(own)), *own[:-2], shape[-1])
+    if given == shape or source.info.size == 0:
         return source
-    matrices = source.viewed_as(TensorInfo((count, source.info.size // count), source.info.data_type))
-    result = program.temporary(matrices.info.with_shape((wanted, source.info.size // count)))
-    remap(program, matrices, [np.broadcast_to(np.arange(count).reshape(own), batch).ravel()], result)
+    result = program.temporary(TensorInfo(shape, source.info.data_type))
+    strides = [stride * min(size - 1, 1) for size, stride in zip(given, dense_strides(given))]
+    read_strided(program, source, shape, strides, result)
     return result.viewed_as(source.info)
 
 
@@ -255,8 +248,8 @@ def configure_batched(
     if math.prod(right[:-2]) == 1:
         sizes = (1, math.prod(left[:-1]), *right[-2:])
     else:
-        batch = broadcast(left[:-2], right[:-2])
-        x, y = _spread(program, x, left[:-2], batch), _spread(program, y, right[:-2], batch)
+        batch = outputs[0].info.shape[: max(len(left), len(right)) - 2]
+        x, y = _spread(program, x, left, batch), _spread(program, y, right, batch)
         sizes = (math.prod(batch), left[-2], *right[-2:])
     _multiply(program, params, x, Weights(y), outputs[0], sizes)
 

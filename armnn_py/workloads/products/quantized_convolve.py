@@ -1,11 +1,13 @@
 """The native steps of a quantised convolution."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from armnn_py.lowering.convolve import Axis, geometry_of, is_pointwise, repeated_for_multiplier
+from armnn_py.lowering.remap import unchanged
 from armnn_py.program import specs
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.workloads import core
@@ -34,23 +36,24 @@ def convolve(
 ) -> None:
     """Data and output are channels-last. Without a rescaling, the output takes the int32 sums."""
     data, groups = repeated_for_multiplier(program, data, groups, filters := output.info.shape[-1])
-    if is_pointwise(axes, data.info.shape[1:-1]) and not weights.per_sample:
-        pixels = output.info.size // filters
-        data, axes = data.viewed_as(data.info.with_shape((1, pixels, data.info.shape[-1]))), [Axis(np.arange(pixels))]
+    width = output.info.shape[-2]
+    if is_pointwise(axes) and not weights.per_sample:
+        width = math.prod(output.info.shape[:-1])
+        data, axes = data.viewed_as(data.info.with_shape((1, width, data.info.shape[-1]))), [Axis(unchanged(width))]
     offset, offsets = quantization_of(data.info).offset, quantization_of(weights.values.info).offsets
     operands = specs.ByteOperands(
         input_is_signed=data.info.data_type is DataType.INT8,
         input_offset=offset,
         weights_are_signed=weights.values.info.data_type is DataType.INT8,
-        weight_offsets=np.full(filters, offsets, np.int32),
+        weight_offsets=np.array(offsets if len(set(offsets)) > 1 else offsets[:1], np.int32),
         gain=weights.gain,
         per_sample=weights.per_sample,
         has_bias=bool(weights.bias),
         has_compensation=bool(weights.compensation),
     )
-    fused = rescaling.native(filters) if rescaling and rescaling.can_be_fused else None
+    fused = rescaling.native() if rescaling and rescaling.can_be_fused else None
     geometry = geometry_of(data.info, axes, filters, groups)
-    kernel = specs.QuantizedConvolutionSpec(geometry=geometry, operands=operands, rescaling=fused)
+    kernel = specs.QuantizedConvolutionSpec(geometry=geometry, operands=operands, rescaling=fused, width_multiple=width)
     sums = program.temporary(TensorInfo(output.info.shape, DataType.INT32)) if rescaling and not fused else output
     program.add(kernel, [data, weights.values, *weights.bias, *weights.compensation], [sums])
     if rescaling and not fused:

@@ -11,7 +11,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.convolve import Axis, convolve, pack_weights
-from armnn_py.lowering.remap import OUTSIDE, remap
+from armnn_py.lowering.remap import OUTSIDE, listed, remap, stepping
 from armnn_py.lowering.strided import transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, TensorInfo
@@ -106,15 +106,17 @@ class _Phase(NamedTuple):
 def _phases(axis: WindowAxis, size: int) -> list[_Phase]:
     phases = []
     dilation = axis.dilation // math.gcd(axis.stride, axis.dilation)
-    for offset in range(min(axis.stride, size)):
-        outputs, shift = len(range(offset, size, axis.stride)), offset + axis.before
+    for offset in range(axis.stride):
+        outputs, shift = (size - offset + axis.stride - 1) // axis.stride, offset + axis.before
+        if outputs == 0:
+            break
         taps = tuple(k for k in reversed(range(axis.kernel)) if (shift - k * axis.dilation) % axis.stride == 0)
         if taps:
-            source = (shift - taps[0] * axis.dilation) // axis.stride + np.arange(outputs + (len(taps) - 1) * dilation)
-            source[(source < 0) | (source >= axis.size)] = OUTSIDE
+            start = (shift - taps[0] * axis.dilation) // axis.stride
+            source = stepping(axis.size, outputs + (len(taps) - 1) * dilation, start)
         else:
             # No tap reaches these outputs: one zero times another leaves the bias.
-            taps, source = (OUTSIDE,), np.full(outputs, OUTSIDE)
+            taps, source = (OUTSIDE,), stepping(axis.size, outputs, start=axis.size)
         phases.append(_Phase(offset, outputs, taps, Axis(source, len(taps), 1, dilation)))
     return phases
 
@@ -122,7 +124,7 @@ def _phases(axis: WindowAxis, size: int) -> list[_Phase]:
 def _weights_of(program: core.ProgramBuilder, ohwi: core.Slot, phases: Sequence[_Phase], groups: int) -> core.Slot:
     taps = tuple(phase.taps for phase in phases)
     info = TensorInfo((ohwi.info.shape[0], *map(len, taps), ohwi.info.shape[-1]))
-    tables = [None, *map(np.array, taps)]
+    tables = [None, *map(listed, ohwi.info.shape[1:], map(np.array, taps))]
     picked = program.derive(("taps", taps), [ohwi], info, lambda p, xs, y: remap(p, xs[0], tables, y))
     return pack_weights(program, picked, DataLayout.NHWC, groups)
 
@@ -149,7 +151,7 @@ def configure(
         convolve(program, operands, part, [p.axis for p in phases], params.groups, native_activation(params.activation))
         if not is_whole:
             start = sum(phase.offset * stride for phase, stride in zip(phases, strides))
-            place = output.viewed_as(TensorInfo([output.info.size - start]), 4 * start)
+            place = output.viewed_as(part.info, 4 * start)
             program.add(
                 specs.StridedCopySpec(
                     element_bytes=4, shape=shape, input_strides=dense_strides(shape), output_strides=steps

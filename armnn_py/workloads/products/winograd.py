@@ -8,7 +8,7 @@ import numpy as np
 from armnn_py import _native
 from armnn_py.lowering.convolve import Winograd
 from armnn_py.lowering.panels import panels
-from armnn_py.lowering.remap import OUTSIDE, remap
+from armnn_py.lowering.remap import OUTSIDE, listed, remap
 from armnn_py.lowering.reorder import reordered
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import ProgramBuilder, Slot, specs
@@ -27,7 +27,7 @@ def is_plain(axes: Sequence[WindowAxis]) -> bool:
 
 def _plane(axes: Sequence[WindowAxis]) -> list[WindowAxis]:
     """The axes as `convolve` hands them on: without those of one position, but at least two."""
-    real = [axis for axis in axes if axis.size + axis.before + axis.after != 1 or axis.size != 1]
+    real = [axis for axis in axes if not (axis.size == 1 and axis.before + axis.after == 0)]
     return [WindowAxis(size=1, kernel=1, stride=1, dilation=1, before=0, after=0)] * (2 - len(real)) + real
 
 
@@ -114,7 +114,7 @@ def winograd_weights(
         remap(
             program,
             ohwi.viewed_as(TensorInfo((filters, down.kernel * across.kernel, channels))),
-            [None, table.ravel()],
+            [None, listed(down.kernel * across.kernel, table.ravel())],
             picked,
         )
         taps_last = moved(picked.viewed_as(TensorInfo((filters * copies, taps, channels))), (0, 2, 1))
@@ -141,7 +141,8 @@ def winograd_extras(
         sums = program.temporary(TensorInfo((1, *weights.info.shape[1:])))
         reduce.configure(reduce.ReduceDescriptor(operation=reduce.ReduceOperation.L1, axes=0), sources, [sums], program)
         by_tap = transposed(program, sums, layout.order_to(DataLayout.NHWC, sums.info.rank))
-        remap(program, by_tap.viewed_as(TensorInfo((down.kernel * across.kernel, channels))), [table.ravel()], target)
+        taps = down.kernel * across.kernel
+        remap(program, by_tap.viewed_as(TensorInfo((taps, channels))), [listed(taps, table.ravel())], target)
 
     key = ("gains", layout, down.kernel, down.stride, across.stride)
     gains = program.derive(key, [weights], TensorInfo((table.size, channels)), sum_magnitudes)

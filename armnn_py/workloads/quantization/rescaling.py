@@ -47,8 +47,8 @@ class Rescaling(NamedTuple):
         """Whether a product can apply it as it stores its sums."""
         return self.arithmetic is not Arithmetic.FIXED_POINT or bool(np.max(self.multiplier.exponent) < 0)
 
-    def native(self, channels: int) -> specs.Rescaling:
-        factors, mantissas, exponents = (np.full(channels, values) for values in (self.factors, *self.multiplier))
+    def native(self) -> specs.Rescaling:
+        factors, mantissas, exponents = map(np.ravel, (self.factors, *self.multiplier))
         return specs.Rescaling(
             arithmetic=self.arithmetic,
             factors=factors.astype(np.float64),
@@ -59,10 +59,8 @@ class Rescaling(NamedTuple):
 
     def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot) -> None:
         """For FIXED_POINT, where the kernel that made the sums did not rescale them."""
-        channels = sums.info.shape[-1]
-        program.add(
-            specs.RescaleSpec(rows=sums.info.size // channels, rescaling=self.native(channels)), [sums], [target]
-        )
+        rows = sums.info.size // self.factors.size
+        program.add(specs.RescaleSpec(rows=rows, rescaling=self.native()), [sums], [target])
 
     def reference(self, sums: Array) -> Array:
         if self.arithmetic is Arithmetic.FIXED_POINT:

@@ -11,14 +11,12 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import convert, in_float32
 from armnn_py.program import specs
-from armnn_py.system.limits import check_table
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import follow_data_layout
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, per_axis
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, check_fits, window_axes
-from armnn_py.workloads.reductions import reduce
 
 __all__ = [
     "NeonPoolingWorkload",
@@ -124,47 +122,37 @@ def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
     return [data.with_shape(params.data_layout.join(batch, channels, outputs))]
 
 
-def _native_axis(params: PoolingDescriptor, axis: WindowAxis) -> specs.PoolingAxis:
-    check_table(axis.outputs)
-    starts = np.arange(_with_overhang(params, axis).outputs) * axis.stride - axis.before
-    low, high = (-axis.before, axis.size + axis.after) if params.count_include_pad else (0, axis.size)
-    taps_below_low, taps_below_high = (
-        np.clip(-((starts - end) // axis.dilation), 0, axis.kernel) for end in (low, high)
+def native_windows(
+    batch: int, axes: Sequence[WindowAxis], outputs: Sequence[int], channels: int
+) -> specs.PoolingWindows:
+    missing = [(WindowAxis(1, 1, 1, 1), 1)] * (3 - len(axes))
+    depth, height, width = (
+        specs.PoolingAxis(**axis._asdict(), outputs=count) for axis, count in [*missing, *zip(axes, outputs)]
     )
-    divisors = np.maximum(taps_below_high - taps_below_low, 1).astype(np.float32)
-    if params.algorithm is PoolingAlgorithm.L2_NORM:
-        divisors.fill(1)
-    return specs.PoolingAxis(
-        size=axis.size,
-        kernel=axis.kernel,
-        stride=axis.stride,
-        dilation=axis.dilation,
-        before=axis.before,
-        divisors=divisors,
-    )
+    return specs.PoolingWindows(batch=batch, depth=depth, height=height, width=width, channels=channels)
+
+
+def axes_with_outputs(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
+    """`axes_of` where the output is known not to be empty, which needs no comparison of sizes."""
+    axes = axes_of(dataclasses.replace(params, short_input=ShortInput.REFUSED), data)
+    if params.short_input is ShortInput.PADDED:
+        return [axis._replace(after=axis.after + max(_lack(axis), 0)) for axis in axes]
+    return axes
 
 
 @in_float32
 def _pool_floats(
     params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
-    data, layout = inputs[0].info, params.data_layout
-    axes = axes_of(params, data)
-    is_global = all((axis.kernel, axis.dilation, axis.before, axis.after) == (axis.size, 1, 0, 0) for axis in axes)
-    if is_global and params.algorithm is not PoolingAlgorithm.L2:
-        name = {"AVERAGE": "MEAN", "L2_NORM": "L2"}.get(params.algorithm.name, params.algorithm.name)
-        whole = reduce.ReduceDescriptor(operation=reduce.ReduceOperation[name], axes=layout.split(range(data.rank))[2])
-        reduce.configure(whole, inputs, outputs, program)
-        return
-    batch, channels, _ = layout.split(data.shape)
-    depth, height, width = [_native_axis(params, axis) for axis in [WindowAxis(1, 1, 1, 1)] * (5 - data.rank) + axes]
+    batch, channels, sizes = params.data_layout.split(outputs[0].info.shape)
+    if params.data_layout is DataLayout.NCHW:
+        batch, channels = batch * channels, 1
+    counted = specs.PoolingDivisor.PADDED if params.count_include_pad else specs.PoolingDivisor.INSIDE
+    is_mean = params.algorithm in (PoolingAlgorithm.AVERAGE, PoolingAlgorithm.L2)
     kernel = specs.PoolingSpec(
         algorithm=specs.PoolingAlgorithm["L2" if params.algorithm in _ROOTS else params.algorithm.name],
-        batch=batch if layout is DataLayout.NHWC else batch * channels,
-        depth=depth,
-        height=height,
-        width=width,
-        channels=channels if layout is DataLayout.NHWC else 1,
+        divisor=counted if is_mean else specs.PoolingDivisor.ONE,
+        windows=native_windows(batch, axes_with_outputs(params, inputs[0].info), sizes, channels),
     )
     program.add(kernel, inputs, outputs)
 

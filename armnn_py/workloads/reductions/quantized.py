@@ -9,8 +9,8 @@ from armnn_py.lowering.along_axes import gathered
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import specs
 from armnn_py.program.specs import Arithmetic
-from armnn_py.system.limits import check_table
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.tensor.dimensions import is_known
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import axes_of
 from armnn_py.workloads.core.rounding import Rounding
@@ -29,34 +29,14 @@ from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperati
 _MOST_SUMMED = 2**23
 
 
-def _windows(axis: WindowAxis, outputs: int) -> specs.ByteWindows:
-    """For each output, the first index inside the input that it reads, and how many."""
-    check_table(outputs)
-    starts = np.arange(outputs) * axis.stride - axis.before
-    skipped, ends = (np.clip(-((starts - edge) // axis.dilation), 0, axis.kernel) for edge in (0, axis.size))
-    counts = ends - skipped
-    return specs.ByteWindows(
-        size=axis.size, dilation=axis.dilation, starts=(starts + skipped * axis.dilation) * (counts > 0), counts=counts
-    )
-
-
 def _pool(
-    program: core.ProgramBuilder,
-    method: str,
-    source: core.Slot,
-    axes: Sequence[tuple[WindowAxis, int]],
-    target: core.Slot,
+    program: core.ProgramBuilder, method: str, source: core.Slot, axes: Sequence[WindowAxis], target: core.Slot
 ) -> None:
-    depth, height, width = [_windows(*axis) for axis in [(WindowAxis(1, 1, 1, 1), 1)] * (3 - len(axes)) + list(axes)]
-    batch, *_, channels = source.info.shape
+    batch, *outputs, channels = target.info.shape
     kernel = specs.PoolBytesSpec(
-        method=specs.BytePoolingMethod[method.upper()],
+        method=specs.BytePoolingMethod[method],
         stored=native_encoding(source.info),
-        batch=batch,
-        depth=depth,
-        height=height,
-        width=width,
-        channels=channels,
+        windows=pooling.native_windows(batch, axes, outputs, channels),
     )
     program.add(kernel, [source], [target])
 
@@ -66,7 +46,8 @@ def _pools_integers(params: PoolingDescriptor, data: TensorInfo, output: TensorI
         return True
     is_tflite = params.rounding is Rounding.TFLITE and data.with_shape(()) == output.with_shape(())
     is_average = params.algorithm is PoolingAlgorithm.AVERAGE and not params.count_include_pad
-    return is_tflite and is_average and math.prod(a.kernel for a in pooling.axes_of(params, data)) < _MOST_SUMMED
+    axes = pooling.axes_with_outputs(params, data)
+    return is_tflite and is_average and math.prod(axis.kernel for axis in axes) < _MOST_SUMMED
 
 
 def configure_pooling(
@@ -77,11 +58,11 @@ def configure_pooling(
         form.configure_in_floats(params, inputs, outputs, program)
         return
     order = layout.order_to(DataLayout.NHWC, data.info.rank)
-    axes = list(zip(pooling.axes_of(params, data.info), layout.split(output.info.shape)[2]))
+    axes = pooling.axes_with_outputs(params, data.info)
     unscaled = data.info.with_shape(output.info.shape)
     result = output if unscaled == output.info else program.temporary(unscaled)
     pooled = result if layout is DataLayout.NHWC else program.temporary(unscaled.transposed(order))
-    _pool(program, params.algorithm.name.lower(), transposed(program, data, order), axes, pooled)
+    _pool(program, params.algorithm.name, transposed(program, data, order), axes, pooled)
     if pooled is not result:
         transpose(program, pooled, DataLayout.NHWC.order_to(layout, len(order)), result)
     if result is not output:
@@ -119,16 +100,17 @@ def configure_reduce(
         form.configure_in_floats(params, inputs, outputs, program)
         return
     axes = axes_of(params.axes, data.info.rank)
-    count, inner = data.info.size // output.info.size, math.prod(data.info.shape[max(axes, default=0) + 1 :])
-    if axes and inner >= 16:
-        data, _ = gathered(program, data, axes)
+    shape, end = data.info.shape, max(axes, default=-1) + 1
+    count, inner = math.prod(shape[axis] for axis in axes), math.prod(shape[end:])
+    if axes and (not is_known(inner) or inner >= 16):
+        data, view = gathered(program, data, axes)
+        outer = view.outer
     else:
         # The kernel's vectors lie along what is not summed, so that must come last.
         order = (*axes, *(axis for axis in range(data.info.rank) if axis not in axes))
-        data, inner = transposed(program, data, order), output.info.size
-    lines = data.viewed_as(data.info.with_shape((output.info.size // inner, count, inner)))
-    sums = program.temporary(TensorInfo((output.info.size // inner, inner), DataType.INT32))
-    _pool(program, "sum", lines, [(WindowAxis(count, count, 1, 1), 1)], sums)
+        data, outer, inner = transposed(program, data, order), 1, output.info.size
+    sums = program.temporary(TensorInfo((outer, 1, inner), DataType.INT32))
+    _pool(program, "SUM", data, [WindowAxis(count, count, 1, 1)], sums)
     rescaling.add_step(program, sums, output)
 
 

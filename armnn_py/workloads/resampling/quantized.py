@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armnn_py.lowering.expression import Value, arithmetic, cast, evaluate
-from armnn_py.lowering.remap import remap
+from armnn_py.lowering.remap import listed, remap
 from armnn_py.system.limits import check_table
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
@@ -73,7 +73,10 @@ def configure_resampling(
             so_far = program.temporary(TensorInfo(output.info.shape, terms[0].data_type))
             evaluate(program, functools.reduce(functools.partial(arithmetic, "add"), terms), so_far)
             terms = [Value.of(so_far)]
-        picked, tables = program.temporary(output.info), {side.axis: side.indices for side in corner}
+        picked, tables = (
+            program.temporary(output.info),
+            {side.axis: listed(data.info.shape[side.axis], side.indices) for side in corner},
+        )
         remap(program, data, [tables.get(axis) for axis in range(data.info.rank)], picked)
         weights = [Value.of(program.constant(side.weights)) for side in corner]
         first = cast(Value.of(picked), weights[0].data_type)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from armnn_py.lowering.conversions import element_type
-from armnn_py.lowering.remap import remap
+from armnn_py.lowering.remap import listed, remap
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, Quantization, TensorInfo
 from armnn_py.tensor.dimensions import Shape
@@ -101,7 +101,13 @@ def configure(
 def _resample(program: core.ProgramBuilder, params: ResamplingDescriptor, data: core.Slot, output: core.Slot) -> None:
     is_requantized = data.info.with_shape(()) != output.info.with_shape(())
     if not is_requantized and (indices := nearest_indices(params, data.info.shape)) is not None:
-        remap(program, data, indices, output, params.extrapolation_value)
+        remap(
+            program,
+            data,
+            [t if t is None else listed(n, t) for n, t in zip(data.info.shape, indices)],
+            output,
+            params.extrapolation_value,
+        )
         return
     axes = changed_axes(params, source_shape(params, data.info.shape))
     taps = {number: tables.tap_table(params, axis) for number, axis in axes.items()}
@@ -114,7 +120,13 @@ def _resample(program: core.ProgramBuilder, params: ResamplingDescriptor, data: 
     else:
         blended = program.temporary(output.info)
         _blend(program, params, data, taps, blended)
-        remap(program, blended, inside, output, params.extrapolation_value)
+        remap(
+            program,
+            blended,
+            [t if t is None else listed(len(t), t) for t in inside],
+            output,
+            params.extrapolation_value,
+        )
 
 
 def _passes(axes: Sequence[int], before: Shape, after: Shape) -> list[list[int]]:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "kernels/quantized/rescaling.hpp"
 #include "runtime/operator.hpp"
@@ -33,17 +34,20 @@ class RescalingTables {
   // For so many pixels side by side.
   RescalingTables(const Rescaling& rescaling, Size pixels)
       : arithmetic_(rescaling.arithmetic), range_(rescaling.range) {
-    const Size count = product({pixels, rescaling.channels()});
-    for (Size i = 0; i < count; ++i) {
-      const Size channel = i % rescaling.channels();
-      // Any sum but 0 saturates with this factor already.
-      exact_factors_.push_back(std::min(rescaling.factors[channel], 1024.0));
-      factors_.push_back(float(exact_factors_.back()));
-      mantissas_.push_back(rescaling.mantissas[channel]);
-      shifts_.push_back(-rescaling.exponents[channel]);
-    }
-    const Size padded = count + logical_lanes;
-    mantissas_.resize(padded), shifts_.resize(padded, 1), factors_.resize(padded), exact_factors_.resize(padded);
+    const Size channels = rescaling.channels(), count = product({pixels, channels});
+    const auto tabulate = [&](auto& table, const auto& given, auto entry) {
+      table.resize(count + logical_lanes);
+      std::ranges::transform(given, table.begin(), entry);
+      for (Size done = channels; done < count; done *= 2)
+        std::copy_n(&table[0], std::min(done, count - done), &table[done]);
+    };
+    tabulate(mantissas_, rescaling.mantissas, std::identity());
+    tabulate(shifts_, rescaling.exponents, std::negate());
+    std::fill_n(&shifts_[count], logical_lanes, 1);
+    // Any sum but 0 saturates with this factor already.
+    const auto bounded = [](double factor) { return std::min(factor, 1024.0); };
+    tabulate(exact_factors_, rescaling.factors, bounded);
+    tabulate(factors_, rescaling.factors, [&](double factor) { return float(bounded(factor)); });
   }
 
   ChannelScales from(Size channel) const {

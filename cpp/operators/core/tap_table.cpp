@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "operators/core/table_limit.hpp"
+
 namespace armnn_py {
 
 TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Size> tap_indices,
@@ -29,8 +31,9 @@ void TapTable::complete() const {
 }
 
 TapTable::TapTable(const IndexTable& table) : input_size(table.input_size), starts{0} {
-  for (Size index : table.indices) {
-    if (index != IndexTable::outside) indices.push_back(index);
+  starts.reserve(table_size(table.size) + 1), indices.reserve(table.size);
+  for (Size position = 0; position < table.size; ++position) {
+    if (const Size index = table.at(position); index != IndexTable::outside) indices.push_back(index);
     starts.push_back(std::ssize(indices));
   }
   weights.assign(indices.size(), 1);
@@ -57,23 +60,32 @@ std::optional<LaneTable> LaneTable::make(const TapTable& table, Size block, int 
 
 LaneTable::LaneTable(const TapTable& table, Size block, int width)
     : input_length_(table.input_size * block), output_length_(product({table.size(), block})) {
+  const Size vectors = ceil_div(output_length_, width);
+  starts_.reserve(vectors + 1);
   for (Size first = 0; first < output_length_; first += width) {
-    const Size used = std::min<Size>(width, output_length_ - first);
-    Size busiest = 0;
-    const auto count = [&](Size lane) { return lane < used ? table.count((first + lane) / block) : 0; };
-    for (Size lane = 1; lane < used; ++lane) busiest = count(lane) > count(busiest) ? lane : busiest;
-    for (Size nth = 0; nth < count(busiest); ++nth) {
-      for (Size lane = 0; lane < width; ++lane) {
-        // An idle lane reads what a busy one does, and so widens no window.
-        const bool is_idle = nth >= count(lane);
-        const Size element = first + (is_idle ? busiest : lane), tap = table.starts[element / block] + nth;
-        lanes_.push_back(std::int32_t(table.indices[tap] * block + element % block));
-        weights_.push_back(is_idle ? 0 : table.weights[tap]);
+    Size most = 1;
+    const Size end = ceil_div(std::min(first + width, output_length_), block);
+    for (Size position = first / block; position < end; ++position) most = std::max(most, table.count(position));
+    starts_.push_back(starts_.back() + most);
+  }
+  lanes_.resize(starts_.back() * width), weights_.resize(lanes_.size());
+
+  for (Size vector = 0, position = 0, element = 0; vector < vectors; ++vector) {
+    const Size first = starts_[vector] * width, end = starts_[vector + 1] * width;
+    Size busiest = first, most = 0;
+    for (Size lane = first; lane < first + width && position < table.size(); ++lane) {
+      for (Size nth = 0, tap = table.starts[position]; nth < table.count(position); ++nth, ++tap) {
+        lanes_[lane + nth * width] = std::int32_t(table.indices[tap] * block + element);
+        weights_[lane + nth * width] = table.weights[tap];
       }
+      if (table.count(position) > most) busiest = lane, most = table.count(position);
+      if (++element == block) element = 0, ++position;
     }
-    starts_.push_back(starts_.back() + std::max<Size>(count(busiest), 1));
-    lanes_.resize(starts_.back() * width);
-    weights_.resize(lanes_.size());
+    // An idle lane reads what a busy one does, and so widens no window.
+    for (Size tap = first; tap < end; tap += width, busiest += width) {
+      const std::int32_t busy = lanes_[busiest];
+      for (Size lane = tap; lane < tap + width; ++lane) lanes_[lane] = weights_[lane] == 0 ? busy : lanes_[lane];
+    }
   }
 }
 
@@ -86,6 +98,7 @@ bool LaneTable::fit_windows(int width, int sharing) {
   const std::int32_t last_window = std::int32_t(input_length_ - width);
   auto lanes = lanes_;
   std::vector<std::int32_t> windows;
+  windows.reserve(2 * starts_.back());
   bool needs_two = false;
   for (auto tap = lanes.begin(); tap != lanes.end(); tap += sharing * width) {
     const auto [lowest, highest] = std::ranges::minmax(std::span(tap, sharing * width));

@@ -83,10 +83,11 @@ OperatorPointer make_operator(const Target& target, const RescaleSpec& spec) {
   require(spec.rescaling.arithmetic == Arithmetic::fixed_point, "the rescaling is not in fixed point");
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
   const Size channels = spec.rescaling.channels(), count = product({spec.rows, channels});
-  const auto body = [=, tables = RescalingTables(spec.rescaling, 1)](const Call& call, Size first, Size end) {
-    for (Size start = first * channels; start < end * channels; start += channels) {
-      kernels->rescale(tables.from(0), call.input<std::int32_t>(0) + start, channels,
-                       call.output<std::int8_t>(0) + start);
+  const Size rows = ceil_div(128, channels);  // in each call
+  const auto body = [=, tables = RescalingTables(spec.rescaling, rows)](const Call& call, Size first, Size end) {
+    for (Size start = first * channels; start < end * channels; start += rows * channels) {
+      kernels->rescale(tables.from(0), call.input<std::int32_t>(0) + start,
+                       std::min(rows * channels, end * channels - start), call.output<std::int8_t>(0) + start);
     }
   };
   return shared_out(target, "rescale", {product({count, 4})}, count, spec.rows, channels, 1, body);

@@ -2,9 +2,9 @@
 
 namespace armnn_py {
 
-Convolution::Convolution(const Target& target, ConvolutionGeometry geometry, Size weights, Epilogue epilogue,
+Convolution::Convolution(const Target& target, const ConvolutionGeometry& geometry, Size weights, Epilogue epilogue,
                          double cycles)
-    : shape_(std::move(geometry)),
+    : shape_(geometry),
       epilogue_(epilogue),
       threads_(threads_for_product(target, cycles,
                                    double(shape_.input_pixels()) * double(shape_.input_channels) +

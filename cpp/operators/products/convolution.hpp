@@ -24,7 +24,8 @@ inline Target narrowed(const Target& target, Size channels) {
 class Convolution : public Operator {
  protected:
   // `weights` is the size of the packed weights.
-  Convolution(const Target& target, ConvolutionGeometry geometry, Size weights, Epilogue epilogue, double cycles);
+  Convolution(const Target& target, const ConvolutionGeometry& geometry, Size weights, Epilogue epilogue,
+              double cycles);
 
   const float* residual_at(const Call& call, Size offset) const {
     return epilogue_.has_residual ? call.input(3) + offset : nullptr;

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "operators/core/index_table.hpp"
+#include "operators/core/table_limit.hpp"
 
 namespace armnn_py {
 
 struct ConvolutionAxis {
-  // The padded input. Zero, reflected and edge padding, and nearest upsampling, differ only in this table.
+  // The padded input. Zero, reflected and edge padding, and zeros between the elements, differ only in this table.
   IndexTable source;
   Size kernel, stride, dilation;
   ARMNN_FIELDS(ConvolutionAxis, source, kernel, stride, dilation);
 
   // How much of the padded input `outputs` adjacent outputs read.
   Size span(Size outputs) const { return (outputs - 1) * stride + (kernel - 1) * dilation + 1; }
-  Size outputs() const { return (source.size() - span(1)) / stride + 1; }
+  Size outputs() const { return (source.size - span(1)) / stride + 1; }
 };
 
 struct ConvolutionGeometry {
@@ -27,8 +28,9 @@ struct ConvolutionGeometry {
     require(input_channels % groups == 0 && output_channels % groups == 0, "groups do not divide the channels");
     for (const ConvolutionAxis* axis : {&depth, &height, &width}) {
       require(product({axis->kernel, axis->stride, axis->dilation}) > 0, "a kernel, stride or dilation is zero");
-      require(axis->span(1) <= axis->source.size(), "the kernel is larger than the padded input");
+      require(axis->span(1) <= axis->source.size, "the kernel is larger than the padded input");
     }
+    table_size(product({taps(), input_channels})), table_size(output_channels);
   }
 
   Size taps() const { return product({depth.kernel, height.kernel, width.kernel}); }

@@ -81,13 +81,15 @@ class GemmConvolution final : public DirectConvolution {
       row_stride_ = width.source.input_size * channels;
       slice_stride_ = height.source.input_size * row_stride_ * depth.dilation;
     }
+    pixel_offsets_.resize(patches_.block_rows * patches_.block_columns);
+    const Size columns = patches_.block_columns, step = columns > 1 ? width.stride * channels : 0;
     for (Size row = 0; row < patches_.block_rows; ++row) {
-      for (Size column = 0; column < patches_.block_columns; ++column) {
-        pixel_offsets_.push_back(row * height.stride * row_stride_ + column * width.stride * channels);
-      }
+      const Size first = row * height.stride * row_stride_;
+      for (Size column = 0; column < columns; ++column) pixel_offsets_[row * columns + column] = first + column * step;
     }
     const Size run_taps = groups == 1 && width.dilation == 1 ? width.kernel : 1;
     run_length_ = run_taps * (channels / groups);
+    run_offsets_.reserve(shape.taps() / run_taps);
     for (Size z = 0; z < depth.kernel; ++z) {
       for (Size y = 0; y < height.kernel; ++y) {
         for (Size x = 0; x < width.kernel; x += run_taps) {
@@ -165,6 +167,7 @@ class NarrowConvolution final : public DirectConvolution {
     window_rows_ = height.span(patches_.block_rows);
     window_ = reserve<float>(product({depth.kernel, window_rows_, channels, pitch_}), threads_);
     line_ = reserve<float>(product({std::max(channels, output_channels), pitch_}), threads_);
+    offsets_.reserve(shape.taps() * channels);
     for (Size z = 0; z < depth.kernel; ++z) {
       for (Size y = 0; y < height.kernel; ++y) {
         for (Size x = 0; x < width.kernel; ++x) {

@@ -20,15 +20,16 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
     : operands_(std::move(operands)),
       shape_(std::move(shape)),
       group_(kernels.group),
-      member_count_(std::ssize(shape_.members[0])),
-      columns_(product({shape_.filters, std::ssize(shape_.members)})),
+      member_count_(product({shape_.steps, group_})),
+      columns_(product({shape_.filters, shape_.phases})),
       padded_columns_(round_up(columns_, kernels.width)),
       staged_offset_(staged_offset) {
   require(operands_.gain == 1 || operands_.gain == 2, "the gain is neither 1 nor 2");
   variant = "pack";
-  const Size channels = std::ssize(operands_.weight_offsets);
+  const Size offsets = std::ssize(operands_.weight_offsets);
+  require(offsets == 1 || offsets == shape_.channels, "the weights' offsets do not fit the channels");
   Size for_offsets = 0;
-  for (Size channel = 0; channel < channels; ++channel) {
+  for (Size channel = 0; channel < offsets; ++channel) {
     const int offset = offset_of(channel);
     require(offset >= -128 && offset < 128 && (offset == 0 || operands_.gain == 1), "an offset is out of range");
     for_offsets = std::max<Size>(for_offsets, (offset != 0) + (offset == -128));
@@ -36,13 +37,14 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
   passes_ = operands_.gain + for_offsets;
   bias_bytes_ = product({padded_columns_, 4});
   matrix_bytes_ = round_up(sum({bias_bytes_, product({padded_columns_, member_count_, passes_})}), 4);
-  input_bytes.assign(1 + operands_.has_bias + operands_.has_compensation, product({channels, 4}));
+  input_bytes.assign(1 + operands_.has_bias + operands_.has_compensation, product({shape_.channels, 4}));
   input_bytes[0] = product({shape_.matrices, shape_.filters, shape_.depth});
   output_bytes = {product({shape_.matrices, matrix_bytes_})};
 }
 
 int PackByteWeights::offset_of(Size channel) const {
-  return operands_.weight_offsets[channel] - (operands_.weights_are_signed ? 0 : 128);
+  const Table<std::int32_t>& offsets = operands_.weight_offsets;
+  return offsets[offsets.size() > 1 ? channel : 0] - (operands_.weights_are_signed ? 0 : 128);
 }
 
 bool PackByteWeights::has_room(const std::uint8_t* weights, int offset, Size bias) const {
@@ -78,15 +80,16 @@ std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Si
 
 Failure PackByteWeights::run(const Call& call) const {
   std::memset(call.outputs[0], 0, output_bytes[0]);
-  const Size steps = member_count_ / group_ * passes_;
+  const Size steps = shape_.steps * passes_;
+  const Sizes members = shape_.members();
   for (Size index = 0; index < shape_.matrices * columns_; ++index) {
     const Size column = index % columns_, filter = index / columns_ * shape_.filters + column % shape_.filters;
-    const Size channel = filter % std::ssize(operands_.weight_offsets);
+    const Size channel = filter % shape_.channels;
     const Size first = column - column % shape_.strip, strip = std::min(shape_.strip, padded_columns_ - first);
     std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * matrix_bytes_;
     const std::uint8_t* weights = call.input<std::uint8_t>(0) + filter * shape_.depth;
     const std::uint32_t total =
-        pack_column(weights, shape_.members[column / shape_.filters].data(), offset_of(channel),
+        pack_column(weights, &members[column / shape_.filters * member_count_], offset_of(channel),
                     matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
     std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
     if (!has_room(weights, offset_of(channel), std::int32_t(bias))) {

@@ -1,6 +1,8 @@
 // Packs a quantised layer's weights for ByteProduct, and moves the offsets' share of each sum into its bias.
 #pragma once
 
+#include <functional>
+
 #include "kernels/quantized/product.hpp"
 #include "runtime/operator.hpp"
 
@@ -10,7 +12,7 @@ struct ByteOperands {
   bool input_is_signed;
   int input_offset;
   bool weights_are_signed;
-  Table<std::int32_t> weight_offsets;  // for each output channel
+  Table<std::int32_t> weight_offsets;  // for each output channel, or one for all
   int gain;                            // multiplies the weights
   bool per_sample;                     // each sample has weights of its own
   bool has_bias, has_compensation;
@@ -27,10 +29,10 @@ class PackByteWeights final : public Operator {
   static constexpr Size unused = -1;
 
   struct Shape {
-    Size matrices, filters, depth, strip;
-    // A matrix has its filters once for each list. A list gives, for each member of each step's group, the index of its
-    // weight along the depth, or `unused`.
-    std::vector<std::vector<Size>> members;
+    Size channels, matrices, filters, depth, strip;
+    Size phases, steps;  // a matrix has its filters once for each phase
+    // For each phase, each step and each member of its group: the index of the weight along the depth, or `unused`.
+    std::function<Sizes()> members;
   };
 
   // `staged_offset` is the input's offset as it is staged.

@@ -1,5 +1,7 @@
 #include "operators/products/quantized_convolution.hpp"
 
+#include <numeric>
+
 #include "operators/core/byte_dispatch.hpp"
 
 namespace armnn_py {
@@ -27,31 +29,34 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
       padding_(spec.operands.input_offset),
       matrices_(is_depthwise_ ? 1 : shape_.groups),
       filters_(shape_.output_channels / matrices_),
-      fold_(cheapest_fold()),
+      fold_(cheapest_fold(spec.width_multiple)),
       columns_(fold_ * filters_),
       layers_(ceil_div(product({shape_.depth.kernel, shape_.height.kernel}), kernels_.group)),
       pixel_bytes_(product({shape_.input_channels, kernels_.staged_bytes, is_depthwise_ ? kernels_.group : 1})) {
-  const auto& [shape, operands, rescaling] = spec;
-  require(std::ssize(operands.weight_offsets) == shape.output_channels, "the weights' offsets do not fit the channels");
-  require(!rescaling || (rescaling->can_be_fused() && rescaling->channels() == shape.output_channels),
+  const auto& [shape, operands, rescaling, width_multiple] = spec;
+  require(!rescaling || (rescaling->can_be_fused() &&
+                         (rescaling->channels() == 1 || rescaling->channels() == shape.output_channels)),
           "the rescaling does not suit the layer");
   require(!rescaling || !is_depthwise_ || rescaling->arithmetic != Arithmetic::float64, "float64 is for dense layers");
-  if (rescaling) rescaling_.emplace(*rescaling, fold_);
+  if (rescaling) rescaling_.emplace(*rescaling, fold_ * shape.output_channels / rescaling->channels());
   variant = std::string(is_depthwise_ ? "depthwise_int8_" : "int8_") + kernels_.name;
 
   const double vectors = double(shape.output_pixels() / fold_) * double(matrices_ * ceil_div(columns_, kernels_.width));
   threads_ = byte_threads_for(target, vectors * double(steps_for(fold_) + finishing_steps));
   choose_blocks(ceil_div(columns_, method_.strip));
-  list_runs();
 
   line_bytes_ = product({shape.width.span(blocking_.block_columns), pixel_bytes_});
   if (!shape.depth.source.is_identity() || !shape.height.source.is_identity()) {
-    padding_row_.assign(product({shape.width.source.input_size, shape.input_channels}), std::byte(padding_));
+    padding_row_.assign(table_size(product({shape.width.source.input_size, shape.input_channels})),
+                        std::byte(padding_));
   }
+  runs_ = reserve<ByteLine::Run>(std::min(shape.width.source.most_runs(), shape.width.span(blocking_.block_columns)),
+                                 threads_);
   const Size lines = is_depthwise_ ? product({blocking_.block_rows, layers_})
                                    : product({shape.depth.kernel, shape.height.span(blocking_.block_rows)});
   const Size staged_bytes = sum({product({lines, line_bytes_}), ByteProductKernels::overshoot_bytes});
   if (staged_bytes > stack_bytes) staged_ = reserve<std::byte>(staged_bytes, threads_);
+  row_bytes_.reserve(blocking_.block_rows * ceil_div(blocking_.block_columns, fold_));
   for (Size y = 0; y < blocking_.block_rows; ++y) {
     const Size line = y * (is_depthwise_ ? layers_ : shape.height.stride);
     for (Size x = 0; x < blocking_.block_columns; x += fold_) {
@@ -62,14 +67,14 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
   const Size matrices = product({matrices_, per_sample_ ? shape.batch : 1});
   const Size depth = product({shape.taps(), shape.input_channels / shape.groups});
   const int staged_offset = operands.input_offset + (operands.input_is_signed ? flip_ : -flip_);
-  PackByteWeights::Shape packed{matrices, filters_, depth, method_.strip,
-                                is_depthwise_ ? depthwise_steps() : dense_steps()};
+  std::function<Sizes()> members = is_depthwise_ ? depthwise_steps() : dense_steps();
+  const Size steps = std::ssize(step_bytes_);
+  PackByteWeights::Shape packed{shape.output_channels, matrices, filters_, depth,
+                                method_.strip,         fold_,    steps,    std::move(members)};
   packer_ = std::make_shared<PackByteWeights>(kernels_, operands, std::move(packed), staged_offset);
   packer = {packer_, layout_of(operands)};
-  const std::vector<Size> one_pass = step_bytes_;
-  for (Size pass = 1; pass < packer_->passes(); ++pass) {
-    step_bytes_.insert(step_bytes_.end(), one_pass.begin(), one_pass.end());
-  }
+  step_bytes_.resize(steps * packer_->passes());
+  for (Size pass = 1; pass < packer_->passes(); ++pass) std::copy_n(&step_bytes_[0], steps, &step_bytes_[pass * steps]);
 
   input_bytes = {product({shape.input_pixels(), shape.input_channels}), packer_->output_bytes[0]};
   output_bytes = {product({shape.output_pixels(), shape.output_channels, rescaling_ ? 1 : 4})};
@@ -77,7 +82,10 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
 
 // All that the packed weights depend on, which leaves out the input's extent.
 Sizes QuantizedConvolution::layout_of(const ByteOperands& operands) const {
-  Sizes layout{fold_, shape_.groups, shape_.input_channels, per_sample_ ? shape_.batch : 1};
+  Sizes layout;
+  layout.reserve(20 + operands.weight_offsets.size());
+  layout.insert(layout.end(),
+                {fold_, shape_.groups, shape_.input_channels, shape_.output_channels, per_sample_ ? shape_.batch : 1});
   layout.insert(layout.end(), {operands.input_is_signed, operands.input_offset, operands.weights_are_signed,
                                operands.gain, operands.has_bias, operands.has_compensation});
   for (const ConvolutionAxis* axis : {&shape_.depth, &shape_.height, &shape_.width}) {
@@ -95,13 +103,15 @@ Size QuantizedConvolution::steps_for(Size fold) const {
   return product({rows, ceil_div(product({taps, shape_.input_channels / shape_.groups}), kernels_.group)});
 }
 
-Size QuantizedConvolution::cheapest_fold() const {
+Size QuantizedConvolution::cheapest_fold(Size width_multiple) const {
+  require(width_multiple > 0 && shape_.width.outputs() % width_multiple == 0,
+          "width_multiple does not divide the width");
   if (is_depthwise_ ? shape_.width.stride > 1 : matrices_ > 1 || shape_.width.dilation > 1) return 1;
   const auto cost = [&](Size fold) {
     return double(ceil_div(fold * filters_, kernels_.width)) * double(steps_for(fold) + finishing_steps) / double(fold);
   };
   Size best = 1;
-  for (Size fold = 2; shape_.width.outputs() % fold == 0 && fold * filters_ <= 3 * kernels_.width; fold *= 2) {
+  for (Size fold = 2; width_multiple % fold == 0 && fold * filters_ <= 3 * kernels_.width; fold *= 2) {
     if (cost(fold) < cost(best)) best = fold;
   }
   return best;
@@ -129,63 +139,73 @@ void QuantizedConvolution::choose_blocks(Size strips) {
   }
 }
 
-void QuantizedConvolution::list_runs() {
-  const ConvolutionAxis& width = shape_.width;
-  for (Size column = 0; column < blocking_.columns; column += blocking_.block_columns) {
-    const Size span = width.span(std::min(blocking_.block_columns, blocking_.columns - column));
-    auto& runs = runs_.emplace_back();
-    width.source.for_each_run(column * width.stride, span, [&](Size, Size index, Size length) {
-      const Size channels = shape_.input_channels;
-      runs.push_back({index == IndexTable::outside ? ByteLine::outside : index * channels, length * channels});
-    });
-  }
-}
-
-QuantizedConvolution::Members QuantizedConvolution::dense_steps() {
-  const auto& [batch, depth, height, width, channels, filters, groups] = shape_;
+std::function<Sizes()> QuantizedConvolution::dense_steps() {
+  const ConvolutionAxis &height = shape_.height, &width = shape_.width;
   // The taps along a row are adjacent in memory, unless a dilation or other groups come between.
-  const Size joined = groups == 1 && width.dilation == 1 ? width.kernel : 1, run = joined * channels / groups;
-  const Size pixel = width.stride * channels;
-  Members members(fold_);
-  for (Size tap = 0; tap < shape_.taps(); tap += joined) {
-    const Size x = tap % width.kernel, y = tap / width.kernel % height.kernel, z = tap / width.kernel / height.kernel;
-    const Size line = z * height.span(blocking_.block_rows) + y * height.dilation;
-    for (Size i = 0; i < round_up(run + (fold_ - 1) * pixel, kernels_.group); ++i) {
-      if (i % kernels_.group == 0) {
-        step_bytes_.push_back(line * line_bytes_ + x * width.dilation * pixel_bytes_ + i * kernels_.staged_bytes);
-      }
-      for (Size phase = 0, own = i; phase < fold_; ++phase, own -= pixel) {
-        members[phase].push_back(own >= 0 && own < run ? tap * (channels / groups) + own : PackByteWeights::unused);
+  const Size joined = shape_.groups == 1 && width.dilation == 1 ? width.kernel : 1;
+  const Size runs = shape_.taps() / joined, run = joined * shape_.group_inputs();
+  const Size pixel = fold_ > 1 ? width.stride * shape_.input_channels : 0;
+  const Size steps = ceil_div(run + (fold_ - 1) * pixel, kernels_.group), step = kernels_.group * kernels_.staged_bytes;
+  step_bytes_.resize(table_size(product({runs, steps})));
+  Size* next = step_bytes_.data();
+  for (Size z = 0; z < shape_.depth.kernel; ++z) {
+    for (Size y = 0; y < height.kernel; ++y) {
+      const Size line = z * height.span(blocking_.block_rows) + y * height.dilation;
+      for (Size x = 0; x < width.kernel; x += joined) {
+        const Size first = line * line_bytes_ + x * width.dilation * pixel_bytes_;
+        for (Size i = 0; i < steps; ++i) *next++ = first + i * step;
       }
     }
   }
-  return members;
+  return [=, fold = fold_, places = steps * kernels_.group] {
+    Sizes members(fold * runs * places, PackByteWeights::unused);
+    for (Size phase = 0; phase < fold; ++phase) {
+      for (Size i = 0; i < runs; ++i) {
+        const auto first = members.begin() + (phase * runs + i) * places + phase * pixel;
+        std::iota(first, first + run, i * run);
+      }
+    }
+    return members;
+  };
 }
 
-QuantizedConvolution::Members QuantizedConvolution::depthwise_steps() {
-  const ConvolutionAxis& width = shape_.width;
-  std::vector<Size> members;
+std::function<Sizes()> QuantizedConvolution::depthwise_steps() {
+  const Size columns = shape_.width.kernel;
+  step_bytes_.reserve(layers_ * columns);
   for (Size layer = 0; layer < layers_; ++layer) {
-    for (Size x = 0; x < width.kernel; ++x) {
-      step_bytes_.push_back(layer * line_bytes_ + x * width.dilation * pixel_bytes_);
-      for (Size i = 0; i < kernels_.group; ++i) {
-        const Size tap = (layer * kernels_.group + i) * width.kernel + x;
-        members.push_back(tap < shape_.taps() ? tap : PackByteWeights::unused);
+    for (Size x = 0; x < columns; ++x)
+      step_bytes_.push_back(layer * line_bytes_ + x * shape_.width.dilation * pixel_bytes_);
+  }
+  return [columns, fold = fold_, layers = layers_, group = kernels_.group, taps = shape_.taps()] {
+    Sizes members;
+    for (Size step = 0; step < fold * layers * columns; ++step) {
+      for (Size i = 0; i < group; ++i) {
+        const Size tap = (step / columns % layers * group + i) * columns + step % columns;
+        members.push_back(tap < taps ? tap : PackByteWeights::unused);
       }
     }
-  }
-  return Members(fold_, members);
+    return members;
+  };
 }
 
-void QuantizedConvolution::stage(const std::byte* input, const Blocking::Block& block, std::byte* staged) const {
+ByteLine QuantizedConvolution::line_under(const Blocking::Block& block, ByteLine::Run* runs) const {
+  const ConvolutionAxis& width = shape_.width;
+  const Size channels = shape_.input_channels;
+  Size count = 0;
+  width.source.for_each_run(block.column * width.stride, width.span(block.columns), [&](Size, Size index, Size length) {
+    runs[count++] = {index == IndexTable::outside ? ByteLine::outside : index * channels, length * channels};
+  });
+  return {runs, count, padding_, flip_};
+}
+
+void QuantizedConvolution::stage(const std::byte* input, const Blocking::Block& block, const ByteLine& line,
+                                 std::byte* staged) const {
   const ConvolutionAxis &depth = shape_.depth, &height = shape_.height;
   const Size slices = depth.outputs(), sample = block.outer / slices, front = block.outer % slices * depth.stride;
   const auto row_at = [&](Size z, Size y) {
     const std::byte* row = shape_.input_row(input, sample, front + z * depth.dilation, block.row * height.stride + y);
     return row ? row : padding_row_.data();
   };
-  const auto& runs = runs_[block.column / blocking_.block_columns];
-  const ByteLine line{runs.data(), std::ssize(runs), padding_, flip_};
   if (!is_depthwise_) {
     for (Size z = 0; z < depth.kernel; ++z, staged += height.span(blocking_.block_rows) * line_bytes_) {
       for (Size y = 0, end = height.span(block.rows); y < end; y += height.kernel == 1 ? height.stride : 1) {
@@ -235,8 +255,8 @@ Failure QuantizedConvolution::run(const Call& call) const {
   parallel_for(threads_, blocking_.tasks() * parts, [&](Size task, int worker) {
     const Blocking::Block block = blocking_.at(task / parts);
     alignas(cache_line) std::byte on_stack[stack_bytes];
-    std::byte* staged = scratch_bytes ? staged_.of(call, worker) : on_stack;
-    stage(call.inputs[0], block, staged);
+    std::byte* staged = staged_ ? staged_->of(call, worker) : on_stack;
+    stage(call.inputs[0], block, line_under(block, runs_.of(call, worker)), staged);
     multiply(call, block, task % parts, staged);
   });
   return nullptr;

@@ -13,8 +13,10 @@ struct QuantizedConvolutionSpec {
   using Operator = class QuantizedConvolution;
   ConvolutionGeometry geometry;
   ByteOperands operands;
-  std::optional<Rescaling> rescaling;
-  ARMNN_FIELDS(QuantizedConvolutionSpec, geometry, operands, rescaling);
+  std::optional<Rescaling> rescaling;  // for each output channel, or one for all
+  // Divides the output's width. The packed weights depend on this, and not on the width itself.
+  Size width_multiple;
+  ARMNN_FIELDS(QuantizedConvolutionSpec, geometry, operands, rescaling, width_multiple);
 };
 
 // A task stages the input of a block of adjacent output pixels, and multiplies it. The staged input is
@@ -29,18 +31,16 @@ class QuantizedConvolution final : public Operator {
   Failure run(const Call& call) const override;
 
  private:
-  using Members = std::vector<std::vector<Size>>;
-
   Size steps_for(Size fold) const;
-  Size cheapest_fold() const;
+  Size cheapest_fold(Size width_multiple) const;
   void choose_blocks(Size strips);
-  void list_runs();
   Sizes layout_of(const ByteOperands& operands) const;
-  // These two list the steps, and return their members for the packer.
-  Members dense_steps();
-  Members depthwise_steps();
+  // These two list the steps, and return what lists their members for the packer.
+  std::function<Sizes()> dense_steps();
+  std::function<Sizes()> depthwise_steps();
 
-  void stage(const std::byte* input, const Blocking::Block& block, std::byte* staged) const;
+  ByteLine line_under(const Blocking::Block& block, ByteLine::Run* runs) const;
+  void stage(const std::byte* input, const Blocking::Block& block, const ByteLine& line, std::byte* staged) const;
   void multiply(const Call& call, const Blocking::Block& block, Size part, const std::byte* staged) const;
 
   const ByteProductKernels& kernels_;
@@ -59,10 +59,10 @@ class QuantizedConvolution final : public Operator {
   Blocking blocking_;
   Size part_columns_;
   std::vector<Size> row_bytes_, step_bytes_;
-  std::vector<std::vector<ByteLine::Run>> runs_;  // for each block along a row
   std::vector<std::byte> padding_row_;
   std::shared_ptr<PackByteWeights> packer_;
-  Scratch<std::byte> staged_;  // for blocks too large for the stack
+  Scratch<ByteLine::Run> runs_;
+  std::optional<Scratch<std::byte>> staged_;  // for blocks too large for the stack
 };
 
 }  // namespace armnn_py

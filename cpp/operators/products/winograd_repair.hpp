@@ -33,8 +33,12 @@ class WinogradRepair {
         depth_(product({shape.taps(), channels_})),
         recovers_(tap_stride == 0) {
     if (tap_stride == channels_) return;
-    for (Size k = 0; k < depth_; ++k) {
-      weight_offsets_.push_back(recovers_ ? k * panel_width : k % channels_ * shape.taps() + k / channels_);
+    weight_offsets_.resize(depth_);
+    const Size taps = shape.taps(), channels = channels_, step = recovers_ ? panel_width : taps;
+    for (Size tap = 0; tap < taps; ++tap) {
+      const Size first = recovers_ ? tap * channels * panel_width : tap;
+      for (Size channel = 0; channel < channels; ++channel)
+        weight_offsets_[tap * channels + channel] = first + channel * step;
     }
   }
 

@@ -3,52 +3,65 @@
 #include <array>
 
 #include "operators/core/shared_out.hpp"
+#include "operators/core/table_limit.hpp"
 
 namespace armnn_py {
+namespace {
 
-OperatorPointer make_operator(const Target& target, const PoolBytesSpec& spec) {
-  const std::array axes{spec.depth, spec.height, spec.width};
-  const Size channels = spec.channels;
-  Size inputs = channels, pixels = spec.batch, taps = 1, strides[3];
+Size output_element_bytes(BytePoolingMethod method) { return method == BytePoolingMethod::sum ? 4 : 1; }
+
+OperatorPointer pool_bytes(const Target& target, BytePoolingMethod method, ByteEncoding stored,
+                           const PoolingWindows& windows) {
+  const std::array axes{windows.depth, windows.height, windows.width};
+  const Size channels = windows.channels;
+  Size inputs = channels, pixels = windows.batch, taps = 1, strides[3];
   for (int axis = 2; axis >= 0; --axis) {
-    const auto& [size, dilation, starts, counts] = axes[axis];
-    require(!starts.empty() && starts.size() == counts.size() && dilation > 0, "the windows are malformed");
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-      require(starts[i] >= 0 && (counts[i] == 0 || sum({starts[i], product({counts[i] - 1, dilation})}) < size),
-              "a window leaves its axis");
-    }
-    strides[axis] = inputs, inputs = product({inputs, size});
-    pixels = product({pixels, std::ssize(starts)}), taps = product({taps, std::ranges::max(counts)});
+    strides[axis] = inputs, inputs = product({inputs, axes[axis].size});
+    pixels = product({pixels, axes[axis].outputs}),
+    taps = product({taps, std::min(axes[axis].kernel, axes[axis].size)});
   }
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
-  const Size row_pixels = std::ssize(axes[2].starts), rows = pixels / row_pixels;
-  const Size row_bytes = product({row_pixels, channels, spec.method == BytePoolingMethod::sum ? 4 : 1});
-  const auto body = [=, method = spec.method, stored = spec.stored](const Call& call, Size first, Size end) {
-    const ByteWindows& across = axes[2];
+  const Size row_pixels = table_size(axes[2].outputs), rows = pixels / row_pixels;
+  const Size row_bytes = product({row_pixels, channels, output_element_bytes(method)});
+  Sizes across(2 * row_pixels);  // the starts, and then the counts
+  for (Size x = 0; x < row_pixels; ++x) {
+    const auto [start, count] = axes[2].taps(x);
+    across[x] = start, across[row_pixels + x] = count;
+  }
+  auto body = [=, across = std::move(across)](const Call& call, Size first, Size end) {
     for (Size number = first; number < end; ++number) {
       BytePoolingRow row{call.input<std::uint8_t>(0),
                          {},
                          {},
-                         across.starts.data(),
-                         across.counts.data(),
+                         &across[0],
+                         &across[row_pixels],
                          row_pixels,
-                         across.dilation,
+                         axes[2].dilation,
                          channels,
                          stored};
       Size rest = number;
       for (int axis = 1; axis >= 0; --axis) {
-        const Size outputs = std::ssize(axes[axis].starts), index = rest % outputs;
-        row.input += axes[axis].starts[index] * strides[axis];
-        row.rows[axis] = axes[axis].counts[index];
-        row.row_steps[axis] = row.rows[axis] > 1 ? axes[axis].dilation * strides[axis] : 0;
-        rest /= outputs;
+        const auto [start, count] = axes[axis].taps(rest % axes[axis].outputs);
+        row.input += start * strides[axis];
+        row.rows[axis] = count;
+        row.row_steps[axis] = count > 1 ? axes[axis].dilation * strides[axis] : 0;
+        rest /= axes[axis].outputs;
       }
       row.input += rest * inputs;
       kernels->pool(method, row, call.outputs[0] + number * row_bytes);
     }
   };
-  return shared_out(target, "bytes", {product({spec.batch, inputs})}, product({rows, row_bytes}), rows,
-                    product({row_pixels, channels, taps}), 0.1, body);
+  return shared_out(target, "bytes", {product({windows.batch, inputs})}, product({rows, row_bytes}), rows,
+                    product({row_pixels, channels, taps}), 0.1, std::move(body));
+}
+
+}  // namespace
+
+OperatorPointer make_operator(const Target& target, const PoolBytesSpec& spec) {
+  return pool_in_stretches(target, spec.windows, 1, output_element_bytes(spec.method),
+                           [&](const Target& own, const PoolingWindows& windows) {
+                             return pool_bytes(own, spec.method, spec.stored, windows);
+                           });
 }
 
 }  // namespace armnn_py

@@ -2,24 +2,15 @@
 #pragma once
 
 #include "kernels/quantized/elementwise.hpp"
-#include "runtime/operator.hpp"
+#include "operators/reductions/pooling_windows.hpp"
 
 namespace armnn_py {
-
-// Along one axis, output i reads counts[i] inputs from starts[i].
-struct ByteWindows {
-  Size size, dilation;
-  Table<Size> starts, counts;
-  ARMNN_FIELDS(ByteWindows, size, dilation, starts, counts);
-};
 
 struct PoolBytesSpec {
   BytePoolingMethod method;
   ByteEncoding stored;
-  Size batch;
-  ByteWindows depth, height, width;
-  Size channels;
-  ARMNN_FIELDS(PoolBytesSpec, method, stored, batch, depth, height, width, channels);
+  PoolingWindows windows;
+  ARMNN_FIELDS(PoolBytesSpec, method, stored, windows);
 };
 OperatorPointer make_operator(const Target& target, const PoolBytesSpec& spec);
 

@@ -37,6 +37,19 @@ def test_known_values(mode, expected):
 
 
 @all_modes
+def test_a_long_axis_and_many_small_planes(mode):
+    check_exactly(Descriptor(padding=[(0, 0), (-3, 40)], mode=mode), counting(2, 9000))
+    check_exactly(Descriptor(padding=[(0, 0), (1, 2), (2, 1)], mode=mode), counting(20, 3, 5))
+
+
+def test_a_long_axis_backwards():
+    x = sample(2, 20000, 3)
+    for step in (-1, -3):
+        [y] = check(ann.SliceDescriptor(begin=[-5], end=[7], strides=step, axes=[1]), x, tolerance=0)
+        np.testing.assert_array_equal(y, x[:, -5:7:step])
+
+
+@all_modes
 @pytest.mark.parametrize("data_type", TYPES)
 def test_types(mode, data_type):
     params = Descriptor(padding=((1, 0), (2, 1), (3, 2)), mode=mode, value=1)

@@ -35,6 +35,8 @@ def check_both_layouts(params, x):
         ((1, 2, 0, 3), {"kernel": 2, "padding": 1}),
         ((0, 2, 4, 4), {"kernel": 2}),
         ((2, 19, 7, 7), {}),
+        ((1, 2, 13001), {"kernel": 5, "strides": 3, "dilations": 2, "padding": 7, "ceil_mode": True}),
+        ((2, 9, 1, 700), {"kernel": (1, 3), "padding": (0, (200, 150)), "count_include_pad": True}),
     ],
 )
 def test_windows(algorithm, shape, fields):

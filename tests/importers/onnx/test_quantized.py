@@ -117,6 +117,11 @@ def test_scales_of_zero_or_below(computed):
     assert run_node("QLinearConv", data | along | result, computed, "uint8").ravel().tolist() == [66, 100, 146]
 
 
+def test_a_scale_of_integers_is_refused():
+    with pytest.raises(ann.UnsupportedError, match="division by the scale is in int32"):
+        run_node("QuantizeLinear", {"x": np.int32([7]), "s": np.int32(2)}, "x", "uint8")
+
+
 @pytest.mark.parametrize("computed", ["x", "xsz"])
 def test_quantize_linear_along_an_axis(computed):
     x = np.float32([[0.5, 1.5, -2.5, 900], [1, 3, 5, -900]])

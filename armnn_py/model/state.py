@@ -1,5 +1,6 @@
 """Carries a model's state from run to run, through the inputs and outputs that its graph has for that."""
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -20,24 +21,47 @@ def new_state(signature: Signature) -> dict[str, Array]:
     }
 
 
-def run_from(
-    compiled: Compiled, state: dict[str, Array], inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None
-) -> dict[str, Array]:
-    signature = compiled.signature
-    if not isinstance(state, dict):
-        raise InvalidArgumentError(f"the state is a {type(state).__name__}; expected the dict from new_state")
-    check_names("state", state, signature.states, required=signature.states)
-    check_names("output", {} if out is None else out, signature.outputs, required=())
-    outputs = compiled.runner.run(_with_state(signature, inputs, state), out)
-    state.update({name: outputs.pop(port(name)) for name in signature.states})
-    return outputs
+class StateCarrier:
+    """Runs a model that has state. A small LSTM takes microseconds, so all that can be is prepared once."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        signature = compiled.signature
+        self._signature, self._runner = signature, compiled.runner
+        self._ports = {name: port(name) for name in signature.states}
+
+    @functools.cached_property
+    def _zeros(self) -> dict[str, Array]:
+        """A run only reads its inputs, so all share these."""
+        return {port(name): array for name, array in new_state(self._signature).items()}
+
+    def run(
+        self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None, state: dict[str, Array] | None = None
+    ) -> dict[str, Array]:
+        if out is not None:
+            if type(out) is not dict or out.keys() != self._signature.outputs.keys():
+                check_names("output", out, self._signature.outputs, required=())
+            # A run that has an array for every output stays in C++.
+            out = {**out, **{name: np.empty_like(zeros) for name, zeros in self._zeros.items()}}
+        outputs = self._runner.run(self.with_state(inputs, state), out)
+        for name, state_port in self._ports.items():
+            array = outputs.pop(state_port)
+            if state is not None:
+                state[name] = array
+        return outputs
+
+    def with_state(self, inputs: Mapping[str, ArrayLike], state: dict[str, Array] | None) -> dict[str, ArrayLike]:
+        declared = self._signature.inputs
+        if type(inputs) is not dict or inputs.keys() != declared.keys():
+            check_names("input", inputs, [*declared, *self._signature.ignored_inputs], required=declared)
+        if state is None:
+            return {**inputs, **self._zeros}
+        if not isinstance(state, dict):
+            raise InvalidArgumentError(f"the state is a {type(state).__name__}; expected the dict from new_state")
+        if state.keys() != self._ports.keys():
+            check_names("state", state, self._ports, required=self._ports)
+        return {**inputs, **{self._ports[name]: array for name, array in state.items()}}
 
 
 def plans_for(compiled: Compiled, inputs: Mapping[str, ArrayLike]) -> list[Plan]:
     """Those that a run from a new state goes through."""
-    return compiled.runner.prepare(_with_state(compiled.signature, inputs, new_state(compiled.signature)))[0]
-
-
-def _with_state(signature: Signature, inputs: Mapping[str, ArrayLike], state: dict[str, Array]) -> dict[str, ArrayLike]:
-    check_names("input", inputs, [*signature.inputs, *signature.ignored_inputs], required=signature.inputs)
-    return {**inputs, **{port(name): array for name, array in state.items()}}
+    return compiled.runner.prepare(StateCarrier(compiled).with_state(inputs, None))[0]

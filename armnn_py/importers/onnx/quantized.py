@@ -128,8 +128,8 @@ def quantize_linear(
     check_type("the zero point", zero_point.info, [data_type_of(output_dtype)] if output_dtype else STORED_TYPES)
     node.expect(zero_point.info.with_shape(x.info.shape))
     working = data_type_of(precision) if precision else scale.info.data_type
-    if working.dtype.kind != "f":
-        raise UnsupportedError(f"the division by the scale is in {working.dtype}, where only floats are supported")
+    if not working.is_float:
+        raise UnsupportedError(f"the division by the scale is in {working}, where only floats are supported")
     values, scale = converted(node, x, working), converted(node, scale, working)
     if _is_quantization(x, scale, zero_point, block_size):
         like = _stored_as(zero_point.info.data_type, scale.value, zero_point.value, axis, x.info.rank)

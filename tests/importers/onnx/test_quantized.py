@@ -117,6 +117,11 @@ def test_scales_of_zero_or_below(computed):
     assert run_node("QLinearConv", data | along | result, computed, "uint8").ravel().tolist() == [66, 100, 146]
 
 
+def test_a_scale_of_bfloat16():
+    x, scale = (np.array(values, ann.DataType.BFLOAT16.dtype) for values in ([7, 5], 2))
+    assert run_node("QuantizeLinear", {"x": x, "s": scale}, "x", "uint8").tolist() == [4, 2]
+
+
 def test_a_scale_of_integers_is_refused():
     with pytest.raises(ann.UnsupportedError, match="division by the scale is in int32"):
         run_node("QuantizeLinear", {"x": np.int32([7]), "s": np.int32(2)}, "x", "uint8")

@@ -14,8 +14,12 @@ import numpy as np
 from armnn_py.errors import ArmnnError
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.tensor import Array, DataType
-from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.core import WorkloadInfo
+from armnn_py.tensor.dimensions import is_known, is_size
+from armnn_py.workloads.core import Descriptor, WorkloadInfo
+from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.cast import CastDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
@@ -70,7 +74,7 @@ def _trace(layer: Layer) -> Any:
     if moves:
         info = WorkloadInfo([tensor.info for tensor in inputs], [layer.outputs[0].info])
         return layer.operator.reference(params, arrays, info)[0]
-    formula = _formula(layer)
+    formula = _formula(params)
     if formula is None:
         return None
     operands = zip(*(array.flat for array in np.broadcast_arrays(*arrays)))
@@ -85,29 +89,28 @@ def _divide(a: int, b: int) -> int | None:
     return a // b if is_size(a) and is_size(b) and not b == 0 else None  # noqa: SIM201
 
 
-def is_size(a: int) -> bool:
-    """Whether it is sure not to be negative."""
-    return a >= 0 if is_known(a) else "-" not in repr(a)
-
-
 def _equal(a: int, b: int) -> bool | None:
     if is_known(a - b):
         return a == b
     return False if (a < 0 and is_size(b)) or (b < 0 and is_size(a)) else None
 
 
-_FORMULAS: dict[str, Callable[..., object]] = {
-    "ADD": operator.add,
-    "SUB": operator.sub,
-    "MUL": operator.mul,
-    "DIV": _divide,
-    "EQUAL": _equal,
-    "Where": lambda condition, a, b: a if condition else b,
+_ARITHMETIC: dict[BinaryOperation, Callable[..., object]] = {
+    BinaryOperation.ADD: operator.add,
+    BinaryOperation.SUB: operator.sub,
+    BinaryOperation.MUL: operator.mul,
+    BinaryOperation.DIV: _divide,
 }
 
 
-def _formula(layer: Layer) -> Callable[..., object] | None:
-    if layer.operator.name == "Cast":
-        return None if layer.outputs[0].info.data_type is DataType.BOOL else lambda a: a + 0
-    operation = getattr(layer.params, "operation", layer.operator)
-    return None if getattr(layer.params, "activation", None) else _FORMULAS.get(operation.name)
+def _formula(params: Descriptor) -> Callable[..., object] | None:
+    match params:
+        case ElementwiseBinaryDescriptor(activation=None):
+            return _ARITHMETIC.get(params.operation)
+        case ComparisonDescriptor(operation=ComparisonOperation.EQUAL):
+            return _equal
+        case WhereDescriptor():
+            return lambda condition, a, b: a if condition else b
+        case CastDescriptor() if params.data_type is not DataType.BOOL:
+            return lambda a: a + 0
+    return None

@@ -8,11 +8,11 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.graph.symbols import is_size, symbols_of
+from armnn_py.graph.symbols import symbols_of
 from armnn_py.importers.node import Node
 from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Shape, broadcast, is_known, unknown
+from armnn_py.tensor.dimensions import Shape, broadcast, is_known, is_size, unknown
 from armnn_py.workloads.core.checks import check_rank, normalized_axes
 from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor, Size, kept

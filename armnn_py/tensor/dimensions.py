@@ -24,6 +24,10 @@ class _MadeUp(str):
     """The name of a size that the model has no name for."""
 
 
+class _MayBeNegative(_MadeUp):
+    """The name of a quotient whose sign is not certain."""
+
+
 class Dimension:
     """A polynomial in named sizes: each sorted product of names has a coefficient."""
 
@@ -65,10 +69,10 @@ class Dimension:
             ):
                 rest = {own: tuple((Counter(own) - Counter(names)).elements()) for own in self.terms}
                 return _from_terms({rest[own]: count // factor for own, count in self.terms.items()})
-        return _derived(f"({self})//({other})")
+        return _quotient(f"({self})//({other})", cast(int, self), other)
 
     def __rfloordiv__(self, other: int) -> int:
-        return _derived(f"{other}//({self})")
+        return _quotient(f"{other}//({self})", other, cast(int, self))
 
     def __mod__(self, other: int) -> int:
         return self - self // other * other
@@ -109,9 +113,18 @@ def _from_terms(terms: _Terms) -> int:
     return cast(int, Dimension(terms)) if is_small else unknown()
 
 
-def _derived(expression: str) -> int:
+def _quotient(expression: str, *operands: int) -> int:
+    kind = _MadeUp if all(map(is_size, operands)) else _MayBeNegative
     # Nested names would otherwise double in length with each strided layer.
-    return named(_MadeUp(f"[{expression}]")) if len(expression) < 200 else unknown()
+    return named(kind(f"[{expression}]")) if len(expression) < 200 else unknown()
+
+
+def is_size(number: int) -> bool:
+    """Whether it is sure not to be negative."""
+    return all(
+        factor >= 0 and not any(isinstance(name, _MayBeNegative) for name in names)
+        for names, factor in _terms_of(number).items()
+    )
 
 
 def is_formula(size: int) -> bool:

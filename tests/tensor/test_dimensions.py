@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armnn_py import InvalidArgumentError
-from armnn_py.tensor.dimensions import broadcast, is_known, named, shapes_differ, unknown
+from armnn_py.tensor.dimensions import broadcast, is_known, is_size, named, shapes_differ, unknown
 
 N, M = named("n"), named("m")
 
@@ -26,6 +26,11 @@ def test_a_comparison_is_true_only_when_certain():
     assert not shapes_differ((N, 3), (2, 3))
     assert shapes_differ((N, 3), (2, 4))
     assert shapes_differ((N,), (N, 1))
+
+
+def test_a_size_is_sure_not_to_be_negative():
+    assert all(map(is_size, [0, N * M + 1, (N + 1) // 2, 8 // N, named("batch-size")]))
+    assert not any(map(is_size, [-1, N - 1, N - M, (N - 3) // 2 * M + 1, -8 // N]))
 
 
 def test_broadcasting():

@@ -37,11 +37,8 @@ class StateCarrier:
     def run(
         self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None, state: dict[str, Array] | None = None
     ) -> dict[str, Array]:
-        if out is not None:
-            if type(out) is not dict or out.keys() != self._signature.outputs.keys():
-                check_names("output", out, self._signature.outputs, required=())
-            # A run that has an array for every output stays in C++.
-            out = {**out, **{name: np.empty_like(zeros) for name, zeros in self._zeros.items()}}
+        if out is not None and (type(out) is not dict or out.keys() != self._signature.outputs.keys()):
+            check_names("output", out, self._signature.outputs, required=())
         outputs = self._runner.run(self.with_state(inputs, state), out)
         for name, state_port in self._ports.items():
             array = outputs.pop(state_port)

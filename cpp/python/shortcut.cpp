@@ -22,7 +22,8 @@ class Shortcut {
   // The outputs by name, or None if anything is amiss, in which case nothing has run.
   py::object run(py::handle inputs, py::handle out) const {
     py::list reads(inputs_.size()), writes(outputs_.size());
-    if (!take(inputs, inputs_, reads) || !(out.is_none() || take(out, outputs_, writes))) return py::none();
+    if (take(inputs, inputs_, reads) != std::ssize(inputs_)) return py::none();
+    if (!out.is_none() && !take(out, outputs_, writes)) return py::none();
     for (const auto& [number, content] : settings_) {
       const py::array array = reads[number];
       if (content != std::string_view(static_cast<const char*>(array.data()), array.nbytes())) return py::none();
@@ -31,7 +32,7 @@ class Shortcut {
     py::dict results;
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const auto& [name, shape, type] = outputs_[i];
-      if (out.is_none()) writes[i] = aligned_empty(shape, type);
+      if (!PyList_GET_ITEM(writes.ptr(), i)) writes[i] = aligned_empty(shape, type);
       results[name] = writes[i];
     }
     const Size last = Size(idle_arenas_.size()) - 1;
@@ -45,18 +46,21 @@ class Shortcut {
   }
 
  private:
-  static bool take(py::handle given, const std::vector<Port>& ports, py::list& arrays) {
-    if (!PyDict_CheckExact(given.ptr()) || PyDict_Size(given.ptr()) != std::ssize(ports)) return false;
+  // Puts each given array in its port's place, and counts them. Nothing if one has no port, or does not fit it.
+  static std::optional<Size> take(py::handle given, const std::vector<Port>& ports, py::list& arrays) {
+    if (!PyDict_CheckExact(given.ptr())) return {};
+    Size count = 0;
     for (std::size_t i = 0; i < ports.size(); ++i) {
       const auto& [name, shape, type] = ports[i];
       const py::handle item = PyDict_GetItem(given.ptr(), name.ptr());
-      if (!item || !py::isinstance<py::array>(item)) return false;
+      if (!item) continue;
+      if (!py::isinstance<py::array>(item)) return {};
       const auto array = py::reinterpret_borrow<py::array>(item);
-      if (!array.dtype().is(type) || !std::ranges::equal(std::span(array.shape(), array.ndim()), shape)) return false;
-      if (!(array.flags() & py::array::c_style) || std::uintptr_t(array.data()) % array.itemsize() != 0) return false;
-      arrays[i] = array;
+      if (!array.dtype().is(type) || !std::ranges::equal(std::span(array.shape(), array.ndim()), shape)) return {};
+      if (!(array.flags() & py::array::c_style) || std::uintptr_t(array.data()) % array.itemsize() != 0) return {};
+      arrays[i] = array, ++count;
     }
-    return true;
+    return count == PyDict_Size(given.ptr()) ? std::optional(count) : std::nullopt;
   }
 
   std::shared_ptr<Program> program_;

@@ -112,6 +112,17 @@ def test_onnx_means_and_norms_of_windows():
     np.testing.assert_allclose(got["norms"], np.hypot(x[..., 1:], x[..., :-1], dtype=float), rtol=1e-6, atol=2e-45)
 
 
+@pytest.mark.parametrize("p", [3, 10])
+def test_onnx_norms_of_windows_for_any_power(p):
+    body = f"windows = LpPool<kernel_shape=[2,2], pads=[0,1,0,0], p={p}>(x) whole = GlobalLpPool<p={p}>(x)"
+    plane, scales = np.array([[1.0, -2, 0], [3, 4, 0]]), np.array([0, 1e-35, 1e-5, 1, 1e4, 1e35])[:, None, None]
+    model = onnx_model(f"g (float[1,C,H,W] x) => (windows, whole) {{ {body} }}")
+    got = run_model(model, {"x": np.float32([plane * scales])})
+    windows = [np.linalg.norm(plane[:, max(end - 2, 0) : end].ravel(), p) for end in (1, 2, 3)]
+    np.testing.assert_allclose(got["windows"], [windows * scales], rtol=1e-6)
+    np.testing.assert_allclose(got["whole"], [np.linalg.norm(plane.ravel(), p) * scales], rtol=1e-6)
+
+
 def test_means_and_roots_of_integers():
     x = np.array([[2**62, 2**62 + 2], [-(2**63), -(2**63)]])
     assert check(ann.ReduceDescriptor(operation="mean", axes=1), x)[0].tolist() == [2**62 + 1, -(2**63)]

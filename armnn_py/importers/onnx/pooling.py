@@ -1,3 +1,4 @@
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -5,13 +6,19 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, converted, unary
+from armnn_py.importers.arithmetic import binary, clamped, converted, number, unary
 from armnn_py.importers.onnx.convolution import window_fields
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.shapes import squeezed
+from armnn_py.system.limits import check_table
 from armnn_py.tensor import DataType
+from armnn_py.workloads.core.window import WindowAxis
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
-from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.pad import PadDescriptor
+from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput, axes_of, infer
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
 
 def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
@@ -55,17 +62,48 @@ _import_pooling("AveragePool", PoolingAlgorithm.AVERAGE)
 def _norms(node: Node, x: Tensor, p: float, **window: Any) -> Tensor:
     if not p > 0:
         raise InvalidArgumentError(f"p is {p}; expected a value above 0")
+    params = PoolingDescriptor(algorithm=PoolingAlgorithm.L2_NORM, **window)
     if p == 2:
-        return node.add(PoolingDescriptor(algorithm=PoolingAlgorithm.L2_NORM, **window), x)
-    # The powers would overflow a 16-bit float.
+        return node.add(params, x)
+    [output] = infer(params, [x.info])
+    node.expect(output)
     wide = converted(node, x, DataType.FLOAT32) if x.info.data_type.itemsize == 2 else x
+    norms = unary(ActivationFunction.ABS, node, wide)
+    if p == 1:
+        norms = node.add(dataclasses.replace(params, algorithm=PoolingAlgorithm.SUM), norms)
+    elif params.kernel is None:
+        norms = _norm_along(node, norms, p, tuple(range(2, x.info.rank)))
+    else:
+        # The norm of a box is the norm of its lines' norms.
+        for axis, along in enumerate(axes_of(params, x.info), 2):
+            taps = _taps(node, norms, axis, along._replace(size=node.size("the input", x, axis)), output.shape[axis])
+            norms = squeezed(node, _norm_along(node, taps, p, (axis + 1,)), axes=[axis + 1])
+    return converted(node, norms, x.info.data_type)
+
+
+def _taps(node: Node, x: Tensor, axis: int, window: WindowAxis, outputs: int) -> Tensor:
+    """`axis` becomes two: the windows, and their taps. A tap outside the input reads a zero."""
+    check_table(outputs * window.kernel)
+    indices = np.arange(outputs)[:, None] * window.stride + np.arange(window.kernel) * window.dilation - window.before
+    indices[(indices < 0) | (indices > window.size)] = window.size
+    padded = node.add(PadDescriptor(padding=tuple((0, int(each == axis)) for each in range(x.info.rank))), x)
+    return node.add(GatherDescriptor(axis=axis), padded, indices)
+
+
+def _norm_along(node: Node, magnitudes: Tensor, p: float, axes: tuple[int, ...]) -> Tensor:
+    """In units of the largest, so that no power overflows and none that matters vanishes."""
+
+    def reduced(operation: ReduceOperation, x: Tensor) -> Tensor:
+        return node.add(ReduceDescriptor(operation=operation, axes=axes, keep_dims=True), x)
 
     def raised(base: Tensor, exponent: float) -> Tensor:
-        return binary(BinaryOperation.POWER, node, base, Tensor.constant(np.array(exponent, base.info.data_type.dtype)))
+        return binary(BinaryOperation.POWER, node, base, number(exponent, base))
 
-    powers = raised(unary(ActivationFunction.ABS, node, wide), p)
-    sums = node.add(PoolingDescriptor(algorithm=PoolingAlgorithm.SUM, **window), powers)
-    return converted(node, raised(sums, 1 / p), x.info.data_type)
+    limits = np.finfo(magnitudes.info.data_type.dtype)
+    bounds = (number(float(bound), magnitudes) for bound in (limits.smallest_subnormal, limits.max))
+    unit = clamped(node, reduced(ReduceOperation.MAX, magnitudes), *bounds)
+    sums = reduced(ReduceOperation.SUM, raised(binary(BinaryOperation.DIV, node, magnitudes, unit), p))
+    return binary(BinaryOperation.MUL, node, raised(sums, 1 / p), unit)
 
 
 @imports("LpPool")

@@ -11,12 +11,11 @@ from armnn_py.graph.deferred import DeferredDescriptor
 from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.graph.optimizer import BACKENDS, IMPORT
 from armnn_py.graph.passes import OPTIMIZATIONS
+from armnn_py.graph.refusals import first_few
 from armnn_py.model.compiled import Compiled, definition_of
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.elementwise.chain import Link
-
-_MOST_NAMED = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -99,15 +98,10 @@ def show(report: Mapping[str, Any]) -> None:
         terminal.table(["Layer", "Operator", "Reads", "Gives", "Parameters"], rows)
         terminal.say(f"Outputs: {_listed(graph['outputs'], ' is ')}")
     if "fusions" in report:
-        fired = [(row["fusion"], len(row["layers"]), _some(row["layers"])) for row in report["fusions"]]
+        fired = [(row["fusion"], len(row["layers"]), first_few(row["layers"])) for row in report["fusions"]]
         terminal.heading("Fusions" if fired else "No fusion fired")
         if fired:
             terminal.table(["Fusion", "Times", "At"], fired, ["Times"])
         terminal.heading("Near misses" if report["near_misses"] else "No near misses")
         for miss in report["near_misses"]:
             terminal.say(f"{miss['fusion']}: {miss['reason']}")
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -33,9 +33,13 @@ def _line(alike: Sequence[Fault]) -> str:
     first = alike[0]
     if len(alike) == 1:
         return first.message
-    names = ", ".join(repr(fault.name) for fault in alike[:_MOST_NAMED])
-    rest = f" and {len(alike) - _MOST_NAMED} more" if len(alike) > _MOST_NAMED else ""
-    return f"{len(alike)} {first.role}s{_bracketed(first.operator)}, {names}{rest}: {first.reason}"
+    names = first_few([repr(fault.name) for fault in alike])
+    return f"{len(alike)} {first.role}s{_bracketed(first.operator)}, {names}: {first.reason}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _bracketed(operator: str) -> str:

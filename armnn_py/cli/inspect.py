@@ -81,6 +81,7 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
     workloads = [row for program in programs for row in map(_workload, program.sections, program.kernels)]
     constants = {address: size for program in programs for address, size in program.native.constants.items()}
     totals = {
+        "numpy_workloads": sum(program.uses_numpy(section) for program in programs for section in program.sections),
         "operations": sum(workload["operations"] for workload in workloads),
         "constant_bytes": sum(constants.values()),
         "arena_bytes": max(program.scratch_size for program in programs),
@@ -134,9 +135,10 @@ def _show_workloads(report: Mapping[str, Any]) -> None:
         terminal.heading("Fallbacks")
         terminal.table(["Layer", "Operator", "Runs on", "Why"], (list(row.values()) for row in report["fallbacks"]))
     totals = report["totals"]
-    in_numpy = sum("numpy" in workload["kernel"].split("+") for workload in report["workloads"])
     terminal.say()
-    terminal.say(f"{len(report['workloads'])} workloads, {in_numpy} of them in NumPy. Nothing is unsupported.")
+    terminal.say(
+        f"{len(report['workloads'])} workloads, {totals['numpy_workloads']} of them in NumPy. Nothing is unsupported."
+    )
     terminal.say(
         f"{text.big_number(totals['operations'])} operations, {text.byte_count(totals['constant_bytes'])} of packed"
         f" constants, and an arena of {text.byte_count(totals['arena_bytes'])}."

@@ -8,7 +8,7 @@ from armnn_py.program import specs
 from armnn_py.program.arenas import new_arena
 from armnn_py.program.constants import DerivedConstants, new_constant
 from armnn_py.program.program import Program
-from armnn_py.program.recipe import PythonFunction, PythonStep, Recipe, Section, Work
+from armnn_py.program.recipe import NUMPY, PythonFunction, PythonStep, Recipe, Section, Work
 from armnn_py.program.slots import Place, Slot, Storage
 from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, TensorInfo
@@ -61,7 +61,7 @@ class ProgramBuilder:
         self._sections[-1].steps.append(_Step(spec, inputs, outputs, in_place))
 
     def add_python(
-        self, function: PythonFunction, inputs: Sequence[Slot], outputs: Sequence[Slot], kernel: str = "numpy"
+        self, function: PythonFunction, inputs: Sequence[Slot], outputs: Sequence[Slot], kernel: str = NUMPY
     ) -> None:
         """`function(inputs, outputs)` gets the slots as arrays. `kernel` is what profiles call it."""
         self._sections[-1].steps.append(_Step(function, inputs, outputs, python_kernel=kernel))

@@ -8,7 +8,7 @@ from armnn_py import _native
 from armnn_py.errors import ArmnnError, in_layer
 from armnn_py.program import profiling
 from armnn_py.program.constants import DerivedConstants
-from armnn_py.program.recipe import Recipe
+from armnn_py.program.recipe import NUMPY, Recipe, Section
 from armnn_py.program.slots import Place, tensor_in
 from armnn_py.system.caching import cached_property
 from armnn_py.tensor import Array
@@ -29,6 +29,9 @@ class Program:
         for number, step in self.python_steps.items():
             names[number] = step.kernel
         return ["+".join(dict.fromkeys(names[n] for n in section.steps)) or "none" for section in self.sections]
+
+    def uses_numpy(self, section: Section) -> bool:
+        return any(self.python_steps[n].kernel == NUMPY for n in section.steps if n in self.python_steps)
 
     def run(
         self, inputs: list[Array], outputs: list[Array], scratch: Array, profiled: bool = True, resumes: bool = False

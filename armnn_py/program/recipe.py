@@ -12,6 +12,10 @@ from armnn_py.tensor import Array, TensorInfo
 PythonFunction = Callable[[Sequence[Array], Sequence[Array]], None]
 
 
+# The kernel of the Python steps that are this package's own.
+NUMPY = "numpy"
+
+
 class PythonStep(NamedTuple):
     """A step of CpuRef or of another package's back end. The native recipe has only its operands."""
 

@@ -23,6 +23,11 @@ def convolution(command):
     return "convolution.onnx"
 
 
+def test_inspect_counts_the_workloads_in_numpy(command):
+    Path("sums.onnx").write_bytes(onnx_model("g (int64[4] x) => (y) { n = Neg(x) y = ReduceSum(n) }"))
+    assert "2 workloads, 1 of them in NumPy" in command("inspect", "sums.onnx")
+
+
 def test_inspect_shows_the_fused_plan(command, convolution):
     report = json.loads(command("inspect", convolution, "--shape", "2x3x6x7", "--isa", "scalar", "--json"))
     assert report["inputs"] == [{"name": "x", "type": "float32", "shape": ["batch", 3, "side", None]}]

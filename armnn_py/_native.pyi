@@ -1,6 +1,6 @@
 """The native module, built from cpp/python. program/specs.pyi has the operators' specs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,6 +30,12 @@ class StandardFloatMode:
     def __enter__(self) -> None: ...
     def __exit__(self, *exception: object) -> None: ...
 
+class MemoryLimit:
+    limit: int
+    held: int
+    def __init__(self, limit: int) -> None: ...
+    def hold(self, nbytes: int, /) -> None: ...
+
 def available_isas() -> list[Isa]: ...
 def aligned_empty(shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]: ...
 def saturate_fma(target: Target, rounds: int, /) -> int: ...
@@ -57,47 +63,61 @@ class ValueType:
 def declared_types() -> list[ValueType]: ...
 def operator_names() -> dict[str, str]: ...
 
-_Operands = Sequence[tuple[int, int]]
+SIZE_OPERATIONS: list[str]
 
-class Recipe:
-    def __init__(
+class Recipe: ...
+
+class RecipeWriter:
+    """The steps end with their inputs, outputs, `when` and layer."""
+
+    def __init__(self, number_of: Callable[[Any], int]) -> None: ...
+    def compute(self, spec: object, in_place: int, /, *step: Any) -> None: ...
+    def call_back(self, *step: Any) -> None: ...
+    def read_sizes(self, variables: Iterable[int], element_bytes: int, /, *step: Any) -> None: ...
+    def jump(self, target: int, variables: Iterable[int], values: Iterable[int], /, *step: Any) -> None: ...
+    def condition(self, holds: int, layer: str, texts: Sequence[str], sizes: Sequence[int], /) -> None: ...
+    def buffers(
         self,
-        *,
-        inputs: Sequence[tuple[str, int]],
-        outputs: Sequence[tuple[str, int]],
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
         constants: Sequence[NDArray[Any]],
         temporary_bytes: Sequence[int],
-        steps: Sequence[tuple[object, _Operands, _Operands, int, str]],
         in_place: int,
+        /,
     ) -> None: ...
-
-class PackedWeights:
-    def __init__(self, allocate: Callable[[int], NDArray[Any]], /) -> None: ...
+    def finish(self, expressions: Sequence[tuple[int, Sequence[tuple[int, bool]]]], /) -> Recipe: ...
 
 # program.cpp
 
-class Program:
+class Run:
+    position: int
     scratch_size: int
-    variants: list[str]
-    constants: dict[int, int]
-    temporary_offsets: list[int]
-    def __init__(self, recipe: Recipe, target: Target, packed: PackedWeights) -> None: ...
+    def prepare(self) -> None: ...
+    def advance(self, count: int, call_back: Callable[[int], None] | None, /) -> None: ...
+    def skip(self) -> None: ...
+    def variable(self, number: int, /) -> int: ...
+    def variant(self, step: int, /) -> str: ...
+    def memory(self, buffer: int, /) -> NDArray[np.uint8]: ...
+
+_Driver = Callable[[Run], None] | None
+
+class Program:
+    constant_bytes: int
+    def __init__(self, recipe: Recipe, target: Target, limit: MemoryLimit) -> None: ...
     def execute(
-        self, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], scratch: NDArray[Any], first: int, end: int, /
+        self, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], scratch: NDArray[Any] | None, driver: _Driver, /
     ) -> None: ...
+    def scratch_size(self) -> int: ...
+    def release(self) -> None: ...
 
-# shortcut.cpp
-
-_Port = tuple[str, Sequence[int], np.dtype[Any]]
-
-class Shortcut:
+class NamedPorts:
     def __init__(
         self,
         program: Program,
-        inputs: Sequence[_Port],
-        outputs: Sequence[_Port],
-        settings: dict[int, bytes],
-        handed_on: list[Any],
-        idle_arenas: list[Any],
+        ports: Sequence[tuple[str, np.dtype[Any]]],
+        conform_input: Callable[[str, Any], NDArray[Any]],
+        conform_output: Callable[[str, Any, Sequence[int]], NDArray[Any]],
     ) -> None: ...
-    def run(self, inputs: object, out: object) -> dict[str, Any] | None: ...
+    def run(
+        self, inputs: Mapping[str, Any], out: Mapping[str, Any] | None, driver: _Driver, /
+    ) -> dict[str, NDArray[Any]]: ...

@@ -1,11 +1,14 @@
 """The base of the workloads that other packages write."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.program.recipe import PythonFunction
 from armnn_py.tensor import Array
+from armnn_py.tensor.dimensions import LONGEST, Dimension, is_known
 from armnn_py.workloads.core import Descriptor, ProgramBuilder, Slot, Workload, WorkloadInfo
 from armnn_py.workloads.core.operator import OPERATORS
 
@@ -17,6 +20,26 @@ class WorkloadContext:
     constants: Sequence[Array | None]  # for each input, its contents if they never change
     isa: str
     threads: int
+
+
+class _Varying(Dimension):
+    """An open size as `check_support` sees it, so that a test of a size refuses nothing before the size is known."""
+
+    def __init__(self, size: object) -> None:
+        super().__init__("variable", (), 0, LONGEST, str(size))
+
+    def _unknown(self, *operands: object) -> Any:
+        return _Varying("?")
+
+    def _false(self, other: object) -> bool:
+        return False
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = _unknown
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _unknown
+    __lt__ = __le__ = __gt__ = __ge__ = __ne__ = _false
+
+    def __bool__(self) -> bool:
+        return True
 
 
 class ExternalWorkload(Workload):
@@ -52,7 +75,9 @@ class ExternalWorkload(Workload):
         super().check(params, info)
         if not all(tensor.is_row_major for tensor in (*info.inputs, *info.outputs)):
             raise UnsupportedError("a tensor is not row-major; reorder it")
-        cls.check_support(params, info)
+        varying: Any = functools.cache(lambda size: size if is_known(size) else _Varying(size))
+        sides = ([tensor.at(varying) for tensor in side] for side in (info.inputs, info.outputs))
+        cls.check_support(params.at(varying), WorkloadInfo(*sides))
 
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:

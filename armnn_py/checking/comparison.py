@@ -14,10 +14,9 @@ from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.model import Model
-from armnn_py.model.compiled import Compiled, definition_of
+from armnn_py.model.compiled import Compiled, Settings, definition_of, optimized
 from armnn_py.model.loading import ModelFile, is_tflite
 from armnn_py.model.origin import Origin
-from armnn_py.planning.runner import Runner
 from armnn_py.tensor import Array
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.difference import difference
@@ -50,7 +49,7 @@ def compare(
     definition = definition_of(origin, settings)
 
     def run(**changes: Any) -> tuple[Values, dict[Tensor, Layer]]:
-        return _run(Compiled.of(origin, definition, replace(settings, **changes)), definition, inputs)
+        return _run(origin, definition, replace(settings, **changes), inputs)
 
     ours, layers = run()
     if against == "onnxruntime":
@@ -69,27 +68,26 @@ def compare(
 
 
 def _run(
-    compiled: Compiled, definition: Definition, inputs: Mapping[str, ArrayLike]
+    origin: Origin, definition: Definition, settings: Settings, inputs: Mapping[str, ArrayLike]
 ) -> tuple[Values, dict[Tensor, Layer]]:
     """The definition's tensors that are left after optimising: their values, and the layers that compute them."""
-    graph, declared = compiled.runner.graph, definition.graph.producers()
+    (planner, graph), declared = optimized(definition, settings), definition.graph.producers()
     held: dict[Tensor, tuple[Tensor, tuple[int, ...]]] = {}
     layers: dict[Tensor, Layer] = {}
     for layer in graph.layers:
         for tensor in layer.outputs:
             original, order = _original(tensor)
-            if original in declared and original not in held:
+            if original in declared and original not in held and not original.shapes:
                 held[original], layers[original] = (tensor, order), layer
     # An output may be no layer's any more: a transpose is only bookkeeping.
     for name in definition.signature.outputs:
-        if (tensor := definition.graph.outputs[name]) in declared:
+        if (tensor := definition.graph.outputs[name]) in declared and name not in graph.ranks:
             held[tensor] = graph.outputs[name], tuple(range(tensor.info.rank))
             layers.setdefault(tensor, declared[tensor])
     keys = {original: f"\0{number}" for number, original in enumerate(held)}
     # Making outputs of them only now changes no layer.
     opened = replace(graph, outputs={**graph.outputs, **{keys[y]: tensor for y, (tensor, _) in held.items()}})
-    runner = Runner(opened, compiled.planner, compiled.signature.ignored_inputs)
-    results = Model.of(replace(compiled, runner=runner)).run(inputs)
+    results = Model.of(Compiled.planned(origin, definition.signature, settings, planner, opened)).run(inputs)
     return {y: results[keys[y]].transpose(np.argsort(order)) for y, (_, order) in held.items()}, layers
 
 

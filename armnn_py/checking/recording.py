@@ -39,6 +39,7 @@ class Recording:
     machine: str  # for people to read
     backends: Sequence[str]
     winograd: bool
+    shapes: Mapping[str, Any]
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Array]
     layers: Sequence[LayerDigest]
@@ -103,6 +104,7 @@ def _from_format_1(arrays: Mapping[str, Array]) -> Recording:
         machine=_field(manifest, "machine", str),
         backends=list(map(str, _field(manifest, "backends", list))),
         winograd=_field(manifest, "winograd", bool),
+        shapes=_field(manifest, "shapes", dict) if "shapes" in manifest else {},
         inputs=tensors("input"),
         outputs=tensors("output"),
         layers=[

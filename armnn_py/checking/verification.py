@@ -51,6 +51,7 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
         machine=_machine(model),
         backends=_backends(model),
         winograd=bool(model.compiled.settings.winograd),
+        shapes=model.compiled.settings.shapes,
         inputs={name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()},
         outputs=outputs,
         layers=seen.layers,
@@ -62,7 +63,7 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
 def verify(model: Model, path: FileName, tolerance: float | None = None) -> Verdict:
     """Runs the model on a recording's inputs, and compares every workload's bits.
 
-    If the version, the back ends or `winograd` are not the recording's, only the outputs are compared: within
+    If the version, the back ends, `winograd` or `shapes` are not the recording's, only the outputs are compared: within
     `tolerance` of each one's largest magnitude, or by default what suits its type.
     """
     check_model(model)
@@ -76,6 +77,7 @@ def verify_against(model: Model, recorded: Recording, tolerance: float | None) -
         ("armnn_py {}", recorded.package_version, armnn_py.__version__),
         ("the back ends {}", ",".join(recorded.backends), ",".join(_backends(model))),
         ("winograd={}", recorded.winograd, bool(model.compiled.settings.winograd)),
+        ("shapes={}", recorded.shapes, model.compiled.settings.shapes),
     ]
     if changes := [f"{what.format(then)}, not {now}" for what, then, now in settings if then != now]:
         return _by_tolerance(model, recorded, tolerance, "; ".join(changes))

@@ -1,4 +1,4 @@
-"""Times how long a model takes to load, to plan and to run.
+"""Times how long a model takes to load and to run.
 
 Inputs that are not given are seeded. Runs are warm, and write into the same output arrays.
 """
@@ -17,7 +17,6 @@ from armnn_py.cli.options import add_json_argument, add_model_arguments, load_mo
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, InvalidArgumentError
 from armnn_py.model.loading import local_path
-from armnn_py.model.state import plans_for
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest
 
@@ -43,8 +42,7 @@ def run(options: argparse.Namespace) -> None:
     model, load_seconds = _timed(lambda: load_model(options, path))
     given, assumed = complete_inputs(options, model.inputs)
     try:
-        with terminal.working("Planning"):
-            _, plan_seconds = _timed(lambda: plans_for(model.compiled, given))
+        with terminal.working("Running once"):
             inputs = {name: conform(value, model.inputs[name].data_type) for name, value in given.items()}
             outputs, first_seconds = _timed(lambda: model.run(inputs))
     except ArmnnError as error:
@@ -57,7 +55,6 @@ def run(options: argparse.Namespace) -> None:
         "shapes": {name: array.shape for name, array in inputs.items()},
         "assumed_shapes": assumed,
         "load_seconds": load_seconds,
-        "plan_seconds": plan_seconds,
         "first_run_seconds": first_seconds,
         "runs": len(times),
         "run_seconds": dict(zip(_PERCENTILES, np.percentile(times, list(_PERCENTILES.values())).tolist())),
@@ -93,6 +90,6 @@ def _show(report: Mapping[str, Any]) -> None:
     if report["assumed_shapes"]:
         terminal.say(f"{describe_assumed(report['assumed_shapes'])}.")
     terminal.say()
-    stages = {"Load": report["load_seconds"], "Plan": report["plan_seconds"], "First run": report["first_run_seconds"]}
+    stages = {"Load": report["load_seconds"], "First run": report["first_run_seconds"]}
     stages |= {f"Run, {name}": seconds for name, seconds in report["run_seconds"].items()}
     terminal.table(["Stage", "Time"], ((name, text.duration(seconds)) for name, seconds in stages.items()), ["Time"])

@@ -1,6 +1,6 @@
 """Shows a model's inputs and outputs, and its workloads after fusion or else all that is unsupported.
 
-Workloads are planned for one set of inputs: those given, or seeded ones. The status is 1 if the model is unsupported.
+Workloads are listed for one set of inputs: those given, or seeded ones. The status is 1 if the model is unsupported.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph.refusals import causes
 from armnn_py.model import Model
 from armnn_py.model.loading import declared_signature, local_path
-from armnn_py.model.state import plans_for
+from armnn_py.model.ports import Ports
 from armnn_py.program.recipe import Section
 from armnn_py.system.target import make_target
 from armnn_py.tensor import TensorInfo
@@ -71,20 +71,19 @@ def _type(tensor: Report) -> str:
 def _planned(model: Model, options: argparse.Namespace) -> Report:
     inputs, assumed = complete_inputs(options, model.inputs)
     try:
-        with terminal.working("Planning"):
-            programs = [plan.program for plan in plans_for(model.compiled, inputs)]
+        with terminal.working("Finding the sizes"):
+            described = Ports(model.compiled).describe(inputs)
     except ArmnnError as error:
         if options.shape or options.inputs:
             raise blame_assumed(error, assumed) from None
         # The guess was ours, and the inputs' shapes are what the user needs for a better one.
         return {"assumed_shapes": assumed, "plan_error": str(error)}
-    workloads = [row for program in programs for row in map(_workload, program.sections, program.kernels)]
-    constants = {address: size for program in programs for address, size in program.native.constants.items()}
+    workloads = [_workload(row.section, row.kernel) for row in described]
     totals = {
-        "numpy_workloads": sum(program.uses_numpy(section) for program in programs for section in program.sections),
+        "numpy_workloads": sum(row.uses_numpy for row in described),
         "operations": sum(workload["operations"] for workload in workloads),
-        "constant_bytes": sum(constants.values()),
-        "arena_bytes": max(program.scratch_size for program in programs),
+        "constant_bytes": model.compiled.runner.program.native.constant_bytes,
+        "arena_bytes": max((row.arena_bytes for row in described), default=0),
     }
     return {"assumed_shapes": assumed, "workloads": workloads, "totals": totals}
 

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from armnn_py.cli import terminal
 from armnn_py.model import Model
@@ -41,9 +42,7 @@ def add_tolerance_argument(parser: argparse.ArgumentParser, default: str) -> Non
     parser.add_argument("--tolerance", type=float, metavar="X", help=f"{meaning}; default: {default}")
 
 
-def load_model(options: argparse.Namespace, path: Path, winograd: bool = True) -> Model:
+def load_model(options: argparse.Namespace, path: Path, **settings: Any) -> Model:
     """`path` is from `local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        return load(
-            path, options.threads, options.isa, options.backends, max_memory=options.max_memory, winograd=winograd
-        )
+        return load(path, options.threads, options.isa, options.backends, max_memory=options.max_memory, **settings)

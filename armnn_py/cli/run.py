@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
 
     reports.show_outputs(outputs)
     terminal.say()
-    terminal.say(f"Planned and ran in {text.duration(seconds)}, on {model.isa} with {model.threads} thread(s).")
+    terminal.say(f"Ran in {text.duration(seconds)}, on {model.isa} with {model.threads} thread(s).")
     for path in destinations:
         terminal.say(f"Wrote {path}")
     if not (options.profile or profiles):

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from armnn_py.cli import terminal, text
-from armnn_py.graph.deferred import DeferredDescriptor
+from armnn_py.graph.control import Control, Sizes
 from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.matcher import Findings
 from armnn_py.graph.optimizer import BACKENDS, IMPORT
 from armnn_py.graph.passes import OPTIMIZATIONS
 from armnn_py.graph.refusals import first_few
@@ -36,7 +37,7 @@ def report(compiled: Compiled, options: argparse.Namespace) -> dict[str, Any]:
         if options.after:
             found["graph"] = {"after": options.after} | _graph(optimizer.after(options.after, graph))
         if options.fusions:
-            findings = optimizer.explain(graph)
+            optimizer(graph, findings := Findings())
             found["fusions"] = [{"fusion": name, "layers": layers} for name, layers in findings.fired.items()]
             found["near_misses"] = [miss._asdict() for miss in findings.near_misses()]
     return found
@@ -64,9 +65,9 @@ def _graph(graph: Graph) -> dict[str, Any]:
 
 
 def _parameters(params: Descriptor) -> dict[str, str]:
-    """Those that differ from their defaults. A deferred layer has none that a user could read."""
-    if isinstance(params, DeferredDescriptor):
-        return {}
+    """Those that differ from their defaults."""
+    if isinstance(params, Control):
+        return {"values": _spelled(params.values)} if isinstance(params, Sizes) else {}
     defaults = {field.name: field.default for field in dataclasses.fields(params)}
     return {
         name: _spelled(value) for name, value in vars(params).items() if value != defaults[name] and not callable(value)

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     recorded = recording.read(options.recording)
     options.backends = options.backends or recorded.backends
-    model = load_model(options, local_path(options.model), winograd=recorded.winograd)
+    model = load_model(options, local_path(options.model), winograd=recorded.winograd, shapes=recorded.shapes)
     with terminal.working("Verifying"):
         verdict = verify_against(model, recorded, options.tolerance)
     terminal.say(verdict.message)

@@ -1,10 +1,15 @@
 """A model as its file or its `Network` defines it, before any back end or pass."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.graph import Graph, Tensor, shapes_of
 from armnn_py.tensor import TensorInfo
+from armnn_py.tensor.conditions import Condition
+from armnn_py.tensor.dimensions import Substitution, by_name, equal
+
+# Of a tensor whose rank only a run can tell.
+HIGHEST_OPEN_RANK = 8
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,34 @@ class Signature:
     states: Mapping[str, TensorInfo]
     # Inputs that nothing reads and that no `TensorInfo` can describe. A run may be given them.
     ignored_inputs: tuple[str, ...] = ()
+    # Inputs that take arrays of other ranks than they show.
+    any_rank: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        inputs: Mapping[str, Tensor],
+        outputs: Mapping[str, Tensor],
+        states: Mapping[str, TensorInfo],
+        conditions: Sequence[Condition],
+    ) -> "Signature":
+        """Sizes of one name show as one. Of varying ranks, inputs show the lowest that fits, outputs the highest."""
+        any_rank = tuple(name for name, x in inputs.items() if x.shapes)
+        required, hidden, shown = {x.holds for x in conditions}, set(map(rank_port, any_rank)), Substitution(by_name)
+
+        def lowest(x: Tensor) -> TensorInfo:
+            fitting = [shape for holds, shape in shapes_of(x) if equal(holds, 0) not in required]
+            return x.info.with_shape(next(filter(None, fitting), ())) if x.shapes else x.info
+
+        return cls(
+            {name: lowest(x).at(shown) for name, x in inputs.items() if name not in hidden},
+            {
+                name: (y.info.with_shape(y.shapes[-1].shape) if y.shapes else y.info).at(shown)
+                for name, y in outputs.items()
+            },
+            states,
+            any_rank=any_rank,
+        )
 
 
 @dataclass(frozen=True)
@@ -30,3 +63,8 @@ class Definition:
 
 def port(state: str) -> str:
     return f"state {state}"
+
+
+def rank_port(name: str) -> str:
+    """An input of any rank comes with axes of size 1 in front, and with this one: an empty array, a row per axis."""
+    return f"rank of {name}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from armnn_py import _native
 from armnn_py.backends import CpuRef
 from armnn_py.errors import ArmnnError, TooLargeError
-from armnn_py.graph.deferred import DeferredDescriptor
+from armnn_py.graph.control import Control
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.system.limits import check_room
 from armnn_py.system.target import make_target
@@ -15,16 +15,15 @@ from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.handle import empty
 from armnn_py.workloads.core import ProgramBuilder, WorkloadInfo
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
-from armnn_py.workloads.movement.shape import ShapeDescriptor, sizes_of
 from armnn_py.workloads.quantization.quantize import DequantizeDescriptor
 
 
 def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
     """The layer's outputs as constants, or None. A layer that fails is left to fail if and when it runs."""
-    if isinstance(layer.params, ShapeDescriptor) and is_known(*layer.inputs[0].info.shape):
-        return [Tensor.constant(sizes_of(layer.params, layer.inputs[0].info))]
     values = [tensor.value for tensor in layer.inputs if tensor.value is not None]
-    if len(values) < len(layer.inputs) or isinstance(layer.params, DeferredDescriptor):
+    if len(values) < len(layer.inputs) or isinstance(layer.params, Control) or layer.params.open_sizes():
+        return None
+    if not all(is_known(*tensor.info.shape) for tensor in layer.outputs):
         return None
     if isinstance(layer.params, ReshapeDescriptor):
         return [Tensor.constant(values[0].reshape(layer.outputs[0].info.shape), like=layer.outputs[0].info)]

@@ -1,21 +1,30 @@
-"""The graph that passes rewrite and plans are made from."""
+"""The graph that passes rewrite and a recipe is made from."""
 
 import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from armnn_py.backends import CpuAcc, WorkloadFactory
 from armnn_py.system.limits import check_room, hold
 from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.conditions import Condition
+from armnn_py.tensor.dimensions import Shape, is_known
 from armnn_py.workloads.core import Descriptor, Operator
 from armnn_py.workloads.core.operator import operator_of
 
 
+class Shaped(NamedTuple):
+    """The shape that a tensor has where the condition holds."""
+
+    condition: int
+    shape: Shape
+
+
 @dataclass(frozen=True, eq=False)
 class Tensor:
-    """A value in a graph. Its info may have sizes that are not known yet."""
+    """A value in a graph. Its info may have open sizes."""
 
     info: TensorInfo
     value: Array | None = field(default=None, repr=False)  # of a constant
@@ -23,6 +32,8 @@ class Tensor:
     stored: "Tensor | None" = field(default=None, repr=False)  # the quantised constant that this one was made from
     # Set by the layout pass: this is that tensor, transposed by that order.
     stands_for: "tuple[Tensor, tuple[int, ...]] | None" = field(default=None, repr=False)
+    # If its rank varies, one for each rank, from the lowest. `info` then tells only how many elements there are.
+    shapes: Sequence[Shaped] = field(default=(), repr=False)
 
     @classmethod
     def constant(cls, value: Array, like: TensorInfo | None = None) -> "Tensor":
@@ -33,6 +44,10 @@ class Tensor:
             value = value.copy()
         hold(value)
         return cls(info, value)
+
+
+def shapes_of(tensor: Tensor) -> Sequence[Shaped]:
+    return tensor.shapes or [Shaped(True, tensor.info.shape)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +80,17 @@ class Layer:
 class Graph:
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
-    layers: Sequence[Layer]  # each after those that it reads
+    layers: list[Layer]  # each after those that it reads
+    # What the sizes must meet. They outlive the layers that asked for them.
+    conditions: Sequence[Condition] = ()
+    # Of the outputs whose rank varies. Their tensors have axes of size 1 in front, as many as are missing.
+    ranks: Mapping[str, int] = field(default_factory=dict)
+
+    def with_inputs(self, inputs: Mapping[str, Tensor]) -> "Graph":
+        return dataclasses.replace(self, inputs=inputs)
 
     def with_layers(self, layers: Sequence[Layer]) -> "Graph":
-        return dataclasses.replace(self, layers=layers)
+        return dataclasses.replace(self, layers=list(layers))
 
     def producers(self) -> dict[Tensor, Layer]:
         return {tensor: layer for layer in self.layers for tensor in layer.outputs}

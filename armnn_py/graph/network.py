@@ -1,19 +1,24 @@
 """Builds a graph, layer by layer."""
 
+import contextlib
+import copy
 import weakref
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, in_layer
-from armnn_py.graph.definition import Definition, Signature, port
+from armnn_py.graph.branching import Way, branch_layer
+from armnn_py.graph.control import ReadSizes
+from armnn_py.graph.definition import HIGHEST_OPEN_RANK, Definition, Signature, port, rank_port
 from armnn_py.graph.folding import fold
-from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.graph import Graph, Layer, Shaped, Tensor
 from armnn_py.graph.symbols import traced
 from armnn_py.tensor import DataType, Quantization, TensorInfo
+from armnn_py.tensor.conditions import Condition, Message, noting, remembering
 from armnn_py.tensor.conform import conform
-from armnn_py.tensor.dimensions import named, unknown
+from armnn_py.tensor.dimensions import Dimension, Shape, choose_among, equal, variable
 from armnn_py.workloads.core import Descriptor, WorkloadInfo
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
@@ -27,6 +32,23 @@ class _State(NamedTuple):
     after: Tensor
 
 
+class _Folding:
+    """How much a model may still fold."""
+
+    def __init__(self) -> None:
+        self._foldable_bytes = _FOLDING_ALLOWANCE
+        self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
+
+    def __call__(self, layer: Layer) -> list[Tensor] | None:
+        given = {x for x in layer.inputs if x.value is not None and x not in self._counted}
+        self._foldable_bytes += _FOLDING_GROWTH * sum(x.info.nbytes for x in given)
+        constants = fold(layer, self._foldable_bytes)
+        if constants and not isinstance(layer.params, ReshapeDescriptor):
+            self._foldable_bytes -= sum(y.info.nbytes for y in constants)
+        self._counted.update([*given, *(constants or ())])
+        return constants
+
+
 class Network:
     """A graph under construction. Each layer is checked, and its shapes inferred, as it is added.
 
@@ -38,9 +60,15 @@ class Network:
         self._outputs: dict[str, Tensor] = {}
         self._states: dict[str, _State] = {}
         self._layers: list[Layer] = []
+        self._conditions: dict[int, Condition] = {}
         self._tensors: set[Tensor] = set()
-        self._foldable_bytes = _FOLDING_ALLOWANCE
-        self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
+        self._fold, self._infer = _Folding(), remembering(_infer)
+
+    def inner(self) -> "Network":
+        """For a branch or an attempt. It reads this one's tensors, and keeps its layers and conditions apart."""
+        twin = copy.copy(self)
+        vars(twin).update(_layers=[], _conditions={})
+        return twin
 
     def add_input(
         self,
@@ -49,12 +77,26 @@ class Network:
         data_type: object = DataType.FLOAT32,
         quantization: Quantization | None = None,
     ) -> Tensor:
-        """A size may be a name, or None, to be set by each run. Sizes of one name must then be equal."""
+        """A size may be a name, or None, to be set by each run. Sizes must agree only where a layer needs that."""
         _check_new_name("input", name, self._inputs)
         if isinstance(shape, str) or not isinstance(shape, Iterable):
             raise InvalidArgumentError(f"input {name!r}: the shape is {shape!r}; expected a sequence of sizes")
-        sizes = [unknown() if size is None else named(size) if isinstance(size, str) else size for size in shape]
-        self._inputs[name] = tensor = Tensor(TensorInfo(sizes, data_type, quantization=quantization))
+        return self._add_input(name, Tensor(TensorInfo(map(_own_size, shape), data_type, quantization=quantization)))
+
+    def add_input_of_any_rank(self, name: str, data_type: DataType) -> Tensor:
+        _check_new_name("input", name, self._inputs)
+        rank, _ = self.add_input(rank_port(name), [None, 0], DataType.BOOL).info.shape
+        sizes = tuple(variable() for _ in range(HIGHEST_OPEN_RANK))
+        shapes = [Shaped(equal(rank, count), sizes[len(sizes) - count :]) for count in range(len(sizes) + 1)]
+        return self._add_input(name, Tensor(TensorInfo(sizes, data_type), shapes=shapes))
+
+    def add_input_like(self, tensor: Tensor) -> Tensor:
+        """An input of the tensor's type and shape. A constant is read directly."""
+        own = self._add_input(str(len(self._inputs)), Tensor(tensor.info.with_shape(tensor.info.shape)))
+        return own if tensor.value is None else tensor
+
+    def _add_input(self, name: str, tensor: Tensor) -> Tensor:
+        self._inputs[name] = tensor
         self._tensors.add(tensor)
         return tensor
 
@@ -80,37 +122,76 @@ class Network:
         """`add_layer` for an operator with several outputs."""
         operator = operator_of(params)
         name = name or f"{operator.name}_{len(self._layers)}"
-        try:
+        with self.checking(f"layer {name!r} ({operator.name})"):
             tensors = [self._own(x) if isinstance(x, Tensor) else self.add_constant(x) for x in inputs]
-            outputs = [Tensor(info) for info in operator.outputs_for(params, [x.info for x in tensors])]
+            outputs = list(map(Tensor, self._infer(params, *(x.info for x in tensors))))
             if like is not None:
                 if not isinstance(like, TensorInfo):
                     raise InvalidArgumentError(f"like is {like!r}; expected a TensorInfo")
                 outputs[0] = Tensor(like.with_shape(outputs[0].info.shape))
                 operator.check(params, WorkloadInfo([x.info for x in tensors], [y.info for y in outputs]))
-        except ArmnnError as error:
-            raise in_layer(f"layer {name!r} ({operator.name})", error) from None
-        layer = Layer(name, params, tensors, outputs)
-        if constants := self._fold(layer):
+        if constants := self._fold(layer := Layer(name, params, tensors, outputs)):
             return constants
-        outputs = list(traced(layer))
-        if outputs[0].value is None:
-            self._layers.append(Layer(name, params, tensors, outputs))
-            self._tensors.update(outputs)
-        return outputs
+        with self.checking(str(layer)):
+            result = traced(layer)
+        return [result] if isinstance(result, Tensor) else self._append(result)
+
+    def _append(self, layer: Layer) -> list[Tensor]:
+        self._layers.append(layer)
+        self._tensors.update(layer.outputs)
+        return list(layer.outputs)
+
+    @contextlib.contextmanager
+    def checking(self, layer: str) -> Iterator[None]:
+        """Meanwhile errors name this layer, and so do the conditions that `require` leaves to a run."""
+        try:
+            with self.noting(layer):
+                yield
+        except ArmnnError as error:
+            raise in_layer(layer, error) from None
+
+    def noting(self, layer: str) -> contextlib.AbstractContextManager[None]:
+        def note(holds: int, message: Message) -> None:
+            if holds not in self._conditions:
+                self._conditions[holds] = Condition.of(holds, layer, message)
+
+        return noting(note)
+
+    def read_sizes(self, tensor: Tensor, low: int, high: int, name: str) -> Shape:
+        """The elements of a tensor of int32, int64 or bool, as open sizes. They are known to be in this range."""
+        variables = tuple(variable("", low, high, is_late=True) for _ in range(tensor.info.size))
+        self._append(Layer(name, ReadSizes(variables=variables), [self._own(tensor)], []))
+        return variables
+
+    def with_shapes(self, tensor: Tensor, shapes: Sequence[Shaped], name: str) -> Tensor:
+        """The same elements in the one of these shapes whose condition holds. They have different ranks."""
+        if len(shapes) == 1:
+            return self.add_layer(ReshapeDescriptor(shape=shapes[0].shape), tensor, name=name)
+        result = Tensor(tensor.info.with_shape([tensor.info.size]), shapes=shapes)
+        return self._append(Layer(name, ReshapeDescriptor(shape=result.info.shape), [tensor], [result]))[0]
+
+    def take_over(self, inner: "Network") -> None:
+        """Adds all that was added to a network inside this one."""
+        graph = inner.graph_to({})
+        self._layers += graph.layers
+        for condition in graph.conditions:
+            self._conditions.setdefault(condition.holds, condition)
+
+    def add_branch(self, name: str, ways: Sequence[tuple[int, "Network", Sequence[Tensor]]]) -> list[Tensor]:
+        """Each way is a condition, a network inside this one, and its results. Exactly one condition holds in a run."""
+        results = list(ways[0][2])
+        if len(ways) == 1:
+            self.take_over(ways[0][1])
+            return results
+        varying = [number for number, y in enumerate(results) if any(way[2][number] is not y for way in ways)]
+        graphs = [Way(holds, inner.graph_to({str(n): outputs[n] for n in varying})) for holds, inner, outputs in ways]
+        for number, y in zip(varying, self._append(branch_layer(name, graphs))):
+            results[number] = y
+        return results
 
     def add_output(self, name: str, tensor: Tensor) -> None:
         _check_new_name("output", name, self._outputs)
         self._outputs[name] = self._own(tensor)
-
-    def _fold(self, layer: Layer) -> list[Tensor] | None:
-        given = {x for x in layer.inputs if x.value is not None and x not in self._counted}
-        self._foldable_bytes += _FOLDING_GROWTH * sum(x.info.nbytes for x in given)
-        constants = fold(layer, self._foldable_bytes)
-        if constants and not isinstance(layer.params, ReshapeDescriptor):
-            self._foldable_bytes -= sum(y.info.nbytes for y in constants)
-        self._counted.update([*given, *(constants or ())])
-        return constants
 
     def add_state(self, name: str, info: TensorInfo) -> Tensor:
         """A tensor that is zero when a run starts, unless the caller carries it on from the run before."""
@@ -121,13 +202,6 @@ class Network:
 
     def update_state(self, name: str, tensor: Tensor) -> None:
         self._states[name] = _State(self._states[name].before, self._own(tensor))
-
-    def add_input_like(self, tensor: Tensor) -> Tensor:
-        """An input that stands for a tensor of an enclosing graph. A constant is read directly."""
-        own = Tensor(tensor.info.with_shape(tensor.info.shape), symbols=tensor.symbols)
-        self._inputs[str(len(self._inputs))] = own
-        self._tensors.add(own)
-        return own if tensor.value is None else tensor
 
     def _own(self, tensor: Tensor) -> Tensor:
         if not isinstance(tensor, Tensor) or (tensor.value is None and tensor not in self._tensors):
@@ -143,14 +217,37 @@ class Network:
         """The network as it is now."""
         if not self._outputs:
             raise InvalidArgumentError("the network has no output; call add_output")
-        inputs, outputs = ({name: x.info for name, x in side.items()} for side in (self._inputs, self._outputs))
         states = {name: state.before.info for name, state in self._states.items()}
-        graph = Graph(
-            self._inputs | {port(name): state.before for name, state in self._states.items()},
-            self._outputs | {port(name): state.after for name, state in self._states.items()},
-            list(self._layers),
-        )
-        return Definition(Signature(inputs, outputs, states), graph)
+        graph = self.graph_to(self._outputs | {port(name): state.after for name, state in self._states.items()})
+        inputs = self._inputs | {port(name): state.before for name, state in self._states.items()}
+        signature = Signature.of(self._inputs, self._outputs, states, graph.conditions)
+        return Definition(signature, _with_ranks(graph.with_inputs(inputs)))
+
+    def graph_to(self, outputs: dict[str, Tensor]) -> Graph:
+        return Graph({}, outputs, list(self._layers), list(self._conditions.values()))
+
+
+def _infer(params: Descriptor, *inputs: TensorInfo) -> Sequence[TensorInfo]:
+    return operator_of(params).outputs_for(params, inputs)
+
+
+def _with_ranks(graph: Graph) -> Graph:
+    """Brings each output whose rank varies to the highest that it can have."""
+    outputs, layers, ranks = dict(graph.outputs), list(graph.layers), {}
+    for name, tensor in graph.outputs.items():
+        if tensor.shapes:
+            conditions, shapes = zip(*tensor.shapes)
+            padded = [(1,) * (len(shapes[-1]) - len(shape)) + shape for shape in shapes]
+            outputs[name] = Tensor(tensor.info.with_shape(choose_among(conditions, sizes) for sizes in zip(*padded)))
+            layers.append(Layer(name, ReshapeDescriptor(shape=outputs[name].info.shape), [tensor], [outputs[name]]))
+            ranks[name] = choose_among(conditions, list(map(len, shapes)))
+    return Graph(graph.inputs, outputs, layers, graph.conditions, ranks)
+
+
+def _own_size(size: int | str | None) -> int:
+    if isinstance(size, Dimension):
+        return variable(size.name)
+    return variable(size or "") if size is None or isinstance(size, str) else size
 
 
 def _check_new_name(role: str, name: object, taken: Container[str]) -> None:

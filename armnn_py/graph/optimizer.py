@@ -1,12 +1,12 @@
 """Assigns back ends and runs the passes: on a model's graph at load, and on what its deferred layers become."""
 
-import weakref
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Sequence
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
-from armnn_py.graph.deferred import DeferredDescriptor
-from armnn_py.graph.graph import Graph
+from armnn_py.graph.control import Branch
+from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.matcher import Findings, Stage
 from armnn_py.graph.passes.assign_backends import Fallback, assign_backends, warn_of
 from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
@@ -19,19 +19,17 @@ class Optimizer:
     def __init__(self, backends: Sequence[WorkloadFactory], passes: Sequence[Stage]) -> None:
         self.backends, self._passes = backends, list(passes)
         self.fallbacks: dict[Fallback, None] = {}  # all so far, in order
-        # Plans come back to the same graphs, such as the branches of an If.
-        self._optimized: weakref.WeakKeyDictionary[Graph, Graph] = weakref.WeakKeyDictionary()
 
-    def __call__(self, graph: Graph) -> Graph:
-        if graph not in self._optimized:
-            self._optimized[graph] = self._optimize(graph)
-        return self._optimized[graph]
+    def __call__(self, graph: Graph, findings: Findings | None = None) -> Graph:
+        """The graph and its branches after all stages. Loading does not spend the time to note `findings`."""
+        graph = self.after(None, graph, findings)
+        return graph.with_layers([self._with_branches(layer, findings) for layer in graph.layers])
 
-    def _optimize(self, graph: Graph) -> Graph:
-        graph = self.after(None, graph)
-        for branch in _branches(graph):
-            self(branch)
-        return graph
+    def _with_branches(self, layer: Layer, findings: Findings | None) -> Layer:
+        if not isinstance(layer.params, Branch):
+            return layer
+        cases = tuple(case._replace(graph=self(case.graph, findings)) for case in layer.params.cases)
+        return dataclasses.replace(layer, params=dataclasses.replace(layer.params, cases=cases))
 
     def after(self, last: str | None, graph: Graph, findings: Findings | None = None) -> Graph:
         """The graph after the stage of this name, or after all."""
@@ -40,26 +38,14 @@ class Optimizer:
         with _native.StandardFloatMode():
             graph = remove_dead_layers(graph)
             for stage in [Stage(BACKENDS, lambda graph, findings: self.assign(graph)), *self._passes]:
-                graph = remove_dead_layers(stage.apply(graph, findings))
+                if (rewritten := stage.apply(graph, findings)) is not graph:
+                    graph = remove_dead_layers(rewritten)
                 if stage.name == last:
                     break
         return graph
-
-    def explain(self, graph: Graph) -> Findings:
-        """What the fusions do to a graph and to its branches. Loading does not spend the time to note that."""
-        findings, graphs = Findings(), [graph]
-        for each in graphs:
-            graphs += _branches(self.after(None, each, findings))
-        return findings
 
     def assign(self, graph: Graph) -> Graph:
         graph, fallbacks = assign_backends(graph, self.backends)
         warn_of([fallback for fallback in fallbacks if fallback not in self.fallbacks], self.backends[0])
         self.fallbacks.update(dict.fromkeys(fallbacks))
         return graph
-
-
-def _branches(graph: Graph) -> Iterator[Graph]:
-    for layer in graph.layers:
-        if isinstance(layer.params, DeferredDescriptor):
-            yield from layer.params.branches

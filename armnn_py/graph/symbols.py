@@ -1,20 +1,33 @@
-"""Follows arithmetic on shapes at load, when some sizes are not known yet.
+"""Follows arithmetic on shapes at load, so that none of it runs with the model.
 
-A small integer tensor that derives from a Shape layer carries `symbols`: an array of objects, each a number, a
-`Dimension`, or None for an element that nothing is known about. So a reshape to `[batch, length, 12, 32]` is seen to
-keep its first two axes, and needs no planning on values.
+A small integer tensor that derives from a shape carries `symbols`: an array of objects, each a number, a `Dimension`,
+or None for an element that only a run can tell. So a reshape to `[batch, length, 12, 32]` has those very sizes.
 """
 
+import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from armnn_py.errors import ArmnnError
+from armnn_py.graph.control import Control, Sizes
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.tensor import Array, DataType
-from armnn_py.tensor.dimensions import is_known, is_size
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import (
+    all_of,
+    any_of,
+    choose,
+    equal,
+    floor_divide,
+    is_known,
+    is_size,
+    maximum,
+    minimum,
+    surely,
+)
 from armnn_py.workloads.core import Descriptor, WorkloadInfo
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.elementwise.cast import CastDescriptor
@@ -23,94 +36,131 @@ from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
-from armnn_py.workloads.movement.shape import ShapeDescriptor, sizes_of
 from armnn_py.workloads.movement.slice import SliceDescriptor
 from armnn_py.workloads.movement.tile import TileDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
 _MOST_ELEMENTS = 64
 _TYPES = (DataType.INT32, DataType.INT64, DataType.BOOL)
 _MOVES = (ConcatDescriptor, ReshapeDescriptor, SliceDescriptor, TileDescriptor, TransposeDescriptor)
+_Formula = Callable[..., int | None]
 
 
 def symbols_of(tensor: Tensor) -> Array:
     """The tensor's shape must be known."""
     if tensor.value is not None:
-        return tensor.value.astype(object)
+        return tensor.value.astype(np.int64 if tensor.info.data_type is DataType.BOOL else object).astype(object)
     return np.full(tensor.info.shape, None) if tensor.symbols is None else tensor.symbols
 
 
-def traced(layer: Layer) -> Sequence[Tensor]:
-    """The layer's outputs, with symbols where they can be told, or as constants where those are all numbers."""
+def traced(layer: Layer) -> Layer | Tensor:
+    """The layer with symbols on its output; or, if those tell all, one that reads nothing, or a constant."""
     try:
         found = _trace(layer)
     except ArmnnError:
         found = None
     if found is None:
-        return layer.outputs
+        return layer
     info = layer.outputs[0].info
     symbols = np.array(found, object).reshape(info.shape)
-    if all(item is not None and is_known(item) and abs(item) < 2**31 for item in symbols.flat):
-        return [Tensor.constant(symbols.astype(info.data_type.dtype))]
-    return [Tensor(info, symbols=symbols)]
+    if any(item is None for item in symbols.flat):
+        return Layer(layer.name, layer.params, layer.inputs, [Tensor(info, symbols=symbols)])
+    if info.data_type is DataType.INT32:
+        fits = all_of(*(bound for item in symbols.flat for bound in (item >= -(2**31), item < 2**31)))
+        require(fits, lambda: f"the sizes {tuple(symbols.flat)} do not fit in int32")
+    if is_known(*symbols.flat):
+        return Tensor.constant(symbols.astype(info.data_type.dtype))
+    return Layer(layer.name, Sizes(outputs=(info,), values=tuple(symbols.flat)), [], [Tensor(info, symbols=symbols)])
 
 
 def _is_small(tensor: Tensor) -> bool:
-    return is_known(*tensor.info.shape) and tensor.info.size <= _MOST_ELEMENTS and tensor.info.data_type in _TYPES
+    info = tensor.info
+    return is_known(*info.shape) and info.size <= _MOST_ELEMENTS and info.data_type in _TYPES and not info.quantization
 
 
 def _trace(layer: Layer) -> Any:
     params, inputs = layer.params, layer.inputs
-    if isinstance(params, ShapeDescriptor):
-        return sizes_of(params, inputs[0].info, object)
+    if isinstance(params, Control):
+        return params.values if isinstance(params, Sizes) else None
     moves = isinstance(params, _MOVES)
     if not any(x.symbols is not None or (moves and x.value is not None) for x in inputs):
         return None
     if len(layer.outputs) != 1 or not all(map(_is_small, [*inputs, *layer.outputs])):
         return None
-    arrays = [symbols_of(tensor) for tensor in inputs]
+    arrays, result = [symbols_of(tensor) for tensor in inputs], layer.outputs[0].info
     if isinstance(params, GatherDescriptor) and inputs[1].value is not None:
         arrays[1], moves = inputs[1].value, True
     if moves:
-        info = WorkloadInfo([tensor.info for tensor in inputs], [layer.outputs[0].info])
-        return layer.operator.reference(params, arrays, info)[0]
-    formula = _formula(params)
-    if formula is None:
+        return layer.operator.reference(params, arrays, WorkloadInfo([x.info for x in inputs], [result]))[0]
+    if (formula := _formula(params)) is None:
         return None
-    operands = zip(*(array.flat for array in np.broadcast_arrays(*arrays)))
-    results: list[Any] = [None if any(item is None for item in items) else formula(*items) for items in operands]
-    # What overflows is left to the kernel, which wraps around.
-    limit = 2 ** (8 * layer.outputs[0].info.data_type.itemsize - 1)
-    return [None if item is not None and (item < -limit or item >= limit) else item for item in results]
+    apply = functools.partial(_applied, formula, 2 ** (8 * result.data_type.itemsize - 1))
+    if isinstance(params, ReduceDescriptor):
+        return [functools.reduce(apply, arrays[0].flat)] if result.size == 1 and arrays[0].size else None
+    return list(map(apply, *(array.flat for array in np.broadcast_arrays(*arrays))))
+
+
+def _applied(formula: _Formula, limit: int, *items: Any) -> int | None:
+    """What overflows, or is likely to, is left to the kernel, which wraps around."""
+    if any(item is None for item in items) or (result := formula(*items)) is None:
+        return None
+    if is_known(result):
+        return int(result) if -limit <= result < limit else None
+    is_huge = any(is_known(item) and abs(item) >= 2**31 for item in items)
+    return None if is_huge and formula in (operator.add, operator.sub, operator.mul) else result
 
 
 def _divide(a: int, b: int) -> int | None:
-    """Division rounds towards zero, so `//` serves only where neither side is negative."""
-    return a // b if is_size(a) and is_size(b) and not b == 0 else None  # noqa: SIM201
+    """It rounds towards zero."""
+    if not is_size(b) or b == 0:
+        return None
+    return choose(a < 0, -floor_divide(-a, b), floor_divide(a, b))
 
 
-def _equal(a: int, b: int) -> bool | None:
-    if is_known(a - b):
-        return a == b
-    return False if (a < 0 and is_size(b)) or (b < 0 and is_size(a)) else None
+def _on_truths(formula: _Formula) -> _Formula:
+    return lambda *items: formula(*items) if all(is_size(item) and surely(item <= 1) for item in items) else None
 
 
-_ARITHMETIC: dict[BinaryOperation, Callable[..., object]] = {
+_BINARY: dict[BinaryOperation, _Formula] = {
     BinaryOperation.ADD: operator.add,
     BinaryOperation.SUB: operator.sub,
     BinaryOperation.MUL: operator.mul,
     BinaryOperation.DIV: _divide,
+    BinaryOperation.MINIMUM: minimum,
+    BinaryOperation.MAXIMUM: maximum,
+    BinaryOperation.MODULO: lambda a, b: a % b if surely(b > 0) else None,
+    BinaryOperation.REMAINDER: lambda a, b: a % b if surely(b > 0) and is_size(a) else None,
+    BinaryOperation.AND: _on_truths(all_of),
+    BinaryOperation.OR: _on_truths(any_of),
+    BinaryOperation.XOR: _on_truths(lambda a, b: 1 - equal(a, b)),
+}
+_COMPARISONS: dict[ComparisonOperation, _Formula] = {
+    ComparisonOperation.EQUAL: equal,
+    ComparisonOperation.NOT_EQUAL: lambda a, b: 1 - equal(a, b),
+    ComparisonOperation.LESS: operator.lt,
+    ComparisonOperation.LESS_OR_EQUAL: operator.le,
+    ComparisonOperation.GREATER: operator.gt,
+    ComparisonOperation.GREATER_OR_EQUAL: operator.ge,
+}
+_REDUCTIONS: dict[ReduceOperation, _Formula] = {
+    ReduceOperation.SUM: operator.add,
+    ReduceOperation.PRODUCT: operator.mul,
+    ReduceOperation.MIN: minimum,
+    ReduceOperation.MAX: maximum,
 }
 
 
-def _formula(params: Descriptor) -> Callable[..., object] | None:
+def _formula(params: Descriptor) -> _Formula | None:
     match params:
         case ElementwiseBinaryDescriptor(activation=None):
-            return _ARITHMETIC.get(params.operation)
-        case ComparisonDescriptor(operation=ComparisonOperation.EQUAL):
-            return _equal
+            return _BINARY.get(params.operation)
+        case ComparisonDescriptor():
+            return _COMPARISONS[params.operation]
+        case ReduceDescriptor():
+            return _REDUCTIONS.get(params.operation)
         case WhereDescriptor():
-            return lambda condition, a, b: a if condition else b
-        case CastDescriptor() if params.data_type is not DataType.BOOL:
-            return lambda a: a + 0
+            return choose
+        case CastDescriptor():
+            return (lambda a: 1 - equal(a, 0)) if params.data_type is DataType.BOOL else lambda a: a
     return None

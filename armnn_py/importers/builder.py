@@ -1,7 +1,9 @@
 """What a walk over a file of any format keeps: the network so far, the file's tensors, and all that was refused."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import copy
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from typing import Generic, TypeVar
 
 from armnn_py.errors import ArmnnError, Fault, ParseError, UnsupportedError
@@ -20,8 +22,14 @@ class Builder(Generic[Key]):
     def __init__(self, network: Network, tensors: Mapping[Key, Tensor | None]) -> None:
         self.network = network
         # None stands for a tensor that was refused, or whose node was.
-        self.tensors = dict(tensors)
+        self.tensors: MutableMapping[Key, Tensor | None] = dict(tensors)
         self.faults: list[Fault] = []
+
+    def inner(self) -> "Builder[Key]":
+        """For a branch, which sees this one's tensors."""
+        twin = copy.copy(self)
+        twin.network, twin.tensors, twin.faults = self.network.inner(), ChainMap({}, self.tensors), []
+        return twin
 
     @contextlib.contextmanager
     def defining(self, keys: Iterable[Key], role: str, name: str, operator: str = "") -> Iterator[None]:

@@ -1,14 +1,20 @@
 """What an importer function of any format is given, to add its layers with.
 
-Where the layers depend on an input's value, just ask for it, as if it were a constant:
+Sizes may be open: see tensor/dimensions.py. An input that holds sizes, bounds or counts is read as such sizes, whether
+it is constant, follows from shapes, or comes from the data:
+
+    begin = node.numbers("starts", starts)
+
+Where the choice of layers depends on an input's value, just ask for it, as if it were a constant:
 
     axes = node.integers("axes", axes_tensor)    # or node.constant("scales", tensor), for the array
 
-If the model computes it, the function is abandoned there, and is called again when a plan has the value: folded from
-shapes, or after running the model so far. `node.shape` does the same for real sizes. Until then the outputs are taken
-to have the first input's type and rank, and unknown sizes. Where that is wrong, or more is known, say so first:
+If the model computes it, the function is abandoned there, and a `Deferred` layer calls it again while the model runs,
+with real sizes and that value. The same happens if the function needs the number of an open size. That is slow, so it
+is for what exporters hardly write. Until then the outputs are taken to have the first input's type and rank, and
+unknown sizes. Where that is wrong, or more is known, say so first:
 
-    node.expect_rank(x, x.info.rank - node.length("axes", axes_tensor))    # or node.expect(an info for each output)
+    node.expect_rank(x, x.info.rank - node.length(axes_tensor))    # or node.expect(an info for each output)
 
 Refuse unsupported attributes before asking for a value, so that the refusal comes at load.
 """
@@ -16,31 +22,26 @@ Refuse unsupported attributes before asking for a value, so that the refusal com
 import dataclasses
 import functools
 import inspect
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph import Network
-from armnn_py.graph.deferred import DeferredDescriptor, NotKnownYet
+from armnn_py.graph.control import NotKnownYet, Sizes
 from armnn_py.graph.graph import Graph, Tensor
+from armnn_py.graph.symbols import symbols_of
+from armnn_py.importers.deferral import add_deferred
 from armnn_py.tensor import Array, DataType, TensorInfo
-from armnn_py.tensor.dimensions import Shape, is_known, unknown
+from armnn_py.tensor.dimensions import HIGHEST, LOWEST, Unsettled, is_known, settle, unknown
 from armnn_py.workloads.core import Descriptor
-
-
-class RankNotKnown(Exception):
-    """A node's outputs have a rank that depends on this tensor, so the nodes after it cannot be read yet."""
-
-    def __init__(self, role: str, tensor: Tensor) -> None:
-        super().__init__(role)
-        self.role, self.tensor = role, tensor
-
+from armnn_py.workloads.elementwise.cast import CastDescriptor
 
 # Takes a `Node` and the node's inputs, and adds its layers.
 Function = Callable[..., Tensor | Sequence[Tensor]]
+
+_MOST_NUMBERS = 1024
 
 
 def keywords_of(function: Function) -> frozenset[str]:
@@ -55,8 +56,10 @@ class Node:
     opset: int  # in TFLite, the operator's version
     output_count: int
     # What the function has said of its outputs, with `expect`.
-    expected: Sequence[TensorInfo] | None = ()
-    keeps_axes: bool = True
+    expected: Sequence[TensorInfo] = ()
+    is_rank_open: bool = False
+    # In a deferred call, the inputs whose values can be had.
+    at_hand: Container[Tensor] = ()
 
     def add(self, params: Descriptor, *inputs: Tensor | Array | None, like: TensorInfo | None = None) -> Tensor:
         """Adds a layer under the node's name. Inputs that are None are left out. `like` is as in `add_layer`."""
@@ -64,6 +67,31 @@ class Node:
 
     def add_with_outputs(self, params: Descriptor, *inputs: Tensor | Array | None) -> list[Tensor]:
         return self.network.add_layer_with_outputs(params, *(x for x in inputs if x is not None), name=self.name)
+
+    def tensor_of(self, sizes: int | Sequence[int], data_type: DataType = DataType.INT64) -> Tensor:
+        """A scalar or a vector of int32, int64 or bool, which holds these sizes."""
+        shape, values = ([len(sizes)], tuple(sizes)) if isinstance(sizes, Sequence) else ([], (sizes,))
+        return self.add(Sizes(outputs=(TensorInfo(shape, data_type),), values=values))
+
+    def numbers(self, role: str, tensor: Tensor, low: int = LOWEST, high: int = HIGHEST) -> list[int]:
+        """The elements of a tensor of integers, as sizes. `low` and `high` are for a range that is certain."""
+        info = tensor.info
+        is_readable = is_known(*info.shape) and 0 < info.size <= _MOST_NUMBERS and tensor not in self.at_hand
+        if tensor.value is not None or info.data_type.is_float or not is_readable:
+            return self.integers(role, tensor)
+        symbols = list(symbols_of(tensor).flat)
+        if None not in symbols:
+            return symbols
+        if info.data_type is DataType.BOOL:
+            low, high = 0, 1
+        elif info.data_type not in (DataType.INT32, DataType.INT64):
+            tensor = self.add(CastDescriptor(data_type=DataType.INT64), tensor)
+        read = self.network.read_sizes(tensor, low, high, self.name)
+        return [variable if symbol is None else symbol for symbol, variable in zip(symbols, read)]
+
+    def number(self, role: str, tensor: Tensor, low: int = LOWEST, high: int = HIGHEST) -> int:
+        """`numbers`, of an input that holds one."""
+        return _only(role, self.numbers(role, tensor, low, high))
 
     def constant(self, role: str, tensor: Tensor) -> Array:
         """The value of one of the function's inputs, now or when it is called again."""
@@ -81,97 +109,58 @@ class Node:
 
     def integer(self, role: str, tensor: Tensor) -> int:
         """`constant`, of an input that holds one number."""
-        values = self.integers(role, tensor)
-        if len(values) != 1:
-            raise InvalidArgumentError(f"{role} has {len(values)} elements; expected one integer")
-        return values[0]
+        return _only(role, self.integers(role, tensor))
 
-    def size(self, role: str, tensor: Tensor, axis: int) -> int:
-        """`shape` for one axis. The others may stay open."""
-        size = tensor.info.shape[axis]
-        return size if is_known(size) else self.shape(role, tensor)[axis]
-
-    def shape(self, role: str, tensor: Tensor) -> Shape:
-        """The real sizes of one of the function's inputs, now or when it is called again."""
-        if not is_known(*tensor.info.shape):
-            raise NotKnownYet(role, tensor)
-        return tensor.info.shape
-
-    def length(self, role: str, tensor: Tensor) -> int:
+    def length(self, tensor: Tensor) -> int:
         """The number of elements in a list of axes or sizes, on which the outputs' rank depends."""
-        if not is_known(*tensor.info.shape):
-            self.expect_any_rank()
-        return math.prod(self.shape(role, tensor))
+        self.is_rank_open |= not is_known(tensor.info.size)
+        settle(tensor.info.size)
+        return tensor.info.size
 
     def expect_rank(self, like: Tensor, rank: int) -> None:
         """`expect` for one output of this rank, of the type of `like`."""
-        self.expect(like.info.with_shape(unknown() for _ in range(rank)), keeps_axes=rank == like.info.rank)
+        self.expect(like.info.with_shape(unknown() for _ in range(rank)))
 
-    def expect_any_rank(self) -> None:
-        """Not even the outputs' rank can be told yet."""
-        self.expected = None
-
-    def expect(self, *outputs: TensorInfo, keeps_axes: bool = True) -> None:
-        """What the outputs will be. `keeps_axes` is false if their axes are not those of the first input."""
-        self.expected, self.keeps_axes = outputs, keeps_axes
+    def expect(self, *outputs: TensorInfo) -> None:
+        """What the outputs will be, should the function be deferred."""
+        self.expected = outputs
 
     def call(self, function: Function, *inputs: Tensor | None) -> list[Tensor]:
-        """`function(node, *inputs)`, now or deferred. Call it yourself to plan on a tensor that you have computed."""
-        node = self.within(self.network)
+        """`function(node, *inputs)`, now or deferred. Call it yourself to wait for a tensor that you have computed."""
+        node = self.within(self.network.inner())
         try:
-            return listed(function(node, *inputs))
+            with node.network.noting(f"node {self.name!r}"):
+                results = listed(function(node, *inputs))
         except NotKnownYet as need:
             _check_is_input(need, inputs)
-            if node.expected is None:
-                raise RankNotKnown(need.role, need.tensor) from None
-        first = next(filter(None, inputs)).info
-        outputs = node.expected or [first.with_shape(unknown() for _ in first.shape) for _ in range(self.output_count)]
-        return self.defer(function, inputs, outputs, node.keeps_axes)
+        except Unsettled:
+            pass
+        else:
+            self.network.take_over(node.network)
+            return results
+        given = [tensor for tensor in inputs if tensor is not None]
+        outputs = node.expected or [
+            given[0].info.with_shape(unknown() for _ in given[0].info.shape) for _ in range(self.output_count)
+        ]
+        expand = functools.partial(_expand, function, self.within(Network()), [x is not None for x in inputs])
+        return add_deferred(self.network, self.name, expand, given, self.predicted(outputs), node.is_rank_open)
 
-    def defer(
-        self,
-        function: Function,
-        inputs: Sequence[Tensor | None],
-        outputs: Sequence[TensorInfo],
-        keeps_axes: bool = False,
-    ) -> list[Tensor]:
-        """Adds a layer for which each plan calls `function(node, *inputs)`."""
-        present = [tensor is not None for tensor in inputs]
-        expand = functools.partial(_expand, function, self.within(Network()), present)
-        params = DeferredDescriptor(expand=expand, outputs=tuple(outputs), keeps_axes=keeps_axes)
-        return self.add_with_outputs(params, *inputs)
-
-    def defer_by_rank(
-        self,
-        probe: Callable[..., Sequence[Tensor]],
-        function: Callable[..., Sequence[Tensor]],
-        inputs: Sequence[Tensor],
-        outputs: Sequence[TensorInfo],
-    ) -> list[Tensor]:
-        """`defer` for many layers, which wait only for the ranks of the results of `probe(node, *inputs)`.
-
-        A plan shows its sizes to the probe alone. `function(infos, node, *inputs)` gets the results' infos with every
-        size open, and the inputs as they are now. So no fusion can depend on the size of the batch.
-        """
-        node, present = self.within(Network()), [True] * len(inputs)
-
-        @functools.cache
-        def graph_for(*found: tuple[int, DataType]) -> Graph:
-            infos = [TensorInfo([unknown() for _ in range(rank)], data_type) for rank, data_type in found]
-            return _expand(functools.partial(function, infos), node, present, inputs)
-
-        def expand(tensors: Sequence[Tensor]) -> Graph:
-            results = _expand(probe, node, present, tensors).outputs.values()
-            return graph_for(*((y.info.rank, y.info.data_type) for y in results))
-
-        return self.add_with_outputs(DeferredDescriptor(expand=expand, outputs=tuple(outputs)), *inputs)
+    def predicted(self, outputs: Sequence[TensorInfo]) -> Sequence[TensorInfo]:
+        """The expected outputs, with what the format adds to them."""
+        return outputs
 
     def within(self, network: Network) -> "Node":
         """The same node, for another call, which adds its layers to this network."""
-        return dataclasses.replace(self, network=network, expected=(), keeps_axes=True)
+        return dataclasses.replace(self, network=network, expected=(), is_rank_open=False)
 
 
-def _check_is_input(need: NotKnownYet | RankNotKnown, inputs: Sequence[Tensor | None]) -> None:
+def _only(role: str, values: Sequence[int]) -> int:
+    if len(values) != 1:
+        raise InvalidArgumentError(f"{role} has {len(values)} elements; expected one integer")
+    return values[0]
+
+
+def _check_is_input(need: NotKnownYet, inputs: Sequence[Tensor | None]) -> None:
     if need.tensor not in inputs:
         raise UnsupportedError(f"{need.role} is computed by the model; only a constant is supported here") from None
 
@@ -180,21 +169,14 @@ def listed(result: Tensor | Sequence[Tensor]) -> list[Tensor]:
     return [result] if isinstance(result, Tensor) else list(result)
 
 
-def _expand(
-    function: Function,
-    node: Node,
-    present: Sequence[bool],
-    tensors: Sequence[Tensor],
-) -> Graph:
+def _expand(function: Function, node: Node, present: Sequence[bool], tensors: Sequence[Tensor]) -> Graph:
     network = Network()
     own = [network.add_input_like(tensor) for tensor in tensors]
-    remaining = iter(own)
+    remaining, node = iter(own), dataclasses.replace(node.within(network), at_hand=own)
     try:
-        result = function(node.within(network), *(next(remaining) if p else None for p in present))
-    except (NotKnownYet, RankNotKnown) as need:
-        # What a branch or a function computes within itself may become known with the sizes that it is given.
-        sizes = (x for x in own if x.value is None and x.info.rank <= 1 and not x.info.data_type.is_float)
-        needed = need.tensor if need.tensor in own else next(sizes, need.tensor)
-        _check_is_input(NotKnownYet(need.role, needed), own)
-        raise NotKnownYet(need.role, tensors[own.index(needed)]) from None
+        with network.noting(f"node {node.name!r}"):
+            result = function(node, *(next(remaining) if p else None for p in present))
+    except NotKnownYet as need:
+        _check_is_input(need, own)
+        raise NotKnownYet(need.role, tensors[own.index(need.tensor)]) from None
     return network.graph_of(listed(result))

@@ -98,17 +98,6 @@ def _zero_padding(program: ProgramBuilder, target: Slot) -> None:
                 _copy_boxes(program, zero, target, runs)
 
 
-def fill_with_zeros(program: ProgramBuilder, target: Slot) -> None:
-    """`target` is row-major."""
-    if target.info.nbytes:
-        zero = program.constant(np.zeros((), np.uint8))
-        program.add(
-            specs.StridedCopySpec(element_bytes=1, shape=[target.info.nbytes], input_strides=[0], output_strides=[1]),
-            [zero],
-            [target],
-        )
-
-
 def _edges_meet(source: _Side, target: _Side) -> bool:
     if not (source.block_weights and target.block_weights):
         return True

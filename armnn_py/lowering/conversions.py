@@ -21,8 +21,6 @@ def convert(
     program: ProgramBuilder, source: Slot, target: Slot, scales: Slot | None = None, flush_denormals: bool = False
 ) -> None:
     """Between row-major tensors: rounds to nearest, ties to even, and saturates. `scales` broadcast, at equal rank."""
-    if source.info.size == 0:
-        return
     strides = broadcast_strides(scales.info.shape) if scales else None
     kernel = specs.ConvertSpec(
         input_type=element_type(source.info.data_type),

@@ -12,6 +12,7 @@ from armnn_py.lowering.remap import is_unchanged, listed, remap, unchanged
 from armnn_py.lowering.strided import transposed
 from armnn_py.program import ProgramBuilder, Slot, specs
 from armnn_py.tensor import DataLayout, TensorInfo
+from armnn_py.tensor.dimensions import settle
 
 
 class Axis(NamedTuple):
@@ -33,6 +34,8 @@ class Winograd(NamedTuple):
 
 def _matrices(filters: int, group_inputs: int, groups: int) -> int:
     """Groups that are narrower than a panel share theirs, where the kernels can tell them apart."""
+    if groups > 1:
+        settle(filters, group_inputs)
     return 1 if group_inputs == 1 or (group_inputs in (2, 4, 8) and filters == groups * group_inputs) else groups
 
 
@@ -62,6 +65,8 @@ def is_pointwise(axes: Sequence[Axis]) -> bool:
 def repeated_for_multiplier(program: ProgramBuilder, data: Slot, groups: int, filters: int) -> tuple[Slot, int]:
     """The data and the groups. A depthwise layer with a multiplier first repeats each channel for its outputs."""
     *pixels, channels = data.info.shape
+    if groups > 1:
+        settle(channels, filters)
     if not 1 < groups == channels < filters:
         return data, groups
     repeated = program.temporary(data.info.with_shape((*pixels, filters)))

@@ -81,7 +81,5 @@ def evaluate(program: ProgramBuilder, result: Value, output: Slot) -> None:
         if not value.slot
     ]
     inputs = [specs.ElementInput(type=element_type(slot.info.data_type), shape=slot.info.shape) for slot in slots]
-    # A broadcast input of wide elements can have the output's bytes, and must not be taken for its twin.
-    lookalike = any(x.info.size != output.info.size and x.info.nbytes == output.info.nbytes for x in slots)
     kernel = specs.ElementwiseSpec(shape=output.info.shape, inputs=inputs, steps=steps)
-    program.add(kernel, slots, [output], in_place=0 if lookalike else len(slots))
+    program.add(kernel, slots, [output], in_place=len(slots))

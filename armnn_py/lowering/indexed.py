@@ -8,7 +8,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.program import ProgramBuilder, Slot, specs
 from armnn_py.tensor import Array, DataType
-from armnn_py.tensor.dimensions import Shape, dense_strides
+from armnn_py.tensor.dimensions import Shape, dense_strides, is_known
 
 INDEX_TYPES = (DataType.INT32, DataType.INT64)
 
@@ -47,8 +47,8 @@ def _copy(
     shape, axis, depth, batched = indexing
     outer, sizes = math.prod(shape[:axis]), shape[axis : axis + depth]
     block_bytes = math.prod(shape[axis + depth :]) * source.info.data_type.itemsize
-    count, run = indices.info.size // depth // (outer if batched else 1), 1
-    if indices.value is not None and not batched:
+    count, run = math.prod(indices.info.shape[axis if batched else 0 :]) // depth, 1
+    if indices.value is not None and not batched and is_known(*sizes):
         # Constant indices mostly come in runs of neighbours, each of which is then one copy.
         places = checked_indices(indices.value.reshape(count, depth), sizes) @ np.array(dense_strides(sizes), np.int64)
         run = int(np.gcd.reduce(np.flatnonzero(np.diff(places) != 1) + 1, initial=count))

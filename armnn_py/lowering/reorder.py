@@ -3,7 +3,7 @@
 import numpy as np
 
 from armnn_py.errors import UnsupportedError
-from armnn_py.lowering.blocked_copy import copy_blocked, fill_with_zeros
+from armnn_py.lowering.blocked_copy import copy_blocked
 from armnn_py.lowering.conversions import convert
 from armnn_py.lowering.packed_format import PackedFormat
 from armnn_py.lowering.strided import broadcast_strides
@@ -54,13 +54,16 @@ def reorder(program: ProgramBuilder, source: Slot, target: Slot, scales: Slot | 
     elif isinstance(wanted, BlockedFormat) and wanted.compensation_mask is not None:
         weights = _row_major(program, source, data_type, scales)
         gap, start = wanted.allocated_elements, wanted.compensation_offset
-        fill_with_zeros(program, _bytes(target, gap, start - gap))
+        program.fill(_bytes(target, gap, start - gap), 0)
         copy_blocked(program, weights, target)
         _compensate(
             program, weights, wanted, wanted.compensation_mask, _bytes(target, start, target.info.nbytes - start)
         )
     elif source.info.data_type is data_type and scales is None:
-        copy_blocked(program, source, target)
+        if source.info.is_row_major and target.info.is_row_major:
+            program.copy_bytes(source, target)
+        else:
+            copy_blocked(program, source, target)
     elif target.info.is_row_major:
         _convert(program, source, target, scales)
     else:
@@ -152,4 +155,4 @@ def _to_winograd(
     sums = _bytes(target, format.compensation_offset, format.alpha**2 * row_bytes)
     _compensate(program, weights, format.planes(format.alpha), 0b111, sums)
     # Element (1, 1) of an input tile is a plain sum of unsigned values, which needs no shift.
-    fill_with_zeros(program, _bytes(sums, (format.alpha + 1) * row_bytes, row_bytes))
+    program.fill(_bytes(sums, (format.alpha + 1) * row_bytes, row_bytes), 0)

@@ -1,15 +1,17 @@
 """All that is known of a loaded model. `Model` is a front for this record; checking and the command read it too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from armnn_py.backends import WorkloadFactory, workload_factory
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph import passes
 from armnn_py.graph.definition import Definition, Signature
+from armnn_py.graph.graph import Graph
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.passes.forbid_winograd import forbid_winograd
 from armnn_py.model.origin import Origin
+from armnn_py.planning.input_shapes import GivenShapes
 from armnn_py.planning.plan import Planner
 from armnn_py.planning.runner import Runner
 from armnn_py.system.limits import MemoryBudget
@@ -25,6 +27,7 @@ class Settings:
     backends: Sequence[str | WorkloadFactory] = ("CpuAcc",)
     max_memory: int | None = None
     winograd: bool = True
+    shapes: GivenShapes = field(default_factory=dict)  # for recordings; the origin applies them
 
 
 @dataclass(frozen=True)
@@ -32,23 +35,30 @@ class Compiled:
     origin: Origin
     settings: Settings
     signature: Signature
-    planner: Planner  # with the target, the optimiser and the budget
-    runner: Runner  # with the optimised graph
+    planner: Planner
+    runner: Runner
 
     @classmethod
     def of(cls, origin: Origin, definition: Definition, settings: Settings) -> "Compiled":
-        if not isinstance(backends := settings.backends, (list, tuple)) or not backends:
-            raise InvalidArgumentError(f"backends is {backends!r}; expected a list such as ['CpuAcc', 'CpuRef']")
-        target, budget = make_target(settings.isa, settings.threads), MemoryBudget(settings.max_memory)
-        rewrites = passes.OPTIMIZATIONS if settings.winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
-        optimizer = Optimizer([workload_factory(backend) for backend in backends], rewrites)
-        with budget.applied():
-            graph = optimizer(definition.graph)
-            graph.check_memory()
-        planner = Planner(target, optimizer, budget)
-        runner = Runner(graph, planner, definition.signature.ignored_inputs)
+        return cls.planned(origin, definition.signature, settings, *optimized(definition, settings))
+
+    @classmethod
+    def planned(
+        cls, origin: Origin, signature: Signature, settings: Settings, planner: Planner, graph: Graph
+    ) -> "Compiled":
         # The back ends themselves, since another process may not find one by its name.
-        return cls(origin, replace(settings, backends=optimizer.backends), definition.signature, planner, runner)
+        settings = replace(settings, backends=planner.optimizer.backends)
+        return cls(origin, settings, signature, planner, planner.runner(graph))
+
+
+def optimized(definition: Definition, settings: Settings) -> tuple[Planner, Graph]:
+    if not isinstance(backends := settings.backends, (list, tuple)) or not backends:
+        raise InvalidArgumentError(f"backends is {backends!r}; expected a list such as ['CpuAcc', 'CpuRef']")
+    target, budget = make_target(settings.isa, settings.threads), MemoryBudget(settings.max_memory)
+    rewrites = passes.OPTIMIZATIONS if settings.winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
+    optimizer = Optimizer([workload_factory(backend) for backend in backends], rewrites)
+    with budget.applied():
+        return Planner(target, optimizer, budget), optimizer(definition.graph)
 
 
 def definition_of(origin: Origin, settings: Settings) -> Definition:

@@ -4,16 +4,15 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.graph.definition import Definition
-from armnn_py.graph.graph import Layer
-from armnn_py.model.compiled import Compiled, Settings
+from armnn_py.model.compiled import Compiled, Settings, optimized
 from armnn_py.model.model import Model
-from armnn_py.planning.packing import keep_only_packed_weights
+from armnn_py.planning.input_shapes import GivenShapes, InputShapes
 from armnn_py.system import hub, storage
 from armnn_py.system.lfs import refuse_lfs_pointer
 from armnn_py.system.limits import MemoryBudget, check_room
@@ -35,22 +34,25 @@ def load(
     *,
     max_memory: int | None = None,
     winograd: bool = True,
+    shapes: GivenShapes | None = None,
 ) -> Model:
     """Loads an ONNX or TFLite model from a path, bytes or `hf://OWNER/REPO/FILE`.
 
-    One that cannot run is refused here, with every node at fault.
+    One that cannot run is refused here, with every node at fault. `shapes` replaces what the file declares for some
+    inputs. A size in it is a number, or else a name or None, which each run sets.
     """
     with MemoryBudget(max_memory).applied():
-        origin, definition = read_model(path_or_bytes)
-    compiled = Compiled.of(origin, definition, Settings(threads, isa, backends, max_memory, winograd))
+        origin, definition = read_model(path_or_bytes, shapes)
+    settings = Settings(threads, isa, backends, max_memory, winograd, InputShapes(shapes).as_json())
+    signature, (planner, graph) = definition.signature, optimized(definition, settings)
     del definition  # it has every weight as the file does
-    keep_only_packed_weights(cast(list[Layer], compiled.runner.graph.layers), compiled.planner)
-    return Model.of(compiled)
+    return Model.of(Compiled.planned(origin, signature, settings, planner, graph))
 
 
-def read_model(source: Source) -> tuple["ModelFile", Definition]:
+def read_model(source: Source, given: GivenShapes | None = None) -> tuple["ModelFile", Definition]:
+    shapes = InputShapes(given)
     if isinstance(source, (bytes, bytearray, memoryview)):
-        return (file := ModelFile(bytes(source))), file.definition()
+        return (file := ModelFile(bytes(source), shapes)), file.definition()
     if not isinstance(source, (str, os.PathLike)):
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
     path = local_path(source)
@@ -63,10 +65,10 @@ def read_model(source: Source) -> tuple["ModelFile", Definition]:
         cause = error.strerror if isinstance(error, OSError) else error
         raise InvalidArgumentError(f"cannot read {path}: {cause}") from None
     try:
-        definition = _parse(_large_file(path, content) if is_large else content, path)
+        definition = _parse(_large_file(path, content) if is_large else content, path, shapes)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
-    return ModelFile(None if is_large else content, path.absolute()), definition
+    return ModelFile(None if is_large else content, shapes, path.absolute()), definition
 
 
 def local_path(name: str | os.PathLike[str]) -> Path:
@@ -111,13 +113,15 @@ def _large_file(path: Path, header: bytes) -> bytes:
 class ModelFile:
     """The `Origin` of a model that was loaded."""
 
-    def __init__(self, content: bytes | None, path: Path | None = None, known_hash: str = "") -> None:
-        self._kept = content
+    def __init__(
+        self, content: bytes | None, shapes: InputShapes, path: Path | None = None, known_hash: str = ""
+    ) -> None:
+        self._kept, self._shapes = content, shapes
         self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
         self._folder = path and storage.identity(path.parent)
 
     def definition(self) -> Definition:
-        return _parse(self.whole(), path=None)
+        return _parse(self.whole(), None, self._shapes)
 
     def hash(self) -> str:
         """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
@@ -141,7 +145,7 @@ class ModelFile:
         return with_weights_inside(content, self._path, self._check_unchanged)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ModelFile, (self.whole(), None, self.hash())
+        return ModelFile, (self.whole(), self._shapes, None, self.hash())
 
     def _content(self) -> bytes:
         if self._kept is not None:
@@ -171,13 +175,13 @@ def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str,
     return declared_signature(content)
 
 
-def _parse(content: bytes, path: Path | None) -> Definition:
+def _parse(content: bytes, path: Path | None, shapes: InputShapes) -> Definition:
     refuse_lfs_pointer(content)
     with _native.StandardFloatMode():
         if is_tflite(content):
             from armnn_py.importers.tflite import import_tflite
 
-            return import_tflite(content)
+            return import_tflite(content, shapes)
         from armnn_py.importers.onnx import import_onnx
 
-        return import_onnx(content, path)
+        return import_onnx(content, path, shapes)

@@ -11,7 +11,7 @@ from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.model.compiled import Compiled, Settings, definition_of
 from armnn_py.model.origin import BuiltInCode, Origin
-from armnn_py.model.state import StateCarrier, new_state
+from armnn_py.model.ports import Ports, new_state
 from armnn_py.tensor import Array, TensorInfo
 
 
@@ -50,8 +50,8 @@ class Model:
         self.isa, self.threads = compiled.planner.target.isa.name, compiled.planner.target.threads
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType(compiled.signature.inputs)
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType(compiled.signature.outputs)
-        self._carrier = StateCarrier(compiled)
-        self._run = self._carrier.run if compiled.signature.states else compiled.runner.run
+        self._ports = Ports(compiled)
+        self._run = compiled.runner.run if self._ports.are_plain else self._ports.run
 
     def new_state(self) -> dict[str, Array]:
         """The model's state tensors by name, at zero, for `run` to carry on. Empty for a model that has none."""
@@ -67,7 +67,7 @@ class Model:
 
         State tensors start from zero, or from `state`, whose arrays a run that succeeds replaces with new ones.
         """
-        return self._run(inputs, out) if state is None else self._carrier.run(inputs, out, state)
+        return self._run(inputs, out) if state is None else self._ports.run(inputs, out, state)
 
     def __getstate__(self) -> tuple[str, Origin, Settings]:
         """A pickle holds what the model was made from. The receiver optimises it and packs it for its own CPU."""

@@ -1,17 +1,17 @@
-"""The constants that are made from other constants, such as packed weights. A model's plans share them."""
+"""The constants that are made from other constants, such as packed weights. A model's layers share them."""
 
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 
-from armnn_py import _native
 from armnn_py.system.limits import check_room, hold
-from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.handle import empty
 
 
-def new_constant(info: TensorInfo) -> Array:
+def new_constant(info: TensorInfo, fill: Callable[[Array], None]) -> Array:
     check_room("a packed constant", info.nbytes)
-    hold(array := empty(info))
+    fill(array := empty(info))
+    hold(array)
     return array
 
 
@@ -20,8 +20,6 @@ class DerivedConstants:
 
     def __init__(self) -> None:
         self._entries: dict[Hashable, tuple[Array, list[weakref.ref[Array]]]] = {}
-        # The forms that depend on the CPU are in no recipe. Each program makes them as it is built, or finds them here.
-        self.for_target = _native.PackedWeights(lambda nbytes: new_constant(TensorInfo([nbytes], DataType.UINT8)))
 
     def get(self, key: Hashable, sources: Sequence[Array], make: Callable[[], Array]) -> Array:
         key = (key, *map(id, sources))

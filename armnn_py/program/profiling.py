@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -60,6 +59,7 @@ active: list[Observer] = []
 
 class _ObservedThread(threading.local):
     run = 0
+    is_in_run = False
     # Another back end's workload may execute ours, which are then part of its event.
     is_in_workload = False
 
@@ -68,19 +68,29 @@ this_thread, _run_numbers = _ObservedThread(), itertools.count(1)
 
 
 @contextlib.contextmanager
-def observed_run(resumes: bool) -> Iterator[None]:
-    if not resumes:
+def observed_run() -> Iterator[None]:
+    """The program of a layer that is configured late goes on with its model's run."""
+    if not (was_in_run := this_thread.is_in_run):
         this_thread.run = next(_run_numbers)
-    this_thread.is_in_workload = True
+    this_thread.is_in_run = True
+    try:
+        yield
+    finally:
+        this_thread.is_in_run = was_in_run
+
+
+@contextlib.contextmanager
+def workload(section: Section) -> Iterator[None]:
+    this_thread.is_in_workload = not section.work.is_late
     try:
         yield
     finally:
         this_thread.is_in_workload = False
 
 
-def report(section: Section, kernel: str, start_ns: int, results: Callable[[], Sequence[Array]]) -> None:
-    """Tells the observers of a workload that has just ended."""
-    times = start_ns, time.perf_counter_ns() - start_ns, threading.get_ident(), this_thread.run
+def report(section: Section, kernel: str, span_ns: tuple[int, int], results: Callable[[], Sequence[Array]]) -> None:
+    """Tells the observers of a workload that has just ended, with its start and its duration."""
+    times = *span_ns, threading.get_ident(), this_thread.run
     names = f"{section.work.workload}_Execute", section.work.layer, kernel
     event = ProfileEvent(
         *names, *times, section.operations, section.nbytes, section.work.workload, section.work.backend

@@ -1,81 +1,110 @@
-"""A recipe that is ready to run on one target: native steps in one call, with any Python steps between them."""
+"""A recipe that is ready to run on one target. Python takes part in a run only for its own steps, and to profile."""
 
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from armnn_py import _native
 from armnn_py.errors import ArmnnError, in_layer
 from armnn_py.program import profiling
-from armnn_py.program.constants import DerivedConstants
 from armnn_py.program.recipe import NUMPY, Recipe, Section
 from armnn_py.program.slots import Place, tensor_in
-from armnn_py.system.caching import cached_property
+from armnn_py.system.limits import current_limit
 from armnn_py.tensor import Array
+from armnn_py.tensor.dimensions import Substitution
+
+Driver = Callable[["_native.Run"], None]
+_ALL = 2**62
+
+
+class Described(NamedTuple):
+    """A workload, at the sizes of one run."""
+
+    section: Section
+    kernel: str  # the instruction set and the variants that were picked for its steps
+    uses_numpy: bool
+    arena_bytes: int
 
 
 class Program:
-    def __init__(self, recipe: Recipe, target: _native.Target, derived: DerivedConstants) -> None:
-        self.native = _native.Program(recipe.native, target, derived.for_target)
-        self.sections, self.python_steps = recipe.sections, recipe.python_steps
-        self.scratch_size = self.native.scratch_size
-        self._constants, self._isa, self._execute = recipe.constants, target.isa.name, self.native.execute
-        self._step_count = recipe.sections[-1].steps.stop if recipe.sections else 0
-
-    @cached_property
-    def kernels(self) -> list[str]:
-        """For each section, the instruction set and the variants that were picked for its steps."""
-        names = [f"{self._isa}:{variant}" for variant in self.native.variants]
-        for number, step in self.python_steps.items():
-            names[number] = step.kernel
-        return ["+".join(dict.fromkeys(names[n] for n in section.steps)) or "none" for section in self.sections]
-
-    def uses_numpy(self, section: Section) -> bool:
-        return any(self.python_steps[n].kernel == NUMPY for n in section.steps if n in self.python_steps)
+    def __init__(self, recipe: Recipe, target: _native.Target) -> None:
+        self.native = _native.Program(recipe.native, target, current_limit())
+        # Without the native recipe, which holds weights that the program has packed and let go.
+        self.python_steps, self._sections, self._variables = recipe.python_steps, recipe.sections, recipe.variables
+        self._isa, self._last_sizing_step = target.isa.name, recipe.last_sizing_step
 
     def run(
-        self, inputs: list[Array], outputs: list[Array], scratch: Array, profiled: bool = True, resumes: bool = False
+        self, inputs: list[Array], outputs: list[Array], scratch: Array | None = None, profiled: bool = True
     ) -> None:
-        """`resumes` tells profilers that an earlier program began this run."""
-        profiled = profiled and bool(profiling.active) and not profiling.this_thread.is_in_workload
-        if not (self.python_steps or profiled):
-            self._execute(inputs, outputs, scratch, 0, self._step_count)
-            return
-        self._execute(inputs, outputs, scratch, 0, 0)  # only checks the buffers
-        buffers = [*inputs, *outputs, *self._constants]
-        arena = scratch[-scratch.ctypes.data % _native.CACHE_LINE :]
+        """For a program without open sizes."""
+        self.native.execute(inputs, outputs, scratch, self.driver(profiled))
 
-        def views(places: Sequence[Place]) -> list[Array]:
-            return [
-                tensor_in(buffers[buffer], offset, info)
-                if buffer < len(buffers)
-                else tensor_in(arena, self._temporary_offsets[buffer - len(buffers)] + offset, info)
-                for buffer, offset, info in places
-            ]
+    def driver(self, profiled: bool = True) -> Driver | None:
+        """What the native run needs of Python, if anything."""
+        if profiling.active and profiled and not profiling.this_thread.is_in_workload:
+            return self._profile
+        return self._run_python_steps if self.python_steps else None
 
-        def run_steps(steps: range) -> None:
-            first = steps.start
-            for number in filter(self.python_steps.__contains__, steps):
-                if first < number:
-                    self._execute(inputs, outputs, scratch, first, number)
-                step, first = self.python_steps[number], number + 1
-                try:
-                    with _native.StandardFloatMode():
-                        step.function(views(step.inputs), views(step.outputs))
-                except ArmnnError as error:
-                    raise in_layer(step.layer, error) from None
-            if first < steps.stop:
-                self._execute(inputs, outputs, scratch, first, steps.stop)
+    def describer(self, found: list[Described]) -> Driver:
+        """Lists the workloads that a run goes through, and computes no more than their sizes depend on."""
 
-        if not profiled:
-            run_steps(range(self._step_count))
-            return
-        with profiling.observed_run(resumes):
-            for section, kernel in zip(self.sections, self.kernels):
+        def describe(run: _native.Run) -> None:
+            for section in self._sections_of(run):
+                for number in section.steps:
+                    run.advance(1, self._python_step(run)) if number < self._last_sizing_step else run.skip()
+                if section.work.workload:
+                    kernels = [self.python_steps[n].kernel for n in section.steps if n in self.python_steps]
+                    sized = section.at(self._sizes(run))
+                    found.append(Described(sized, self._kernel(run, section), NUMPY in kernels, run.scratch_size))
+
+        return describe
+
+    def _run_python_steps(self, run: _native.Run) -> None:
+        run.advance(_ALL, self._python_step(run))
+
+    def _profile(self, run: _native.Run) -> None:
+        with profiling.observed_run():
+            for section in self._sections_of(run):
                 start_ns = time.perf_counter_ns()
-                run_steps(section.steps)
-                profiling.report(section, kernel, start_ns, functools.partial(views, section.results))
+                with profiling.workload(section):
+                    run.advance(len(section.steps), self._python_step(run))
+                times = start_ns, time.perf_counter_ns() - start_ns
+                if section.work.workload and not section.work.is_late:
+                    sizes = self._sizes(run)
+                    results = functools.partial(_views, run, section.results, sizes)
+                    profiling.report(section.at(sizes), self._kernel(run, section), times, results)
 
-    @cached_property
-    def _temporary_offsets(self) -> list[int]:
-        return self.native.temporary_offsets
+    def _sections_of(self, run: _native.Run) -> Iterator[Section]:
+        """In the order that the run reaches them. The caller passes each one's steps."""
+        number = 0
+        while number < len(self._sections):
+            section = self._sections[number]
+            run.prepare()
+            yield section
+            has_jumped = section.jumps_to is not None and run.position == self._sections[section.jumps_to].steps.start
+            number = section.jumps_to if has_jumped and section.jumps_to is not None else number + 1
+        run.advance(0, None)
+
+    def _python_step(self, run: _native.Run) -> Callable[[int], None]:
+        def call(number: int) -> None:
+            step, sizes = self.python_steps[number], self._sizes(run)
+            try:
+                with _native.StandardFloatMode():
+                    step.function(_views(run, step.inputs, sizes), _views(run, step.outputs, sizes), sizes)
+            except ArmnnError as error:
+                raise in_layer(step.layer, error) from None
+
+        return call
+
+    def _sizes(self, run: _native.Run) -> Substitution:
+        return Substitution(lambda variable: run.variable(self._variables[variable]))
+
+    def _kernel(self, run: _native.Run, section: Section) -> str:
+        variants = {n: f"{self._isa}:{variant}" for n in section.steps if (variant := run.variant(n))}
+        names = (self.python_steps[n].kernel if n in self.python_steps else variants.get(n) for n in section.steps)
+        return "+".join(dict.fromkeys(filter(None, names))) or "none"
+
+
+def _views(run: _native.Run, places: Sequence[Place], sizes: Substitution) -> list[Array]:
+    return [tensor_in(run.memory(buffer), sizes(offset), info.at(sizes)) for buffer, offset, info in places]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.dimensions import is_known
 
 
 @dataclass(eq=False)
@@ -14,6 +15,7 @@ class Storage:
 
     nbytes: int
     is_temporary: bool = False
+    may_forward: bool = False
     constant: Array | None = None
     # A temporary that turned out to need no memory: its bytes are those that start at this slot.
     forwarded: "Slot | None" = None
@@ -41,7 +43,8 @@ class Slot:
     def value(self) -> Array | None:
         """The contents, if they are constant."""
         constant = self.storage.constant
-        return None if constant is None else tensor_in(constant, self.offset_bytes, self.info)
+        is_fixed = constant is not None and is_known(self.offset_bytes, *self.info.shape)
+        return tensor_in(constant, self.offset_bytes, self.info) if constant is not None and is_fixed else None
 
     def viewed_as(self, info: TensorInfo, offset_bytes: int = 0) -> "Slot":
         return Slot(info, self.storage, self.offset_bytes + offset_bytes)
@@ -54,4 +57,6 @@ class Place(NamedTuple):
 
 
 def tensor_in(buffer: Array, offset_bytes: int, info: TensorInfo) -> Array:
+    if info.nbytes == 0:
+        return np.empty(info.buffer_shape, info.data_type.dtype)
     return np.ndarray(info.buffer_shape, info.data_type.dtype, buffer.reshape(-1).view(np.uint8), offset_bytes)

@@ -30,6 +30,19 @@ class AttentionSpec(Spec):
     scale: float
     has_mask: bool = ...
 
+@dataclass(kw_only=True)
+class ChannelShuffleSpec(Spec):
+    element_bytes: Size
+    outer: Size
+    groups: Size
+    channels_per_group: Size
+    inner: Size
+
+@dataclass(kw_only=True)
+class CompensateSpec(Spec):
+    shape: Sequence[Size] = ...
+    sum_strides: Sequence[Size] = ...
+
 class ElementType(enum.Enum):
     FLOAT32 = ...
     FLOAT16 = ...
@@ -46,43 +59,6 @@ class ElementType(enum.Enum):
     BOOLEAN = ...
 
 @dataclass(kw_only=True)
-class TapTable(Record):
-    input_size: Size
-    starts: NDArray[Any]
-    indices: NDArray[Any]
-    weights: NDArray[Any]
-
-@dataclass(kw_only=True)
-class SampleScaling(Record):
-    input_offset: float
-    ratio: float
-    output_offset: float
-    ties_away: bool = ...
-
-@dataclass(kw_only=True)
-class BlendSpec(Spec):
-    input_type: ElementType
-    output_type: ElementType
-    planes: Size
-    rows: TapTable
-    columns: TapTable | None = ...
-    block: Size
-    scaling: SampleScaling
-
-@dataclass(kw_only=True)
-class ChannelShuffleSpec(Spec):
-    element_bytes: Size
-    outer: Size
-    groups: Size
-    channels_per_group: Size
-    inner: Size
-
-@dataclass(kw_only=True)
-class CompensateSpec(Spec):
-    shape: Sequence[Size] = ...
-    sum_strides: Sequence[Size] = ...
-
-@dataclass(kw_only=True)
 class ConvertSpec(Spec):
     input_type: ElementType
     output_type: ElementType
@@ -95,6 +71,13 @@ class AxisView(Record):
     outer: Size
     length: Size
     inner: Size
+
+@dataclass(kw_only=True)
+class CumulativeIntegerSumSpec(Spec):
+    view: AxisView
+    type: ElementType
+    exclusive: bool = ...
+    reverse: bool = ...
 
 @dataclass(kw_only=True)
 class CumulativeSumSpec(Spec):
@@ -263,6 +246,13 @@ class FindExtremeSpec(Spec):
     last: bool = ...
 
 @dataclass(kw_only=True)
+class FindIntegerExtremeSpec(Spec):
+    view: AxisView
+    type: ElementType
+    largest: bool = ...
+    last: bool = ...
+
+@dataclass(kw_only=True)
 class NormMatrix(Record):
     type: ElementType
     rows: Size
@@ -407,6 +397,47 @@ class MultiplyPairsSpec(Spec):
     rescaling: Rescaling
 
 @dataclass(kw_only=True)
+class Ratio(Record):
+    numerator: Size
+    denominator: Size
+
+class NearestMode(enum.Enum):
+    ROUND_PREFER_FLOOR = ...
+    ROUND_PREFER_CEIL = ...
+    FLOOR = ...
+    CEIL = ...
+    SIMPLE = ...
+
+@dataclass(kw_only=True)
+class ResampledAxis(Record):
+    source_size: Size
+    size: Size
+    scale: Ratio | None = ...
+    crop_start: Ratio | None = ...
+    crop_end: Ratio | None = ...
+    nearest_mode: NearestMode
+
+class CoordinateMode(enum.Enum):
+    HALF_PIXEL = ...
+    HALF_PIXEL_SYMMETRIC = ...
+    PYTORCH_HALF_PIXEL = ...
+    ALIGN_CORNERS = ...
+    ASYMMETRIC = ...
+    TF_HALF_PIXEL_FOR_NN = ...
+    TF_CROP_AND_RESIZE = ...
+
+class CoordinatePrecision(enum.Enum):
+    EXACT = ...
+    FLOAT32 = ...
+    TEN_BITS = ...
+
+@dataclass(kw_only=True)
+class NeighbourWeightsSpec(Spec):
+    axis: ResampledAxis
+    mode: CoordinateMode
+    precision: CoordinatePrecision
+
+@dataclass(kw_only=True)
 class PackPanelsSpec(Spec):
     batch: Size
     columns: Size
@@ -522,8 +553,20 @@ class QuantizedLstmSpec(Spec):
     projection: LstmBytes | None = ...
 
 @dataclass(kw_only=True)
+class RangeSpec(Spec):
+    type: ElementType
+    count: Size
+    accumulates: bool = ...
+
+@dataclass(kw_only=True)
 class ReduceSpec(Spec):
     view: AxisView
+    reduction: Reduction
+
+@dataclass(kw_only=True)
+class ReduceIntegersSpec(Spec):
+    view: AxisView
+    type: ElementType
     reduction: Reduction
 
 @dataclass(kw_only=True)
@@ -532,9 +575,42 @@ class RemapSpec(Spec):
     block_bytes: Size
     fill: NDArray[Any]
 
+class ResamplingMethod(enum.Enum):
+    NEAREST = ...
+    LINEAR = ...
+    CUBIC = ...
+
+@dataclass(kw_only=True)
+class ResamplingRule(Record):
+    method: ResamplingMethod
+    mode: CoordinateMode
+    precision: CoordinatePrecision
+    antialias: bool = ...
+    exclude_outside: bool = ...
+    cubic_coefficient: float
+    backward: bool = ...
+
+@dataclass(kw_only=True)
+class SampleScaling(Record):
+    input_offset: float
+    ratio: float
+    output_offset: float
+    ties_away: bool = ...
+
+@dataclass(kw_only=True)
+class ResampleSpec(Spec):
+    input_type: ElementType
+    output_type: ElementType
+    axes: Sequence[ResampledAxis] = ...
+    rule: ResamplingRule
+    requantizes: bool = ...
+    scaling: SampleScaling
+    fill: NDArray[Any]
+
 @dataclass(kw_only=True)
 class RescaleSpec(Spec):
     rows: Size
+    divisor: Size
     rescaling: Rescaling
 
 class RnnCell(enum.Enum):
@@ -633,3 +709,8 @@ class WinogradWeightsSpec(Spec):
     transform: NDArray[Any]
     batch: Size
     count: Size
+
+@dataclass(kw_only=True)
+class WriteSizesSpec(Spec):
+    type: ElementType
+    values: Sequence[Size] = ...

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError, TooLargeError
 from armnn_py.system.target import usable_memory
 
@@ -16,7 +17,6 @@ MAX_NESTING = 32  # of branches and function calls together
 
 # Smaller arrays cost less than the objects that describe them, and MAX_NODES bounds those.
 _SMALLEST_COUNTED = 1024
-_BYTES_PER_ENTRY = 80
 
 
 class MemoryBudget:
@@ -25,8 +25,7 @@ class MemoryBudget:
     def __init__(self, max_memory: int | None = None) -> None:
         if max_memory is not None and (not isinstance(max_memory, (int, np.integer)) or max_memory < 1):
             raise InvalidArgumentError(f"max_memory is {max_memory!r}; expected a whole number of bytes above 0")
-        self.limit = int(max_memory or usable_memory())
-        self.held = 0
+        self.native = _native.MemoryLimit(min(int(max_memory or usable_memory()), 2**63 - 1))
         self.counted: set[int] = set()
 
     @contextlib.contextmanager
@@ -42,23 +41,22 @@ class MemoryBudget:
 
     def release(self, identity: int, nbytes: int) -> None:
         self.counted.discard(identity)
-        self.held -= nbytes
+        self.native.hold(-nbytes)
 
 
 _budget: contextvars.ContextVar[MemoryBudget] = contextvars.ContextVar("budget")
 
 
+def current_limit() -> _native.MemoryLimit:
+    return (_budget.get(None) or MemoryBudget()).native
+
+
 def check_room(what: str, nbytes: int) -> None:
     """Call it before allocating by a number that a file gives. Outside a model, the limit is the machine's memory."""
-    budget = _budget.get(None) or MemoryBudget()
+    budget = current_limit()
     if budget.held + nbytes > budget.limit:
         beside = f", beside {budget.held:,} of constants" if budget.held else ""
         raise TooLargeError(f"{what} would take {nbytes:,} bytes{beside}; max_memory is {budget.limit:,}")
-
-
-def check_table(entries: int) -> None:
-    """`check_room` for a table of indices, with the temporaries that NumPy needs to make one."""
-    check_room(f"a table of {entries:,} indices", entries * _BYTES_PER_ENTRY)
 
 
 def hold(array: np.ndarray[Any, Any]) -> None:
@@ -67,7 +65,7 @@ def hold(array: np.ndarray[Any, Any]) -> None:
     if budget and owner.nbytes >= _SMALLEST_COUNTED and id(owner) not in budget.counted:
         check_room("a constant", owner.nbytes)
         budget.counted.add(id(owner))
-        budget.held += owner.nbytes
+        budget.native.hold(owner.nbytes)
         weakref.finalize(owner, budget.release, id(owner), owner.nbytes)
 
 

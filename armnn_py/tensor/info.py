@@ -4,14 +4,14 @@ import dataclasses
 import json
 import math
 import operator
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from armnn_py.errors import InvalidArgumentError, ParseError
 from armnn_py.system.caching import cached_property
 from armnn_py.tensor import views
 from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.tensor.data_type import DataType
-from armnn_py.tensor.dimensions import Dimension, Shape, is_known
+from armnn_py.tensor.dimensions import Dimension, Shape, is_known, settle
 from armnn_py.tensor.fields import whole_numbers
 from armnn_py.tensor.format import ANY, ROW_MAJOR, UNDEFINED, MemoryFormat
 from armnn_py.tensor.quantization import Quantization
@@ -60,7 +60,7 @@ class TensorInfo:
             if not isinstance(quantization, Quantization):
                 raise InvalidArgumentError(f"quantization is {quantization!r}; expected a Quantization")
             quantization.check(self.shape, self.data_type)
-        if math.prod(size for size in self.shape if size) * self.data_type.itemsize >= 2**63:
+        if math.prod(size for size in self.shape if type(size) is int and size) * self.data_type.itemsize >= 2**63:
             raise InvalidArgumentError(f"a {self.data_type} tensor of shape {self.shape} is beyond 2^63 bytes")
         if format is not None and format is not ROW_MAJOR:
             format = _checked_format(format, self.shape, self.data_type)
@@ -103,6 +103,7 @@ class TensorInfo:
             return self.format
         if not self.is_row_major:
             raise InvalidArgumentError(f"{self} has no strides or blocks")
+        settle(*self.shape)
         return BlockedFormat.dense(self.shape, range(self.rank))
 
     @property
@@ -135,6 +136,10 @@ class TensorInfo:
     def with_shape(self, shape: Iterable[int]) -> "TensorInfo":
         """A row-major tensor of the same type and quantisation, which is not constant."""
         return TensorInfo(shape, self.data_type, quantization=self.quantization)
+
+    def at(self, sizes: Callable[[int], int]) -> "TensorInfo":
+        """With each open size replaced by what `sizes` gives for it."""
+        return self if is_known(*self.shape) else self.with_shape(map(sizes, self.shape))
 
     def with_format(self, format: FormatLike) -> "TensorInfo":
         return TensorInfo(
@@ -247,6 +252,6 @@ def _checked_shape(sizes: Iterable[int]) -> Shape:
         raise InvalidArgumentError(f"the shape is {sizes!r}; expected a sequence of whole numbers") from None
     if len(shape) > MAX_RANK:
         raise InvalidArgumentError(f"the shape has {len(shape)} dimensions; at most {MAX_RANK} are accepted")
-    if any(size < 0 for size in shape):
+    if any(type(size) is int and size < 0 for size in shape):
         raise InvalidArgumentError(f"the shape {shape} has a negative dimension")
     return shape

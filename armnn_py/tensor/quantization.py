@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.tensor.conditions import require
 from armnn_py.tensor.data_type import DataType
-from armnn_py.tensor.dimensions import Shape
+from armnn_py.tensor.dimensions import Shape, equal
 from armnn_py.tensor.fields import whole_number, whole_numbers
 
 
@@ -27,7 +28,7 @@ class Quantization:
     def __init__(self, scale: Any, offset: Any = 0, axis: int | None = None) -> None:
         scales, offsets = (np.array(value, object).reshape(-1).tolist() for value in (scale, offset))
         for value in scales:
-            if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+            if not isinstance(value, (float, numbers.Real)) or not 0 < float(value) < math.inf:
                 raise InvalidArgumentError(f"the quantisation scale is {value!r}; expected a finite value above 0")
         if axis is None and len(scales) != 1:
             raise InvalidArgumentError(f"the quantisation has {len(scales)} scales; give one, or an axis for them")
@@ -57,9 +58,12 @@ class Quantization:
     def check(self, shape: Shape, data_type: DataType) -> None:
         if data_type.dtype.kind not in "iu":
             raise InvalidArgumentError(f"a {data_type} tensor has no quantisation; only integer ones do")
-        if self.axis is not None and (self.axis >= len(shape) or shape[self.axis] != len(self.scales)):
-            raise InvalidArgumentError(
-                f"the quantisation has {len(self.scales)} scales along axis {self.axis}, but the shape is {shape}"
+        if self.axis is not None:
+            require(
+                self.axis < len(shape) and equal(shape[self.axis], len(self.scales)),
+                lambda: (
+                    f"the quantisation has {len(self.scales)} scales along axis {self.axis}, but the shape is {shape}"
+                ),
             )
 
     def __repr__(self) -> str:

@@ -9,10 +9,10 @@ namespace {
 
 template <class Spec>
 OperatorKind kind_of() {
-  const auto make = [](const Target& target, const Value& value) {
+  const auto make = [](const Target& target, const Value& value, SizeValues sizes) {
     Spec spec{};
-    Field<Spec>::read(value, spec);
-    return make_operator(target, spec);
+    Field<Spec>::read(value, sizes, spec);
+    return make_operator(target, std::move(spec));
   };
   return {Field<Spec>::type(), make};
 }

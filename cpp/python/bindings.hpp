@@ -5,7 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "runtime/program.hpp"
+#include "runtime/execution.hpp"
 
 namespace armnn_py {
 
@@ -15,12 +15,7 @@ using namespace py::literals;
 // An uninitialised array that starts on a cache line.
 py::array aligned_empty(const Sizes& shape, const py::dtype& type);
 
-// Runs the steps from `first` to before `end`, without the GIL, and looks for Ctrl-C between them.
-void execute(const Program& program, const py::list& inputs, const py::list& outputs, py::handle scratch, Size first,
-             Size end);
-
 void bind_recipe(py::module_& module);
 void bind_program(py::module_& module);
-void bind_shortcut(py::module_& module);
 
 }  // namespace armnn_py

@@ -19,13 +19,24 @@ namespace {
 
 void bind_runtime(py::module_& module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
+    const auto raise = [](const char* name, const InvalidArgument& error) {
+      const py::object type = py::module_::import("armnn_py.errors").attr(name);
+      py::set_error(type, type(error.what(), "layer"_a = error.layer));
+    };
     try {
       std::rethrow_exception(thrown);
+    } catch (const TooLarge& error) {
+      raise("TooLargeError", error);
     } catch (const InvalidArgument& error) {
-      const py::object type = py::module_::import("armnn_py.errors").attr("InvalidArgumentError");
-      py::set_error(type, type(error.what(), "layer"_a = error.layer));
+      raise("InvalidArgumentError", error);
     }
   });
+
+  py::class_<MemoryLimit, std::shared_ptr<MemoryLimit>>(module, "MemoryLimit")
+      .def(py::init<Size>(), "limit"_a)
+      .def_readonly("limit", &MemoryLimit::limit)
+      .def_property_readonly("held", [](const MemoryLimit& limit) { return limit.held.load(); })
+      .def("hold", [](MemoryLimit& limit, Size bytes) { limit.held += bytes; });
 
   py::enum_<Isa>(module, "Isa")
       .value("scalar", Isa::scalar)
@@ -64,7 +75,6 @@ PYBIND11_MODULE(_native, module) {
   bind_runtime(module);
   bind_recipe(module);
   bind_program(module);
-  bind_shortcut(module);
 }
 
 }  // namespace armnn_py

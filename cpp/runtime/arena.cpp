@@ -1,117 +1,127 @@
 #include "runtime/arena.hpp"
 
-#include <map>
+#include <utility>
 
 namespace armnn_py {
 namespace {
 
-// Gives out offsets as blocks are born and die, each in the smallest gap that fits.
-class Blocks {
- public:
-  Size take(Size bytes) {
-    bytes = whole_lines(bytes);
-    if (bytes == 0) return 0;
-    auto best = gaps_.end();
-    for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
-      if (gap->second >= bytes && (best == gaps_.end() || gap->second < best->second)) best = gap;
-    }
-    if (best == gaps_.end()) {
-      const Size start = take_gap_before(end_);
-      end_ = sum({start, bytes});
-      return start;
-    }
-    const auto [start, size] = *best;
-    gaps_.erase(best);
-    if (size > bytes) gaps_[start + bytes] = size - bytes;
-    return start;
-  }
-
-  void release(Size start, Size bytes) {
-    if (bytes == 0) return;
-    Size end = start + whole_lines(bytes);
-    if (const auto next = gaps_.extract(end)) end += next.mapped();
-    start = take_gap_before(start);
-    gaps_[start] = end - start;
-  }
-
-  Size end() const { return end_; }
-
- private:
-  static Size whole_lines(Size bytes) { return product({ceil_div(bytes, cache_line), cache_line}); }
-
-  // Removes the gap that ends at `position`, and returns its start. Without one, that is `position`.
-  Size take_gap_before(Size position) {
-    auto gap = gaps_.lower_bound(position);
-    if (gap == gaps_.begin()) return position;
-    const auto [start, size] = *--gap;
-    if (start + size != position) return position;
-    gaps_.erase(gap);
-    return start;
-  }
-
-  std::map<Size, Size> gaps_;  // their sizes, by their starts
-  Size end_ = 0;
-};
-
-// The buffers of a step that are temporaries, each once.
-std::vector<Size> temporaries_of(const Recipe& recipe, const Recipe::Step& step) {
-  std::vector<Size> buffers;
-  for (const auto* operands : {&step.inputs, &step.outputs}) {
-    for (const auto [buffer, offset] : *operands) {
-      if (buffer >= recipe.first_temporary() && std::ranges::count(buffers, buffer) == 0) buffers.push_back(buffer);
-    }
-  }
-  return buffers;
-}
-
-// Whether the step's first output can take over a buffer that dies with it: one that it reads whole, and in place.
-bool can_take_over(const Recipe& recipe, const Recipe::Step& step, const Operator& op, Size buffer) {
-  const Size bytes = recipe.bytes_in(buffer);
-  if (op.output_bytes[0] != bytes || recipe.bytes_in(step.outputs[0].buffer) != bytes) return false;
-  bool is_read = false;
-  for (Size i = 0; i < std::ssize(step.inputs); ++i) {
-    if (step.inputs[i].buffer != buffer) continue;
-    if (i >= step.in_place || op.input_bytes[i] != bytes) return false;
-    is_read = true;
-  }
-  return is_read;
-}
+Size whole_lines(Size bytes) { return sum({bytes, cache_line - 1}) & -cache_line; }
 
 }  // namespace
 
-ArenaLayout::ArenaLayout(const Recipe& recipe, const std::vector<OperatorPointer>& operators) {
-  constexpr Size unplaced = -1;
-  const Size first = recipe.first_temporary();
-  temporary_offsets.assign(recipe.temporary_bytes.size(), unplaced);
-  const auto offset_of = [&](Size buffer) -> Size& { return temporary_offsets[buffer - first]; };
-  std::vector<std::size_t> last_step(temporary_offsets.size());
-  for (std::size_t number = 0; number < recipe.steps.size(); ++number) {
-    for (const Size buffer : temporaries_of(recipe, recipe.steps[number])) last_step.at(buffer - first) = number;
+ArenaLayout::ArenaLayout(const Recipe& recipe, const Stages& stages) : recipe_(recipe), stages_(stages) {
+  for (Size buffer = 0; buffer < recipe.buffer_count(); ++buffer) {
+    buffers_.push_back({{buffer, 0}, recipe.is_constant(buffer) ? recipe.bytes_in(buffer).value : 0});
   }
+}
 
-  Blocks blocks;
-  for (std::size_t number = 0; number < recipe.steps.size(); ++number) {
-    const Recipe::Step& step = recipe.steps[number];
-    const Operator* op = operators[number].get();
-    const std::vector<Size> used = temporaries_of(recipe, step);
-    std::vector<Size> dying = used;
-    std::erase_if(dying, [&](Size buffer) { return last_step[buffer - first] != number; });
-
-    if (op && step.outputs[0].buffer >= first && offset_of(step.outputs[0].buffer) == unplaced) {
-      const auto donor = std::ranges::find_if(dying, [&](Size x) { return can_take_over(recipe, step, *op, x); });
-      if (donor != dying.end()) {
-        offset_of(step.outputs[0].buffer) = offset_of(*donor);
-        dying.erase(donor);
-      }
+void ArenaLayout::begin(const Stage& stage, SizeValues sizes) {
+  sizes_ = sizes, end_ = 0;
+  gaps_.clear();
+  for (const Size buffer : stage.local) buffers_[buffer] = {{Place::arena, 0}, 0, false};
+  for (const Sizes* list : {&stage.ports, &stage.carried, &stage.local}) {
+    for (const Size buffer : *list) {
+      buffers_[buffer].bytes = recipe_.bytes_in(buffer).in(sizes);
+      require(buffers_[buffer].bytes >= 0, "a size is negative");
     }
-    for (const Size buffer : used) {
-      if (offset_of(buffer) == unplaced) offset_of(buffer) = blocks.take(recipe.bytes_in(buffer));
-    }
-    const Size scratch_bytes = op ? op->scratch_bytes : 0;
-    blocks.release(scratch_offsets.emplace_back(blocks.take(scratch_bytes)), scratch_bytes);
-    for (const Size buffer : dying) blocks.release(offset_of(buffer), recipe.bytes_in(buffer));
   }
-  bytes = blocks.end();
+}
+
+bool ArenaLayout::try_alias(Size number, const Operator& op) {
+  if (!op.is_identity || !stages_.steps[number].may_alias) return false;
+  const Recipe::Operand &source = recipe_.steps[number].inputs[0], &result = recipe_.steps[number].outputs[0];
+  if (!buffers_[source.buffer].is_placed || op.output_bytes[0] != bytes_in(result.buffer)) return false;
+  share(result.buffer, source.buffer, source.offset_bytes.in(sizes_));
+  return true;
+}
+
+Size ArenaLayout::place(Size number, const Operator* op) {
+  const Recipe::Step& step = recipe_.steps[number];
+  if (op && !step.outputs.empty() && !buffers_[step.outputs[0].buffer].is_placed) {
+    const auto donor =
+        std::ranges::find_if(step.inputs, [&](const auto& x) { return can_take_over(number, *op, x.buffer); });
+    if (donor != step.inputs.end()) share(step.outputs[0].buffer, donor->buffer, 0);
+  }
+  for (const auto* operands : {&step.inputs, &step.outputs}) {
+    for (const Recipe::Operand& operand : *operands) {
+      Buffer& buffer = buffers_[operand.buffer];
+      if (buffer.is_placed) continue;
+      buffer = {{Place::arena, std::uintptr_t(take(buffer.bytes))}, buffer.bytes, true, operand.buffer, 1};
+    }
+  }
+  const Size scratch_bytes = op ? op->scratch_bytes : 0, scratch = take(scratch_bytes);
+  release(scratch, scratch_bytes);
+  return scratch;
+}
+
+void ArenaLayout::release_dead(Size number) {
+  const Recipe::Step& step = recipe_.steps[number];
+  for (const auto* operands : {&step.inputs, &step.outputs}) {
+    for (const Recipe::Operand& operand : *operands) {
+      Buffer& buffer = buffers_[operand.buffer];
+      if (buffer.owner == none || stages_.buffers[operand.buffer].last_step != number) continue;
+      Buffer& owner = buffers_[std::exchange(buffer.owner, none)];
+      if (--owner.users == 0) release(Size(owner.place.offset_bytes), owner.bytes);
+    }
+  }
+}
+
+// Whether the step's first output can have a block that dies with it: one that it reads whole, and in place.
+bool ArenaLayout::can_take_over(Size number, const Operator& op, Size donor) const {
+  const Recipe::Step& step = recipe_.steps[number];
+  const Buffer& buffer = buffers_[donor];
+  if (buffer.owner == none || stages_.buffers[donor].last_step != number || op.packer) return false;
+  const Buffer& owner = buffers_[buffer.owner];
+  if (owner.users > 1 || owner.bytes != buffer.bytes) return false;
+  if (op.output_bytes[0] != buffer.bytes || bytes_in(step.outputs[0].buffer) != buffer.bytes) return false;
+  const Size in_place = std::min<Size>(std::get<Recipe::Compute>(step.action).in_place, 32);
+  for (Size i = 0; i < std::ssize(step.inputs); ++i) {
+    if (step.inputs[i].buffer != donor) continue;
+    if (i >= in_place || op.broadcast_inputs >> i & 1 || op.input_bytes[i] != buffer.bytes) return false;
+  }
+  return true;
+}
+
+void ArenaLayout::share(Size number, Size source, Size offset_bytes) {
+  Buffer& buffer = buffers_[number];
+  buffer.place = buffers_[source].place, buffer.owner = buffers_[source].owner, buffer.is_placed = true;
+  buffer.place.offset_bytes += offset_bytes;
+  if (buffer.owner != none) ++buffers_[buffer.owner].users;
+}
+
+// From the smallest gap that fits, or else at the end.
+Size ArenaLayout::take(Size bytes) {
+  if (bytes == 0) return 0;
+  bytes = whole_lines(bytes);
+  auto best = gaps_.end();
+  for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
+    const Size size = gap->end - gap->start;
+    if (size >= bytes && (best == gaps_.end() || size < best->end - best->start)) best = gap;
+  }
+  if (best == gaps_.end()) {
+    Size start = end_;
+    if (!gaps_.empty() && gaps_.back().end == end_) start = gaps_.back().start, gaps_.pop_back();
+    end_ = sum({start, bytes});
+    return start;
+  }
+  const Size start = best->start;
+  if ((best->start += bytes) == best->end) gaps_.erase(best);
+  return start;
+}
+
+void ArenaLayout::release(Size start, Size bytes) {
+  if (bytes == 0) return;
+  const Size end = start + whole_lines(bytes);
+  const auto next = std::ranges::lower_bound(gaps_, start, {}, &Gap::start);
+  const bool joins_next = next != gaps_.end() && next->start == end;
+  if (next != gaps_.begin() && next[-1].end == start) {
+    next[-1].end = joins_next ? next->end : end;
+    if (joins_next) gaps_.erase(next);
+  } else if (joins_next) {
+    next->start = start;
+  } else {
+    gaps_.insert(next, {start, end});
+  }
 }
 
 }  // namespace armnn_py

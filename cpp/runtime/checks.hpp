@@ -17,6 +17,11 @@ struct InvalidArgument : std::invalid_argument {
   std::string layer;  // that of the step at fault, if it has one
 };
 
+// And this as TooLargeError.
+struct TooLarge : InvalidArgument {
+  using InvalidArgument::InvalidArgument;
+};
+
 inline void require(bool condition, const char* message) {
   if (!condition) throw InvalidArgument(message);
 }

@@ -83,6 +83,10 @@ class Operator {
   // How many bytes `run` may touch in each buffer. A Program checks them.
   std::vector<Size> input_bytes, output_bytes;
   Size scratch_bytes = 0;
+  // At these sizes it only copies its first input, so its output may as well be that memory.
+  bool is_identity = false;
+  // A bit for each input that it reads more than once, and that it must therefore not overwrite.
+  std::uint32_t broadcast_inputs = 0;
   // If there is one, it reads all the inputs of a recipe's step but the first. `run` gets the first, and its output.
   std::optional<Packer> packer;
 

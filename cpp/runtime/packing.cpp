@@ -28,28 +28,20 @@ class PackingEachRun final : public Operator {
 
 }  // namespace
 
-Constant PackedWeights::pack(const Operator::Packer& packer, const std::vector<Constant>& sources) {
+const std::byte* PackedWeights::pack(const Operator::Packer& packer, const std::vector<std::byte*>& sources) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Entry>& forms = entries_[sources];
+  const auto found = std::ranges::find(forms, packer.layout, &Entry::layout);
+  if (found != forms.end()) return found->memory.data();
+
   const Size bytes = packer.op->output_bytes[0];
-  Key key{packer.layout, {}};
-  std::vector<std::byte*> inputs;
-  for (const Constant& source : sources) {
-    key.second.push_back(std::uintptr_t(source.data.get()));
-    inputs.push_back(const_cast<std::byte*>(source.data.get()));
-  }
-  if (auto packed = entries_[key].lock()) return {std::move(packed), bytes};
-
-  // The sources live as long as the result, so that their addresses name nothing else meanwhile.
-  const auto owner =
-      std::make_shared<std::pair<std::shared_ptr<std::byte>, std::vector<Constant>>>(allocate_(bytes), sources);
-  std::byte* const output = owner->first.get();
-  if (const Failure failure = packer.op->run({inputs.data(), &output, nullptr})) throw InvalidArgument(failure);
-  const Constant packed{{owner, output}, bytes};
-  entries_[key] = packed.data;
-  return packed;
-}
-
-void PackedWeights::forget_unused() {
-  std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
+  limit_->check_room("a packed constant", bytes);
+  Memory memory(bytes);
+  std::byte* const output = memory.data();
+  if (const Failure failure = packer.op->run({sources.data(), &output, nullptr})) throw InvalidArgument(failure);
+  forms.push_back({packer.layout, std::move(memory)});
+  limit_->held += bytes, bytes_ += bytes;
+  return output;
 }
 
 OperatorPointer packing_each_run(OperatorPointer op) { return std::make_shared<PackingEachRun>(std::move(op)); }

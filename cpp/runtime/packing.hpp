@@ -1,31 +1,33 @@
 // Runs the packers whose result depends on the CPU: see Operator::packer.
 #pragma once
 
-#include <functional>
 #include <map>
+#include <mutex>
 
+#include "runtime/memory.hpp"
 #include "runtime/operator.hpp"
-#include "runtime/recipe.hpp"
 
 namespace armnn_py {
 
-// Packed constants, for the programs of one target to share. Each lives as long as a program reads it.
+// The packed constants of one program. Each is made once, by whichever thread needs it first.
 class PackedWeights {
  public:
-  // Returns so many bytes that start on a cache line, or throws.
-  using Allocate = std::function<std::shared_ptr<std::byte>(Size)>;
+  explicit PackedWeights(std::shared_ptr<MemoryLimit> limit) : limit_(std::move(limit)) {}
+  ~PackedWeights() { limit_->held -= bytes_; }
 
-  explicit PackedWeights(Allocate allocate) : allocate_(std::move(allocate)) {}
-
-  Constant pack(const Operator::Packer& packer, const std::vector<Constant>& sources);
-  void forget_unused();
+  const std::byte* pack(const Operator::Packer& packer, const std::vector<std::byte*>& sources);
+  Size bytes() const { return bytes_; }
 
  private:
-  // The packer's layout, and the addresses of its sources.
-  using Key = std::pair<Sizes, std::vector<std::uintptr_t>>;
+  struct Entry {
+    Sizes layout;
+    Memory memory;
+  };
 
-  Allocate allocate_;
-  std::map<Key, std::weak_ptr<const std::byte>> entries_;
+  std::shared_ptr<MemoryLimit> limit_;
+  std::mutex mutex_;
+  std::map<std::vector<std::byte*>, std::vector<Entry>> entries_;  // by their sources
+  std::atomic<Size> bytes_ = 0;
 };
 
 // For weights that are not constant: an operator that packs them into its scratch in each run.

@@ -1,46 +1,58 @@
-// A recipe made ready for one target: its operators are built, its weights packed and its temporaries placed.
-// A program is immutable, so any number of threads may run it at once, each in an Execution of its own.
+// A recipe made ready for one target. All that depends on no open size is done here, once: those operators are built
+// and their weights packed. Any number of threads may run a program at once, each in an Execution of its own.
 #pragma once
 
 #include "runtime/packing.hpp"
+#include "runtime/registry.hpp"
+#include "runtime/stages.hpp"
 
 namespace armnn_py {
 
 class Program {
  public:
-  // Where an operand lies: in one of a run's buffers, which are the arena, the inputs and the outputs, or in a
-  // constant.
-  struct Place {
-    Size buffer, offset_bytes;
-    const std::byte* constant = nullptr;
+  // A spec's operator at some sizes.
+  struct Built {
+    OperatorPointer op;
+    OperatorPointer whole;  // the same, but it runs any packer itself
   };
 
-  struct Step {
-    OperatorPointer op;  // null for a step of the caller's
-    std::vector<Place> inputs, outputs;
-    Size scratch_offset_bytes;
-    std::string layer;
-  };
+  Program(Recipe recipe, const Target& target, std::shared_ptr<MemoryLimit> limit);
 
-  // Throws unless every step stays within its buffers, and writes only to outputs and temporaries.
-  Program(const Recipe& recipe, const Target& target, PackedWeights& packed);
+  Built build(Size step, SizeValues sizes) const;
+  // Null unless the step's operator has a packer, and its weights are constant.
+  const std::byte* packed_for(Size step, const Operator& op) const;
+  // Of all the constants that it holds, packed or not.
+  Size constant_bytes() const;
 
-  // What a run's arena needs, with room to align it.
-  Size scratch_size() const { return arena_bytes > 0 ? sum({arena_bytes, cache_line - 1}) : 0; }
+  const Recipe& recipe() const { return recipe_; }
+  const Stages& stages() const { return stages_; }
+  const MemoryLimit& limit() const { return *limit_; }
+  // For each spec of a stage, empty unless it is the same at all sizes.
+  const std::vector<Built>& fixed(Size stage) const { return fixed_[stage]; }
 
-  // Ports are numbered through the inputs, and then the outputs.
-  Size port_count() const { return std::ssize(inputs) + std::ssize(outputs); }
-  const Recipe::Port& port(Size number) const {
-    return number < std::ssize(inputs) ? inputs[number] : outputs[number - std::ssize(inputs)];
-  }
+ private:
+  void drop_packed_constants();
 
-  std::vector<Recipe::Port> inputs, outputs;
-  Size in_place;
-  std::vector<Step> steps;
-  std::vector<Constant> constants;  // those that the steps read, each once
-  Size arena_bytes;
-  std::vector<Size> temporary_offsets;
-  Size most_operands = 0;
+  Recipe recipe_;
+  const Stages stages_;
+  const Target target_;
+  const std::shared_ptr<MemoryLimit> limit_;
+  std::vector<const OperatorKind*> kinds_;  // by step
+  std::vector<std::vector<Built>> fixed_;
+  std::vector<const std::byte*> packed_ahead_;  // by step
+  mutable PackedWeights packed_;
 };
+
+// Throws unless the step has as many operands as its operator, and each lies within its buffer.
+template <class BytesIn>
+void check_extents(std::span<const Recipe::Operand> operands, std::span<const Size> needed, SizeValues sizes,
+                   BytesIn bytes_in) {
+  require(operands.size() == needed.size(), "a step has the wrong number of operands");
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Size offset = operands[i].offset_bytes.in(sizes);
+    require(needed[i] == 0 || (offset >= 0 && needed[i] <= bytes_in(operands[i].buffer) - offset),
+            "a step reaches outside its buffer");
+  }
+}
 
 }  // namespace armnn_py

@@ -10,7 +10,7 @@ namespace armnn_py {
 
 struct OperatorKind {
   ValueType spec;
-  OperatorPointer (*make)(const Target&, const Value& spec);
+  OperatorPointer (*make)(const Target&, const Value& spec, SizeValues);
 };
 
 // Defined in operators/registry.cpp.

@@ -5,15 +5,15 @@
 #include <variant>
 #include <vector>
 
-#include "simd/types.hpp"
+#include "runtime/expression.hpp"
 
 namespace armnn_py {
 
-// Only a Size can follow from the shapes of a model's inputs. Flags, enums and other integers are an int, a table is
+// Only a Size can be open, and it is held as a Quantity. Flags, enums and other integers are an int, a table is
 // its bytes, and a record is the list of its fields.
 struct Value {
   using List = std::vector<Value>;
-  std::variant<std::monostate, int, Size, double, std::string, List> content;
+  std::variant<std::monostate, int, Quantity, double, std::string, List> content;
 
   bool operator==(const Value&) const = default;
 };

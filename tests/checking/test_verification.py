@@ -11,7 +11,7 @@ from ml_dtypes import bfloat16
 import armnn_py as ann
 from armnn_py.checking import recording
 from armnn_py.checking.recording import digest_of_all
-from armnn_py.testing import poisoned, sample
+from armnn_py.testing import sample
 from tests.support.command import Command
 from tests.support.models import DATA, onnx_model
 
@@ -188,14 +188,14 @@ def test_a_network_with_odd_names_and_bfloat16(tmp_path):
         ann.verify(scaling(3, name, "bfloat16"), path)
 
 
-def test_digests_cover_every_plan_and_no_leftover_memory(tmp_path):
+def test_digests_cover_every_stage_and_no_leftover_memory(tmp_path):
     graph = """g (float[N] x) => (float[M] y) {
         kept = Relu(x) at = NonZero(kept) picked = Gather(x, at) y = Reshape(picked, flat)
     }"""
     model, path = ann.load(onnx_model(graph, flat=np.array([-1]))), tmp_path / "golden.npz"
     ann.record(model, {"x": sample(40)}, path)
     assert {"kept", "at", "picked"} <= {layer.layer for layer in recording.read(path).layers}
-    model.compiled.runner.arenas.idle[:] = [poisoned(10_000, np.uint8)]
+    model.run({"x": np.ones(400, np.float32)})  # leaves other bytes in the working memory
     assert ann.verify(model, path).bit_identical
 
 

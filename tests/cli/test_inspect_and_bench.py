@@ -24,7 +24,7 @@ def convolution(command):
 
 
 def test_inspect_counts_the_workloads_in_numpy(command):
-    Path("sums.onnx").write_bytes(onnx_model("g (int64[4] x) => (y) { n = Neg(x) y = ReduceSum(n) }"))
+    Path("sums.onnx").write_bytes(onnx_model("g (int64[4] x) => (y) { n = Neg(x) y = ReduceL2(n) }"))
     assert "2 workloads, 1 of them in NumPy" in command("inspect", "sums.onnx")
 
 
@@ -101,7 +101,7 @@ def test_bench(command, convolution):
     assert first["digests"] == second["digests"]
     assert list(first["run_seconds"]) == ["min", "median", "p90", "p99", "max"]
     assert list(first["run_seconds"].values()) == sorted(first["run_seconds"].values())
-    assert min(first["load_seconds"], first["plan_seconds"], first["run_seconds"]["min"]) > 0
+    assert min(first["load_seconds"], first["run_seconds"]["min"]) > 0
     assert command("bench", convolution, "--seconds", "1e-9").startswith("5 runs")
 
 

@@ -40,7 +40,7 @@ def test_fusions_looks_into_branches(command):
     Path("if.onnx").write_bytes(onnx_model(graph))
     report = json.loads(command("inspect", "if.onnx", "--fusions", "--after", "chains", "--json"))
     assert report["fusions"] == [{"fusion": "gates", "layers": ["silu"]}]
-    assert [layer["operator"] for layer in report["graph"]["layers"]] == ["Deferred"]
+    assert [layer["operator"] for layer in report["graph"]["layers"]] == ["ReadSizes", "Branch"]
 
 
 def test_after_shows_the_graph_of_each_stage(command, model):

@@ -1,4 +1,4 @@
-"""A sample has the same bits alone and in a batch, also in the layers that only a plan can choose."""
+"""A sample has the same bits alone and in a batch, also after a rank or a branch that varies."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ CONSTANTS = {
     **{"rows": [-1, 64], "planes": [-1, 64, 5, 5], "flat": [-1, 25], "column": [-1, 1], "zero": [0], "one": [1]},
     **{"last": [-1], "spatial": [2, 3], "half": np.float32(0.5), "eps": np.float32(1e-5), "three": np.float32([[3]])},
 }
-# The first nodes. After those that squeeze, a plan reads the rest.
+# The first nodes. After those that squeeze, the rank varies.
 SQUEEZED = "p = GlobalAveragePool(x) q = Squeeze(p) f = Reshape(q, rows) s = Shape(f)"
 MAPS = "q = Squeeze(x) f = Reshape(q, planes) c = Conv(f, kernel)"
 ALONE = "n = Shape <end = 1> (x) alone = Equal(n, one) p = ReduceMean <keepdims = 0> (x, spatial)"

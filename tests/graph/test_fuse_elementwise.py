@@ -8,7 +8,7 @@ from armnn_py.graph import passes
 from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
 from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
 from armnn_py.testing import assert_close, sample
-from tests.support.models import onnx_model, run_model, workloads_run
+from tests.support.models import onnx_model, optimized_layers, run_model, workloads_run
 
 NUMBERS = {
     **{"zero": 0, "half": 0.5, "one": 1, "two": 2, "three": 3, "six": 6, "sixth": 1 / 6, "quick": 1.702},
@@ -61,7 +61,7 @@ HARD_SIGMOID = "g = HardSigmoid <alpha = 0.16666667> (x) y = Mul(g, x)"
 )
 def test_an_activation_that_is_written_out(body, function, monkeypatch):
     source = model_of(body)
-    last = ann.load(source).compiled.runner.graph.layers[-1].params
+    last = optimized_layers(ann.load(source))[-1].params
     assert (last.function.name if isinstance(last, ann.ActivationDescriptor) else None) == function
     fused = run_model(source, INPUTS)["y"]
     without(fuse_gated_activations, monkeypatch)
@@ -111,5 +111,5 @@ def test_another_back_end_gets_the_layers_as_they_are(body):
 
 def test_an_error_names_the_layer_inside_a_chain():
     model = ann.load(onnx_model("g (float[n] x, float[3] z) => (y) { early = Add(x, z) y = Mul(early, z) }"))
-    with pytest.raises(ann.InvalidArgumentError, match=r"ElementwiseChain.*'early'.*do not broadcast"):
+    with pytest.raises(ann.InvalidArgumentError, match=r"layer 'early'.*\(2,\) and \(3,\) do not broadcast"):
         model.run({"x": sample(2), "z": sample(3)})

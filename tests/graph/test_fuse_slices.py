@@ -5,7 +5,7 @@ import armnn_py as ann
 from armnn_py.graph import passes
 from armnn_py.graph.passes.fuse_slices import crop_convolutions, fuse_slices
 from armnn_py.testing import assert_close, sample
-from tests.support.models import run_model, workloads_run
+from tests.support.models import optimized_layers, run_model, workloads_run
 
 INPUTS = {"x": sample(2, 3, 20)}
 S = np.s_
@@ -42,9 +42,7 @@ def network_of(chains, whole_too=False, **fields):
 )
 def test_a_convolution_computes_only_what_slices_keep(chains, options, computed, monkeypatch):
     network = network_of(chains, **options)
-    [layer] = (
-        x for x in ann.Model(network).compiled.runner.graph.layers if isinstance(x.params, ann.ConvolutionDescriptor)
-    )
+    [layer] = (x for x in optimized_layers(ann.Model(network)) if isinstance(x.params, ann.ConvolutionDescriptor))
     assert layer.outputs[0].info.shape[1] == computed
     fused = run_model(network, INPUTS)
     others = [other for other in passes.OPTIMIZATIONS if other not in (fuse_slices, crop_convolutions)]

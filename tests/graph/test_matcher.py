@@ -6,7 +6,19 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.backends import CpuAcc, CpuRef
-from armnn_py.graph.matcher import Unmet, Value, behind, clue, constant, fusion, layer, number_in, shared, unary
+from armnn_py.graph.matcher import (
+    Findings,
+    Unmet,
+    Value,
+    behind,
+    clue,
+    constant,
+    fusion,
+    layer,
+    number_in,
+    shared,
+    unary,
+)
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.passes import OPTIMIZATIONS
 from armnn_py.graph.passes.fuse_quantized_pairs import Rounded
@@ -25,6 +37,11 @@ CONSTANTS = {name: np.float32(value) for name, value in {"two": 2, "three": 3, "
 CONSTANTS |= {"k": sample(4, 4, 3, 3), "around": np.array([0, 0, 1, 1, 0, 0, 1, 1]), "last": np.array([-1])}
 
 
+def findings_of(graph, optimizer=None):
+    (optimizer or Optimizer([CpuAcc], OPTIMIZATIONS))(graph, findings := Findings())
+    return findings
+
+
 def graph_of(body, outputs="y"):
     """Each layer is named after its result."""
     nodes = " ".join(f"[{node.split()[0]}] {node}" for node in body.split(";"))
@@ -39,7 +56,7 @@ def to_abs(match):
 def outcome(pattern, body, outputs="y", rewrite=to_abs, backend=CpuAcc, **options):
     """Where the pattern fires, the reasons for its near misses, and the layers that are left."""
     optimizer, graph = Optimizer([backend], [fusion("test", pattern, **options)(rewrite)]), graph_of(body, outputs)
-    findings = optimizer.explain(graph)
+    findings = findings_of(graph, optimizer)
     reasons = [miss.reason for miss in findings.near_misses()]
     return findings.fired["test"], reasons, [layer.name for layer in optimizer(graph).layers]
 
@@ -165,7 +182,7 @@ ATTENTION = "s = MatMul(x, z); p = Softmax(s); y = MatMul(p, z)"
     ],
 )
 def test_a_fusion_says_why_it_did_not_fire(name, body, old, new, reason):
-    hit, miss = (Optimizer([CpuAcc], OPTIMIZATIONS).explain(graph_of(text)) for text in (body, body.replace(old, new)))
+    hit, miss = (findings_of(graph_of(text)) for text in (body, body.replace(old, new)))
     assert (hit.fired[name], hit.near_misses()) == (["y"], [])
     assert name not in miss.fired
     assert [found.reason for found in miss.near_misses() if found.fusion == name] == [f"Layer {reason}."]
@@ -174,13 +191,13 @@ def test_a_fusion_says_why_it_did_not_fire(name, body, old, new, reason):
 def test_one_cause_is_reported_once():
     blocks = ";".join(f"c{index} = Conv(x, k); r{index} = Relu(c{index})" for index in range(3))
     graph = graph_of(blocks + "; y = Concat<axis=0>(c0, c1, c2)", "y, r0, r1, r2")
-    [miss] = Optimizer([CpuAcc], OPTIMIZATIONS).explain(graph).near_misses()
+    [miss] = findings_of(graph).near_misses()
     assert miss == ("activations", ["c0", "c1", "c2"], "Layer 'c0' (Convolution) and 2 more must have no other reader.")
 
 
 def test_an_operand_is_not_blamed_where_the_other_one_fused():
     body = "a = Conv<pads=[1, 1, 1, 1]>(x, k); b = Conv<pads=[1, 1, 1, 1]>(a, k); y = Add(a, b)"
-    findings = Optimizer([CpuAcc], OPTIMIZATIONS).explain(graph_of(body))
+    findings = findings_of(graph_of(body))
     assert (findings.fired, findings.near_misses()) == ({"residuals": ["y"]}, [])
 
 

@@ -118,7 +118,7 @@ GOOD = {"left": X, "right": X}
         (GOOD | {0: X}, {}, "no input 0"),
         (GOOD | {"right": X[0]}, {}, r"input 'right' has shape \(3,\); expected \(batch, 3\)"),
         (GOOD | {"right": X.T}, {}, r"input 'right' has shape \(3, 2\)"),
-        (GOOD | {"right": X[:1]}, {}, "batch is already 2"),
+        (GOOD | {"right": sample(4, 3)}, {}, r"layer .*\(2, 3\) and \(4, 3\) do not broadcast"),
         (GOOD | {"right": X.astype(int)}, {}, "input 'right': the data type is int64; expected float32"),
         (GOOD | {"right": None}, {}, "input 'right'"),
         (GOOD, {"produce": X}, "no output 'produce'"),

@@ -1,4 +1,4 @@
-"""A second run of the same shapes takes a native shortcut, which must forgive and refuse as the first does."""
+"""A second run of the same shapes skips the reshaping, and must forgive and refuse as the first does."""
 
 import numpy as np
 import pytest
@@ -46,7 +46,7 @@ def test_a_profiler_still_sees_the_run(model):
     assert workloads_run(model, {"x": X}) == ["Activation"]
 
 
-def test_a_setting_that_chooses_the_plan_is_looked_at_in_every_run():
+def test_a_setting_that_chooses_a_branch_is_looked_at_in_every_run():
     text = """g (float[4, 4] x, float rate) => (y) {
         twice = Add(rate, rate) high = Greater(twice, limit)
         y = If(high) <then_branch = a () => (p) { p = Mul(x, twice) }, else_branch = b () => (q) { q = Neg(x) }> }"""

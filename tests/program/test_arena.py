@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from armnn_py.program import ProgramBuilder
+from armnn_py.program import ProgramBuilder, specs
 from armnn_py.program.arenas import ArenaPool, new_arena
 from armnn_py.system.target import make_target
 from armnn_py.tensor import TensorInfo
@@ -13,49 +13,57 @@ from armnn_py.tensor import TensorInfo
 def run_lifetimes(moves):
     """Each move fills a new temporary of so many bytes, after the last reading of an earlier one.
 
-    Returns the program, once every temporary has been found as it was written.
+    Returns where each lay and the scratch size, once every temporary has been found as it was written.
     """
-    builder, live, seen = ProgramBuilder(make_target(None, 1)), [], []
+    builder, live, seen, addresses = ProgramBuilder(make_target(None, 1)), [], [], {}
 
     def read(slot, number):
         builder.add_python(lambda inputs, _: seen.append((inputs[0] == number).all()), [slot], [])
+
+    def write(slot, number):
+        def fill(_, outputs):
+            outputs[0].fill(number)
+            addresses[number] = outputs[0].ctypes.data
+
+        builder.add_python(fill, [], [slot])
 
     for number, (size, released) in enumerate(moves):
         if released is not None and live:
             read(*live.pop(released % len(live)))
         live.append((builder.temporary(TensorInfo([size], "uint8")), number))
-        builder.add_python(lambda _, outputs, number=number: outputs[0].fill(number), [], [live[-1][0]])
+        write(*live[-1])
     for block in live:
         read(*block)
     program = builder.finish()
-    program.run([], [], new_arena(program.scratch_size))
+    program.run([], [], new_arena(program.native.scratch_size()))
     assert seen == [True] * len(moves)
-    return program
+    return list(addresses.values()), program.native.scratch_size()
 
 
 @given(st.lists(st.tuples(st.integers(0, 700), st.none() | st.integers(0, 20)), max_size=30))
 def test_live_temporaries_never_overlap(moves):
-    assert all(offset % 64 == 0 for offset in run_lifetimes(moves).native.temporary_offsets)
+    assert all(address % 64 == 0 for address in run_lifetimes(moves)[0])
 
 
 def test_the_smallest_gap_is_taken_and_gaps_join():
     moves = [(640, None), (64, None), (128, None), (64, None), (0, 0), (100, 1), (600, None)]
-    large, _, small, _, _, second_small, second_large = run_lifetimes(moves).native.temporary_offsets
+    large, _, small, _, second_small, second_large = run_lifetimes(moves)[0]
     assert (second_small, second_large) == (small, large)
-    joined = run_lifetimes([(128, None), (128, None), (128, None), (0, 0), (0, 1), (384, 0)])
-    assert joined.scratch_size == 384 + 63
+    _, joined_size = run_lifetimes([(128, None), (128, None), (128, None), (0, 0), (0, 1), (384, 0)])
+    assert joined_size == 384 + 63
 
 
 def test_an_output_takes_over_an_input_that_dies():
     def scratch_size(in_place):
         builder, info = ProgramBuilder(make_target(None, 1)), TensorInfo([1024], "uint8")
         slots = [builder.input(info), builder.temporary(info), builder.temporary(info), builder.output(info)]
+        unchanged = builder.constant(np.arange(256).astype(np.uint8))
         for source, target in itertools.pairwise(slots):
-            builder.copy_bytes(source, target, in_place)
+            builder.add(specs.LookUpSpec(count=1024), [source, unchanged], [target], in_place)
         program, x, y = builder.finish(), np.arange(1024).astype(np.uint8), np.zeros(1024, np.uint8)
-        program.run([x], [y], new_arena(program.scratch_size))
+        program.run([x], [y], new_arena(program.native.scratch_size()))
         assert (x == y).all()
-        return program.scratch_size
+        return program.native.scratch_size()
 
     assert scratch_size(in_place=0) - scratch_size(in_place=1) == 1024
 

@@ -59,7 +59,7 @@ def test_nesting_other_threads_and_errors():
 
 
 def profile_of_three_runs():
-    """Two of a model that plans on a value, and so takes two programs, and one of a workload."""
+    """Two of a model that reads a size from its data, and so has two stages, and one of a workload."""
     graph = "g (float[8, 16] x) => (int64[2, N] y) { product = MatMul(x, w) y = NonZero(product) }"
     model = ann.load(onnx_model(graph, w=sample(16, 4)))
     with ann.Profiler() as profiler:

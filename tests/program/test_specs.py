@@ -11,20 +11,22 @@ from armnn_py.system.target import make_target
 FIELDS = {"element_bytes": 4, "shape": [3], "input_strides": [1], "output_strides": [1]}
 
 
-def build(spec, backwards=False):
+def run(spec, backwards=False):
     builder, info = ProgramBuilder(make_target(None, 1)), ann.TensorInfo([3])
     operands = [builder.input(info)], [builder.output(info)]
     builder.begin(Work("Copy", "first"))
     builder.add(spec, *(operands[::-1] if backwards else operands))
-    return builder.finish(name_steps=True)
+    result = np.zeros(3, np.float32)
+    builder.finish(name_steps=True).run([np.float32([1, 2, 3])], [result])
+    return result.tolist()
 
 
 def test_fields_go_by_name_and_sizes_may_be_numpy_integers():
-    assert build(specs.StridedCopySpec(**FIELDS | {"shape": np.array([3])})).kernels[0].endswith(":copy")
+    assert run(specs.StridedCopySpec(**FIELDS | {"shape": np.array([3])})) == [1, 2, 3]
     with pytest.raises(TypeError, match="StridedCopySpec lacks element_bytes"):
-        build(specs.StridedCopySpec(shape=[3]))
+        run(specs.StridedCopySpec(shape=[3]))
     with pytest.raises(TypeError, match=r"StridedCopySpec has no such field.*strides=1"):
-        build(specs.StridedCopySpec(**FIELDS, strides=1))
+        run(specs.StridedCopySpec(**FIELDS, strides=1))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,6 @@ def test_fields_go_by_name_and_sizes_may_be_numpy_integers():
 )
 def test_an_error_carries_its_layer_and_its_reason(change, backwards, reason):
     with pytest.raises(ann.InvalidArgumentError) as raised:
-        build(specs.StridedCopySpec(**FIELDS | change), backwards)
+        run(specs.StridedCopySpec(**FIELDS | change), backwards)
     assert (raised.value.layer, raised.value.reason) == ("layer 'first' (Copy)", reason)
     assert str(raised.value) == f"layer 'first' (Copy): {reason}"

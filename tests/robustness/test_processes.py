@@ -183,7 +183,6 @@ def test_a_signal_ends_a_long_run_between_workloads():
         y = network.add_layer(ann.FullyConnectedDescriptor(), y, weights)
     network.add_output("y", y)
     model, x = ann.Model(network, threads=1), sample(2048, 512)
-    model.compiled.runner.prepare({"x": x})
     out = {"y": np.zeros_like(x)}
     # Ctrl-C's own handler, on a timer that counts the CPU's time and so does not depend on the machine's load.
     previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
@@ -230,7 +229,7 @@ def test_memory_is_flat_over_many_runs():
 
     def run(count):
         for index in range(count):
-            # Mostly the native shortcut, and at each change of shape the long way.
+            # Mostly the same shape again, and now and then another.
             model.run(inputs[index // 4 % 2])
 
     model, inputs = ann.Model(small_network(), threads=1), [{"x": sample(1, 4, side, 2)} for side in (2, 3)]

@@ -78,8 +78,19 @@ def run_model(source, inputs, targets=TARGETS, **options):
     return dict(zip(names, results))
 
 
+def optimized_layers(model):
+    """A loaded model keeps no graph, so this makes it again."""
+    compiled = model.compiled
+    return compiled.planner.optimizer(compiled.origin.definition().graph).layers
+
+
 def workloads_run(model, inputs):
     """The operators that a run executes, in order."""
     with ann.Profiler() as profiler:
         model.run(inputs)
     return [event.name.removeprefix("Neon").removesuffix("Workload_Execute") for event in profiler.events]
+
+
+def chooses_layers_late(model):
+    """Whether Python imports some node again for each set of sizes."""
+    return any(step.kernel == "python" for step in model.compiled.runner.program.python_steps.values())

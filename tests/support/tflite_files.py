@@ -210,7 +210,11 @@ class LiteRT:
         for name, array in inputs.items():
             interpreter.set_tensor(indices[name], array)
         interpreter.invoke()
-        return {y["name"]: interpreter.get_tensor(y["index"]) for y in interpreter.get_output_details()}
+        # LiteRT hands out no tensor that turned empty while it ran.
+        return {
+            y["name"]: interpreter.get_tensor(y["index"]) if y["shape"].all() else np.empty(y["shape"], y["dtype"])
+            for y in interpreter.get_output_details()
+        }
 
     def reset(self):
         self.interpreter.allocate_tensors()

@@ -5,22 +5,44 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armnn_py import InvalidArgumentError
-from armnn_py.tensor.dimensions import broadcast, is_known, is_size, named, shapes_differ, unknown
+from armnn_py.tensor.conditions import Condition, broadcast, either, noting, require
+from armnn_py.tensor.dimensions import (
+    Substitution,
+    Unsettled,
+    equal,
+    floor_divide,
+    is_known,
+    is_size,
+    known_divisor,
+    maximum,
+    maybe,
+    minimum,
+    named,
+    shapes_differ,
+    surely,
+    unknown,
+)
 
 N, M = named("n"), named("m")
 
 
 def test_arithmetic_simplifies():
     assert (N + 2) * 3 - 6 == 3 * N
-    assert (4 * N * M + 2 * M) // (2 * M) == 2 * N + 1
+    assert (2 * N + 1) * M * 2 // (2 * M) == 2 * N + 1
     assert (2 * N + 5) // 2 == N + 2
     assert (4 * N + 3) % 2 == 1
     assert is_known(N - N, N * 0)
+    assert known_divisor(12 * N * M + 8) == 4
     assert str(2 * N - 1) == "2*n-1"
 
 
-def test_a_comparison_is_true_only_when_certain():
-    assert not any(compare(N, other) for other in (M, 3) for compare in (operator.eq, operator.ne, operator.lt))
+def test_a_comparison_is_a_bool_only_when_certain():
+    assert (N + 1 > 0, N < 0, equal(N, N + 1)) == (True, False, False)
+    for condition in (N < M, equal(N, 3)):
+        assert maybe(condition)
+        assert not surely(condition)
+        with pytest.raises(Unsettled):
+            bool(condition)
     assert named("n") == N
     assert len({unknown(), unknown(), N, named("n")}) == 3
     assert not shapes_differ((N, 3), (2, 3))
@@ -33,6 +55,15 @@ def test_a_size_is_sure_not_to_be_negative():
     assert not any(map(is_size, [-1, N - 1, N - M, (N - 3) // 2 * M + 1, -8 // N]))
 
 
+def test_a_check_that_is_not_settled_is_noted_with_its_message():
+    noted = []
+    with noting(lambda holds, message: noted.append(Condition.of(holds, "layer", message))):
+        require(N >= 0, lambda: "never")
+        require(N < M, lambda: f"{(N, 2)} is not below {M}")
+    assert noted == [Condition(N < M, "layer", ["(", ", 2) is not below ", ""], [N, M])]
+    assert (either(N, 3), either(N, M + 1), either(M, N)) == (3, M + 1, either(N, M))
+
+
 def test_broadcasting():
     assert broadcast((N, 1, 3), (M, 1), ()) == (N, M, 3)
     assert broadcast((N,), (5,)) == (5,)
@@ -42,7 +73,9 @@ def test_broadcasting():
         broadcast((N, 2), (3,))
 
 
-OPERATIONS = st.sampled_from([operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod])
+OPERATIONS = st.sampled_from(
+    [operator.add, operator.sub, operator.mul, floor_divide, minimum, maximum, operator.lt, equal]
+)
 
 
 @given(
@@ -55,5 +88,4 @@ def test_an_expression_has_the_value_that_integers_give(steps, data):
         order = -1 if swap and number else 1
         symbolic = operation(*(symbolic, named(operand) if operand in values else operand)[::order])
         number = operation(*(number, values.get(operand, operand))[::order])
-    if "?" not in str(symbolic):
-        assert eval(str(symbolic).replace("[", "(").replace("]", ")"), values) == number
+    assert Substitution(lambda size: values[str(size)])(symbolic) == number

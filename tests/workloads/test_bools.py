@@ -66,5 +66,5 @@ def test_inputs_and_constants_of_models(body, backend):
         return ann.load(onnx_model(text, c=c, one=1, places=np.arange(35) // 2), backends=[backend])
 
     model, want = load(RIGHT), load(plain(RIGHT)).run({"x": plain(LEFT)})["y"]
-    # Runs after the first take the native shortcut.
+    # Runs after the first skip the reshaping.
     assert {digest(model.run({"x": x})["y"]) for x in (LEFT, plain(LEFT), LEFT)} == {digest(want)}

@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from armnn_py.graph.control import Control
 from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.matcher.findings import Findings
 from armnn_py.graph.matcher.match import Match, Miss, Search, Unmet, Wiring
 from armnn_py.graph.matcher.patterns import Pattern
+from armnn_py.tensor.dimensions import Unsettled
 
 # The layers that take the last one's place, or why there are none. One that makes another layer's tensor replaces that.
 Rewritten = Sequence[Layer] | Unmet
@@ -41,12 +43,18 @@ class _Fusion:
     quantized_too: bool
 
     def apply(self, graph: Graph, findings: Findings | None) -> Graph:
+        ends = {x for x in graph.layers if not isinstance(x.params, Control) and self.pattern.may_end_in(x.params)}
+        if not ends:
+            return graph
         wiring, needed = Wiring(graph, self.quantized_too), set(graph.outputs.values())
         replacements: dict[Layer, list[Layer]] = {}
         misses: dict[Layer, Miss] = {}
         matched: set[Layer] = set()
         for last in graph.layers if self.grows else reversed(graph.layers):
-            if not self.grows and needed.isdisjoint(last.outputs):
+            if not self.grows and needed.isdisjoint(last.outputs) and not isinstance(last.params, Control):
+                continue
+            if last not in ends:
+                needed.update(last.inputs)
                 continue
             search = Search(wiring, last, misses if findings else None)
             if layers := self._rewritten(search):
@@ -64,12 +72,17 @@ class _Fusion:
                 # Another form of the pattern may have matched there.
                 if clue not in matched and miss.last not in matched:
                     findings.add_miss(self.name, miss.layer, miss.requirement())
+        if not replacements:
+            return graph
         return graph.with_layers([new for old in graph.layers for new in replacements.get(old, [old])])
 
     def _rewritten(self, search: Search) -> Sequence[Layer]:
-        for _ in search.find(self.pattern, search.last.outputs[0], search.last):
-            result = search.exposed() or self.rewrite(search)
-            if not isinstance(result, Unmet):
-                return result
-            search.fail(*result, is_whole=True)
+        try:
+            for _ in search.find(self.pattern, search.last.outputs[0], search.last):
+                result = search.exposed() or self.rewrite(search)
+                if not isinstance(result, Unmet):
+                    return result
+                search.fail(*result, is_whole=True)
+        except Unsettled:
+            search.fail(search.last, "have sizes that are known at load", is_whole=True)
         return []

@@ -26,6 +26,10 @@ class Pattern(abc.ABC, Generic[D]):
     def ways(self, search: Search, tensor: Tensor, reader: Layer) -> Ways:
         """The ways in which this input of `reader` matches."""
 
+    def may_end_in(self, params: Descriptor) -> bool:
+        """A quick look, which spares most layers a search."""
+        return True
+
     def where(self, need: str, holds: Callable[[Match], object]) -> "Pattern[D]":
         """A condition on this part, its operands, and the parts to its left."""
         return _Where(self, need, lambda match, tensor: holds(match))
@@ -139,6 +143,9 @@ class _Layer(Pattern[Any]):
     operands: Sequence[Pattern[Any]]
     commutes: bool = False
 
+    def may_end_in(self, params: Descriptor) -> bool:
+        return self.is_it(params)
+
     def ways(self, search: Search, tensor: Tensor, reader: Layer) -> Ways:
         found = search.wiring.producers.get(tensor)
         if not found or not self.is_it(found.params) or len(found.outputs) > 1:
@@ -159,6 +166,9 @@ class _Where(Pattern[D]):
     need: str
     holds: Callable[[Match, Tensor], object]
 
+    def may_end_in(self, params: Descriptor) -> bool:
+        return self.part.may_end_in(params)
+
     def ways(self, search: Search, tensor: Tensor, reader: Layer) -> Ways:
         for _ in search.find(self.part, tensor, reader):
             if self.holds(search, tensor):
@@ -171,6 +181,9 @@ class _Where(Pattern[D]):
 @dataclass(frozen=True, eq=False)
 class _Either(Pattern[Any]):
     parts: Sequence[Pattern[Any]]
+
+    def may_end_in(self, params: Descriptor) -> bool:
+        return any(part.may_end_in(params) for part in self.parts)
 
     def ways(self, search: Search, tensor: Tensor, reader: Layer) -> Ways:
         for part in self.parts:

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from armnn_py.backends import WorkloadFactory
+from armnn_py.backends import CpuAcc, WorkloadFactory
 from armnn_py.errors import UnsupportedError
-from armnn_py.graph.deferred import DeferredDescriptor
+from armnn_py.graph.control import Control
 from armnn_py.graph.graph import Graph
 from armnn_py.graph.refusals import faults_in, refusal
+from armnn_py.workloads.core import NeonWorkload
 
 _log = logging.getLogger("armnn_py")
 
@@ -26,13 +27,16 @@ def assign_backends(graph: Graph, backends: Sequence[WorkloadFactory]) -> tuple[
     layers, faults, fallbacks = [], [], []
     for layer in graph.layers:
         inputs, outputs = ([tensor.info for tensor in side] for side in (layer.inputs, layer.outputs))
+        is_settled = backends[0] is layer.backend is CpuAcc and not NeonWorkload.has_float64(*inputs, *outputs)
+        if is_settled or isinstance(layer.params, Control):
+            layers.append(layer)
+            continue
         reasons: list[str] = []
         for backend in backends:
             status = backend.is_supported(inputs, outputs, layer.params)
             if status:
                 layers.append(dataclasses.replace(layer, backend=backend))
-                # The layers that a deferred one becomes are assigned anew.
-                if reasons and not isinstance(layer.params, DeferredDescriptor):
+                if reasons:
                     fallbacks.append(Fallback(layer.name, layer.operator.name, backend.name, "; ".join(reasons)))
                 break
             reasons.append(status.reason)

@@ -45,8 +45,9 @@ def _is_elementwise(layer: Layer) -> bool:
 
 
 def _can_join(layer: Layer, chain: Sequence[Layer]) -> bool:
-    # A result that is broadcast would be computed again for each of its copies.
-    if layer.outputs[0].info.shape != chain[-1].outputs[0].info.shape:
+    # A result that is broadcast would be computed again for each of its copies. Two open sizes are mostly equal.
+    own, whole = layer.outputs[0].info.shape, chain[-1].outputs[0].info.shape
+    if len(own) != len(whole) or any(size == 1 and other != 1 for size, other in zip(own, whole)):
         return False
     return len(chain) < _MOST_LINKS and len(_inputs([layer, *chain])) <= _native.MAX_ELEMENTWISE_INPUTS
 

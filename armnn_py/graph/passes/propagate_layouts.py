@@ -8,17 +8,18 @@ import dataclasses
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.matcher import Findings, Stage
+from armnn_py.tensor.dimensions import Unsettled
 from armnn_py.workloads.core import Order, Relayout
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor, kept
 from armnn_py.workloads.movement.transpose import TransposeDescriptor, order_of
 
 
 def _propagate(graph: Graph, findings: Findings | None) -> Graph:
-    sweep = _Sweep()
+    sweep = _Sweep(graph)
     for layer in graph.layers:
         sweep.visit(layer)
     outputs = {name: sweep.in_order(tensor, _plain(tensor), name) for name, tensor in graph.outputs.items()}
-    return Graph(graph.inputs, outputs, sweep.layers)
+    return dataclasses.replace(graph, outputs=outputs, layers=sweep.layers)
 
 
 propagate_layouts = Stage("layouts", _propagate)
@@ -33,7 +34,8 @@ def _permuted(tensor: Tensor, order: Order) -> Tensor:
 
 
 class _Sweep:
-    def __init__(self) -> None:
+    def __init__(self, graph: Graph) -> None:
+        self._outputs = set(graph.outputs.values())
         self.layers: list[Layer] = []
         # A tensor of the old graph is held as one of the new graph, in an order.
         self._held: dict[Tensor, tuple[Tensor, Order]] = {}
@@ -61,12 +63,19 @@ class _Sweep:
     def _relayout(self, layer: Layer) -> Relayout | None:
         if not layer.is_accelerated or not layer.inputs:
             return None
-        data = max(layer.inputs, key=self._claim)
-        return layer.operator.relayout(layer.params, [tensor.info for tensor in layer.inputs], self.held(data)[1])
+        ends_plain = not self._outputs.isdisjoint(layer.outputs)
+        data = max(layer.inputs, key=lambda x: self._claim(x, ends_plain))
+        try:
+            return layer.operator.relayout(layer.params, [tensor.info for tensor in layer.inputs], self.held(data)[1])
+        except Unsettled:
+            return None
 
-    def _claim(self, x: Tensor) -> tuple[int, ...]:
-        """The input whose order counts has the highest rank, is computed, broadcasts least, and is held transposed."""
-        return x.info.rank, x.value is None, -x.info.shape.count(1), self.held(x)[1] != _plain(x)
+    def _claim(self, x: Tensor, ends_plain: bool) -> tuple[int, ...]:
+        """The input whose order counts has the highest rank, is computed, broadcasts least, and is held transposed.
+
+        For an output, such as a decoder's cache, one that is held plain saves moving the data there and back.
+        """
+        return x.info.rank, x.value is None, -x.info.shape.count(1), (self.held(x)[1] == _plain(x)) == ends_plain
 
     def in_order(self, tensor: Tensor, wanted: Order, reader: str) -> Tensor:
         """The tensor, held in the wanted order. If that has more axes, the tensor broadcasts against them."""
@@ -87,7 +96,7 @@ class _Sweep:
             value = stored.value.reshape((1,) * (len(permutation) - stored.info.rank) + stored.info.shape)
             return Tensor.constant(value.transpose(permutation), like=stored.info)
         result = _permuted(stored, permutation)
-        moved = [axis for axis in permutation if not stored.info.shape[axis] == 1]  # noqa: SIM201
+        moved = [axis for axis in permutation if stored.info.shape[axis] != 1]
         is_view = moved == sorted(moved) and not (
             stored.info.quantization and stored.info.quantization.axis is not None
         )

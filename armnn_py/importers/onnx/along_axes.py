@@ -1,15 +1,16 @@
 """What searches, sorts or accumulates along one axis."""
 
-import numpy as np
-
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import compare, converted
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.onnx.shapes import flatten
-from armnn_py.importers.shapes import generated, reshaped, resized
+from armnn_py.importers.ranges import positions
+from armnn_py.importers.shapes import reshaped, resized
 from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.dimensions import equal, maybe
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
+from armnn_py.workloads.movement.pad import PadDescriptor
 from armnn_py.workloads.reductions.arg_min_max import ArgMinMaxDescriptor, ArgMinMaxFunction
 from armnn_py.workloads.reductions.cumulative_sum import CumulativeSumDescriptor
 from armnn_py.workloads.reductions.top_k import TopKDescriptor
@@ -31,21 +32,19 @@ _import_search("ArgMax", ArgMinMaxFunction.MAX)
 
 @imports("Hardmax")
 def hardmax_of_matrix(node: Node, x: Tensor, *, axis: int = 1) -> Tensor:
-    node.expect(x.info.with_shape(x.info.shape))
-    shape = node.shape("the input", x)
-    return reshaped(node, hardmax(node, flatten(node, x, axis=axes_from(axis, x)[0])), *shape)
+    return reshaped(node, hardmax(node, flatten(node, x, axis=axes_from(axis, x)[0])), *x.info.shape)
 
 
 @imports("Hardmax", since=13)
 def hardmax(node: Node, x: Tensor, *, axis: int = -1) -> Tensor:
-    node.expect(x.info.with_shape(x.info.shape))
-    length, *inner = node.shape("the input", x)[axes_from(axis, x)[0] :]
-    if length == 0:
-        return x
-    places = TensorInfo((length, *[1] * len(inner)), "int64")
-    positions = generated(node, places, lambda: np.arange(length).reshape(places.shape))
+    axis, *inner = axes_from(axis, x)
+    length = x.info.shape[axis]
+    if maybe(is_empty := equal(length, 0)):
+        # An empty axis has no peak to find.
+        x = node.add(PadDescriptor(padding=tuple((0, is_empty * (each == axis)) for each in range(x.info.rank))), x)
     peak = node.add(ArgMinMaxDescriptor(axis=axis, keep_dims=True), x)
-    return converted(node, compare(ComparisonOperation.EQUAL, node, peak, positions), x.info.data_type)
+    is_peak = compare(ComparisonOperation.EQUAL, node, peak, positions(node, length, axes_after=len(inner)))
+    return converted(node, is_peak, x.info.data_type)
 
 
 @imports("TopK")
@@ -58,7 +57,7 @@ def top_k_by_attribute(node: Node, x: Tensor, *, k: int, axis: int = -1) -> list
 def top_k(node: Node, x: Tensor, k: Tensor, *, axis: int = -1, largest: bool = True, sorted: int = 1) -> list[Tensor]:
     values = resized(x, [axis])
     node.expect(values, TensorInfo(values.shape, DataType.INT64))
-    return node.add_with_outputs(TopKDescriptor(k=node.integer("K", k), axis=axis, largest=largest), x)
+    return node.add_with_outputs(TopKDescriptor(k=node.number("K", k), axis=axis, largest=largest), x)
 
 
 @imports("CumSum")

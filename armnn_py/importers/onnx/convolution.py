@@ -5,7 +5,8 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.movement import pairs
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.tensor.dimensions import shapes_differ
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import equal, shapes_equal
 from armnn_py.workloads.core.checks import check_rank
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
@@ -26,8 +27,10 @@ def window_fields(
 
 def check_kernel(kernel_shape: Sequence[int], weights: Tensor) -> None:
     check_rank("the weights tensor", weights.info, 3, 5)
-    if kernel_shape and shapes_differ(kernel_shape, weights.info.shape[2:]):
-        raise InvalidArgumentError(f"kernel_shape is {kernel_shape}, but the weights have shape {weights.info.shape}")
+    require(
+        not kernel_shape or shapes_equal(kernel_shape, weights.info.shape[2:]),
+        lambda: f"kernel_shape is {kernel_shape}, but the weights have shape {weights.info.shape}",
+    )
 
 
 @imports("Conv")
@@ -52,9 +55,9 @@ def conv(
 def _outputs_first(node: Node, weights: Tensor, groups: int) -> Tensor:
     """ONNX has (inputs, outputs of a group, ...), and the workload (outputs, inputs of a group, ...)."""
     check_rank("the weights", weights.info, 3, 5)
-    inputs, group_outputs, *kernel = node.shape("the weights", weights)
-    if groups < 1 or inputs % groups:
-        raise InvalidArgumentError(f"group is {groups}; it must divide the {inputs} input channels")
+    inputs, group_outputs, *kernel = weights.info.shape
+    divides = groups > 0 and equal(inputs % groups, 0)
+    require(divides, lambda: f"group is {groups}; it must divide the {inputs} input channels")
     grouped = node.add(ReshapeDescriptor(shape=(groups, inputs // groups, group_outputs, *kernel)), weights)
     swapped = node.add(TransposeDescriptor(permutation=(0, 2, 1, *range(3, grouped.info.rank))), grouped)
     return node.add(ReshapeDescriptor(shape=(groups * group_outputs, inputs // groups, *kernel)), swapped)

@@ -9,9 +9,11 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.products import mat_mul
-from armnn_py.importers.shapes import reshaped
-from armnn_py.tensor.dimensions import broadcast
-from armnn_py.workloads.movement.slice import SliceDescriptor
+from armnn_py.importers.ranges import positions
+from armnn_py.importers.shapes import broadcast_to, reshaped
+from armnn_py.tensor.conditions import broadcast
+from armnn_py.workloads.movement.gather import GatherDescriptor
+from armnn_py.workloads.movement.reshape import kept
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
 from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
@@ -23,6 +25,10 @@ _TERM = r"[A-Za-z]*(\.\.\.)?[A-Za-z]*"
 class _Operand(NamedTuple):
     tensor: Tensor
     labels: str
+
+    def size(self, label: str) -> int:
+        """Its own, which may turn out as 1 where other operands have more."""
+        return self.tensor.info.shape[self.labels.index(label)]
 
 
 def _parse(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
@@ -43,25 +49,31 @@ def _parse(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
     return inputs, output
 
 
-def _arranged(node: Node, operand: _Operand, groups: Sequence[str], sizes: Mapping[str, int]) -> Tensor:
+def _arranged(node: Node, operand: _Operand, groups: Sequence[str]) -> Tensor:
     """The operand with one axis for each group of labels."""
     order = tuple(operand.labels.index(label) for label in "".join(groups))
     moved = node.add(TransposeDescriptor(permutation=order), operand.tensor)
-    return reshaped(node, moved, *(math.prod(sizes[label] for label in group) for group in groups))
+    return reshaped(node, moved, *(math.prod(map(operand.size, group)) for group in groups))
+
+
+def _spread(node: Node, operand: _Operand, labels: str, sizes: Mapping[str, int]) -> _Operand:
+    """Broadcasts the axes of these labels to their full sizes."""
+    shape = [sizes[label] if label in labels else 1 for label in operand.labels]
+    return _Operand(broadcast_to(node, operand.tensor, shape), operand.labels)
 
 
 def _without_repeats(node: Node, operand: _Operand, sizes: Mapping[str, int]) -> _Operand:
-    """Drops the axes of size 1, which may be broadcast, and takes the diagonal where a label repeats."""
-    labels = "".join(label for label, size in zip(operand.labels, operand.tensor.info.shape) if size != 1)
-    tensor = reshaped(node, operand.tensor, *(sizes[label] for label in labels))
+    """Drops the axes that are sure to have size 1, and takes the diagonal where a label repeats."""
+    left = [axis for axis, size in enumerate(operand.tensor.info.shape) if size != 1]
+    tensor, labels = reshaped(node, operand.tensor, *kept(left)), "".join(operand.labels[axis] for axis in left)
     while label := next((label for label in labels if labels.count(label) > 1), ""):
         pair = labels.index(label), labels.rindex(label)
         others = [axis for axis in range(len(labels)) if axis not in pair]
-        labels = "".join(labels[axis] for axis in others)
+        tensor = _spread(node, _Operand(tensor, labels), label, sizes).tensor
         tensor = node.add(TransposeDescriptor(permutation=(*pair, *others)), tensor)
-        tensor = reshaped(node, tensor, (0, 1), *(sizes[other] for other in labels))
-        tensor = node.add(SliceDescriptor(begin=(None,), end=(None,), strides=sizes[label] + 1), tensor)
-        labels = label + labels
+        tensor = reshaped(node, tensor, (0, 1), *kept(range(2, len(labels))))
+        tensor = node.add(GatherDescriptor(), tensor, positions(node, sizes[label], step=sizes[label] + 1))
+        labels = label + "".join(labels[axis] for axis in others)
     return _Operand(tensor, labels)
 
 
@@ -79,9 +91,11 @@ def _product(node: Node, a: _Operand, b: _Operand, needed: str, sizes: Mapping[s
     depth = "".join(label for label in a.labels if label not in needed)
     rows = "".join(label for label in a.labels if label not in b.labels)
     columns = "".join(label for label in b.labels if label not in a.labels)
-    left, right = _arranged(node, a, [*batch, rows, depth], sizes), _arranged(node, b, [*batch, depth, columns], sizes)
-    labels = "".join(batch) + rows + columns
-    return _Operand(reshaped(node, mat_mul(node, left, right), *(sizes[label] for label in labels)), labels)
+    # The product broadcasts the batch by itself.
+    a, b = _spread(node, a, depth, sizes), _spread(node, b, depth, sizes)
+    product = mat_mul(node, _arranged(node, a, [*batch, rows, depth]), _arranged(node, b, [*batch, depth, columns]))
+    result = reshaped(node, product, *product.info.shape[:-2], *map(a.size, rows), *map(b.size, columns))
+    return _Operand(result, "".join(batch) + rows + columns)
 
 
 @imports("Einsum")
@@ -91,12 +105,9 @@ def einsum(node: Node, *inputs: Tensor, equation: str) -> Tensor:
     for term, x in zip(terms, inputs):
         for label, size in zip(term, x.info.shape):
             [sizes[label]] = broadcast((sizes.get(label, 1),), (size,))
-    node.expect(inputs[0].info.with_shape(sizes[label] for label in output), keeps_axes=False)
-    for x in inputs:
-        node.shape("an input", x)
 
     result, *others = (_without_repeats(node, _Operand(x, term), sizes) for x, term in zip(inputs, terms))
     for index, other in enumerate(others):
         result = _product(node, result, other, output + "".join(x.labels for x in others[index + 1 :]), sizes)
     result = _summed(node, result, output)
-    return _arranged(node, result, [label if label in result.labels else "" for label in output], sizes)
+    return _arranged(node, result, [label if label in result.labels else "" for label in output])

@@ -2,18 +2,17 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import onnx
 
-from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
+from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import Builder, loading
-from armnn_py.importers.node import RankNotKnown
 from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
     STANDARD_DOMAINS,
@@ -25,19 +24,14 @@ from armnn_py.importers.onnx.functions import (
 from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
 from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, needed_for, needed_in, subgraphs
 from armnn_py.importers.onnx.parsing import parse
-from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_info, with_declared_names
-from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import unknown
+from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_shape, declared_type, with_declared_names
+from armnn_py.importers.ranks import Reading, read_all
+from armnn_py.planning.input_shapes import InputShapes
 
 OLDEST_OPSET = 7
 
-# Tells the ranks and types of a scope's outputs. It is asked only where a rank varies.
-_Outputs = Callable[[], Sequence[TensorInfo]]
-# The ranks and types that a plan has found for a node's outputs, by name.
-_Found = Mapping[str, TensorInfo]
 
-
-def import_onnx(content: bytes, path: Path | None) -> Definition:
+def import_onnx(content: bytes, path: Path | None, shapes: InputShapes) -> Definition:
     """`path` is the file's, beside which weights may be stored."""
     model = parse(content)
     graph = model.graph
@@ -50,17 +44,28 @@ def import_onnx(content: bytes, path: Path | None) -> Definition:
     check_extent(graph, functions)
     network = Network()
     scope = _Scope(_Context(path, model.ir_version, opset, functions), network, {})
+    shapes.check_names(_inputs_of(graph))
     with loading():
         needed = needed_in(graph)
         scope.read_initializers(graph, needed.names)
-        ignored = scope.read_inputs(graph, needed.names)
-        results = scope.read_nodes(needed, functools.partial(_declared_outputs, graph))
+        ignored = scope.read_inputs(graph, needed.names, shapes)
+        results = scope.read_nodes(needed)
     for value, tensor in zip(graph.output, results):
         network.add_output(value.name, tensor)
     definition = network.definition()
-    outputs = {value.name: with_declared_names(tensor.info, value) for value, tensor in zip(graph.output, results)}
+    outputs = {y.name: with_declared_names(definition.signature.outputs[y.name], y) for y in graph.output}
     signature = dataclasses.replace(definition.signature, outputs=outputs, ignored_inputs=tuple(ignored))
     return Definition(signature, definition.graph, scope.computed())
+
+
+def _inputs_of(graph: onnx.GraphProto) -> dict[str, onnx.ValueInfoProto]:
+    """An input that has an initializer stays the constant that it is."""
+    weights = {stored.name for stored in (*graph.initializer, *(s.values for s in graph.sparse_initializer))}
+    inputs: dict[str, onnx.ValueInfoProto] = {}
+    for value in graph.input:
+        if value.name not in weights:
+            inputs.setdefault(value.name, value)
+    return inputs
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,7 +76,6 @@ class _Context:
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     # Inside a function: what goes before its nodes' names.
     prefix: str = ""
-    is_planning: bool = False
 
 
 @functools.cache
@@ -79,12 +83,6 @@ def _checker(ir_version: int, opset: int) -> Any:
     checker = onnx.checker.C.CheckerContext()
     checker.ir_version, checker.opset_imports = ir_version, dict.fromkeys(STANDARD_DOMAINS, opset)
     return checker
-
-
-def _declared_outputs(graph: onnx.GraphProto) -> list[TensorInfo]:
-    if not all(value.type.tensor_type.HasField("shape") for value in graph.output):
-        raise UnsupportedError("the result's rank varies, and the file states none for the model's outputs")
-    return list(map(declared_info, graph.output))
 
 
 def _self_contained(node: onnx.NodeProto, op_type: str) -> onnx.NodeProto:
@@ -123,41 +121,35 @@ class _Scope(Builder[str]):
                 with self.defining([sparse.values.name], "initializer", sparse.values.name):
                     raise UnsupportedError("it is sparse")
 
-    def read_inputs(self, graph: onnx.GraphProto, needed: Container[str]) -> list[str]:
-        """Returns those that are ignored. An input that has an initializer stays the constant that it is."""
+    def read_inputs(self, graph: onnx.GraphProto, needed: Container[str], shapes: InputShapes) -> list[str]:
+        """Returns those that are ignored."""
         ignored = []
-        weights = {stored.name for stored in (*graph.initializer, *(s.values for s in graph.sparse_initializer))}
-        for value in graph.input:
-            if value.name in weights or value.name in self.tensors:
-                continue
-            with self.defining([value.name], "input", value.name):
+        for name, value in _inputs_of(graph).items():
+            with self.defining([name], "input", name):
                 try:
-                    info = declared_info(value)
-                    self.tensors[value.name] = self.network.add_input(value.name, info.shape, info.data_type)
+                    data_type, shape = declared_type(value), shapes.of(name, declared_shape(value))
+                    if shape is None and name in needed:
+                        self.tensors[name] = self.network.add_input_of_any_rank(name, data_type)
+                    elif shape is None:
+                        ignored.append(name)
+                    else:
+                        self.tensors[name] = self.network.add_input(name, shape, data_type)
                 except UnsupportedError:
-                    if value.name in needed:
+                    if name in needed:
                         raise
-                    ignored.append(value.name)
+                    ignored.append(name)
         return ignored
 
-    def read_nodes(self, needed: Needed, outputs: _Outputs | None = None, found: _Found | None = None) -> list[Tensor]:
-        """Returns the outputs, or raises if anything was refused.
+    def read_nodes(self, needed: Needed) -> list[Tensor]:
+        """Returns the outputs, or raises if anything was refused."""
 
-        Given `outputs`, the nodes from one whose rank varies are left for later. `found` then resumes with that one.
-        """
-        for index, node in enumerate(needed.nodes):
-            name = self._name_of(node)
-            try:
-                with self.defining(node.output, "node", name, node.op_type):
-                    results = self._read_node(node, needed.names, found if index == 0 else None)
-                    self.tensors.update(zip(node.output, results))
-            except RankNotKnown:
-                if outputs is None:
-                    raise
-                with self.defining(needed.outputs, "node", name, node.op_type):
-                    rest = needed._replace(nodes=needed.nodes[index:])
-                    self.tensors.update(zip(needed.outputs, self._defer(rest, outputs())))
-                break
+        def read(node: onnx.NodeProto, scope: _Scope) -> None:
+            with scope.defining(node.output, "node", self._name_of(node), node.op_type):
+                scope.tensors.update(zip(node.output, scope._read_node(node, needed.names)))
+
+        pairs = zip(needed.nodes, needed.reads)
+        nodes = [Reading(self._name_of(x), reads, x.output, functools.partial(read, x)) for x, reads in pairs]
+        read_all(self, nodes, needed.outputs)
         self.raise_faults()
         return [tensor for tensor in map(self._look_up, needed.outputs) if tensor]
 
@@ -175,15 +167,14 @@ class _Scope(Builder[str]):
     def _visible(self, names: Iterable[str]) -> dict[str, Tensor]:
         return {name: tensor for name in names if (tensor := self.tensors.get(name))}
 
-    def _read_node(self, node: onnx.NodeProto, needed: Container[str], found: _Found | None) -> Sequence[Tensor | None]:
+    def _read_node(self, node: onnx.NodeProto, needed: Container[str]) -> Sequence[Tensor | None]:
         inputs = [self._look_up(source) if source else None for source in node.input]
         if self.faults and self.lacks(names_needed(node)):
             self._check_operator(node, needed)
             return [None] * len(node.output)
         definition = self._definition(node)
-        outputs = None if found is None else lambda: [found[name] for name in node.output if name in found]
         if isinstance(definition, Importer):
-            results = self._import(definition, node, inputs, outputs)
+            results = self._import(definition, node, inputs)
             if any(name in needed for name in node.output[len(results) :]):
                 raise UnsupportedError(f"only the first {len(results)} output(s) are supported")
             return results
@@ -191,21 +182,13 @@ class _Scope(Builder[str]):
             infos = [tensor.info if tensor else None for tensor in inputs]
             definition = standard_function(definition, node, self._context.opset, infos)
         scope = self._inside(definition, node, inputs)
-        wanted = iter(scope.read_nodes(_needed_of(definition, node, needed), outputs))
+        wanted = iter(scope.read_nodes(_needed_of(definition, node, needed)))
         return [next(wanted) if name in needed else None for name in node.output]
 
-    def _import(
-        self, importer: Importer, node: onnx.NodeProto, inputs: Sequence[Tensor | None], outputs: _Outputs | None
-    ) -> list[Tensor]:
-        attributes = {attribute.name: self._attribute(attribute, outputs) for attribute in node.attribute}
-        function = functools.partial(importer.function, **attributes)
+    def _import(self, importer: Importer, node: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> list[Tensor]:
+        attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
         builder = Node(self.network, self._name_of(node), self._context.opset, len(node.output))
-        try:
-            return builder.call(function, *inputs)
-        except RankNotKnown:
-            if outputs is None:
-                raise
-            return builder.defer(function, inputs, outputs())
+        return builder.call(functools.partial(importer.function, **attributes), *inputs)
 
     def _inside(self, function: onnx.FunctionProto, call: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> "_Scope":
         if len(call.input) > len(function.input) or any(call.output[len(function.output) :]):
@@ -253,38 +236,14 @@ class _Scope(Builder[str]):
             with self.defining([], "node", self._name_of(node), node.op_type):
                 self._check_operator(node, needed.names)
 
-    def _attribute(self, attribute: onnx.AttributeProto, outputs: _Outputs | None) -> Any:
+    def _attribute(self, attribute: onnx.AttributeProto) -> Any:
         if attribute.type != attribute.GRAPH:
             return attribute_value(attribute, self._context.path)
-        graph, context = attribute.g, self._context
+        graph, context, captured = attribute.g, self._context, self._visible(captured_by(attribute.g))
 
-        def read(network: Network, tensors: Mapping[str, Tensor]) -> list[Tensor]:
-            scope, needed = _Scope(context, network, tensors), needed_in(graph)
+        def read(network: Network) -> list[Tensor]:
+            scope, needed = _Scope(context, network, captured), needed_in(graph)
             scope.read_initializers(graph, needed.names)
-            results = scope.read_nodes(needed, outputs)
-            if outputs and [y.info.rank for y in results] != [info.rank for info in outputs()]:
-                raise InvalidArgumentError("this branch gives other ranks than the one that is taken")
-            return results
+            return scope.read_nodes(needed)
 
-        return Subgraph(self._visible(captured_by(graph)), read)
-
-    def _defer(self, rest: Needed, outputs: Sequence[TensorInfo]) -> Sequence[Tensor | None]:
-        """One deferred layer for all these nodes. The first is the one whose rank varies."""
-        if not self._context.is_planning:
-            self.check_operators(rest)
-        if self.faults:
-            return [None] * len(outputs)
-        first, context = rest.nodes[0], dataclasses.replace(self._context, is_planning=True)
-        visible = self._visible([*(name for node in rest.nodes for name in names_needed(node)), *rest.outputs])
-        varying = rest._replace(nodes=[first], outputs=[name for name in first.output if name in rest.names])
-
-        def probe(node: Node, *tensors: Tensor) -> list[Tensor]:
-            return _Scope(context, node.network, dict(zip(visible, tensors))).read_nodes(varying)
-
-        def read(found: Sequence[TensorInfo], node: Node, *tensors: Tensor) -> list[Tensor]:
-            scope = _Scope(context, node.network, dict(zip(visible, tensors)))
-            return scope.read_nodes(rest, lambda: outputs, dict(zip(varying.outputs, found)))
-
-        infos = [info.with_shape(unknown() for _ in info.shape) for info in outputs]
-        node = Node(self.network, self._name_of(first), context.opset, len(outputs))
-        return node.defer_by_rank(probe, read, list(visible.values()), infos)
+        return Subgraph(read)

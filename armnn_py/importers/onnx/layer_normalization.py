@@ -7,7 +7,8 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.shapes import repeated, reshaped
-from armnn_py.tensor.dimensions import broadcast, shapes_differ
+from armnn_py.tensor.conditions import broadcast, require
+from armnn_py.tensor.dimensions import Shape, equal, shapes_equal, surely
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.propagation import PropagationKind
@@ -21,7 +22,11 @@ from armnn_py.workloads.normalization.layer_normalization import LayerNormalizat
 def _fills_a_row(tensor: Tensor, x: Tensor, axis: int) -> bool:
     """Whether a tensor that broadcasts against x is sure to have one value for each element of a row."""
     shape, row = tensor.info.shape, x.info.shape[axis:]
-    return len(shape) == len(row) and all(own == size or own > 1 for own, size in zip(shape, row))
+    return len(shape) == len(row) and all(own == size or surely(own > 1) for own, size in zip(shape, row))
+
+
+def _check_within(name: str, shape: Shape, whole: Shape) -> None:
+    require(shapes_equal(broadcast(whole, shape), whole), lambda: f"{name} has shape {shape}; expected at most {whole}")
 
 
 def _normalize(
@@ -30,8 +35,8 @@ def _normalize(
     """A scale or bias that has to broadcast is applied by a layer of its own."""
     first = axes_from(axis, x)[0]
     for name, tensor in (("scale", scale), ("bias", bias)):
-        if tensor and shapes_differ(broadcast(x.info.shape, tensor.info.shape), x.info.shape):
-            raise InvalidArgumentError(f"{name} has shape {tensor.info.shape}; expected at most {x.info.shape}")
+        if tensor:
+            _check_within(name, tensor.info.shape, x.info.shape)
     use_scale = _fills_a_row(scale, x, first)
     use_shift = use_scale and bias is not None and _fills_a_row(bias, x, first)
     params = LayerNormalizationDescriptor(
@@ -101,10 +106,9 @@ def group_normalization_by_group(
 ) -> Tensor:
     """The scale and the bias have a value for each group."""
     check_rank("the input", x.info, 2, MAX_RANK)
-    node.expect(x.info.with_shape(x.info.shape))
-    channels = node.size("the input", x, 1)
-    if num_groups < 1 or channels % num_groups:
-        raise InvalidArgumentError(f"num_groups is {num_groups}; it must divide the {channels} channels")
+    channels = x.info.shape[1]
+    divides = num_groups > 0 and equal(channels % num_groups, 0)
+    require(divides, lambda: f"num_groups is {num_groups}; it must divide the {channels} channels")
 
     def per_channel(role: str, values: Tensor) -> Tensor:
         check_shape(role, values.info, (num_groups,))

@@ -1,4 +1,3 @@
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,8 +6,9 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.shapes import constant_of_shape, shape
+from armnn_py.importers.shapes import constant_of_shape, resized, shape
 from armnn_py.tensor import Array
+from armnn_py.tensor.dimensions import maximum, maybe, minimum
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
@@ -62,7 +62,7 @@ def dropout(
     if node.output_count == 1:
         return [x]
     keep = np.ones(1, bool if node.opset >= 10 else x.info.data_type.dtype)
-    return [x, *node.call(functools.partial(constant_of_shape, value=keep), shape(node, x))]
+    return [x, constant_of_shape(node, shape(node, x), value=keep)]
 
 
 @imports("Concat")
@@ -110,16 +110,17 @@ def pad(
 ) -> Tensor:
     rank = x.info.rank
     padded = normalized_axes(node.integers("axes", axes), rank) if axes else range(rank)
-    amounts = dict(zip(padded, per_axis("pads", pairs(node.integers("pads", pads)), len(padded))))
+    node.expect(resized(x, padded))
+    amounts = dict(zip(padded, per_axis("pads", pairs(node.numbers("pads", pads)), len(padded))))
     fill = node.constant("constant_value", value).ravel().tolist() if value else []
     padding = [amounts.get(axis, (0, 0)) for axis in range(rank)]
-    if mode == "constant" and any(min(pair) < 0 < max(pair) for pair in padding):
-        padding = list(map(_cropped_within, padding, node.shape("the input", x)))
+    if mode == "constant" and any(maybe(minimum(*pair) < 0) and maybe(maximum(*pair) > 0) for pair in padding):
+        padding = list(map(_cropped_within, padding, x.info.shape))
     return node.add(PadDescriptor(padding=tuple(padding), mode=mode, value=fill[0] if fill else 0), x)
 
 
 def _cropped_within(pair: tuple[int, int], size: int) -> tuple[int, int]:
     """ONNX lets one side crop past the data, into what the other side adds."""
     before, after = pair
-    shift = max(-size - before, 0) - max(-size - after, 0)
+    shift = maximum(-size - before, 0) - maximum(-size - after, 0)
     return before + shift, after - shift

@@ -9,7 +9,7 @@ attribute that the function does not name is refused, so none is ever ignored by
 `importers/node.py` shows how to read a value that the model computes.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -23,10 +23,9 @@ Registered = TypeVar("Registered", bound=Function)
 
 @dataclass(frozen=True)
 class Subgraph:
-    """An attribute that is a graph. `read` adds its nodes to a network, given what stands there for `captured`."""
+    """An attribute that is a graph. `read` adds its nodes to the node's network, or to one inside that."""
 
-    captured: Mapping[str, Tensor]  # what it reads of the graphs around it
-    read: Callable[[Network, Mapping[str, Tensor]], list[Tensor]]
+    read: Callable[[Network], list[Tensor]]
 
 
 @dataclass(frozen=True)

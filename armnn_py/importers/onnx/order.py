@@ -11,18 +11,20 @@ from armnn_py.importers.onnx.functions import STANDARD_DOMAINS
 
 class Needed(NamedTuple):
     nodes: Sequence[onnx.NodeProto]  # each after those that it reads
+    reads: Sequence[Sequence[str]]  # for each node, its `names_needed`
     outputs: Sequence[str]
     names: frozenset[str]  # the outputs, and all that the nodes read
 
 
 def needed_for(outputs: Iterable[str], nodes: Sequence[onnx.NodeProto]) -> Needed:
     outputs = list(outputs)
-    names, kept = set(filter(None, outputs)), []
+    names, kept, reads = set(filter(None, outputs)), [], []
     for node in reversed(_in_order(nodes)):
         if not names.isdisjoint(node.output):
             kept.append(_trimmed(node, names))
-            names.update(names_needed(kept[-1]))
-    return Needed(kept[::-1], outputs, frozenset(names))
+            reads.append(names_needed(kept[-1]))
+            names.update(reads[-1])
+    return Needed(kept[::-1], reads[::-1], outputs, frozenset(names))
 
 
 def needed_in(graph: onnx.GraphProto) -> Needed:

@@ -9,8 +9,8 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, clamped, converted, number, unary
 from armnn_py.importers.onnx.convolution import window_fields
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import squeezed
-from armnn_py.system.limits import check_table
 from armnn_py.tensor import DataType
 from armnn_py.workloads.core.window import WindowAxis
 from armnn_py.workloads.elementwise.activation import ActivationFunction
@@ -66,7 +66,6 @@ def _norms(node: Node, x: Tensor, p: float, **window: Any) -> Tensor:
     if p == 2:
         return node.add(params, x)
     [output] = infer(params, [x.info])
-    node.expect(output)
     wide = converted(node, x, DataType.FLOAT32) if x.info.data_type.itemsize == 2 else x
     norms = unary(ActivationFunction.ABS, node, wide)
     if p == 1:
@@ -76,16 +75,17 @@ def _norms(node: Node, x: Tensor, p: float, **window: Any) -> Tensor:
     else:
         # The norm of a box is the norm of its lines' norms.
         for axis, along in enumerate(axes_of(params, x.info), 2):
-            taps = _taps(node, norms, axis, along._replace(size=node.size("the input", x, axis)), output.shape[axis])
+            taps = _taps(node, norms, axis, along, output.shape[axis])
             norms = squeezed(node, _norm_along(node, taps, p, (axis + 1,)), axes=[axis + 1])
     return converted(node, norms, x.info.data_type)
 
 
 def _taps(node: Node, x: Tensor, axis: int, window: WindowAxis, outputs: int) -> Tensor:
     """`axis` becomes two: the windows, and their taps. A tap outside the input reads a zero."""
-    check_table(outputs * window.kernel)
-    indices = np.arange(outputs)[:, None] * window.stride + np.arange(window.kernel) * window.dilation - window.before
-    indices[(indices < 0) | (indices > window.size)] = window.size
+    firsts = positions(node, outputs, -window.before, window.stride, axes_after=1)
+    places = binary(BinaryOperation.ADD, node, firsts, positions(node, window.kernel, step=window.dilation))
+    # Both ends of this range name the zero that is added.
+    indices = clamped(node, places, node.tensor_of(-1), node.tensor_of(window.size))
     padded = node.add(PadDescriptor(padding=tuple((0, int(each == axis)) for each in range(x.info.rank))), x)
     return node.add(GatherDescriptor(axis=axis), padded, indices)
 

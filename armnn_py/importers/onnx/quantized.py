@@ -11,15 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, compare, converted, unary
 from armnn_py.importers.onnx.convolution import check_kernel, window_fields
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
+from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import reshaped, squeezed, unsqueezed
 from armnn_py.tensor import DataType, Quantization, TensorInfo
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import any_of, equal, is_known, maybe
 from armnn_py.workloads.core import Descriptor, Rounding
 from armnn_py.workloads.core.checks import check_type, normalized_axes
 from armnn_py.workloads.core.operator import operator_of
@@ -92,9 +94,12 @@ def _along(node: Node, x: Tensor, values: Tensor, axis: int, block_size: int) ->
         return reshaped(node, values)
     [axis] = normalized_axes([axis], x.info.rank)
     if block_size > 0:
-        return node.add(GatherDescriptor(axis=axis), values, np.arange(node.shape("x", x)[axis]) // block_size)
-    if values.info.rank != 1 or values.info.shape[0] != x.info.shape[axis]:
-        raise InvalidArgumentError(f"the scale has shape {values.info.shape}, for axis {axis} of {x.info.shape}")
+        blocks = _div(node, positions(node, x.info.shape[axis]), node.tensor_of(block_size))
+        return node.add(GatherDescriptor(axis=axis), values, blocks)
+    require(
+        values.info.rank == 1 and any_of(equal(values.info.size, x.info.shape[axis]), equal(values.info.size, 1)),
+        lambda: f"the scale has shape {values.info.shape}, for axis {axis} of {x.info.shape}",
+    )
     return reshaped(node, values, -1, *[1] * (x.info.rank - 1 - axis))
 
 
@@ -126,7 +131,6 @@ def quantize_linear(
 ) -> Tensor:
     zero_point = zero_point or _number(0, data_type_of(output_dtype) if output_dtype else DataType.UINT8)
     check_type("the zero point", zero_point.info, [data_type_of(output_dtype)] if output_dtype else STORED_TYPES)
-    node.expect(zero_point.info.with_shape(x.info.shape))
     working = data_type_of(precision) if precision else scale.info.data_type
     if not working.is_float:
         raise UnsupportedError(f"the division by the scale is in {working}, where only floats are supported")
@@ -154,7 +158,6 @@ def dequantize_linear(
         _zero_point(x, zero_point),
         data_type_of(output_dtype) if output_dtype else scale.info.data_type,
     )
-    node.expect(TensorInfo(x.info.shape, result))
     if _is_quantization(x, scale, zero_point, block_size):
         values = node.add(DequantizeDescriptor(), _read_by(node, x, scale.value, zero_point.value, axis))
     else:
@@ -198,14 +201,17 @@ class _Operand(NamedTuple):
         return _read_by(node, self.values, scale.astype(np.float32), zero_point, axis)
 
 
+def _check_shapes(params: Descriptor, x: Tensor, w: Tensor) -> None:
+    operator_of(params).outputs_for(params, [TensorInfo(side.info.shape) for side in (x, w)])
+
+
 def _as_one_layer(
     node: Node, params: Descriptor, axis: int, x: _Operand, w: _Operand, y: Sequence[Tensor], bias: Tensor | None = None
 ) -> Tensor | None:
     """None unless each side has a `Quantization`. `axis` is that of the weights' output channels."""
-    [inferred] = operator_of(params).outputs_for(params, [TensorInfo(side.values.info.shape) for side in (x, w)])
+    _check_shapes(params, x.values, w.values)
     scale, zero_point = y
-    node.expect(zero_point.info.with_shape(inferred.shape), keeps_axes=False)
-    if scale.info.size != 1 or zero_point.info.size != 1:
+    if not all(maybe(equal(tensor.info.size, 1)) for tensor in y):
         raise UnsupportedError("the result has several scales or zero points, where only one is supported")
     per_channel = w.values.info.rank > 1 and is_known(w.values.info.shape[axis])
     if not (x.has_quantization() and w.has_quantization(per_channel) and _are_usual(scale, zero_point)):
@@ -230,8 +236,10 @@ def _along_result(node: Node, values: Tensor, own: Tensor, other: Tensor, depth_
     if values.info.size == 1:
         return reshaped(node, values)
     rank = values.info.rank
-    if own.info.rank == 1 or rank > own.info.rank or (rank > 1 and values.info.shape[depth_axis] != 1):
-        raise InvalidArgumentError(f"scales or zero points have shape {values.info.shape}, for {own.info.shape}")
+    require(
+        own.info.rank > 1 and rank <= own.info.rank and (rank == 1 or equal(values.info.shape[depth_axis], 1)),
+        lambda: f"scales or zero points have shape {values.info.shape}, for {own.info.shape}",
+    )
     # A product with a vector lacks that vector's axis.
     if other.info.rank == 1:
         return squeezed(node, values, axes=[depth_axis]) if rank > 1 else values
@@ -254,7 +262,7 @@ def q_linear_mat_mul(
     if result := _as_one_layer(node, _product_of(b), -1, left, right, (y_scale, y_zero_point)):
         return result
     scales = _along_result(node, a_scale, a, b, -1), _along_result(node, b_scale, b, a, -2)
-    [sums] = node.call(mat_mul_integer, a, b, a_zero_point, b_zero_point)
+    sums = mat_mul_integer(node, a, b, a_zero_point, b_zero_point)
     return _rescaled(node, sums, *scales, y_scale, y_zero_point)
 
 
@@ -284,7 +292,7 @@ def q_linear_conv(
     data, weights = _Operand(x, x_scale, x_zero_point), _Operand(w, w_scale, w_zero_point)
     if result := _as_one_layer(node, params, 0, data, weights, (y_scale, y_zero_point), bias):
         return result
-    [sums] = node.call(functools.partial(_convolved, params), x, w, x_zero_point, w_zero_point)
+    sums = _convolved(params, node, x, w, x_zero_point, w_zero_point)
     if bias:
         check_type("the bias", bias.info, [DataType.INT32])
         sums = _add(node, *(converted(node, y, DataType.INT64) for y in (sums, _along(node, sums, bias, 1, 0))))
@@ -302,26 +310,29 @@ def _with_offset(node: Node, x: Tensor, zero_point: Tensor | None, axis: int | N
     return _read_by(node, x, 1, zero_point.value, axis), None
 
 
-def _check_left_overs(node: Node, params: Descriptor, x: Tensor, w: Tensor, weights: Tensor | None) -> None:
+def _check_left_overs(params: Descriptor, x: Tensor, w: Tensor, weights: Tensor | None) -> None:
     """The shares of zero points that are left over are subtracted in int32, which must hold the result for any of them.
 
     `weights` is `w` with its zero point, if that is not left over.
     """
-    [inferred] = operator_of(params).outputs_for(params, [TensorInfo(side.info.shape) for side in (x, w)])
-    node.expect(_SUMS.with_shape(inferred.shape), keeps_axes=False)
+    _check_shapes(params, x, w)
     axes = summed_axes(params, w.info)
-    sizes = w.info.shape if is_known(*(w.info.shape[axis] for axis in axes)) else node.shape("the weights", w)
-    depth = math.prod(sizes[axis] for axis in axes)
-    if depth * LARGEST_PRODUCT <= HIGHEST_SUM:
+    depth = math.prod(w.info.shape[axis] for axis in axes)
+
+    def refusal() -> str:
+        return (
+            f"a sum of {depth} products could leave int32; so many need one constant zero point for the data, and"
+            " constant ones for the weights"
+        )
+
+    if maybe(fits := depth <= HIGHEST_SUM // LARGEST_PRODUCT):
+        require(fits, refusal)
         return
     if weights and weights.value is not None:
         magnitudes = np.abs(weights.value - scales_and_offsets(weights.info)[1].astype(np.int16))
         if 255 * magnitudes.sum(axes, np.int64).max(initial=0) <= HIGHEST_SUM:
             return
-    raise UnsupportedError(
-        f"a sum of {depth} products could leave int32; so many need one constant zero point for the data, and"
-        " constant ones for the weights"
-    )
+    raise UnsupportedError(refusal())
 
 
 @imports("MatMulInteger")
@@ -331,7 +342,7 @@ def mat_mul_integer(
     """With zero points p and q left over, Σ (a − p)(b − q) is Σ ab − p · Σ (b − q) − q · Σ a."""
     (left, p), (right, q) = _with_offset(node, a, a_zero_point, None), _with_offset(node, b, b_zero_point, -1)
     if p or q:
-        _check_left_overs(node, _product_of(b), a, b, None if q else right)
+        _check_left_overs(_product_of(b), a, b, None if q else right)
     result = node.add(_product_of(b), left, right, like=_SUMS)
 
     def share(factor: Tensor, own: Tensor, other: Tensor, zero_point: Tensor | None, axis: int) -> Tensor:
@@ -384,5 +395,5 @@ def _convolved(
 
     inputs, weights = terms(x, x_zero_point, None), terms(w, w_zero_point, 0)
     if len(inputs) > 1 or len(weights) > 1:
-        _check_left_overs(node, params, x, w, weights[0] if len(weights) == 1 else None)
+        _check_left_overs(params, x, w, weights[0] if len(weights) == 1 else None)
     return _sub(node, *(_sub(node, *(node.add(params, data, y, like=_SUMS) for y in weights)) for data in inputs))

@@ -19,8 +19,8 @@ def _import_reduction(op_type: str, operation: ReduceOperation) -> None:
     ) -> Tensor:
         if axes and not keepdims:
             # An empty list of axes needs no value, so the count is that of the axes which go.
-            rank = x.info.rank - node.length("axes", axes)
-            node.expect(x.info.with_shape(unknown() for _ in range(rank)), keeps_axes=False)
+            rank = x.info.rank - node.length(axes)
+            node.expect(x.info.with_shape(unknown() for _ in range(rank)))
         chosen = tuple(node.integers("axes", axes)) if axes else ()
         all_or_none = () if noop_with_empty_axes else None
         return node.add(ReduceDescriptor(operation=operation, axes=chosen or all_or_none, keep_dims=keepdims), x)

@@ -5,7 +5,7 @@ from typing import Any
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.tensor.dimensions import unknown
+from armnn_py.importers.shapes import resized
 from armnn_py.workloads.core.checks import per_axis
 from armnn_py.workloads.resampling.descriptor import axes_of
 from armnn_py.workloads.resampling.resampling import AspectPolicy, CoordinateMode, NearestMode, ResamplingDescriptor
@@ -65,14 +65,15 @@ def resize(
         cubic_coefficient=cubic_coeff_a,
         extrapolation_value=extrapolation_value,
     )
-    resized = axes_of(params, x.info.rank)
-    node.expect(x.info.with_shape(unknown() if axis in resized else size for axis, size in enumerate(x.info.shape)))
+    along = axes_of(params, x.info.rank)
+    node.expect(resized(x, along))
 
     if factors := _values(node, "scales", scales):
         params = dataclasses.replace(params, factors=factors, aspect_policy=AspectPolicy.STRETCH)
-    params = dataclasses.replace(params, sizes=_values(node, "sizes", sizes))
+    if sizes and sizes.info.size != 0:
+        params = dataclasses.replace(params, sizes=tuple(node.numbers("sizes", sizes)))
     if params.coordinate_mode is CoordinateMode.TF_CROP_AND_RESIZE and (edges := _values(node, "roi", roi)):
-        if len(edges) != 2 * len(resized):
-            raise InvalidArgumentError(f"roi is {edges}; expected a start and an end for each of {len(resized)} axes")
-        params = dataclasses.replace(params, crop=tuple(zip(edges[: len(resized)], edges[len(resized) :])))
+        if len(edges) != 2 * len(along):
+            raise InvalidArgumentError(f"roi is {edges}; expected a start and an end for each of {len(along)} axes")
+        params = dataclasses.replace(params, crop=tuple(zip(edges[: len(along)], edges[len(along) :])))
     return node.add(params, x)

@@ -7,19 +7,18 @@ import numpy as np
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, converted, unary
-from armnn_py.importers.onnx.elementwise import clip_by_attributes
+from armnn_py.importers.onnx.elementwise import clip
 from armnn_py.importers.onnx.indexing import sliced
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.shapes import reshaped
+from armnn_py.importers.shapes import sized
 from armnn_py.tensor import DataType
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.dimensions import maximum
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
 from armnn_py.workloads.movement.pad import PadDescriptor
-from armnn_py.workloads.movement.reshape import kept
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 # An index along one axis, and its weight if there is more than one.
@@ -28,9 +27,15 @@ _MODES = ("linear", "bilinear", "nearest")
 _PADDING_MODES = ("zeros", "border", "reflection")
 
 
+def _as_tensor(node: Node, x: Tensor | float) -> Tensor:
+    """A size may be open."""
+    if isinstance(x, float):
+        return Tensor.constant(np.array(x, np.float32))
+    return x if isinstance(x, Tensor) else converted(node, node.tensor_of(x), DataType.FLOAT32)
+
+
 def _calculate(node: Node, operation: str, *operands: Tensor | float) -> Tensor:
-    tensors = (x if isinstance(x, Tensor) else Tensor.constant(np.array(x, np.float32)) for x in operands)
-    return binary(BinaryOperation[operation], node, *tensors)
+    return binary(BinaryOperation[operation], node, *(_as_tensor(node, x) for x in operands))
 
 
 def _index(node: Node, position: Tensor, size: int, padding_mode: str, align_corners: int) -> Tensor:
@@ -38,15 +43,16 @@ def _index(node: Node, position: Tensor, size: int, padding_mode: str, align_cor
     if padding_mode == "zeros":
         position, size = _calculate(node, "ADD", position, 1), size + 2
     if padding_mode == "reflection":
-        period = max(2 * size - 2, 1) if align_corners else 2 * size
+        period = maximum(2 * size - 2, 1) if align_corners else 2 * size
         position = _calculate(node, "MODULO", position, period)
         mirrored = _calculate(node, "SUB", period if align_corners else period - 1, position)
         position = _calculate(node, "MINIMUM", position, mirrored)
-    return converted(node, clip_by_attributes(node, position, min=0, max=size - 1), DataType.INT32)
+    return converted(node, clip(node, position, _as_tensor(node, 0), _as_tensor(node, size - 1)), DataType.INT32)
 
 
 def _taps(node: Node, coordinate: Tensor, size: int, is_linear: bool, align_corners: int) -> list[_Tap]:
-    position = _calculate(node, "MUL", _calculate(node, "ADD", coordinate, 1), (size - bool(align_corners)) / 2)
+    half = _calculate(node, "MUL", size - bool(align_corners), 0.5)
+    position = _calculate(node, "MUL", _calculate(node, "ADD", coordinate, 1), half)
     position = position if align_corners else _calculate(node, "SUB", position, 0.5)
     if not is_linear:
         return [(unary(ActivationFunction.ROUND, node, position), None)]
@@ -75,11 +81,9 @@ def grid_sample(
     check_shape("the grid", grid.info, (x.info.shape[0], *grid.info.shape[1:-1], rank - 2))
     if {own_type, grid.info.data_type} - {DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16}:
         raise UnsupportedError(f"the input is {x.info} and the grid {grid.info}; supported: floats of up to 32 bits")
-    node.expect(x.info.with_shape([*x.info.shape[:2], *grid.info.shape[1:-1]]), keeps_axes=False)
-    sizes = x.info.shape[2:] if is_known(*x.info.shape[2:]) else node.shape("the input", x)[2:]
+    sizes = x.info.shape[2:]
     x, grid = converted(node, x, DataType.FLOAT32), converted(node, grid, DataType.FLOAT32)
-    if not is_known(grid.info.shape[-1]):
-        grid = reshaped(node, grid, *kept(range(rank - 1)), rank - 2)
+    grid = sized(node, grid, (x.info.shape[0], *grid.info.shape[1:-1], rank - 2))
     pixels = node.add(TransposeDescriptor(permutation=(0, *range(2, rank), 1)), x)
     if padding_mode == "zeros":
         pixels = node.add(PadDescriptor(padding=((0, 0), *[(1, 1)] * len(sizes), (0, 0))), pixels)

@@ -7,8 +7,11 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.shapes import reshaped
 from armnn_py.lowering.indexed import INDEX_TYPES, checked_indices
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, is_known
 from armnn_py.workloads.core.checks import check_rank, check_shape, check_type, normalized_axes
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor, infer_scatter
 from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
@@ -51,8 +54,10 @@ def _scattered(data: Array, coordinates: Any, updates: Array, reduction: str) ->
 def _check_elements(data: TensorInfo, indices: TensorInfo, axis: int) -> None:
     check_type("the index tensor", indices, INDEX_TYPES)
     check_rank("the index tensor", indices, data.rank, data.rank)
-    if any(count > size for other, (count, size) in enumerate(zip(indices.shape, data.shape)) if other != axis):
-        raise InvalidArgumentError(f"the indices have shape {indices.shape}, beyond the data's {data.shape}")
+    require(
+        all_of(*(count <= size for other, (count, size) in enumerate(zip(indices.shape, data.shape)) if other != axis)),
+        lambda: f"the indices have shape {indices.shape}, beyond the data's {data.shape}",
+    )
 
 
 def _element_coordinates(data: Array, indices: Array, axis: int) -> tuple[Array, ...]:
@@ -63,6 +68,7 @@ def _element_coordinates(data: Array, indices: Array, axis: int) -> tuple[Array,
 
 @imports("GatherND")
 def gather_nd(node: Node, x: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
+    node.is_rank_open = not is_known(*indices.info.shape[-1:])
     return node.add(GatherNdDescriptor(batch_dims=batch_dims), x, indices)
 
 
@@ -103,6 +109,11 @@ def scatter_elements(
 def scatter_nd(node: Node, x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = "none") -> Tensor:
     _check_reduction(reduction)
     params = ScatterNdDescriptor()
+    if not is_known(*indices.info.shape[-1:]):
+        # The ranks tell how many coordinates an index has.
+        depth = x.info.rank - updates.info.rank + indices.info.rank - 1
+        check_shape("the index tensor", indices.info, (*indices.info.shape[:-1], depth))
+        indices = reshaped(node, indices, *indices.info.shape[:-1], depth)
     if reduction == "none":
         return node.add(params, x, indices, updates)
 

@@ -1,57 +1,23 @@
-"""Nodes whose outputs have sizes that depend on the data. They run in NumPy.
-
-Each writes into tensors that are large enough for any data, and reports how much it wrote. The plan ends there, and
-the plans that follow are cached by those counts.
-"""
-
-from collections.abc import Callable, Sequence
+"""Nodes whose outputs have sizes that depend on the data. They run in NumPy."""
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.onnx.indexing import sliced
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.shapes import reshaped, resized
+from armnn_py.importers.selection import non_zero, selected
+from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import Shape, all_of, equal
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type, normalized_axes
 from armnn_py.workloads.movement.gather import GatherDescriptor
-from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
-
-
-def _varying(
-    node: Node,
-    bounds: Callable[..., Sequence[TensorInfo]],
-    compute: Callable[..., Sequence[Array]],
-    axes: Sequence[int],
-    *inputs: Tensor | Array,
-) -> list[Tensor]:
-    """Each result of `compute` may be shorter, along its one of `axes`, than `bounds` says."""
-
-    def counted(*arrays: Array) -> list[Array]:
-        results = compute(*arrays)
-        return [np.array([result.shape[axis] for result, axis in zip(results, axes)]), *results]
-
-    def crop(node: Node, counts: Tensor, *results: Tensor) -> list[Tensor]:
-        node.expect(*(resized(result, [axis]) for result, axis in zip(results, axes)), keeps_axes=False)
-        ends = node.integers("the counts", counts)
-        return [sliced(node, result, [axis], [0], [end]) for result, axis, end in zip(results, axes, ends)]
-
-    params = NumPyDescriptor(infer=lambda *infos: [_indices(len(axes)), *bounds(*infos)], compute=counted)
-    return node.call(crop, *node.add_with_outputs(params, *inputs))
-
-
-def _indices(*shape: int) -> TensorInfo:
-    return TensorInfo(shape, DataType.INT64)
 
 
 def _flat(node: Node, x: Tensor) -> Tensor:
     return reshaped(node, x, tuple(range(x.info.rank)))
 
 
-@imports("NonZero")
-def non_zero(node: Node, x: Tensor) -> Tensor:
-    return _varying(node, lambda x: [_indices(x.rank, x.size)], lambda x: [np.argwhere(x != 0).T], [1], x)[0]
+imports("NonZero")(non_zero)
 
 
 @imports("Compress")
@@ -74,7 +40,7 @@ def unique(node: Node, x: Tensor, *, axis: int | None = None, sorted: int = 1) -
         order = np.arange(len(first)) if sorted else np.argsort(first, kind="stable")
         return [first[order], np.argsort(order, kind="stable")[inverse.ravel()], counts[order]]
 
-    first, inverse, counts = _varying(node, lambda x: [_indices(x.shape[along])] * 3, compute, [0, 0, 0], x)
+    first, inverse, counts = selected(node, lambda x: [(x.shape[along],)] * 3, compute, [0, None, 0], x)
     return [node.add(GatherDescriptor(axis=along), x, first), first, inverse, counts]
 
 
@@ -105,13 +71,13 @@ def non_max_suppression(
     *,
     center_point_box: int = 0,
 ) -> Tensor:
-    def bounds(boxes: TensorInfo, scores: TensorInfo, *limits: TensorInfo) -> list[TensorInfo]:
+    def bounds(boxes: TensorInfo, scores: TensorInfo, *limits: TensorInfo) -> list[Shape]:
         check_type("boxes", boxes, FLOATS)
         check_rank("scores", scores, 3, 3)
         check_shape("boxes", boxes, (scores.shape[0], scores.shape[2], 4))
-        if any(limit.size != 1 for limit in limits):
-            raise InvalidArgumentError("the count and the thresholds must be single numbers")
-        return [_indices(scores.size, 3)]
+        are_single = all_of(*(equal(limit.size, 1) for limit in limits))
+        require(are_single, lambda: "the count and the thresholds must be single numbers")
+        return [(scores.size, 3)]
 
     def compute(boxes: Array, scores: Array, most: Array, overlap: Array, lowest: Array | None = None) -> list[Array]:
         a, b = boxes[..., :2], boxes[..., 2:]
@@ -125,4 +91,4 @@ def non_max_suppression(
         return [np.array(rows, np.int64).reshape(-1, 3)]
 
     limits = [most or np.zeros(1, np.int64), overlap or np.zeros(1, np.float32), *([lowest] if lowest else [])]
-    return _varying(node, bounds, compute, [0], boxes, scores, *limits)[0]
+    return selected(node, bounds, compute, [0], boxes, scores, *limits)[0]

@@ -3,10 +3,10 @@
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.ranges import range_
 from armnn_py.importers.shapes import (
     constant_of_shape,
     expand,
-    range_,
     reshape,
     reshaped,
     shape,
@@ -18,7 +18,7 @@ from armnn_py.importers.shapes import (
 
 @imports("Size")
 def size(node: Node, x: Tensor) -> Tensor:
-    return reshaped(node, shape(node, reshaped(node, x, tuple(range(x.info.rank)))))
+    return node.tensor_of(x.info.size)
 
 
 @imports("Flatten")
@@ -31,7 +31,7 @@ def flatten(node: Node, x: Tensor, *, axis: int = 1) -> Tensor:
 
 @imports("Squeeze", since=13)
 def squeeze(node: Node, x: Tensor, axes: Tensor | None = None) -> Tensor:
-    if axes is None or node.length("axes", axes) == 0:
+    if axes is None or node.length(axes) == 0:
         return squeezed(node, x)
     node.expect_rank(x, x.info.rank - axes.info.size)
     return squeezed(node, x, axes=node.integers("axes", axes))
@@ -39,8 +39,13 @@ def squeeze(node: Node, x: Tensor, axes: Tensor | None = None) -> Tensor:
 
 @imports("Unsqueeze", since=13)
 def unsqueeze(node: Node, x: Tensor, axes: Tensor) -> Tensor:
-    node.expect_rank(x, x.info.rank + node.length("axes", axes))
+    node.expect_rank(x, x.info.rank + node.length(axes))
     return unsqueezed(node, x, axes=node.integers("axes", axes))
+
+
+@imports("Range")
+def range_of(node: Node, start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
+    return range_(node, start, limit, delta)
 
 
 imports("Shape")(shape)
@@ -50,4 +55,3 @@ imports("Unsqueeze")(unsqueezed)
 imports("Tile")(tile)
 imports("Expand")(expand)
 imports("ConstantOfShape")(constant_of_shape)
-imports("Range")(range_)

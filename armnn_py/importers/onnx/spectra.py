@@ -10,7 +10,7 @@ from armnn_py.importers.arithmetic import binary, converted, unary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataLayout, DataType
-from armnn_py.tensor.dimensions import is_known, unknown
+from armnn_py.tensor.dimensions import settle, unknown
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
@@ -53,16 +53,17 @@ def stft(
     onesided: int = 1,
 ) -> Tensor:
     check_rank("the signal", signal.info, 2, 3)
-    node.expect(signal.info.with_shape([signal.info.shape[0], unknown(), unknown(), 2]), keeps_axes=False)
+    node.expect(signal.info.with_shape([signal.info.shape[0], unknown(), unknown(), 2]))
     # PyTorch leaves the last axis out of a real signal.
     parts = 1 if signal.info.rank == 2 else signal.info.shape[2]
-    parts = parts if is_known(parts) else node.shape("the signal", signal)[2]
+    settle(parts)
     if parts not in (1, 2):
         raise InvalidArgumentError(f"the signal has shape {signal.info.shape}; expected a last size of 1 or 2")
     if frame_length:
         length = _count(node, "frame_length", frame_length)
     else:
-        length = math.prod(node.shape("window", window)) if window else node.shape("the signal", signal)[1]
+        length = window.info.size if window else signal.info.shape[1]
+    settle(length)
     if not 1 <= length <= _LONGEST_FRAME:
         raise UnsupportedError(f"a frame has {length} samples; supported: 1 to {_LONGEST_FRAME}")
     params = ConvolutionDescriptor(strides=_count(node, "frame_step", frame_step), data_layout=DataLayout.NHWC)

@@ -8,7 +8,7 @@ import onnx
 from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
 from armnn_py.importers.onnx.external import external_array
 from armnn_py.tensor import Array, DataType, TensorInfo
-from armnn_py.tensor.dimensions import is_formula, is_known, named, unknown
+from armnn_py.tensor.dimensions import Shape, is_formula, is_known, named, unknown
 
 
 def data_type_of(element_type: int) -> DataType:
@@ -20,10 +20,20 @@ def data_type_of(element_type: int) -> DataType:
 
 
 def declared_info(value: onnx.ValueInfoProto) -> TensorInfo:
+    if (shape := declared_shape(value)) is None:
+        raise UnsupportedError("it has no stated rank")
+    return TensorInfo(shape, declared_type(value))
+
+
+def declared_type(value: onnx.ValueInfoProto) -> DataType:
+    if not value.type.HasField("tensor_type"):
+        raise UnsupportedError("only tensors are supported")
+    return data_type_of(value.type.tensor_type.elem_type)
+
+
+def declared_shape(value: onnx.ValueInfoProto) -> Shape | None:
     declared = value.type.tensor_type
-    if not declared.HasField("shape"):
-        raise UnsupportedError("only tensors of a stated rank are supported")
-    return TensorInfo(map(_size, declared.shape.dim), data_type_of(declared.elem_type))
+    return tuple(map(_size, declared.shape.dim)) if declared.HasField("shape") else None
 
 
 def with_declared_names(inferred: TensorInfo, value: onnx.ValueInfoProto) -> TensorInfo:

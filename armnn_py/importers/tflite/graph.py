@@ -1,6 +1,7 @@
 """Walks a TFLite file and builds a `Network`, collecting every node that cannot be imported."""
 
 import functools
+import itertools
 from collections import Counter
 from typing import Any
 
@@ -11,18 +12,20 @@ from armnn_py.graph import Network
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import Builder, described, loading
-from armnn_py.importers.node import RankNotKnown, listed
+from armnn_py.importers.node import listed
+from armnn_py.importers.ranks import Reading, read_all
 from armnn_py.importers.tflite.file import File, StoredNode, read_file
 from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
 from armnn_py.importers.tflite.scales import flipped_bits, is_usual
 from armnn_py.importers.tflite.stored import constant_of, declared_info, resizable_info, state_info
+from armnn_py.planning.input_shapes import InputShapes
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 
 
-def import_tflite(content: bytes) -> Definition:
-    return Reader(read_file(content)).read().definition()
+def import_tflite(content: bytes, shapes: InputShapes) -> Definition:
+    return Reader(read_file(content)).read(shapes).definition()
 
 
 def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
@@ -46,15 +49,18 @@ class Reader(Builder[int]):
         self._file, self._names = file, tensor_names(file)
         self._states: set[int] = set()
 
-    def read(self) -> Network:
+    def read(self, shapes: InputShapes) -> Network:
+        shapes.check_names([self._names[index] for index in self._file.inputs])
         for index in dict.fromkeys(self._file.inputs):
             with self.defining([index], "input", self._names[index]):
-                self.tensors[index] = self._input(index)
-        for position, node in enumerate(self._file.nodes):
-            # The converter joins the names of all that it fused, with the last to run in front.
-            name = self._names[node.outputs[0]].partition(";")[0] if node.outputs else f"#{position}"
-            with self.defining(node.outputs, "node", name, node.operator):
-                self._read_node(node, name)
+                self.tensors[index] = self._input(index, shapes)
+        states = [index for index, stored in enumerate(self._file.tensors) if stored.is_variable]
+        read_all(
+            self, list(itertools.starmap(self._reading, enumerate(self._file.nodes))), [*self._file.outputs, *states]
+        )
+        for index in self._states:
+            if tensor := self.tensors.get(index):
+                self.network.update_state(self._names[index], tensor)
         for index in dict.fromkeys(self._file.outputs):
             with self.defining([], "output", self._names[index]):
                 if tensor := self._look_up(index):
@@ -63,13 +69,30 @@ class Reader(Builder[int]):
             self.raise_faults()
         return self.network
 
-    def _input(self, index: int) -> Tensor:
+    def _reading(self, position: int, node: StoredNode) -> Reading:
+        # The converter joins the names of all that it fused, with the last to run in front.
+        name = self._names[node.outputs[0]].partition(";")[0] if node.outputs else f"#{position}"
+        reads = [index for index in node.inputs if index is not None]
+        states = [index for index in reads if self._file.tensors[index].is_variable]
+
+        def read(reader: Reader) -> None:
+            # Looked up here, since all branches share the constants and the states.
+            for index in reads:
+                if index not in reader.tensors:
+                    self._look_up(index)
+            with reader.defining(node.outputs, "node", name, node.operator):
+                reader._read_node(node, name)
+
+        return Reading(name, reads, [*node.outputs, *states], read)
+
+    def _input(self, index: int, shapes: InputShapes) -> Tensor:
         """With a scale of zero or below, an input or output is the file's integers, and shows no quantisation."""
         stored, name = self._file.tensors[index], self._names[index]
         info = resizable_info(stored)
+        shape = shapes.of(name, info.shape) or ()
         if is_usual(stored) or not info.quantization:
-            return self.network.add_input(name, info.shape, info.data_type, info.quantization)
-        plain = self._flipped(index, self.network.add_input(name, info.shape, info.data_type))
+            return self.network.add_input(name, shape, info.data_type, info.quantization)
+        plain = self._flipped(index, self.network.add_input(name, shape, info.data_type))
         return self.network.add_layer(ReinterpretDescriptor(), plain, name=name, like=info)
 
     def _output(self, index: int, tensor: Tensor) -> Tensor:
@@ -124,14 +147,7 @@ class Reader(Builder[int]):
                 if index is not None and tensor and tensor.info.quantization
             ],
         )
-        try:
-            results = node.call(functools.partial(_as_declared, importer, options), *inputs)
-        except RankNotKnown as need:
-            raise UnsupportedError(f"the result's rank depends on sizes of {need.role} that vary") from None
-        for index, tensor in zip(written, results):
-            self.tensors[index] = tensor
-            if index in self._states:
-                self.network.update_state(self._names[index], tensor)
+        self.tensors.update(zip(written, node.call(functools.partial(_as_declared, importer, options), *inputs)))
 
 
 def _importer_of(stored: StoredNode) -> Importer:

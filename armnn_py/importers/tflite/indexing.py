@@ -1,15 +1,17 @@
 """Nodes that take parts of a tensor."""
 
 import itertools
-from collections.abc import Sequence
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.selection import non_zero
 from armnn_py.importers.shapes import reshaped, resized, unsqueezed
-from armnn_py.importers.slices import Cut, cut, part_bounds
+from armnn_py.importers.slices import Cut, box, cut, parts
 from armnn_py.importers.tflite.hybrid import float_weights
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.tensor import DataType
+from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, choose, equal, is_known
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
@@ -19,18 +21,14 @@ from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 @imports("SLICE")
 def slice_(node: Node, x: Tensor, begin: Tensor, size: Tensor) -> Tensor:
-    starts = per_axis("begin", tuple(node.integers("begin", begin)), x.info.rank)
-    lengths = per_axis("size", tuple(node.integers("size", size)), x.info.rank)
-    cuts: dict[int, Cut] = {}
-    for axis, (start, length) in enumerate(zip(starts, lengths)):
-        if (
-            start < 0
-            or length < -1
-            or ((start, length) != (0, -1) and start + max(length, 0) > node.size("the input", x, axis))
-        ):
-            raise InvalidArgumentError(f"begin is {starts} and size is {lengths}, beyond the shape {x.info.shape}")
-        cuts[axis] = start, None if length == -1 else start + length, 1
-    return cut(node, x, cuts)
+    starts = per_axis("begin", tuple(node.numbers("begin", begin)), x.info.rank)
+    lengths = per_axis("size", tuple(node.numbers("size", size)), x.info.rank)
+    stops = [choose(equal(n, -1), whole, start + n) for start, n, whole in zip(starts, lengths, x.info.shape)]
+    require(
+        all_of(*(all_of(a >= 0, a <= b, b <= whole) for a, b, whole in zip(starts, stops, x.info.shape))),
+        lambda: f"begin is {starts} and size is {lengths}, beyond the shape {x.info.shape}",
+    )
+    return box(node, x, dict(enumerate(zip(starts, stops))))
 
 
 @imports("STRIDED_SLICE")
@@ -48,7 +46,7 @@ def strided_slice(
     shrink_axis_mask: int = 0,
     offset: bool = False,
 ) -> Tensor:
-    count = node.length("begin", begin)
+    count = node.length(begin)
     ellipses = [item for item in range(min(count, 32)) if ellipsis_mask >> item & 1]
     added = [item for item in range(min(count, 32)) if (new_axis_mask & ~ellipsis_mask) >> item & 1]
     skipped = x.info.rank - (count - len(ellipses) - len(added))
@@ -56,8 +54,9 @@ def strided_slice(
         raise InvalidArgumentError(f"the {count} slices and their masks do not fit the shape {x.info.shape}")
     shrunk = [item for item in range(count) if (shrink_axis_mask & ~new_axis_mask & ~ellipsis_mask) >> item & 1]
     node.expect_rank(x, x.info.rank + len(added) - len(shrunk))
-    bounds = {"begin": begin, "end": end, "strides": strides}
-    columns = [per_axis(role, tuple(node.integers(role, tensor)), count) for role, tensor in bounds.items()]
+    bounds = {"begin": node.numbers("begin", begin), "end": node.numbers("end", end)}
+    bounds["strides"] = node.integers("strides", strides)
+    columns = [per_axis(role, tuple(values), count) for role, values in bounds.items()]
     axes, cuts, sizes = iter(range(x.info.rank)), dict[int, Cut](), list[Size]()
     for item, (start, stop, step) in enumerate(zip(*columns)):
         if item in ellipses:
@@ -66,7 +65,8 @@ def strided_slice(
             sizes.append(1)
         elif item in shrunk:
             index = 0 if begin_mask >> item & 1 else start
-            cuts[next(axes)] = index, index + 1 or None, 1
+            axis = next(axes)
+            cuts[axis] = index, choose(equal(index, -1), x.info.shape[axis], index + 1), 1
         else:
             stop += start if offset else 0
             sizes.append((axis := next(axes),))
@@ -74,14 +74,10 @@ def strided_slice(
     return reshaped(node, cut(node, x, cuts), *sizes, *kept(list(axes)))
 
 
-def _parts(node: Node, x: Tensor, axis: int, lengths: Sequence[int]) -> list[Tensor]:
-    return [cut(node, x, {axis: (start, stop, 1)}) for start, stop in part_bounds(node, x, axis, lengths)]
-
-
 def _split_axis(node: Node, x: Tensor, axis: Tensor) -> int:
-    node.expect(*[resized(x, range(x.info.rank)) for _ in node.results], keeps_axes=False)
+    node.expect(*[resized(x, range(x.info.rank)) for _ in node.results])
     [along] = normalized_axes([node.integer("axis", axis)], x.info.rank)
-    node.expect(*[resized(x, [along]) for _ in node.results], keeps_axes=False)
+    node.expect(*[resized(x, [along]) for _ in node.results])
     return along
 
 
@@ -89,23 +85,22 @@ def _split_axis(node: Node, x: Tensor, axis: Tensor) -> int:
 def split(node: Node, axis: Tensor, x: Tensor, *, num_splits: int = 0) -> list[Tensor]:
     """The option only repeats the number of outputs, here and in the next two."""
     along = _split_axis(node, x, axis)
-    return _parts(node, x, along, [node.size("the input", x, along) // node.output_count] * node.output_count)
+    return parts(node, x, along, [x.info.shape[along] // node.output_count] * node.output_count)
 
 
 @imports("SPLIT_V")
 def split_v(node: Node, x: Tensor, sizes: Tensor, axis: Tensor, *, num_splits: int = 0) -> list[Tensor]:
-    along, lengths = _split_axis(node, x, axis), node.integers("the sizes", sizes)
-    if lengths.count(-1) == 1:
-        lengths[lengths.index(-1)] = node.size("the input", x, along) - sum(lengths) - 1
-    return _parts(node, x, along, lengths)
+    along, lengths = _split_axis(node, x, axis), node.numbers("the sizes", sizes)
+    is_rest, rest = [equal(length, -1) for length in lengths], x.info.shape[along] - sum(lengths) - 1
+    has_rest = equal(sum(is_rest), 1)
+    return parts(node, x, along, [choose(all_of(has_rest, is_it), rest, n) for is_it, n in zip(is_rest, lengths)])
 
 
 @imports("UNPACK")
 def unpack(node: Node, x: Tensor, *, axis: int = 0, num: int = 0) -> list[Tensor]:
     [along] = normalized_axes([axis], x.info.rank)
     others = [other for other in range(x.info.rank) if other != along]
-    node.expect(*[x.info.with_shape(x.info.shape[other] for other in others)] * node.output_count, keeps_axes=False)
-    return [reshaped(node, part, *kept(others)) for part in _parts(node, x, along, [1] * node.output_count)]
+    return [reshaped(node, part, *kept(others)) for part in parts(node, x, along, [1] * node.output_count)]
 
 
 @imports("REVERSE_V2")
@@ -136,10 +131,17 @@ def _swapped(node: Node, x: Tensor, first: int, middle: int, end: int) -> Tensor
 
 @imports("GATHER_ND")
 def gather_nd(node: Node, x: Tensor, indices: Tensor) -> Tensor:
+    node.is_rank_open = not is_known(*indices.info.shape[-1:])
     return node.add(GatherNdDescriptor(), x, indices)
+
+
+@imports("WHERE")
+def where(node: Node, condition: Tensor) -> Tensor:
+    node.refuse_negative_scales()
+    return node.add(TransposeDescriptor(permutation=(1, 0)), non_zero(node, node.relabelled(condition)))
 
 
 @imports("EMBEDDING_LOOKUP")
 def embedding_lookup(node: Node, indices: Tensor, table: Tensor) -> Tensor:
-    node.expect_rank(table, table.info.rank)
+    node.expect(TensorInfo([*indices.info.shape, *table.info.shape[1:]]))
     return gather(node, float_weights(node, table) if node.result.data_type is DataType.FLOAT32 else table, indices)

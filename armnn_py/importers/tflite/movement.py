@@ -10,6 +10,8 @@ from armnn_py.importers.shapes import reshaped, resized, unsqueezed
 from armnn_py.importers.slices import cut
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.tensor import DataLayout
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, maximum
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
@@ -22,7 +24,7 @@ Pairs = tuple[tuple[int, int], ...]
 
 @imports("TRANSPOSE")
 def transpose(node: Node, x: Tensor, permutation: Tensor) -> Tensor:
-    node.expect(resized(x, range(x.info.rank)), keeps_axes=False)
+    node.expect(resized(x, range(x.info.rank)))
     order = normalized_axes(node.integers("the permutation", permutation), x.info.rank)
     return node.add(TransposeDescriptor(permutation=tuple(order)), x)
 
@@ -40,9 +42,8 @@ def pack(node: Node, *parts: Tensor, axis: int = 0, values_count: int = 0) -> Te
 
 def _pairs(node: Node, role: str, amounts: Tensor, count: int) -> Pairs:
     check_shape(role, amounts.info, (count, 2))
-    flat = node.integers(role, amounts)
-    if min(flat, default=0) < 0:
-        raise InvalidArgumentError(f"{role} is {flat}; expected amounts of at least 0")
+    flat = node.numbers(role, amounts)
+    require(all_of(*(amount >= 0 for amount in flat)), lambda: f"{role} is {flat}; expected amounts of at least 0")
     return tuple(zip(flat[::2], flat[1::2]))
 
 
@@ -75,7 +76,7 @@ def space_to_depth(node: Node, x: Tensor, *, block_size: int) -> Tensor:
 
 def _blocks(node: Node, x: Tensor, block_shape: Tensor) -> list[int]:
     check_rank("the input", x.info, 3, 4)
-    node.expect(resized(x, range(x.info.rank - 1)), keeps_axes=False)
+    node.expect(resized(x, range(x.info.rank - 1)))
     blocks = node.integers("block_shape", block_shape)
     if len(blocks) != x.info.rank - 2 or min(blocks) < 1:
         raise InvalidArgumentError(f"block_shape is {blocks}; expected {x.info.rank - 2} size(s) of at least 1")
@@ -86,7 +87,7 @@ def _blocks(node: Node, x: Tensor, block_shape: Tensor) -> list[int]:
 def space_to_batch(node: Node, x: Tensor, block_shape: Tensor, paddings: Tensor) -> Tensor:
     blocks = _blocks(node, x, block_shape)
     count, amounts = len(blocks), _pairs(node, "paddings", paddings, len(blocks))
-    batch, *sizes, channels = node.shape("the input", x)
+    batch, *sizes, channels = x.info.shape
     steps = [(size + sum(pair)) // block for size, pair, block in zip(sizes, amounts, blocks)]
     padded = node.add(PadDescriptor(padding=((0, 0), *amounts, (0, 0))), x)
     split = reshaped(node, padded, batch, *(size for pair in zip(steps, blocks) for size in pair), channels)
@@ -99,9 +100,10 @@ def space_to_batch(node: Node, x: Tensor, block_shape: Tensor, paddings: Tensor)
 def batch_to_space(node: Node, x: Tensor, block_shape: Tensor, crops: Tensor) -> Tensor:
     blocks = _blocks(node, x, block_shape)
     count, amounts = len(blocks), _pairs(node, "crops", crops, len(blocks))
-    stacked, *steps, channels = node.shape("the input", x)
+    stacked, *steps, channels = x.info.shape
     batch, sizes = stacked // math.prod(blocks), [step * block for step, block in zip(steps, blocks)]
     split = reshaped(node, x, *blocks, batch, *steps, channels)
     order = (count, *(axis for block in range(count) for axis in (count + 1 + block, block)), 2 * count + 1)
     whole = reshaped(node, node.add(TransposeDescriptor(permutation=order), split), batch, *sizes, channels)
-    return cut(node, whole, {1 + axis: (before, -after or None, 1) for axis, (before, after) in enumerate(amounts)})
+    ends = [(before, maximum(size - after, 0), 1) for size, (before, after) in zip(sizes, amounts)]
+    return cut(node, whole, {axis: bounds for axis, bounds in enumerate(ends, 1) if amounts[axis - 1] != (0, 0)})

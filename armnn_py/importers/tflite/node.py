@@ -59,15 +59,8 @@ class Node(shared.Node):
             return x
         return self.add(ReinterpretDescriptor(), x, like=like)
 
-    def defer(
-        self,
-        function: Function,
-        inputs: Sequence[Tensor | None],
-        outputs: Sequence[TensorInfo],
-        keeps_axes: bool = False,
-    ) -> list[Tensor]:
-        declared = [result.with_shape(output.shape) for result, output in zip(self.results, outputs)]
-        return super().defer(function, inputs, declared, keeps_axes)
+    def predicted(self, outputs: Sequence[TensorInfo]) -> Sequence[TensorInfo]:
+        return [result.with_shape(output.shape) for result, output in zip(self.results, outputs)]
 
 
 def chosen(option: str, number: int, choices: Mapping[int, T]) -> T:

@@ -17,6 +17,8 @@ from armnn_py.importers.tflite.hybrid import float_weights
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType, Quantization, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import equal, settle
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
@@ -97,17 +99,8 @@ def sequence_lstm(
     asymmetric_quantize_inputs: bool,  # a hybrid LSTM quantises no data here
 ) -> list[Tensor]:
     lstm = _read(inputs, fused_activation_function, cell_clip, proj_clip, time_major)
-    check_rank("the input", x.info, 3, 3)
-    check_rank("the recurrent weights tensor", lstm.gates[0].recurrent_weights.info, 2, 2)
-    batch, (units, width) = x.info.shape[time_major], lstm.gates[0].recurrent_weights.info.shape
-    for role, state, size in (("the hidden state", lstm.hidden, width), ("the cell state", lstm.cell, units)):
-        if state.info.size != batch * size:
-            raise InvalidArgumentError(f"{role} has shape {state.info.shape}; expected {(batch, size)}")
-    node.expect(x.info.with_shape((*x.info.shape[:2], width)), lstm.hidden.info, lstm.cell.info, keeps_axes=False)
-    hidden, cell = reshaped(node, lstm.hidden, -1, width), reshaped(node, lstm.cell, -1, units)
-    add_layers = _in_integers if x.info.quantization else _in_floats
-    y, *states = add_layers(node, x, dataclasses.replace(lstm, hidden=hidden, cell=cell))
-    return [y, *(reshaped(node, new, *old.info.shape) for new, old in zip(states, (lstm.hidden, lstm.cell)))]
+    _expect(node, x, lstm)
+    return _over_steps(node, x, lstm)
 
 
 @imports("LSTM", updates=_STATES)
@@ -120,17 +113,33 @@ def one_step(
     proj_clip: float,
     asymmetric_quantize_inputs: bool,
 ) -> list[Tensor]:
-    y, *states = sequence_lstm(
-        node,
-        unsqueezed(node, x, axes=[0]),
-        *inputs,
-        fused_activation_function=fused_activation_function,
-        cell_clip=cell_clip,
-        proj_clip=proj_clip,
-        time_major=True,
-        asymmetric_quantize_inputs=asymmetric_quantize_inputs,
-    )
+    lstm = _read(inputs, fused_activation_function, cell_clip, proj_clip, major=True)
+    _expect(node, x, lstm)
+    y, *states = _over_steps(node, unsqueezed(node, x, axes=[0]), lstm)
     return [reshaped(node, y, *kept([1, 2])), *states]
+
+
+def _expect(node: Node, x: Tensor, lstm: Lstm) -> None:
+    weights = lstm.gates[0].recurrent_weights.info
+    check_rank("the recurrent weights tensor", weights, 2, 2)
+    node.expect(x.info.with_shape((*x.info.shape[:-1], weights.shape[1])), lstm.hidden.info, lstm.cell.info)
+
+
+def _as_rows(node: Node, role: str, state: Tensor, batch: int, size: int) -> Tensor:
+    fits = equal(state.info.size, batch * size)
+    require(fits, lambda: f"{role} has shape {state.info.shape}; expected {(batch, size)}")
+    return reshaped(node, state, -1, size)
+
+
+def _over_steps(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    check_rank("the input", x.info, 3, 3)
+    batch, (units, width) = x.info.shape[lstm.time_major], lstm.gates[0].recurrent_weights.info.shape
+    settle(units, width)
+    hidden = _as_rows(node, "the hidden state", lstm.hidden, batch, width)
+    cell = _as_rows(node, "the cell state", lstm.cell, batch, units)
+    add_layers = _in_integers if x.info.quantization else _in_floats
+    y, *states = add_layers(node, x, dataclasses.replace(lstm, hidden=hidden, cell=cell))
+    return [y, *(reshaped(node, new, *old.info.shape) for new, old in zip(states, (lstm.hidden, lstm.cell)))]
 
 
 def _gate_by_gate(node: Node, role: str, tensors: Sequence[Tensor | None]) -> Tensor | None:
@@ -250,7 +259,7 @@ def _step_by_step(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
         return node.add(function, total)
 
     time, hidden, cell, outputs = int(not lstm.time_major), lstm.hidden, lstm.cell, []
-    steps = node.shape("the input", x)[time]
+    settle(steps := x.info.shape[time])
     check_shape("the hidden state", hidden.info, (x.info.shape[1 - time], hidden.info.shape[1]))
     if not 0 < steps <= _MOST_UNROLLED_STEPS:
         raise InvalidArgumentError(f"the input has {steps} steps; this LSTM takes 1 to {_MOST_UNROLLED_STEPS}")

@@ -29,7 +29,7 @@ _REDUCTIONS = {
 def reduce(operation: ReduceOperation, node: Node, x: Tensor, axes: Tensor, *, keep_dims: bool = False) -> Tensor:
     """An axis may be named twice."""
     if not keep_dims:
-        node.expect_rank(x, x.info.rank - node.length("axes", axes))
+        node.expect_rank(x, x.info.rank - node.length(axes))
     distinct = {normalized_axes([axis], x.info.rank)[0] for axis in node.integers("axes", axes)}
     return node.add_result(ReduceDescriptor(operation=operation, axes=tuple(sorted(distinct)), keep_dims=keep_dims), x)
 
@@ -78,7 +78,7 @@ for _function in ArgMinMaxFunction:
 
 @imports("TOPK_V2")
 def top_k(node: Node, x: Tensor, k: Tensor) -> list[Tensor]:
-    values, indices = node.add_with_outputs(TopKDescriptor(k=node.integer("k", k)), node.relabelled(x))
+    values, indices = node.add_with_outputs(TopKDescriptor(k=node.number("k", k)), node.relabelled(x))
     return [values, converted(node, indices, node.results[-1].data_type)]
 
 

@@ -1,18 +1,15 @@
 """Nodes that read or change a shape, or make a tensor from one."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers import shapes
+from armnn_py.importers import ranges, shapes
 from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.system.limits import check_room
-from armnn_py.tensor import Array, DataType
+from armnn_py.tensor import DataType
 from armnn_py.workloads.core.checks import check_type
-from armnn_py.workloads.movement.shape import ShapeDescriptor
 
 
 @imports("SHAPE")
@@ -36,6 +33,8 @@ def reshape(node: Node, x: Tensor, shape: Tensor | None = None, *, new_shape: Se
 
 @imports("SQUEEZE")
 def squeeze(node: Node, x: Tensor, *, squeeze_dims: Sequence[int] = ()) -> Tensor:
+    # A result whose rank varies could not be relabelled afterwards.
+    x = x if squeeze_dims or x.info.data_type is not node.result.data_type else node.relabelled(x, node.result)
     return shapes.squeezed(node, x, axes=squeeze_dims)
 
 
@@ -58,30 +57,14 @@ def fill(node: Node, shape: Tensor, value: Tensor) -> Tensor:
 @imports("ZEROS_LIKE")
 def zeros_like(node: Node, x: Tensor) -> Tensor:
     zero = Tensor.constant(np.zeros([1] * x.info.rank, x.info.data_type.dtype), like=x.info)
-    sizes = node.add(ShapeDescriptor(axes=tuple(range(x.info.rank))), x)
-    return node.call(fill, sizes, zero)[0]
+    return shapes.repeated(node, zero, x.info.shape)
 
 
 @imports("RANGE")
 def range_(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
-    check_type("start", start.info, [DataType.FLOAT32, DataType.INT32, DataType.INT64])
-    for role, tensor in (("limit", limit), ("delta", delta)):
-        check_type(role, tensor.info, [start.info.data_type])
-    return (_float_range if start.info.data_type.is_float else shapes.range_)(node, start, limit, delta)
-
-
-def _float_range(node: Node, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     """LiteRT finds the length in float32, and adds `delta` to each value to get the next."""
-    bounds = shapes.range_bounds(node, start, limit, delta)
-    node.expect_rank(start, 1)
-    first, last, step = (node.constant(role, tensor).flat[0] for role, tensor in bounds.items())
-    count = shapes.range_length(first, last, step)
-    check_room("the range", 4 * count)
-
-    def values() -> Array:
-        return np.fromiter(itertools.accumulate(itertools.repeat(step), initial=first), np.float32, count)
-
-    return shapes.generated(node, start.info.with_shape([count]), values)
+    check_type("start", start.info, [DataType.FLOAT32, DataType.INT32, DataType.INT64])
+    return ranges.range_(node, start, limit, delta, accumulates=True)
 
 
 imports("TILE")(shapes.tile)

@@ -4,13 +4,14 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.shapes import reshaped, sizes_in
+from armnn_py.importers.shapes import reshaped
 from armnn_py.importers.tflite import hybrid
 from armnn_py.importers.tflite.elementwise import with_activation
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.importers.tflite.windows import auto_padding
 from armnn_py.tensor import DataLayout, DataType
-from armnn_py.tensor.dimensions import is_known, unknown
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import settle, shapes_equal, unknown
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.core.window import AutoPadding, window_axes
@@ -22,9 +23,17 @@ from armnn_py.workloads.products.headroom import HIGHEST_SUM
 from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 
 
-def _channels(node: Node, x: Tensor, rank: int) -> int:
+def _channels(x: Tensor, rank: int) -> int:
     check_rank("the input", x.info, rank, rank)
-    return node.size("the input", x, -1)
+    return x.info.shape[-1]
+
+
+def _input_channels(node: Node, x: Tensor, weights: Tensor, outputs_axis: int) -> int:
+    """They set the number of groups, so the layer waits for them if they are open."""
+    channels = _channels(x, 4)
+    node.expect(x.info.with_shape((x.info.shape[0], unknown(), unknown(), weights.info.shape[outputs_axis])))
+    settle(channels, weights.info.shape[-1])
+    return channels
 
 
 def _weighted(
@@ -59,7 +68,7 @@ def conv_2d(
         strides=(stride_h, stride_w),
         dilations=(dilation_h_factor, dilation_w_factor),
         padding=auto_padding(padding),
-        groups=max(_channels(node, x, 4) // (_channels(node, weights, 4) or 1), 1),
+        groups=max(_input_channels(node, x, weights, 0) // (weights.info.shape[3] or 1), 1),
         data_layout=DataLayout.NHWC,
     )
     scales = set(weights.info.quantization.scales if weights.info.quantization else ())
@@ -88,7 +97,7 @@ def depthwise_conv_2d(
         strides=(stride_h, stride_w),
         dilations=(dilation_h_factor, dilation_w_factor),
         padding=auto_padding(padding),
-        groups=_channels(node, x, 4),
+        groups=_input_channels(node, x, weights, 3),
         data_layout=DataLayout.NHWC,
     )
     ohwi = node.add(TransposeDescriptor(permutation=(3, 1, 2, 0)), weights)
@@ -138,13 +147,13 @@ def transpose_conv(
     check_rank("the input", x.info, 4, 4)
     check_rank("the weights tensor", weights.info, 4, 4)
     check_shape("output_shape", output_shape.info, (4,))
-    node.expect(x.info.with_shape((x.info.shape[0], unknown(), unknown(), weights.info.shape[0])), keeps_axes=False)
-    sizes, strides = sizes_in(node, "output_shape", output_shape)[1:3], (stride_h, stride_w)
-    if any(size is None or not is_known(size) for size in sizes):
-        sizes = node.integers("output_shape", output_shape)[1:3]
+    node.expect(x.info.with_shape((x.info.shape[0], unknown(), unknown(), weights.info.shape[0])))
+    sizes, strides = node.numbers("output_shape", output_shape)[1:3], (stride_h, stride_w)
     forward = window_axes(sizes, weights.info.shape[1:3], strides, 1, auto_padding(padding))
-    if any(axis.outputs != size for axis, size in zip(forward, x.info.shape[1:3])):
-        raise InvalidArgumentError(f"a convolution of sizes {sizes} does not give the input's {x.info.shape[1:3]}")
+    require(
+        shapes_equal([axis.outputs for axis in forward], x.info.shape[1:3]),
+        lambda: f"a convolution of sizes {sizes} does not give the input's {x.info.shape[1:3]}",
+    )
     # With the sizes given, SAME cuts what is too much, and that is nothing where the file says VALID.
     params = TransposeConvolutionDescriptor(
         strides=strides, padding=AutoPadding.SAME, output_sizes=tuple(sizes), data_layout=DataLayout.NHWC
@@ -166,7 +175,7 @@ def fully_connected(
 ) -> Tensor:
     if not keep_num_dims and x.info.shape[1:] != weights.info.shape[1:]:
         node.expect_rank(x, 2)
-        x = reshaped(node, x, -1, _channels(node, weights, 2))
+        x = reshaped(node, x, -1, _channels(weights, 2))
     operands = hybrid.operands(node, x, weights, asymmetric_quantize_inputs, [-1])
     return _weighted(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
 
@@ -181,6 +190,7 @@ def batch_matmul(
     adj_y: bool = False,
     asymmetric_quantize_inputs: bool = False,
 ) -> Tensor:
+    node.expect_rank(x, max(x.info.rank, y.info.rank))
     params: Descriptor = BatchMatMulDescriptor(transpose_x=adj_x, transpose_y=adj_y)
     # Quantised, the two round differently.
     if y.info.rank == 2 and not adj_x and not x.info.quantization:

@@ -56,7 +56,7 @@ def resize(
 ) -> Tensor:
     check_rank("the input", x.info, 4, 4)
     node.expect(resized(x, (1, 2)))
-    sizes = tuple(node.integers("size", size))
+    sizes = tuple(node.numbers("size", size))
     params = ResamplingDescriptor(
         method=method,
         sizes=sizes,

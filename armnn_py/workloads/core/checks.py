@@ -5,8 +5,9 @@ from typing import Any
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.conditions import Message, same_shape
 from armnn_py.tensor.conform import conform
-from armnn_py.tensor.dimensions import Shape, shapes_differ
+from armnn_py.tensor.dimensions import Shape
 
 FLOATS = (DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT64)
 INTEGERS = tuple(data_type for data_type in DataType if data_type.dtype.kind in "iu")
@@ -41,9 +42,13 @@ def check_holds(field: str, value: float, data_type: DataType) -> None:
         raise InvalidArgumentError(f"{field} is {value}, which {data_type} cannot hold") from None
 
 
-def check_shape(role: str, info: TensorInfo, expected: Shape) -> None:
-    if shapes_differ(info.shape, expected):
-        raise InvalidArgumentError(f"{role} has shape {info.shape}; expected {expected}")
+def check_shape(role: str, info: TensorInfo, expected: Shape, reason: Message | None = None) -> Shape:
+    """Returns the shape, with what either side knows of its sizes. `reason` says what the shape is expected for."""
+
+    def message() -> str:
+        return f"{role}{f', for {reason()},' if reason else ''} has shape {info.shape}; expected {expected}"
+
+    return same_shape(info.shape, expected, message)
 
 
 def normalized_axes(axes: Sequence[int], rank: int) -> tuple[int, ...]:

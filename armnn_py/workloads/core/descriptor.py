@@ -7,12 +7,13 @@ import numbers
 import operator
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, with_context
+from armnn_py.tensor.dimensions import Dimension
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -35,10 +36,34 @@ class Descriptor:
                     f"{type(self).__name__}: {name} is {values[name]!r}; expected {reader.expected}"
                 ) from None
 
+    def open_sizes(self) -> list[Any]:
+        """Those among its fields."""
+        return list(_open_sizes(self))
+
+    def at(self, sizes: Callable[[int], int]) -> "Descriptor":
+        """With each open size replaced by what `sizes` gives for it."""
+        return _at(self, sizes) if self.open_sizes() else self
+
     @classmethod
     def from_shorthand(cls, value: object) -> "Descriptor":
         """What a field of this type makes of a value that is not one."""
         raise TypeError
+
+
+def _open_sizes(value: object) -> Iterator[Dimension]:
+    if isinstance(value, Dimension):
+        yield value
+    elif isinstance(value, (Descriptor, tuple)):
+        for item in value if isinstance(value, tuple) else vars(value).values():
+            yield from _open_sizes(item)
+
+
+def _at(value: Any, sizes: Callable[[Any], int]) -> Any:
+    if isinstance(value, Descriptor):
+        return dataclasses.replace(value, **{name: _at(field, sizes) for name, field in vars(value).items()})
+    if type(value) is tuple:
+        return tuple(_at(item, sizes) for item in value)
+    return sizes(value) if isinstance(value, Dimension) else value
 
 
 class _Reader(typing.NamedTuple):
@@ -100,7 +125,9 @@ def _read_float(value: Any) -> float:
     return float(value) + 0.0
 
 
-def _read_int(value: Any) -> int:
+def _read_int(value: Any) -> Any:
+    if isinstance(value, Dimension):
+        return value
     if not -(2**63) <= operator.index(value) < 2**63:
         raise OverflowError
     return operator.index(value)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import Configure
-from armnn_py.program import ProgramBuilder, Slot
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import Order
 from armnn_py.workloads.core.checks import check_count, check_shape
@@ -22,6 +21,10 @@ class WorkloadInfo:
 
     def __post_init__(self) -> None:
         vars(self).update(inputs=tuple(self.inputs), outputs=tuple(self.outputs))
+
+    def at(self, sizes: Callable[[int], int]) -> "WorkloadInfo":
+        """With each open size replaced by what `sizes` gives for it."""
+        return WorkloadInfo(*([tensor.at(sizes) for tensor in side] for side in (self.inputs, self.outputs)))
 
 
 class Relayout(NamedTuple):
@@ -56,9 +59,9 @@ class Operator:
     name: str
     descriptor: type[Descriptor]
     input_counts: Collection[int]
-    # Checks the parameters and inputs, and gives the outputs. Sizes may be unknown: see tensor/dimensions.py.
+    # Checks the parameters and inputs, and gives the outputs. Sizes may be open: see tensor/dimensions.py.
     infer: Callable[[Any, Sequence[TensorInfo]], Sequence[TensorInfo]]
-    # Adds CpuAcc's native steps to a program. Not called when every output is empty.
+    # Adds CpuAcc's native steps to a program. They serve all sizes, and are skipped where every output is empty.
     configure: Configure
     # CpuRef, in NumPy, on logical arrays. Floats come as float64; results are rounded to the outputs' types.
     reference: Callable[[Any, Sequence[Array], WorkloadInfo], Sequence[Array]]
@@ -71,8 +74,6 @@ class Operator:
     # The same tensors in formats that `configure` takes: each as it came if it can stay so, else (and for "any") in the
     # format to reorder it to. Asked after the other checks. Row-major is always taken, whatever this says.
     formats: Callable[[Any, WorkloadInfo], WorkloadInfo] = all_row_major
-    # Given the data and constant weights, what `configure` packs the weights into, if that is the same at all sizes.
-    settled_weights: Callable[[Any, TensorInfo, Slot, ProgramBuilder], Slot | None] = lambda *arguments: None
     # Inputs may be quantised per channel, and `infer` looks after their axis.
     takes_per_channel: bool = False
     # CpuAcc runs it on float64 too. It may depend on the parameters.

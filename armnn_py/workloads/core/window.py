@@ -4,8 +4,8 @@ import enum
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from armnn_py.errors import InvalidArgumentError
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, any_of, maximum, surely
 from armnn_py.workloads.core.checks import per_axis
 
 
@@ -45,28 +45,34 @@ def window_axes(
     steps = {"kernel": tuple(kernel), "strides": strides, "dilations": dilations}
     lists = [per_axis(field, value, len(sizes)) for field, value in steps.items()]
     for field, values in zip(steps, lists):
-        if any(value < 1 for value in values):
-            raise InvalidArgumentError(f"{field} is {steps[field]}; expected values of at least 1")
+        _check_lowest(field, steps[field], values, 1, "values")
     amounts = per_axis("padding", padding, len(sizes))
     return [_padded(WindowAxis(*fields), amount) for *fields, amount in zip(sizes, *lists, amounts)]
 
 
-def check_fits(axes: Sequence[WindowAxis]) -> None:
-    if any(axis.outputs < 1 for axis in axes):
-        spans, padded = tuple(a.span for a in axes), tuple(a.size + a.before + a.after for a in axes)
-        raise InvalidArgumentError(f"the kernel spans {spans}, which is larger than the padded input {padded}")
+def check_fits(axes: Sequence[WindowAxis], may_vanish: Sequence[int] = (False,) * 3) -> None:
+    """Each axis needs an output, unless its condition in `may_vanish` holds."""
+    spans, padded = tuple(a.span for a in axes), tuple(a.size + a.before + a.after for a in axes)
+    require(
+        all_of(*(any_of(axis.outputs > 0, is_allowed) for axis, is_allowed in zip(axes, may_vanish))),
+        lambda: f"the kernel spans {spans}, which is larger than the padded input {padded}",
+    )
+
+
+def _check_lowest(field: str, given: object, values: Sequence[int], lowest: int, noun: str) -> None:
+    holds = all_of(*(value >= lowest for value in values))
+    require(holds, lambda: f"{field} is {given}; expected {noun} of at least {lowest}")
 
 
 def _padded(axis: WindowAxis, amount: int | AutoPadding | tuple[int, int]) -> WindowAxis:
-    if amount is AutoPadding.VALID:
+    if amount is AutoPadding.VALID or (isinstance(amount, AutoPadding) and axis.span == 1):
         return axis
     if isinstance(amount, AutoPadding):
         total = (axis.size - 1) // axis.stride * axis.stride + axis.span - axis.size
-        # A negative total changes no output size, so an unknown one needs no clamping.
-        total = max(total, 0) if is_known(total) else total
+        # Only a window that is shorter than its stride can leave input unread. Without `maximum`, the sizes cancel.
+        total = total if surely(axis.span >= axis.stride) else maximum(total, 0)
         before = (total + (amount is AutoPadding.SAME_LOWER)) // 2
         return axis._replace(before=before, after=total - before)
     before, after = amount if isinstance(amount, tuple) else (amount, amount)
-    if min(before, after) < 0:
-        raise InvalidArgumentError(f"padding is {amount}; expected amounts of at least 0")
+    _check_lowest("padding", amount, (before, after), 0, "amounts")
     return axis._replace(before=before, after=after)

@@ -1,6 +1,6 @@
 """The three stages that every workload has: validate, configure (the constructor) and execute."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,12 +9,12 @@ import numpy as np
 from armnn_py import _native
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.program import Program, ProgramBuilder, Slot
-from armnn_py.program.arenas import ArenaPool
-from armnn_py.program.recipe import Section, Work
+from armnn_py.program.recipe import NUMPY, Section, Work
 from armnn_py.system.caching import cached_property
 from armnn_py.system.target import make_target
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.data_type import with_plain_bools
+from armnn_py.tensor.dimensions import maybe
 from armnn_py.tensor.handle import OffersDLPack, memory_for
 from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.operator import Operator, WorkloadInfo
@@ -87,9 +87,13 @@ class Workload:
         layer: str,
         backend: str = "",
     ) -> None:
-        program.begin(Work(cls.__name__, layer, backend, params, cls._count_operations), inputs, outputs)
-        if any(output.info.size for output in outputs):
+        program.begin(cls.work(params, layer, backend), inputs, outputs)
+        if any(maybe(output.info.size) for output in outputs):
             cls.emit(params, inputs, outputs, program)
+
+    @classmethod
+    def work(cls, params: Descriptor, layer: str, backend: str) -> Work:
+        return Work(cls.__name__, layer, backend, params, cls._count_operations)
 
     @classmethod
     def _count_operations(cls, section: Section) -> int:
@@ -123,12 +127,11 @@ class Workload:
             self._program = self._build(self._constants)
         except ArmnnError as error:
             raise self._named(error) from None
-        self._arenas = ArenaPool()
 
     @cached_property
     def scratch_size(self) -> int:
         """The bytes that a caller's own `scratch` needs."""
-        return max(self._program.scratch_size, self._repacking_program.scratch_size)
+        return max(self._program.native.scratch_size(), self._repacking_program.native.scratch_size())
 
     def execute(
         self, inputs: Sequence[object] | None = None, outputs: Sequence[object] | None = None, scratch: object = None
@@ -151,12 +154,7 @@ class Workload:
             program = self._program
             if self._constants and any(reads[index] is not packed for index, packed in self._constants.items()):
                 program = self._repacking_program
-            if scratch is not None:
-                program.run(reads, writes, _bytes_of(scratch))
-                return
-            arena = self._arenas.borrow(program.scratch_size)
-            program.run(reads, writes, arena)
-            self._arenas.give_back(arena)
+            program.run(reads, writes, None if scratch is None else _bytes_of(scratch))
         except ArmnnError as error:
             raise self._named(error) from None
 
@@ -216,9 +214,15 @@ class NeonWorkload(Workload):
     def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
         super().check(params, info)
         takes_float64 = cls.operator.form_for(info.inputs).takes_float64
-        has_float64 = any(tensor.data_type is DataType.FLOAT64 for tensor in (*info.inputs, *info.outputs))
-        if has_float64 and not (takes_float64(params) if callable(takes_float64) else takes_float64):
+        if cls.has_float64(*info.inputs, *info.outputs) and not (
+            takes_float64(params) if callable(takes_float64) else takes_float64
+        ):
             raise UnsupportedError("a tensor has data type float64, in which only CpuRef computes this; use float32")
+
+    @staticmethod
+    def has_float64(*tensors: TensorInfo) -> bool:
+        """That is the only reason for which CpuAcc refuses a valid layer."""
+        return any(tensor.data_type is DataType.FLOAT64 for tensor in tensors)
 
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
@@ -232,19 +236,20 @@ class RefWorkload(Workload):
 
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
-        info = WorkloadInfo([slot.info for slot in inputs], [slot.info for slot in outputs])
-        reference = cls.operator.form_for(info.inputs).reference
+        declared = WorkloadInfo([slot.info for slot in inputs], [slot.info for slot in outputs])
+        reference = cls.operator.form_for(declared.inputs).reference
 
-        def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        def compute(sources: Sequence[Array], targets: Sequence[Array], sizes: Callable[[int], int]) -> None:
+            info = declared.at(sizes)
             with np.errstate(all="ignore"):
-                results = reference(params, list(map(_read_exactly, sources, info.inputs)), info)
+                results = reference(params.at(sizes), list(map(_read_exactly, sources, info.inputs)), info)
                 for target, output, result in zip(targets, info.outputs, results, strict=True):
                     if output.is_row_major:
                         target[...] = result
                     else:
                         output.format.write(target, np.broadcast_to(result, output.shape))
 
-        program.add_python(compute, inputs, outputs)
+        program.add_sized_python(compute, inputs, outputs, NUMPY)
 
 
 def _read_exactly(buffer: Array, info: TensorInfo) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py.lowering.expression import Value, widened
 from armnn_py.tensor import Array, DataType, TensorInfo
-from armnn_py.tensor.dimensions import broadcast
+from armnn_py.tensor.conditions import broadcast
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.elementwise import expressed

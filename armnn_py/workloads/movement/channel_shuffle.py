@@ -9,6 +9,8 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.program import specs
 from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import equal
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import follow_axis
 from armnn_py.workloads.core.checks import normalized_axes
@@ -34,8 +36,8 @@ def infer(params: ChannelShuffleDescriptor, inputs: Sequence[TensorInfo]) -> lis
     [axis] = normalized_axes([params.axis], data.rank)
     if params.num_groups < 1:
         raise InvalidArgumentError(f"num_groups is {params.num_groups}; expected 1 or more")
-    if (channels := data.shape[axis]) % params.num_groups != 0:
-        raise InvalidArgumentError(f"the input has {channels} channels; expected a multiple of {params.num_groups}")
+    channels, groups = data.shape[axis], params.num_groups
+    require(equal(channels % groups, 0), lambda: f"the input has {channels} channels; expected a multiple of {groups}")
     return [data.with_shape(data.shape)]
 
 

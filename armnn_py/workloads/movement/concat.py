@@ -1,15 +1,16 @@
 """Concat: joins tensors along an axis."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.program import specs
 from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import is_known, shapes_differ
+from armnn_py.tensor.conditions import require, same_shape
+from armnn_py.tensor.dimensions import Shape
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import normalized_axes
 
@@ -25,15 +26,20 @@ class ConcatDescriptor(core.Descriptor):
 def infer(params: ConcatDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     first = inputs[0]
     [axis] = normalized_axes([params.axis], first.rank)
-    shape = list(first.shape)
-    for index, info in enumerate(inputs[1:], start=1):
-        alike = (info.data_type, info.quantization, info.rank) == (first.data_type, first.quantization, first.rank)
-        if not alike or shapes_differ(info.shape, [*shape[:axis], info.shape[axis], *shape[axis + 1 :]]):
-            raise InvalidArgumentError(f"input {index} is {info}; expected {first}, apart from axis {axis}")
-        total = shape[axis] + info.shape[axis]
-        shape = [other if is_known(other) else size for size, other in zip(shape, info.shape)]
-        shape[axis] = total
-    return [first.with_shape(shape)]
+
+    def joined(shape: Shape, index: int) -> Shape:
+        info = inputs[index]
+
+        def message() -> str:
+            return f"input {index} is {info}; expected {first}, apart from axis {axis}"
+
+        is_alike = (info.data_type, info.quantization, info.rank) == (first.data_type, first.quantization, first.rank)
+        require(is_alike, message)
+        before = same_shape(shape[:axis], info.shape[:axis], message)
+        after = same_shape(shape[axis + 1 :], info.shape[axis + 1 :], message)
+        return (*before, shape[axis] + info.shape[axis], *after)
+
+    return [first.with_shape(functools.reduce(joined, range(1, len(inputs)), first.shape))]
 
 
 def configure(
@@ -43,14 +49,14 @@ def configure(
     rows, itemsize = math.prod(result.shape[: params.axis]), result.data_type.itemsize
     start = 0
     for part in inputs:
-        if width := part.info.size // rows:
-            copy = specs.StridedCopySpec(
-                element_bytes=itemsize,
-                shape=[rows, width],
-                input_strides=[width, 1],
-                output_strides=[result.size // rows, 1],
-            )
-            program.add(copy, [part], [outputs[0].viewed_as(part.info, start * itemsize)])
+        width = math.prod(part.info.shape[params.axis :])
+        copy = specs.StridedCopySpec(
+            element_bytes=itemsize,
+            shape=[rows, width],
+            input_strides=[width, 1],
+            output_strides=[math.prod(result.shape[params.axis :]), 1],
+        )
+        program.add(copy, [part], [outputs[0].viewed_as(part.info, start * itemsize)])
         start += width
 
 

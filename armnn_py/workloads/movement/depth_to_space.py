@@ -10,7 +10,8 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.strided import read_strided
 from armnn_py.tensor import Array, DataLayout, TensorInfo
-from armnn_py.tensor.dimensions import dense_strides
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, dense_strides, equal
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_rank
 
@@ -53,12 +54,12 @@ def infer(params: _Blocks, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
         raise InvalidArgumentError(f"block_size is {block}; expected 1 or more")
     batch, channels, spatial = params.data_layout.split(data.shape)
     if isinstance(params, DepthToSpaceDescriptor):
-        if channels % block**2 != 0:
-            raise InvalidArgumentError(f"the input has {channels} channels; expected a multiple of {block**2}")
+        fits = equal(channels % block**2, 0)
+        require(fits, lambda: f"the input has {channels} channels; expected a multiple of {block**2}")
         shape = params.data_layout.join(batch, channels // block**2, [size * block for size in spatial])
     else:
-        if any(size % block != 0 for size in spatial):
-            raise InvalidArgumentError(f"the input's height and width are {spatial}; expected multiples of {block}")
+        fits = all_of(*(equal(size % block, 0) for size in spatial))
+        require(fits, lambda: f"the input's height and width are {spatial}; expected multiples of {block}")
         shape = params.data_layout.join(batch, channels * block**2, [size // block for size in spatial])
     return [data.with_shape(shape)]
 

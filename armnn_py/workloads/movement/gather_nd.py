@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.indexed import INDEX_TYPES, Indexing, checked_indices, gather, scatter
 from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
+from armnn_py.tensor.conditions import either, require
+from armnn_py.tensor.dimensions import Shape, maybe, settle, shapes_equal
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape, check_type
 
@@ -27,16 +28,18 @@ class ScatterNdDescriptor(core.Descriptor):
 
 def picked_shape(data: TensorInfo, indices: TensorInfo, batch_dims: int = 0) -> Shape:
     check_type("the index tensor", indices, INDEX_TYPES)
-    if not 0 <= batch_dims < indices.rank or shapes_differ(data.shape[:batch_dims], indices.shape[:batch_dims]):
-        raise InvalidArgumentError(
+    require(
+        0 <= batch_dims < indices.rank and shapes_equal(data.shape[:batch_dims], indices.shape[:batch_dims]),
+        lambda: (
             f"the indices have shape {indices.shape}; expected the first {batch_dims} sizes of {data.shape}, and more"
-        )
+        ),
+    )
     depth = indices.shape[-1]
-    if not is_known(depth):
-        raise UnsupportedError("the last size of the indices is not fixed, so neither is the result's rank")
+    settle(depth)  # the result's rank depends on it
     if not 1 <= depth <= data.rank - batch_dims:
         raise InvalidArgumentError(f"each index has {depth} coordinates; expected 1 to {data.rank - batch_dims}")
-    return (*indices.shape[:-1], *data.shape[batch_dims + depth :])
+    batch = map(either, data.shape[:batch_dims], indices.shape)
+    return (*batch, *indices.shape[batch_dims:-1], *data.shape[batch_dims + depth :])
 
 
 def configure_gather(
@@ -65,8 +68,9 @@ def configure_scatter(
 ) -> None:
     data, indices, updates = inputs
     program.copy_bytes(data, outputs[0], in_place=1)
-    if updates.info.size:
-        scatter(program, updates, Indexing(data.info.shape, 0, indices.info.shape[-1]), indices, outputs[0])
+    if maybe(updates.info.size):
+        with program.only_if(updates.info.size):
+            scatter(program, updates, Indexing(data.info.shape, 0, indices.info.shape[-1]), indices, outputs[0])
 
 
 def reference_scatter(params: ScatterNdDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:

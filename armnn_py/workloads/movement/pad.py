@@ -10,6 +10,8 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.remap import remap
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import any_of, maximum, minimum
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_holds, per_axis
 
@@ -39,11 +41,12 @@ class PadDescriptor(core.Descriptor):
 
 
 def padded_size(size: int, before: int, after: int, mode: PaddingMode) -> int:
-    kept = size + min(before, 0) + min(after, 0)
-    if kept < 0:
-        raise InvalidArgumentError(f"the padding {(before, after)} removes more than the axis's {size} elements")
-    if kept == 0 and max(before, after) > 0 and mode is not PaddingMode.CONSTANT:
-        raise InvalidArgumentError(f"{mode.name} padding has nothing to repeat on an empty axis")
+    kept = size + minimum(before, 0) + minimum(after, 0)
+    if kept != size:
+        require(kept >= 0, lambda: f"the padding {(before, after)} removes more than the axis's {size} elements")
+    if mode is not PaddingMode.CONSTANT:
+        can_repeat = any_of(kept > 0, maximum(before, after) <= 0)
+        require(can_repeat, lambda: f"{mode.name} padding has nothing to repeat on an empty axis")
     return size + before + after
 
 
@@ -51,11 +54,11 @@ def padding_table(size: int, before: int, after: int, mode: PaddingMode) -> spec
     return specs.IndexTable(
         input_size=size,
         size=size + before + after,
-        start=-max(before, 0),
+        start=-maximum(before, 0),
         step=1,
         spacing=1,
-        first=max(-before, 0),
-        kept=size + min(before, 0) + min(after, 0),
+        first=maximum(-before, 0),
+        kept=size + minimum(before, 0) + minimum(after, 0),
         mode=specs.PaddingMode[mode.name],
         list=None,
     )

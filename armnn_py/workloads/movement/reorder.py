@@ -10,7 +10,8 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.reorder import check_reorder, reorder, reordered
 from armnn_py.tensor import Array, BlockedFormat, DataType, TensorInfo, WinogradFormat
 from armnn_py.tensor.blocked import masked_axes
-from armnn_py.tensor.dimensions import Shape
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import Shape, equal
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape, check_type
 from armnn_py.workloads.movement import quantized_reorder as quantized
@@ -40,9 +41,10 @@ def infer(params: ReorderDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
     if scales:
         check_type("the scales", scales[0], [DataType.FLOAT32])
     found = scales[0].size if scales else 0
-    if found != count and (scales or params.mask):
-        raise InvalidArgumentError(
-            f"the number of scales is {found}; mask {params.mask} on the shape {data.shape} takes {count}"
+    if scales or params.mask:
+        require(
+            equal(found, count),
+            lambda: f"the number of scales is {found}; mask {params.mask} on the shape {data.shape} takes {count}",
         )
     data_type = params.data_type or data.data_type
     is_move = data_type is data.data_type and not scales

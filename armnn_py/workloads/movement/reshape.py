@@ -5,9 +5,9 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import Shape, is_known
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import Shape, all_of, equal, floor_divide, is_known
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import normalized_axes
 
@@ -21,12 +21,9 @@ Size = int | tuple[int, ...]
 class ReshapeDescriptor(core.Descriptor):
     """One item of `shape` may be -1, for what is left. An item that is a tuple of axes is the product of the input's
     sizes along them: `((0,), -1)` keeps the batch, whatever it is, and flattens the rest.
-
-    `if_zero` has pairs of an item's position and an axis. If the item comes to 0, it keeps that axis, as in ONNX.
     """
 
     shape: tuple[Size, ...]
-    if_zero: tuple[tuple[int, int], ...] = ()
 
 
 def kept(axes: Sequence[int]) -> tuple[Size, ...]:
@@ -35,35 +32,28 @@ def kept(axes: Sequence[int]) -> tuple[Size, ...]:
 
 
 def reshaped(params: ReshapeDescriptor, shape: Shape) -> Shape:
-    sizes, items = _sizes(params.shape, shape), list(params.shape)
-    for position, axis in params.if_zero:
-        normalized_axes([position], len(sizes))
-        if sizes[position] == 0 and not 0 <= axis < len(shape):
-            raise InvalidArgumentError(f"a size of 0 keeps axis {axis}, which the input's shape {shape} lacks")
-        if sizes[position] == 0 or items[position] == -1:
-            items[position] = (axis,) if sizes[position] == 0 else sizes[position]
-    result = _sizes(tuple(items), shape) if 0 in sizes else sizes
-    if math.prod(result) != math.prod(shape):
-        wanted = tuple(-1 if item == -1 else size for item, size in zip(items, result))
-        raise InvalidArgumentError(f"the input has shape {shape}, whose elements do not fill shape {wanted}")
-    return result
-
-
-def _sizes(items: Sequence[Size], shape: Shape) -> Shape:
+    items = params.shape
     sizes = [
         math.prod(shape[axis] for axis in normalized_axes(item, len(shape))) if isinstance(item, tuple) else item
         for item in items
     ]
-    if sizes.count(-1) > 1 or any(size < -1 for size in sizes):
-        raise InvalidArgumentError(f"shape is {items}; expected sizes of 0 or more, and at most one -1")
-    if -1 in sizes:
-        # Axes that are kept cancel out, so an empty batch leaves no doubt about the rest.
+    given = [item for item in items if not isinstance(item, tuple) and item != -1]
+    require(
+        items.count(-1) <= 1 and all_of(*(size >= 0 for size in given)),
+        lambda: f"shape is {items}; expected sizes of 0 or more, and at most one -1",
+    )
+    wanted = tuple(sizes)
+    if -1 in items:
+        # Axes that are kept cancel out, so an empty batch leaves no doubt about the rest. So do equal open sizes.
         cancelled = {axis % len(shape) for item in items if isinstance(item, tuple) for axis in item}
-        left = math.prod(size for axis, size in enumerate(shape) if axis not in cancelled)
-        taken = math.prod(item for item in items if not isinstance(item, tuple) and item != -1)
-        if taken == 0:
-            raise InvalidArgumentError(f"shape is {items}, where -1 could be any size")
-        sizes[sizes.index(-1)] = left // taken
+        left, taken = math.prod(size for axis, size in enumerate(shape) if axis not in cancelled), math.prod(given)
+        sizes[items.index(-1)] = rest = floor_divide(left, taken)
+        if is_known(taken) or rest * taken != left:
+            require(taken > 0, lambda: f"shape is {items}, where -1 could be any size")
+    require(
+        equal(math.prod(sizes), math.prod(shape)),
+        lambda: f"the input has shape {shape}, whose elements do not fill shape {wanted}",
+    )
     return tuple(sizes)
 
 
@@ -73,7 +63,7 @@ def infer(params: ReshapeDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
 
 def _groups(before: Shape, after: Shape) -> Iterator[tuple[list[int], list[int]]]:
     """Pairs the axes of two shapes off into the smallest runs of equal size. Axes of size 1 are left out."""
-    old, new = ([axis for axis, size in enumerate(shape) if not size == 1] for shape in (before, after))  # noqa: SIM201
+    old, new = ([axis for axis, size in enumerate(shape) if size != 1] for shape in (before, after))
     while old or new:
         counts = sorted(itertools.product(range(1, len(old) + 1), range(1, len(new) + 1)), key=sum)
         equal = (
@@ -88,7 +78,7 @@ def relayout(params: ReshapeDescriptor, inputs: Sequence[TensorInfo], order: cor
     """Possible where the axes that are merged or split lie together, in whichever order the groups of them come."""
     before = inputs[0].shape
     after = reshaped(params, before)
-    moved = [axis for axis in order if not before[axis] == 1]  # noqa: SIM201
+    moved = [axis for axis in order if before[axis] != 1]
     groups = list(_groups(before, after))
     if 0 in before or not all(old for old, _ in groups):
         return None
@@ -102,12 +92,9 @@ def relayout(params: ReshapeDescriptor, inputs: Sequence[TensorInfo], order: cor
             output.insert(output.index(axis - 1) + 1 if axis else 0, axis)
     if min(len(before), len(after)) > 2 and order[-1] == 1:
         channels_last = [0, *range(2, len(after)), 1]
-        if [a for a in channels_last if not after[a] == 1] == [a for a in output if not after[a] == 1]:  # noqa: SIM201
+        if [a for a in channels_last if after[a] != 1] == [a for a in output if after[a] != 1]:
             output = channels_last
-    items = [tuple(order.index(a % len(order)) for a in i) if isinstance(i, tuple) else i for i in params.shape]
-    sizes = [after[axis] if is_known(*after) else items[axis] for axis in output]
-    if_zero = tuple((output.index(item), order.index(a) if a in order else a) for item, a in params.if_zero)
-    return core.Relayout(ReshapeDescriptor(shape=tuple(sizes), if_zero=if_zero), [order], tuple(output))
+    return core.Relayout(ReshapeDescriptor(shape=tuple(after[axis] for axis in output)), [order], tuple(output))
 
 
 OPERATOR = core.Operator(

@@ -7,7 +7,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.remap import remap, stepping
 from armnn_py.lowering.strided import read_strided
 from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import dense_strides, is_known, named
+from armnn_py.tensor.dimensions import LONGEST, choose, dense_strides, maximum, minimum, surely
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 
@@ -38,10 +38,26 @@ def slices_of(params: SliceDescriptor, rank: int) -> tuple[slice, ...]:
     return tuple(given.get(axis, slice(None, None, 1)) for axis in range(rank))
 
 
+def _index(size: int, bound: int | None, step: int, is_stop: bool) -> int:
+    """Where a bound lies: from 0 to `size`, or going backwards from -1 to `size - 1`."""
+    lowest, highest = (0, size) if step > 0 else (-1, size - 1)
+    if bound is None:
+        return highest if (step > 0) == is_stop else lowest
+    # No axis is that long, which is how files say "to the end".
+    if surely(bound >= LONGEST) or surely(bound < -LONGEST):
+        return highest if surely(bound > 0) else lowest
+    if bound == size:
+        return highest
+    if step > 0 and bound == 0:
+        return 0
+    return choose(bound < 0, maximum(size + bound, lowest), minimum(bound, highest))
+
+
 def _length(size: int, part: slice) -> int:
-    if is_known(size):
-        return len(range(size)[part])
-    return size if part.start is None and part.stop is None and abs(part.step) == 1 else named(f"[{size}, {part}]")
+    start, stop = _index(size, part.start, part.step, False), _index(size, part.stop, part.step, True)
+    step: int = part.step if part.step > 0 else -part.step
+    distance = stop - start if part.step > 0 else start - stop
+    return ((distance if distance == size else maximum(distance, 0)) - 1) // step + 1
 
 
 def infer(params: SliceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -49,23 +65,15 @@ def infer(params: SliceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorI
     return [data.with_shape(map(_length, data.shape, slices_of(params, data.rank)))]
 
 
-def _first_index(size: int, part: slice) -> int:
-    lowest, highest = (0, size) if part.step > 0 else (-1, size - 1)
-    if part.start is None:
-        return lowest if part.step > 0 else highest
-    start: int = part.start
-    return max(size + start, lowest) if start < 0 else min(start, highest)
-
-
 def configure(
     params: SliceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     shape, counts = inputs[0].info.shape, outputs[0].info.shape
     parts = slices_of(params, len(shape))
-    firsts = list(map(_first_index, shape, parts))
+    firsts = [_index(size, part.start, part.step, False) for size, part in zip(shape, parts)]
     # A step that is longer than its axis is never taken, and its stride could overflow.
     steps = [
-        part.step if abs(part.step) == 1 else min(part.step, size) if part.step > 0 else max(part.step, -size)
+        part.step if part.step in (1, -1) else minimum(part.step, size) if part.step > 0 else maximum(part.step, -size)
         for size, part in zip(shape, parts)
     ]
     if not all(part.step > 0 or count == 1 for part, count in zip(parts, counts)):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.strided import read_strided
 from armnn_py.tensor import TensorInfo
-from armnn_py.tensor.dimensions import dense_strides
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, dense_strides
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import per_axis
 
@@ -20,8 +20,8 @@ class TileDescriptor(core.Descriptor):
 
 def infer(params: TileDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
-    if any(count < 0 for count in per_axis("multiples", params.multiples, data.rank)):
-        raise InvalidArgumentError(f"multiples is {params.multiples}; expected counts of 0 or more")
+    are_counts = all_of(*(count >= 0 for count in per_axis("multiples", params.multiples, data.rank)))
+    require(are_counts, lambda: f"multiples is {params.multiples}; expected counts of 0 or more")
     return [data.with_shape(size * count for size, count in zip(data.shape, params.multiples))]
 
 

@@ -46,11 +46,11 @@ def infer(params: BatchNormalizationDescriptor, inputs: Sequence[TensorInfo]) ->
     check_activation(params.activation)
     if not 0 <= params.eps < math.inf:
         raise InvalidArgumentError(f"eps is {params.eps}; expected a finite value that is not negative")
-    _, channels, _ = params.data_layout.split(data.shape)
+    batch, channels, spatial = params.data_layout.split(data.shape)
     for name, tensor in zip(("scale", "bias", "mean", "variance"), statistics):
         check_type(name, tensor, FLOATS)
-        check_shape(f"{name}, for the {params.data_layout.name} input {data.shape},", tensor, (channels,))
-    return [data.with_shape(data.shape)]
+        [channels] = check_shape(name, tensor, (channels,), lambda: f"the {params.data_layout.name} input {data.shape}")
+    return [data.with_shape(params.data_layout.join(batch, channels, spatial))]
 
 
 def configure(

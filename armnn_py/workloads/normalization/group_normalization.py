@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import as_float32, element_type
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import equal
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
@@ -45,13 +46,15 @@ def infer(params: GroupNormalizationDescriptor, inputs: Sequence[TensorInfo]) ->
     check_type("the input", data, FLOATS)
     check_activation(params.activation)
     check_eps(params.eps)
-    channels = params.data_layout.split(data.shape)[1]
-    if params.groups < 1 or channels % params.groups != 0:
-        raise InvalidArgumentError(f"groups is {params.groups}; it must divide the {channels} channels")
+    batch, channels, spatial = params.data_layout.split(data.shape)
+    require(
+        params.groups > 0 and equal(channels % params.groups, 0),
+        lambda: f"groups is {params.groups}; it must divide the {params.data_layout.split(data.shape)[1]} channels",
+    )
     for name, tensor in zip(("gamma", "beta"), affine):
         check_type(name, tensor, [DataType.FLOAT32, data.data_type])
-        check_shape(name, tensor, (channels,))
-    return [data.with_shape(data.shape)]
+        [channels] = check_shape(name, tensor, (channels,))
+    return [data.with_shape(params.data_layout.join(batch, channels, spatial))]
 
 
 def configure(
@@ -74,7 +77,7 @@ def configure(
     kernel = specs.GroupNormSpec(
         matrix=matrix, groups=params.groups, group_channels=members, activation=native_activation(params.activation)
     )
-    affine = inputs[1:] or [program.constant(np.full(channels, value, np.float32)) for value in (1, 0)]
+    affine = inputs[1:] or [program.filled(TensorInfo([channels]), value) for value in (1, 0)]
     result = outputs[0] if data is inputs[0] else program.temporary(data.info.with_shape(data.info.shape))
     program.add(kernel, [data, *(as_float32(program, tensor) for tensor in affine)], [result], in_place=1)
     if result is not outputs[0]:

@@ -52,11 +52,11 @@ def infer(params: InstanceNormalizationDescriptor, inputs: Sequence[TensorInfo])
             raise InvalidArgumentError(f"{name} is {value}; expected a finite float32 value")
     if affine and (params.gamma, params.beta) != (1, 0):
         raise InvalidArgumentError("gamma and beta come both as inputs and in the descriptor; give them once")
-    _, channels, _ = params.data_layout.split(data.shape)
+    batch, channels, spatial = params.data_layout.split(data.shape)
     for name, tensor in zip(("gamma", "beta"), affine):
         check_type(name, tensor, [DataType.FLOAT32, data.data_type])
-        check_shape(f"{name}, for the {params.data_layout.name} input {data.shape},", tensor, (channels,))
-    return [data.with_shape(data.shape)]
+        [channels] = check_shape(name, tensor, (channels,), lambda: f"the {params.data_layout.name} input {data.shape}")
+    return [data.with_shape(params.data_layout.join(batch, channels, spatial))]
 
 
 def configure(
@@ -67,7 +67,7 @@ def configure(
 ) -> None:
     data, *affine = inputs
     batch, channels, spatial = params.data_layout.split(data.info.shape)
-    affine = affine or [program.constant(np.full(channels, value, np.float32)) for value in (params.gamma, params.beta)]
+    affine = affine or [program.filled(TensorInfo([channels]), value) for value in (params.gamma, params.beta)]
     kernel = specs.InstanceNormSpec(
         type=element_type(data.info.data_type),
         batch=batch,

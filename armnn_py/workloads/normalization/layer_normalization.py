@@ -26,6 +26,7 @@ __all__ = [
 
 _DATA = ("src", "dst", "diff_src", "diff_dst")
 _STATISTICS = ("mean", "variance")
+_AFFINE = ("scale_shift", "scale", "shift")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -61,7 +62,7 @@ class LayerNormalizationDescriptor(core.Descriptor):
 
     @property
     def _affine(self) -> tuple[str, ...]:
-        return tuple(name for name in ("scale_shift", "scale", "shift") if getattr(self, f"use_{name}"))
+        return tuple(name for name in _AFFINE if getattr(self, f"use_{name}"))
 
     @property
     def _statistics(self) -> tuple[str, ...]:
@@ -98,7 +99,9 @@ def infer(params: LayerNormalizationDescriptor, inputs: Sequence[TensorInfo]) ->
     for name, tensor in zip(params.input_names[1:], inputs[1:]):
         expected = _expected(name, src, axis)
         check_type(name, tensor, [expected.data_type, *([] if name in _STATISTICS else [src.data_type])])
-        check_shape(f"{name}, for src {src.shape} and axis {params.axis},", tensor, expected.shape)
+        shape = check_shape(name, tensor, expected.shape, lambda: f"src {inputs[0].shape} and axis {params.axis}")
+        if name in _AFFINE:
+            src = src.with_shape(src.shape[:axis] + shape[axis - src.rank :])
     return [_expected(name, src, axis) for name in params.output_names]
 
 
@@ -166,19 +169,19 @@ def configure(
 ) -> None:
     src = inputs[0].info
     axis = params.axis % src.rank
-    rows, width = math.prod(src.shape[:axis]), math.prod(src.shape[axis:])
+    rows, width = math.prod(src.shape[:axis]), math.prod(outputs[0].info.shape[axis:])
     per_row, per_column = TensorInfo((rows,)), TensorInfo((width,))
     # What the flags leave out, the kernels read from constants or write to temporaries.
     slots = {
-        "scale": program.constant(np.ones(width, np.float32)),
-        "shift": program.constant(np.zeros(width, np.float32)),
         "mean": program.temporary(per_row),
         "diff_scale": program.temporary(per_column),
         "diff_shift": program.temporary(per_column),
     }
+    for name, value in (("scale", 1), ("shift", 0)):
+        if name not in params.input_names and not params.use_scale_shift:
+            slots[name] = program.filled(per_column, value)
     if params.rms and "variance" in params.input_names:
-        slots["mean"] = program.constant(np.zeros(rows, np.float32))
-
+        slots["mean"] = program.filled(per_row, 0)
     for name, slot in zip(params.input_names, inputs):
         stored, order = _as_stored(slot)
         arranged = transposed(program, stored, tuple(map(order.index, _working_order(name, slot.info, src, axis))))

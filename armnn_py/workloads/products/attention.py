@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.strided import broadcast_strides
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
-from armnn_py.tensor.dimensions import Shape, broadcast, shapes_differ
+from armnn_py.tensor.conditions import broadcast
+from armnn_py.tensor.dimensions import Shape
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.products import batch_mat_mul
@@ -34,8 +34,6 @@ def _shapes(params: AttentionDescriptor, inputs: Sequence[TensorInfo]) -> tuple[
     scores = batch_mat_mul.infer(plain, [query, key])[0]
     for mask in inputs[3:]:
         scores = scores.with_shape(broadcast(scores.shape, mask.shape))
-        if shapes_differ(scores.shape[-2:], (query.shape[-2], key.shape[-1])):
-            raise InvalidArgumentError(f"the mask {mask.shape} is larger than the scores")
     return scores.shape, batch_mat_mul.infer(plain, [scores, value])[0].shape
 
 
@@ -49,26 +47,12 @@ def configure(
     params: AttentionDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     scores, result = _shapes(params, [slot.info for slot in inputs])
-    rank, depth = len(result), inputs[0].info.shape[-1]
-    if scores[-1] == 0:
-        program.forward(program.constant(np.zeros(result, np.float32)), outputs[0])
-        return
+    rank = len(result)
 
     def strides(slot: core.Slot, order: Sequence[int]) -> list[int]:
         held = broadcast_strides(slot.info.shape)
         return [0] * (rank - len(order)) + [held[axis] for axis in order]
 
-    operands = list(inputs)
-    mask_shape = ((1,) * rank + (inputs[3].info.shape if len(inputs) > 3 else ()))[-rank:]
-    mask_strides = broadcast_strides(mask_shape)
-    if len(inputs) > 3 and mask_strides[-1] == 0 and scores[-1] > 1:
-        # The kernel reads whole rows of the mask.
-        shape = (*mask_shape[:-1], scores[-1])
-        operands[3], mask_strides = program.temporary(TensorInfo(shape)), broadcast_strides(shape)
-        repeat = specs.StridedCopySpec(
-            element_bytes=4, shape=[inputs[3].info.size, shape[-1]], input_strides=[1, 0], output_strides=[shape[-1], 1]
-        )
-        program.add(repeat, [inputs[3]], [operands[3]])
     undone = [params.output_order.index(axis) for axis in range(rank)]
     query, key, value = map(strides, inputs, params.input_orders)
     kernel = specs.AttentionSpec(
@@ -76,16 +60,16 @@ def configure(
         query_strides=query,
         key_strides=key,
         value_strides=value,
-        mask_strides=mask_strides,
+        mask_strides=strides(inputs[3], range(inputs[3].info.rank)) if len(inputs) > 3 else [0] * rank,
         output_strides=strides(outputs[0], undone),
         queries=result[-2],
-        depth=depth,
+        depth=inputs[0].info.shape[-1],
         keys=scores[-1],
         features=result[-1],
         scale=params.scale,
         has_mask=len(inputs) > 3,
     )
-    program.add(kernel, operands, outputs)
+    program.add(kernel, inputs, outputs)
 
 
 def reference(params: AttentionDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:

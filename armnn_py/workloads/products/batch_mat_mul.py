@@ -4,15 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.panels import panels
 from armnn_py.lowering.strided import broadcast_strides, transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Shape, broadcast
+from armnn_py.tensor.conditions import broadcast, require
+from armnn_py.tensor.dimensions import Shape, equal
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
@@ -50,8 +48,10 @@ def infer(params: BatchMatMulDescriptor, inputs: Sequence[TensorInfo]) -> list[T
     check_type("input 0", x, FLOATS)
     check_type("input 1", y, [x.data_type])
     left, right = matrix_shapes(params, x, y)
-    if left[-1] != right[-2]:
-        raise InvalidArgumentError(f"{x.shape} and {y.shape} cannot be multiplied: {left[-1]} is not {right[-2]}")
+    require(
+        equal(left[-1], right[-2]),
+        lambda: f"{x.shape} and {y.shape} cannot be multiplied: {left[-1]} is not {right[-2]}",
+    )
     rows, columns = left[-2:-1] * (x.rank > 1), right[-1:] * (y.rank > 1)
     return [x.with_shape(broadcast(left[:-2], right[:-2]) + rows + columns)]
 
@@ -65,10 +65,7 @@ def configure(
 ) -> None:
     x, y = inputs
     left, right = matrix_shapes(params, x.info, y.info)
-    batch, (rows, depth), columns = broadcast(left[:-2], right[:-2]), left[-2:], right[-1]
-    if depth == 0:
-        program.forward(program.constant(np.zeros(outputs[0].info.shape, np.float32)), outputs[0])
-        return
+    batch, rows, (depth, columns) = broadcast(left[:-2], right[:-2]), left[-2], right[-2:]
     kernel = specs.MatMulSpec(
         batch_shape=batch,
         left_strides=broadcast_strides((1,) * (len(batch) + 2 - len(left)) + left[:-2]),

@@ -13,7 +13,8 @@ from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.convolve import Axis, convolve, pack_weights, panel_format
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.conditions import either, require
+from armnn_py.tensor.dimensions import all_of, equal, is_known, maybe
 from armnn_py.tensor.winograd import WinogradFormat
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
@@ -27,7 +28,7 @@ from armnn_py.workloads.elementwise.activation import (
     reference_activation,
 )
 from armnn_py.workloads.movement.pad import PaddingMode, padded_size, padding_table
-from armnn_py.workloads.products.epilogue import check_addends, split_inputs
+from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, split_inputs
 from armnn_py.workloads.products.winograd import (
     cheapest_tile,
     is_plain,
@@ -47,7 +48,10 @@ __all__ = [
 
 
 class ConvolutionAlgorithm(enum.Enum):
-    """AUTO goes by the weights' format if they are packed already, and else by the shape of one sample."""
+    """AUTO goes by the weights' format if they are packed already, and else by the shape of one sample.
+
+    Open sizes of a model's inputs count as 256.
+    """
 
     AUTO = None
     # The values are the side of a tile.
@@ -99,15 +103,24 @@ def check_operands(params: Any, data: TensorInfo, weights: TensorInfo) -> None:
     check_activation(params.activation)
     groups, channels = params.groups, params.data_layout.split(data.shape)[1]
     filters, group_channels, _ = weights_layout(params, weights).split(weights.shape)
-    if groups < 1 or channels % groups != 0 or filters % groups != 0:
-        raise InvalidArgumentError(
-            f"groups is {groups}; it must divide the {channels} input and {filters} output channels"
-        )
-    if channels != group_channels * groups or channels == 0:
-        raise InvalidArgumentError(
+    require(
+        groups > 0 and all_of(equal(channels % groups, 0), equal(filters % groups, 0)),
+        lambda: f"groups is {groups}; it must divide the {channels} input and {filters} output channels",
+    )
+    require(
+        all_of(equal(channels, group_channels * groups), channels > 0),
+        lambda: (
             f"the {params.data_layout.name} input {data.shape} has {channels} channels, but the weights {weights.shape}"
             f" take {group_channels} in each of {groups} group(s)"
-        )
+        ),
+    )
+
+
+def with_known_channels(params: Any, data: core.Slot, weights: TensorInfo) -> core.Slot:
+    """If the data leaves its number of channels open, the weights supply it."""
+    batch, channels, sizes = params.data_layout.split(data.info.shape)
+    channels = either(channels, weights_layout(params, weights).split(weights.shape)[1] * params.groups)
+    return data.viewed_as(data.info.with_shape(params.data_layout.join(batch, channels, sizes)))
 
 
 def _required_tile(params: ConvolutionDescriptor, weights: TensorInfo) -> int | None:
@@ -127,10 +140,27 @@ def _tile(params: ConvolutionDescriptor, data: TensorInfo, weights: TensorInfo) 
     required, axes = _required_tile(params, weights), axes_of(params, data, weights)
     if required is not None:
         return required
-    if params.groups > 1 or (weights.format.kind == "blocked" and not weights.is_row_major):
+    if (
+        params.groups > 1
+        or not is_known(*weights.shape)
+        or (weights.format.kind == "blocked" and not weights.is_row_major)
+    ):
         return 0
     filters, channels, _ = params.data_layout.split(weights.shape)
     return cheapest_tile(axes, channels, filters)
+
+
+def _check_winograd(params: ConvolutionDescriptor, axes: Sequence[WindowAxis]) -> None:
+    def message() -> str:
+        return (
+            "Winograd needs a 3×3 kernel, stride 1, no dilation and one group; this layer has kernel"
+            f" {tuple(axis.kernel for axis in axes)}, strides {params.strides}, dilations {params.dilations}"
+            f" and {params.groups} group(s)"
+        )
+
+    if params.groups > 1 or not maybe(is_plain(axes)):
+        raise UnsupportedError(message())
+    require(is_plain(axes), message)
 
 
 def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -139,17 +169,11 @@ def infer(params: ConvolutionDescriptor, inputs: Sequence[TensorInfo]) -> list[T
     axes = axes_of(params, data, weights)
     check_fits(axes)
     for axis in axes:
-        if axis.size == 0:
-            padded_size(0, axis.before, axis.after, params.padding_mode)
-    if _required_tile(params, weights) and not (params.groups == 1 and is_plain(axes)):
-        raise UnsupportedError(
-            "Winograd needs a 3×3 kernel, stride 1, no dilation and one group; this layer has kernel"
-            f" {tuple(axis.kernel for axis in axes)}, strides {params.strides}, dilations {params.dilations}"
-            f" and {params.groups} group(s)"
-        )
+        padded_size(axis.size, axis.before, axis.after, params.padding_mode)
+    if _required_tile(params, weights):
+        _check_winograd(params, axes)
     output = data.with_shape(params.data_layout.join(data.shape[0], weights.shape[0], [axis.outputs for axis in axes]))
-    check_addends(params, inputs, weights.shape[0], output)
-    return [output]
+    return [check_addends(params, inputs, weights.shape[0], output)]
 
 
 def formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
@@ -171,18 +195,8 @@ def formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.Work
     return core.WorkloadInfo([plain.inputs[0], weights, *plain.inputs[2:]], plain.outputs)
 
 
-def settled_weights(
-    params: ConvolutionDescriptor, data: TensorInfo, weights: core.Slot, program: core.ProgramBuilder
-) -> core.Slot | None:
-    """The algorithm goes by the shape of one sample, and Winograd also reads the plain weights."""
-    info, layout = weights.info, params.data_layout
-    if info.data_type is not DataType.FLOAT32 or not is_known(*data.shape[1:]) or _tile(params, data, info):
-        return None
-    tag = panel_format(info, layout, params.groups)
-    return pack_weights(program, weights, layout, params.groups).viewed_as(info.with_format(tag)) if tag else None
-
-
 @in_float32
+@broadcasting_residual
 def configure(
     params: ConvolutionDescriptor,
     inputs: Sequence[core.Slot],
@@ -190,7 +204,7 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     data, weights, bias, residual = split_inputs(params, inputs)
-    [output], layout = outputs, params.data_layout
+    [output], layout, data = outputs, params.data_layout, with_known_channels(params, data, weights.info)
     channels_last = layout.order_to(DataLayout.NHWC, data.info.rank)
     tile, window = _tile(params, data.info, weights.info), axes_of(params, data.info, weights.info)
     order = weights_layout(params, weights.info)
@@ -199,7 +213,7 @@ def configure(
         winograd_weights(program, weights, order, window, tile)
         if tile
         else pack_weights(program, weights, order, params.groups),
-        *(bias or [program.constant(np.zeros(weights.info.shape[0], np.float32))]),
+        *(bias or [program.filled(TensorInfo(weights.info.shape[:1]), 0)]),
         *(transposed(program, tensor, channels_last) for tensor in residual),
     ]
     axes = padded_axes(window, params.padding_mode)
@@ -248,7 +262,6 @@ OPERATOR = core.Operator(
     operations=lambda params, info: 2 * info.outputs[0].size * math.prod(info.inputs[1].shape[1:]),
     relayout=relayout,
     formats=formats,
-    settled_weights=settled_weights,
 )
 
 

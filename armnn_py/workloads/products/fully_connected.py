@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from armnn_py import _native
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.panels import panels
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import equal
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
@@ -23,7 +22,7 @@ from armnn_py.workloads.elementwise.activation import (
     native_activation,
     reference_activation,
 )
-from armnn_py.workloads.products.epilogue import check_addends, split_inputs
+from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, split_inputs
 
 __all__ = [
     "FullyConnectedDescriptor",
@@ -55,34 +54,11 @@ def infer(params: FullyConnectedDescriptor, inputs: Sequence[TensorInfo]) -> lis
     check_type("the weights tensor", weights, [data.data_type])
     check_activation(params.activation)
     columns, depth = _columns_and_depth(params, weights)
-    if data.shape[-1] != depth:
-        raise InvalidArgumentError(
-            f"the input {data.shape} has {data.shape[-1]} features, but the weights {weights.shape} take {depth}"
-        )
-    output = data.with_shape((*data.shape[:-1], columns))
-    check_addends(params, inputs, columns, output)
-    return [output]
-
-
-def _in_panels(params: FullyConnectedDescriptor, weights: TensorInfo) -> TensorInfo:
-    return weights.with_format(("Ab{}a" if params.transpose_weights else "Ba{}b").format(_native.PANEL_WIDTH))
-
-
-def _packed(
-    params: FullyConnectedDescriptor, weights: core.Slot, columns: int, depth: int, program: core.ProgramBuilder
-) -> core.Slot:
-    return (
-        panels(program, weights, 1, columns, depth, params.transpose_weights) if weights.info.is_row_major else weights
+    require(
+        equal(data.shape[-1], depth),
+        lambda: f"the input {data.shape} has {data.shape[-1]} features, but the weights {weights.shape} take {depth}",
     )
-
-
-def settled_weights(
-    params: FullyConnectedDescriptor, data: TensorInfo, weights: core.Slot, program: core.ProgramBuilder
-) -> core.Slot | None:
-    if weights.info.data_type is not DataType.FLOAT32:
-        return None
-    columns, depth = _columns_and_depth(params, weights.info)
-    return _packed(params, weights, columns, depth, program).viewed_as(_in_panels(params, weights.info))
+    return [check_addends(params, inputs, columns, data.with_shape((*data.shape[:-1], columns)))]
 
 
 def formats(params: FullyConnectedDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
@@ -90,11 +66,12 @@ def formats(params: FullyConnectedDescriptor, info: core.WorkloadInfo) -> core.W
     plain = all_row_major(params, info)
     data, weights, *addends = plain.inputs
     if weights.data_type is DataType.FLOAT32 and weights.size > 0:
-        weights = _in_panels(params, weights)
+        weights = weights.with_format(("Ab{}a" if params.transpose_weights else "Ba{}b").format(_native.PANEL_WIDTH))
     return core.WorkloadInfo([data, weights, *addends], plain.outputs)
 
 
 @in_float32
+@broadcasting_residual
 def configure(
     params: FullyConnectedDescriptor,
     inputs: Sequence[core.Slot],
@@ -103,9 +80,8 @@ def configure(
 ) -> None:
     data, weights, bias, residual = split_inputs(params, inputs)
     rows, (columns, depth) = math.prod(data.info.shape[:-1]), _columns_and_depth(params, weights.info)
-    if depth == 0:
-        # An empty sum is the sum of one zero.
-        depth, data, weights = 1, *(program.constant(np.zeros(count, np.float32)) for count in (rows, columns))
+    if weights.info.is_row_major:
+        weights = panels(program, weights, 1, columns, depth, params.transpose_weights)
     activation = native_activation(params.activation)
     kernel = specs.MatMulSpec(
         rows=rows,
@@ -115,7 +91,7 @@ def configure(
         has_residual=params.residual,
         activation=activation,
     )
-    program.add(kernel, [data, _packed(params, weights, columns, depth, program), *bias, *residual], outputs)
+    program.add(kernel, [data, weights, *bias, *residual], outputs)
 
 
 def reference(params: FullyConnectedDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -138,7 +114,6 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     formats=formats,
-    settled_weights=settled_weights,
     operations=lambda params, info: 2 * info.outputs[0].size * info.inputs[0].shape[-1],
 )
 

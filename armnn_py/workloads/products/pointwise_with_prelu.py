@@ -1,18 +1,21 @@
 """A channels-last 1×1 convolution in float32, and the Prelu after it. Only fusion makes one."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from armnn_py.lowering.convolve import pack_weights
+from armnn_py.lowering.expression import Value, arithmetic, evaluate
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.tensor.dimensions import surely
 from armnn_py.workloads import core
 from armnn_py.workloads.elementwise.activation import native_activation
 from armnn_py.workloads.products import convolution
 from armnn_py.workloads.products.convolution import ConvolutionDescriptor
-from armnn_py.workloads.products.epilogue import split_inputs
+from armnn_py.workloads.products.epilogue import fuses_residual, split_inputs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,18 +36,24 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     data, weights, bias, residual = split_inputs(params.convolution, inputs[:-1])
-    channels, filters = data.info.shape[-1], weights.info.shape[0]
+    _, is_fused = fuses_residual(params.convolution, inputs[:-1])
     product = specs.MatMulSpec(
-        rows=data.info.size // channels,
-        depth=channels,
-        columns=filters,
+        rows=math.prod(data.info.shape[:-1]),
+        depth=weights.info.shape[-1],
+        columns=weights.info.shape[0],
         has_bias=bool(bias),
         has_residual=bool(residual),
         has_slopes=True,
         activation=native_activation(None),
     )
-    packed = pack_weights(program, weights, DataLayout.NHWC, 1)
-    program.add(product, [data, packed, *bias, *residual, inputs[-1]], outputs)
+    with program.only_if(is_fused):
+        packed = pack_weights(program, weights, DataLayout.NHWC, 1)
+        program.add(product, [data, packed, *bias, *residual, inputs[-1]], outputs)
+    if not surely(is_fused):
+        with program.only_if(1 - is_fused):
+            sums = program.temporary(outputs[0].info)
+            convolution.configure(params.convolution, inputs[:-1], [sums], program)
+            evaluate(program, arithmetic("prelu", Value.of(sums), Value.of(inputs[-1])), outputs[0])
 
 
 def reference(params: PointwiseWithPreluDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:

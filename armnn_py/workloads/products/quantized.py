@@ -12,10 +12,10 @@ from armnn_py.lowering.conversions import Configure
 from armnn_py.lowering.convolve import Axis
 from armnn_py.lowering.remap import remap, stepping, unchanged
 from armnn_py.lowering.reorder import reordered
-from armnn_py.lowering.strided import read_strided, transpose, transposed
+from armnn_py.lowering.strided import broadcast_strides, read_strided, transpose, transposed
 from armnn_py.program.specs import Arithmetic
 from armnn_py.tensor import Array, BlockedFormat, DataLayout, DataType, TensorInfo
-from armnn_py.tensor.dimensions import Shape, dense_strides
+from armnn_py.tensor.dimensions import Shape, equal, maybe
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape
 from armnn_py.workloads.core.operator import all_row_major
@@ -146,6 +146,7 @@ def _convolve_in_layout(
     axes: Sequence[Axis],
 ) -> None:
     layout, rank = params.data_layout, data.info.rank
+    data = convolution.with_known_channels(params, data, weights.values.info)
     channels_last = layout.order_to(DataLayout.NHWC, rank)
     weights = weights._replace(values=transposed(program, weights.values, channels_last))
     result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(channels_last))
@@ -201,14 +202,21 @@ def _multiply(
     """Of (batch, rows, depth) and (batch, columns, depth)."""
     batch, rows, depth, columns = sizes
     rescaling = _rescaling(params, data.info, weights.values.info, output.info)
-    if depth == 0:
-        # An empty sum is the sum of one zero.
-        depth, offset = 1, quantization_of(data.info).offset
-        data = program.constant(np.full(batch * rows, offset, data.info.data_type.dtype), data.info)
-        weights = weights._replace(values=program.constant(np.zeros(batch * columns, np.uint8), weights.values.info))
-    data = data.viewed_as(data.info.with_shape((batch, rows, depth)))
     result = output.viewed_as(output.info.with_shape((batch, rows, columns)))
-    convolve(program, data, weights._replace(per_sample=True), result, [Axis(unchanged(rows))], 1, rescaling)
+
+    def add_product(data: core.Slot, values: core.Slot, depth: int) -> None:
+        data = data.viewed_as(data.info.with_shape((batch, rows, depth)))
+        matrices = weights._replace(values=values, per_sample=True)
+        convolve(program, data, matrices, result, [Axis(unchanged(rows))], 1, rescaling)
+
+    with program.only_if(depth):
+        add_product(data, weights.values, depth)
+    if maybe(is_empty := equal(depth, 0)):
+        # An empty sum is the sum of one zero.
+        with program.only_if(is_empty):
+            zeros = program.filled(data.info.with_shape([batch * rows]), quantization_of(data.info).offset)
+            values = program.filled(TensorInfo([batch * columns], DataType.UINT8), 0)
+            add_product(zeros.viewed_as(data.info), values.viewed_as(weights.values.info), 1)
 
 
 def configure_dense(
@@ -230,7 +238,7 @@ def _spread(program: core.ProgramBuilder, source: core.Slot, own: Shape, batch: 
     if given == shape or source.info.size == 0:
         return source
     result = program.temporary(TensorInfo(shape, source.info.data_type))
-    strides = [stride * min(size - 1, 1) for size, stride in zip(given, dense_strides(given))]
+    strides = broadcast_strides(given)
     read_strided(program, source, shape, strides, result)
     return result.viewed_as(source.info)
 

@@ -10,6 +10,7 @@ from armnn_py.lowering.convolve import Axis, geometry_of, is_pointwise, repeated
 from armnn_py.lowering.remap import unchanged
 from armnn_py.program import specs
 from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.dimensions import known_divisor
 from armnn_py.workloads import core
 from armnn_py.workloads.quantization.checks import quantization_of
 from armnn_py.workloads.quantization.rescaling import Rescaling
@@ -53,7 +54,9 @@ def convolve(
     )
     fused = rescaling.native() if rescaling and rescaling.can_be_fused else None
     geometry = geometry_of(data.info, axes, filters, groups)
-    kernel = specs.QuantizedConvolutionSpec(geometry=geometry, operands=operands, rescaling=fused, width_multiple=width)
+    kernel = specs.QuantizedConvolutionSpec(
+        geometry=geometry, operands=operands, rescaling=fused, width_multiple=known_divisor(width)
+    )
     sums = program.temporary(TensorInfo(output.info.shape, DataType.INT32)) if rescaling and not fused else output
     program.add(kernel, [data, weights.values, *weights.bias, *weights.compensation], [sums])
     if rescaling and not fused:

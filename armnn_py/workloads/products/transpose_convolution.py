@@ -15,7 +15,8 @@ from armnn_py.lowering.remap import OUTSIDE, listed, remap, stepping
 from armnn_py.lowering.strided import transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, TensorInfo
-from armnn_py.tensor.dimensions import dense_strides, is_known
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, dense_strides, is_known, maximum, settle
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import per_axis
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, window_axes
@@ -25,7 +26,7 @@ from armnn_py.workloads.elementwise.activation import (
     native_activation,
     reference_activation,
 )
-from armnn_py.workloads.products.convolution import check_operands, relayout
+from armnn_py.workloads.products.convolution import check_operands, relayout, with_known_channels
 from armnn_py.workloads.products.epilogue import check_bias
 
 __all__ = [
@@ -34,6 +35,9 @@ __all__ = [
     "TransposeConvolutionDescriptor",
     "TransposeConvolutionQueueDescriptor",
 ]
+
+# Each phase is a step. With more along an axis, it takes the sizes to tell which have outputs.
+_MOST_OPEN_PHASES = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +57,16 @@ class TransposeConvolutionDescriptor(WithActivation):
     data_layout: DataLayout = DataLayout.NCHW
     activation: ActivationDescriptor | None = None
     rounding: core.Rounding = core.Rounding.ARMNN
+
+
+def _check_axis(size: int, extra: int, outputs: int) -> None:
+    require(
+        all_of(extra >= 0, size > 0, outputs > 0),
+        lambda: (
+            f"an axis of {size} with output_padding {extra} gives {outputs} outputs; neither size may be"
+            " below 1, nor output_padding below 0"
+        ),
+    )
 
 
 def axes_of(
@@ -75,13 +89,9 @@ def axes_of(
         outputs = full - axis.before - axis.after
         if is_same:
             outputs = axis.size * axis.stride if wanted is None else wanted
-            cut = max(full - outputs, 0) if is_known(full - outputs) else full - outputs
+            cut = maximum(full - outputs, 0)
             axis = axis._replace(before=(cut + (params.padding is AutoPadding.SAME_LOWER)) // 2)
-        if extra < 0 or axis.size < 1 or outputs < 1:
-            raise InvalidArgumentError(
-                f"an axis of {axis.size} with output_padding {extra} gives {outputs} outputs; neither size may be"
-                " below 1, nor output_padding below 0"
-            )
+        _check_axis(axis.size, extra, outputs)
         result.append((axis, outputs))
     return result
 
@@ -106,13 +116,18 @@ class _Phase(NamedTuple):
 def _phases(axis: WindowAxis, size: int) -> list[_Phase]:
     phases = []
     dilation = axis.dilation // math.gcd(axis.stride, axis.dilation)
-    for offset in range(axis.stride):
-        outputs, shift = (size - offset + axis.stride - 1) // axis.stride, offset + axis.before
+    if axis.stride > _MOST_OPEN_PHASES:
+        settle(size, axis.before)
+    # A phase's taps go by its place in the uncut output, so that they are the same whatever is cut off.
+    first = axis.before if is_known(axis.before) else 0
+    for place in range(first, first + axis.stride):
+        offset = (place - axis.before) % axis.stride
+        outputs = (size - offset + axis.stride - 1) // axis.stride
         if outputs == 0:
             break
-        taps = tuple(k for k in reversed(range(axis.kernel)) if (shift - k * axis.dilation) % axis.stride == 0)
+        taps = tuple(k for k in reversed(range(axis.kernel)) if (place - k * axis.dilation) % axis.stride == 0)
         if taps:
-            start = (shift - taps[0] * axis.dilation) // axis.stride
+            start = (offset + axis.before - taps[0] * axis.dilation) // axis.stride
             source = stepping(axis.size, outputs + (len(taps) - 1) * dilation, start)
         else:
             # No tap reaches these outputs: one zero times another leaves the bias.
@@ -138,9 +153,10 @@ def configure(
 ) -> None:
     [output], layout = outputs, params.data_layout
     axes = axes_of(params, inputs[0].info, inputs[1].info)
-    data, weights = (transposed(program, x, layout.order_to(DataLayout.NHWC, x.info.rank)) for x in inputs[:2])
+    data, weights = with_known_channels(params, inputs[0], inputs[1].info), inputs[1]
+    data, weights = (transposed(program, x, layout.order_to(DataLayout.NHWC, x.info.rank)) for x in (data, weights))
     batch, filters, _ = layout.split(output.info.shape)
-    bias = inputs[2] if len(inputs) > 2 else program.constant(np.zeros(filters, np.float32))
+    bias = inputs[2] if len(inputs) > 2 else program.filled(TensorInfo([filters]), 0)
     sample_stride, channel_stride, strides = layout.split(dense_strides(output.info.shape))
     steps = [sample_stride, *(stride * axis.stride for stride, (axis, _) in zip(strides, axes)), channel_stride]
     for phases in itertools.product(*itertools.starmap(_phases, axes)):

@@ -13,21 +13,23 @@ from armnn_py.lowering.reorder import reordered
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import ProgramBuilder, Slot, specs
 from armnn_py.tensor import Array, DataLayout, TensorInfo
-from armnn_py.tensor.dimensions import Order
+from armnn_py.tensor.dimensions import Order, Substitution, settle, shapes_equal
 from armnn_py.tensor.winograd import WinogradFormat, weight_transform
 from armnn_py.workloads.core.window import WindowAxis
 from armnn_py.workloads.elementwise.activation import native_activation
 from armnn_py.workloads.reductions import reduce
 
+_NOMINAL_SIZE = 256
+
 
 def is_plain(axes: Sequence[WindowAxis]) -> bool:
     """Only such a layer can be forced to use Winograd, or be given weights in a Winograd format."""
-    return [(axis.kernel, axis.stride, axis.dilation) for axis in axes] == [(3, 1, 1)] * 2
+    return shapes_equal([step for axis in axes for step in (axis.kernel, axis.stride, axis.dilation)], [3, 1, 1] * 2)
 
 
 def _plane(axes: Sequence[WindowAxis]) -> list[WindowAxis]:
     """The axes as `convolve` hands them on: without those of one position, but at least two."""
-    real = [axis for axis in axes if not (axis.size == 1 and axis.before + axis.after == 0)]
+    real = [axis for axis in axes if not (axis.size == 1 and axis.before == axis.after == 0)]
     return [WindowAxis(size=1, kernel=1, stride=1, dilation=1, before=0, after=0)] * (2 - len(real)) + real
 
 
@@ -49,13 +51,19 @@ def _whole_panels(channels: int) -> int:
     return channels + -channels % _native.PANEL_WIDTH
 
 
+def _nominal(axis: WindowAxis) -> WindowAxis:
+    """With a number for each open size. Deep layers so keep their proportion to the picture."""
+    nominal = WindowAxis(*map(Substitution(lambda variable: _NOMINAL_SIZE), axis))
+    return nominal if nominal.outputs > 0 else nominal._replace(size=_NOMINAL_SIZE + nominal.span, before=0, after=0)
+
+
 def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:
     """The side of the tile for a layer of one group, or 0 if direct is cheaper.
 
     The costs are cycles on a nominal core. They were checked against timings of random layers on AVX-512 and AVX2,
     and are constants since the choice sets bits.
     """
-    axes = _plane(axes)
+    axes = list(map(_nominal, _plane(axes)))
     if len(axes) > 2 or axes[0].kernel == 2 or axes[1].kernel < 3:
         return 0
 
@@ -89,6 +97,7 @@ def winograd_format(tile: int, outputs: int, inputs: int) -> WinogradFormat:
 def winograd_weights(
     program: ProgramBuilder, weights: Slot, layout: DataLayout, axes: Sequence[WindowAxis], tile: int
 ) -> Slot:
+    settle(*weights.info.shape)
     filters, channels, _ = layout.split(weights.info.shape)
     if is_plain(axes):
         oihw = weights.info.permute_axes((0, 2, 3, 1)) if layout is DataLayout.NHWC else weights.info

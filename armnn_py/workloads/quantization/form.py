@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from armnn_py.lowering.reorder import reordered
+from armnn_py.program.recipe import NUMPY
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.operator import OPERATORS, all_row_major
@@ -39,8 +40,7 @@ def configure_in_floats(
 ) -> None:
     *operands, result = map(program.temporary, as_floats([slot.info for slot in (*inputs, *outputs)]))
     for source, operand in zip(inputs, operands):
-        if source.info.size:
-            real_values.dequantize(program, source, operand)
+        real_values.dequantize(program, source, operand)
     OPERATORS[type(params)].configure(params, operands, [result], program)
     real_values.quantize(program, result, outputs[0], params.rounding, by_inverse)
 
@@ -66,10 +66,12 @@ def add_numpy_step(
     """For the rare layers whose exact integer formula has no kernel."""
     info = core.WorkloadInfo([slot.info for slot in inputs], [output.info])
 
-    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        targets[0][...] = reference(params, sources, info)[0]
+    def compute(sources: Sequence[Array], targets: Sequence[Array], sizes: Callable[[int], int]) -> None:
+        targets[0][...] = reference(params.at(sizes), sources, info.at(sizes))[0]
 
-    program.add_python(compute, [reordered(program, x, x.info.with_format(None)) for x in inputs], [output])
+    program.add_sized_python(
+        compute, [reordered(program, x, x.info.with_format(None)) for x in inputs], [output], NUMPY
+    )
 
 
 def add_variant(descriptor: type[core.Descriptor], **own: Any) -> None:

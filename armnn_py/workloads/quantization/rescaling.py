@@ -48,7 +48,9 @@ class Rescaling(NamedTuple):
         return self.arithmetic is not Arithmetic.FIXED_POINT or bool(np.max(self.multiplier.exponent) < 0)
 
     def native(self) -> specs.Rescaling:
-        factors, mantissas, exponents = map(np.ravel, (self.factors, *self.multiplier))
+        is_fixed, unused = self.arithmetic is Arithmetic.FIXED_POINT, np.empty(0)
+        tables = (unused, *self.multiplier) if is_fixed else (self.factors, unused, unused)
+        factors, mantissas, exponents = map(np.ravel, tables)
         return specs.Rescaling(
             arithmetic=self.arithmetic,
             factors=factors.astype(np.float64),
@@ -57,10 +59,10 @@ class Rescaling(NamedTuple):
             range=native_range(self.output, *self.bounds),
         )
 
-    def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot) -> None:
-        """For FIXED_POINT, where the kernel that made the sums did not rescale them."""
+    def add_step(self, program: core.ProgramBuilder, sums: core.Slot, target: core.Slot, divisor: int = 1) -> None:
+        """For FIXED_POINT, where the kernel that made the sums did not rescale them. `divisor` makes a mean."""
         rows = sums.info.size // self.factors.size
-        program.add(specs.RescaleSpec(rows=rows, rescaling=self.native()), [sums], [target])
+        program.add(specs.RescaleSpec(rows=rows, divisor=divisor, rescaling=self.native()), [sums], [target])
 
     def reference(self, sums: Array) -> Array:
         if self.arithmetic is Arithmetic.FIXED_POINT:

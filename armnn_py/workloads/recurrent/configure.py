@@ -12,6 +12,7 @@ from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.reorder import reorder, reordered
 from armnn_py.program import specs
 from armnn_py.tensor import DataType, TensorInfo
+from armnn_py.tensor.dimensions import settle
 from armnn_py.workloads import core
 from armnn_py.workloads.core import ProgramBuilder, Slot
 from armnn_py.workloads.elementwise import binary as elementwise_binary
@@ -171,7 +172,7 @@ def _add_layers(program: ProgramBuilder, params: RnnDescriptor, given: Tensors[S
         kernel = _spec(params, given, (source_strides, strides))
         program.add(kernel, [slot or absent for slot in reads], writes)
         source, source_strides = target, strides
-    if is_sum and result.info.size:
+    if is_sum:
         add = elementwise_binary.ElementwiseBinaryDescriptor(operation=elementwise_binary.BinaryOperation.ADD)
         halves = [source.viewed_as(one_direction, offset) for offset in (0, one_direction.nbytes)]
         elementwise_binary.OPERATOR.configure(add, halves, [result], program)
@@ -207,4 +208,7 @@ def _add_int8(program: ProgramBuilder, params: RnnDescriptor, given: Tensors[Slo
 @in_float32
 def configure(params: RnnDescriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
     given = by_name(params, inputs)
+    for name in (*_WEIGHTS, "bias", "peephole", "weight_scales"):
+        if packed := getattr(given, name):
+            settle(*packed.info.shape)
     (_add_int8 if given.weight_scales else _add_layers)(program, params, given, outputs)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.tensor import DataType, TensorInfo
-from armnn_py.tensor.dimensions import Shape
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import Shape, any_of, equal, maybe, surely
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
 from armnn_py.workloads.elementwise.activation import check_activation
 from armnn_py.workloads.recurrent.descriptor import (
@@ -107,6 +108,12 @@ def _int8_types(params: RnnDescriptor, given: Tensors[TensorInfo]) -> list[DataT
     return [params.output_type or DataType.UINT8, state_type, DataType.FLOAT32]
 
 
+def _check_size(name: str, size: int, is_int8: bool) -> None:
+    require(size > 0, lambda: f"the {name} is 0; expected at least 1")
+    if is_int8 and surely(size > _native.MAX_INT8_DEPTH):
+        raise UnsupportedError(f"the {name} is {size}; int8 sums are exact up to {_native.MAX_INT8_DEPTH}")
+
+
 def _output_shapes(params: RnnDescriptor, given: Tensors[TensorInfo]) -> list[Shape]:
     check_rank("the data", given.data, 3, 3)
     check_rank("input_weights", given.input_weights, 5, 5)
@@ -118,29 +125,31 @@ def _output_shapes(params: RnnDescriptor, given: Tensors[TensorInfo]) -> list[Sh
     stack, gates = (layers, len(params.direction.reversals)), params.cell.gates
 
     scales = given.weight_scales
-    for name, axes, shape in (
-        ("input_weights", "layers, directions, input, gates, hidden", (*stack, width, gates, hidden)),
-        ("recurrent_weights", "layers, directions, state, gates, hidden", (*stack, state, gates, hidden)),
-        ("bias", "layers, directions, gates, hidden", (*stack, params.cell.bias_gates, hidden)),
-        ("initial_hidden", "layers, directions, batch, state", (*stack, batch, state)),
-        ("initial_cell", "layers, directions, batch, hidden", (*stack, batch, hidden)),
-        ("lengths", "batch", (batch,)),
-        ("peephole", "layers, directions, 3, hidden", (*stack, 3, hidden)),
-        ("projection", "layers, directions, hidden, state", (*stack, hidden, state)),
-        ("weight_scales", "gates, hidden", scales.shape if scales and scales.shape in ((), (1,)) else (gates, hidden)),
-    ):
-        if tensor := getattr(given, name):
-            check_shape(f"{name} ({axes}), for {params.cell.name} and {params.direction.name},", tensor, shape)
-
-    for name, size in (("number of layers", layers), ("input size", width), ("hidden size", hidden), ("state", state)):
-        if size == 0:
-            raise InvalidArgumentError(f"the {name} is 0; expected at least 1")
-        if scales and size > _native.MAX_INT8_DEPTH:
-            raise UnsupportedError(f"the {name} is {size}; int8 sums are exact up to {_native.MAX_INT8_DEPTH}")
-    if layers > 1 and width != state:
-        raise InvalidArgumentError(
-            f"the input size is {width} and the state's is {state}; {layers} layers in one workload need them equal"
+    has_one_scale = scales is not None and scales.rank < 2 and maybe(equal(scales.size, 1))
+    shapes = {
+        name: check_shape(f"{name} ({axes}), for {params.cell.name} and {params.direction.name},", tensor, shape)
+        for name, axes, shape in (
+            ("input_weights", "layers, directions, input, gates, hidden", (*stack, width, gates, hidden)),
+            ("recurrent_weights", "layers, directions, state, gates, hidden", (*stack, state, gates, hidden)),
+            ("bias", "layers, directions, gates, hidden", (*stack, params.cell.bias_gates, hidden)),
+            ("initial_hidden", "layers, directions, batch, state", (*stack, batch, state)),
+            ("initial_cell", "layers, directions, batch, hidden", (*stack, batch, hidden)),
+            ("lengths", "batch", (batch,)),
+            ("peephole", "layers, directions, 3, hidden", (*stack, 3, hidden)),
+            ("projection", "layers, directions, hidden, state", (*stack, hidden, state)),
+            ("weight_scales", "gates, hidden", (1,) * scales.rank if scales and has_one_scale else (gates, hidden)),
         )
+        if (tensor := getattr(given, name))
+    }
+    width = shapes["input_weights"][2]
+    for name, size in (("number of layers", layers), ("input size", width), ("hidden size", hidden), ("state", state)):
+        _check_size(name, size, is_int8=bool(scales))
+    require(
+        any_of(layers < 2, equal(width, state)),
+        lambda: (
+            f"the input size is {width} and the state's is {state}; {layers} layers in one workload need them equal"
+        ),
+    )
     copies = 2 if params.direction is RnnDirection.BIDIRECTIONAL_CONCAT else 1
-    shapes = [(*in_data_order(params, steps, batch), copies * state), (*stack, batch, state), (*stack, batch, hidden)]
-    return shapes[: 3 if params.cell is RnnCell.LSTM else 2]
+    results = [(*in_data_order(params, steps, batch), copies * state), (*stack, batch, state), (*stack, batch, hidden)]
+    return results[: 3 if params.cell is RnnCell.LSTM else 2]

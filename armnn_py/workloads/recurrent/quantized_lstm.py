@@ -27,6 +27,8 @@ from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.reorder import reordered
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, Quantization, TensorInfo
+from armnn_py.tensor.conditions import either, require
+from armnn_py.tensor.dimensions import all_of, equal, settle, surely
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_count, check_rank, check_shape, check_type
 from armnn_py.workloads.quantization.checks import check_quantized, quantization_of
@@ -114,11 +116,12 @@ def infer(params: QLstmDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorI
             check_quantized(name, tensor, [data_type], axes)
             if name not in ("data", "state") and any(tensor.quantization.offsets):
                 raise UnsupportedError(f"{name} has the offsets {tensor.quantization.offsets}; accepted: 0")
-    if gates not in (3, 4) or len(params.gate_scales) not in (0, gates):
-        raise InvalidArgumentError(
-            f"there are {gates} gates and {len(params.gate_scales)} gate_scales; expected 3 or 4"
-        )
-    if any(size < 1 or size > _native.MAX_INT8_DEPTH for size in (units, state, width)):
+    require(
+        all_of(gates >= 3, gates <= 4, not params.gate_scales or equal(gates, len(params.gate_scales))),
+        lambda: f"there are {gates} gates and {len(params.gate_scales)} gate_scales; expected 3 or 4",
+    )
+    width = either(width, given.input_weights.shape[2])
+    if any(surely(size < 1) or surely(size > _native.MAX_INT8_DEPTH) for size in (units, state, width)):
         raise UnsupportedError(f"the sizes are {(width, units, state)}; accepted: 1 to {_native.MAX_INT8_DEPTH}")
     for scale in (params.hidden_scale, *params.gate_scales):
         check_quantized("an intermediate result", TensorInfo((), DataType.INT8, quantization=Quantization(scale)))
@@ -128,7 +131,7 @@ def infer(params: QLstmDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorI
         if (bound := getattr(params, field)) is not None and not bound > 0:
             raise InvalidArgumentError(f"{field} is {bound}; expected None, or a bound above 0")
     _cell_fraction_bits(given.cell)
-    states = (info.with_shape(info.shape) for info in (given.state, given.cell))
+    states = given.state.with_shape((batch, state)), given.cell.with_shape((batch, units))
     return [given.state.with_shape((*given.data.shape[:2], state)), *states]
 
 
@@ -160,7 +163,7 @@ def _numbers(params: QLstmDescriptor, given: _Tensors[TensorInfo]) -> _Numbers:
         steps = int(min(float(np.float32(clip or 0) / scale(info)), limit))
         return (-steps, steps) if steps else (-limit - 1, limit)
 
-    gates, count = [], given.bias.shape[0]
+    gates, count = [], given.recurrent_weights.shape[0]
     for gate, unit in enumerate(map(np.float32, params.gate_scales or [2.0**-_GATE_FRACTION_BITS] * count)):
         from_cell, from_norm, flat_variance = None, None, 1
         if given.peephole and gate != count - 2:
@@ -193,6 +196,7 @@ def configure(
         return specs.FixedFactor(mantissa=int(factor.mantissa), exponent=int(factor.exponent))
 
     def packed(weights: core.Slot) -> core.Slot:
+        settle(*weights.info.shape)
         matrix = TensorInfo((math.prod(weights.info.shape[:-1]), weights.info.shape[-1]), DataType.INT8)
         return reordered(program, weights.viewed_as(matrix), matrix.with_format("AB16a4b"))
 

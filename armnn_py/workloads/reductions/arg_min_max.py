@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.along_axes import gathered
-from armnn_py.lowering.conversions import in_float32
+from armnn_py.lowering.conversions import element_type, in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import axes_of, moved_axes, reduced_order, reduced_shape
 
@@ -41,8 +41,10 @@ class ArgMinMaxDescriptor(core.Descriptor):
 def infer(params: ArgMinMaxDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
     axes = axes_of(params.axis, data.rank)
-    if data.shape[params.axis] == 0:
-        raise InvalidArgumentError(f"the input has shape {data.shape}; expected axis {params.axis} not to be empty")
+    require(
+        data.shape[params.axis] > 0,
+        lambda: f"the input has shape {data.shape}; expected axis {params.axis} not to be empty",
+    )
     return [TensorInfo(reduced_shape(data.shape, axes, params.keep_dims), DataType.INT64)]
 
 
@@ -51,17 +53,13 @@ def configure(
     params: ArgMinMaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     largest = params.function is ArgMinMaxFunction.MAX
-    if inputs[0].info.data_type.is_float:
-        data, view = gathered(program, inputs[0], axes_of(params.axis, inputs[0].info.rank))
-        program.add(specs.FindExtremeSpec(view=view, largest=largest, last=params.last), [data], outputs)
-        return
-
-    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        x = np.flip(sources[0], params.axis) if params.last else sources[0]
-        found = (x.argmax if largest else x.argmin)(params.axis, keepdims=params.keep_dims)
-        targets[0][...] = x.shape[params.axis] - 1 - found if params.last else found
-
-    program.add_python(compute, inputs, outputs)
+    data, view = gathered(program, inputs[0], axes_of(params.axis, inputs[0].info.rank))
+    kernel: specs.Spec = specs.FindExtremeSpec(view=view, largest=largest, last=params.last)
+    if not (data_type := data.info.data_type).is_float:
+        kernel = specs.FindIntegerExtremeSpec(
+            view=view, type=element_type(data_type), largest=largest, last=params.last
+        )
+    program.add(kernel, [data], outputs)
 
 
 def reference(params: ArgMinMaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -81,7 +79,7 @@ OPERATOR = core.Operator(
     descriptor=ArgMinMaxDescriptor,
     manual=core.Manual(
         types="all",
-        covers="Any axis; the first or the last of equal values; NaN is the extreme. Integers run in NumPy",
+        covers="Any axis; the first or the last of equal values; NaN is the extreme",
         ops="arg_min arg_max",
     ),
     input_counts=[1],

@@ -1,13 +1,12 @@
 """Running sums along an axis."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from armnn_py.lowering.along_axes import map_along
-from armnn_py.lowering.conversions import in_float32
+from armnn_py.lowering.conversions import element_type, in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
@@ -49,17 +48,16 @@ def configure(
     outputs: Sequence[core.Slot],
     program: core.ProgramBuilder,
 ) -> None:
-    if inputs[0].info.data_type.is_float:
-        kernel = functools.partial(specs.CumulativeSumSpec, exclusive=params.exclusive, reverse=params.reverse)
-        map_along(program, kernel, inputs[0], axes_of(params.axis, inputs[0].info.rank), outputs[0])
-        return
+    data = inputs[0].info
 
-    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        x, y = (np.flip(array, params.axis if params.reverse else ()) for array in (*sources, *targets))
-        sums = x.cumsum(params.axis, x.dtype)
-        y[...] = sums - x if params.exclusive else sums
+    def kernel(view: specs.AxisView) -> specs.Spec:
+        if data.data_type.is_float:
+            return specs.CumulativeSumSpec(view=view, exclusive=params.exclusive, reverse=params.reverse)
+        return specs.CumulativeIntegerSumSpec(
+            view=view, type=element_type(data.data_type), exclusive=params.exclusive, reverse=params.reverse
+        )
 
-    program.add_python(compute, inputs, outputs)
+    map_along(program, kernel, inputs[0], axes_of(params.axis, data.rank), outputs[0])
 
 
 def reference(params: CumulativeSumDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -76,8 +74,7 @@ OPERATOR = core.Operator(
     descriptor=CumulativeSumDescriptor,
     manual=core.Manual(
         types="floats, integers",
-        covers="Any axis; exclusive; reverse; in place. Floats are summed in float64; integers wrap around, and run "
-        "in NumPy",
+        covers="Any axis; exclusive; reverse; in place. Floats are summed in float64; integers wrap around",
         ops="cumulative_sum",
     ),
     input_counts=[1],

@@ -12,7 +12,8 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import convert, in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
-from armnn_py.tensor.dimensions import is_known
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, choose, maximum, minimum, surely
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import follow_data_layout
 from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, per_axis
@@ -79,7 +80,7 @@ def axes_of(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
     sizes = params.data_layout.split(data.shape)[2]
     kernel = sizes if params.kernel is None else per_axis("kernel", params.kernel, len(sizes))
     axes = window_axes(sizes, kernel, params.strides, params.dilations, params.padding)
-    return list(map(_lengthened, axes)) if params.short_input is ShortInput.PADDED else axes
+    return list(map(_lengthened, axes)) if params.short_input is ShortInput.PADDED and not _is_same(params) else axes
 
 
 def _lack(axis: WindowAxis) -> int:
@@ -87,16 +88,30 @@ def _lack(axis: WindowAxis) -> int:
 
 
 def _lengthened(axis: WindowAxis) -> WindowAxis:
-    is_short = axis.size > 0 and 0 < _lack(axis) < axis.stride
-    return axis._replace(after=axis.after + _lack(axis)) if is_short else axis
+    lack = _lack(axis)
+    # Here `choose` would always give 0, which the bounds of an open size do not tell.
+    if axis.stride == 1 or surely(axis.size + lack <= 1):
+        return axis
+    return axis._replace(after=axis.after + choose(all_of(axis.size > 0, lack > 0, lack < axis.stride), lack, 0))
+
+
+def _is_same(params: PoolingDescriptor) -> bool:
+    return params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
 
 
 def _with_overhang(params: PoolingDescriptor, axis: WindowAxis) -> WindowAxis:
     """The axis with as much padding after it as windows may cover."""
-    is_same = params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
-    if not params.ceil_mode or is_same or params.kernel is None:
+    if _is_same(params) or params.kernel is None:
+        return axis
+    if not params.ceil_mode:
         return _lengthened(axis) if params.short_input is ShortInput.CLIPPED else axis
-    return axis._replace(after=max(axis.after, min(axis.after + axis.stride, axis.span) - 1))
+    return axis._replace(after=maximum(axis.after, minimum(axis.after + axis.stride, axis.span) - 1))
+
+
+def _count_outputs(params: PoolingDescriptor, axis: WindowAxis) -> int:
+    """The formula is negative for an axis that lacks more than a stride. It stays simple where none is let through."""
+    fits = params.short_input is ShortInput.REFUSED or _is_same(params) or axis.stride == 1
+    return axis.outputs if fits or surely(axis.size + _lack(axis) <= axis.stride) else maximum(axis.outputs, 0)
 
 
 def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -111,14 +126,14 @@ def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
         raise InvalidArgumentError(
             "kernel is None, which pools whole planes; expected no strides, dilations or padding"
         )
-    if params.kernel is None and 0 in sizes:
-        raise InvalidArgumentError(f"the input has shape {data.shape}; expected planes that are not empty")
+    if params.kernel is None:
+        has_elements = all_of(*(size > 0 for size in sizes))
+        require(has_elements, lambda: f"the input has shape {data.shape}; expected planes that are not empty")
     axes = axes_of(params, data)
     may_vanish = [params.short_input is not ShortInput.REFUSED and _lack(axis) < 2 * axis.stride for axis in axes]
     axes = [_with_overhang(params, axis) for axis in axes]
-    if any(axis.outputs < 1 and not is_allowed for axis, is_allowed in zip(axes, may_vanish)):
-        check_fits(axes)
-    outputs = [max(axis.outputs, 0) if is_known(axis.outputs) else axis.outputs for axis in axes]
+    check_fits(axes, may_vanish)
+    outputs = [_count_outputs(params, axis) for axis in axes]
     return [data.with_shape(params.data_layout.join(batch, channels, outputs))]
 
 
@@ -133,10 +148,10 @@ def native_windows(
 
 
 def axes_with_outputs(params: PoolingDescriptor, data: TensorInfo) -> list[WindowAxis]:
-    """`axes_of` where the output is known not to be empty, which needs no comparison of sizes."""
+    """`axes_of` where the output is known not to be empty."""
     axes = axes_of(dataclasses.replace(params, short_input=ShortInput.REFUSED), data)
     if params.short_input is ShortInput.PADDED:
-        return [axis._replace(after=axis.after + max(_lack(axis), 0)) for axis in axes]
+        return [axis._replace(after=axis.after + maximum(_lack(axis), 0)) for axis in axes]
     return axes
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.along_axes import gathered
-from armnn_py.lowering.conversions import in_float32
+from armnn_py.lowering.conversions import element_type, in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import Axes, axes_of, moved_axes, reduced_order, reduced_shape
 from armnn_py.workloads.core.checks import FLOATS, check_type
@@ -57,8 +58,9 @@ def infer(params: ReduceDescriptor, inputs: Sequence[TensorInfo]) -> list[Tensor
     accepted = FLOATS if is_logarithm else tuple(DataType) if compares else NUMBERS
     check_type(f"the input of {params.operation.name}", data, accepted)
     axes = axes_of(params.axes, data.rank)
-    if params.operation is ReduceOperation.MEAN and not data.data_type.is_float and 0 in [data.shape[a] for a in axes]:
-        raise InvalidArgumentError(f"the input has shape {data.shape}; the MEAN of no integers has no value")
+    if params.operation is ReduceOperation.MEAN and not data.data_type.is_float:
+        has_elements = all_of(*(data.shape[axis] > 0 for axis in axes))
+        require(has_elements, lambda: f"the input has shape {data.shape}; the MEAN of no integers has no value")
     return [data.with_shape(reduced_shape(data.shape, axes, params.keep_dims))]
 
 
@@ -68,27 +70,12 @@ def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     return (False, True) if dtype.kind == "b" else (-np.inf, np.inf)
 
 
-def _reduce_integers(operation: ReduceOperation, axes: tuple[int, ...], x: Array) -> Any:
-    lowest, highest = _limits(x.dtype)
-    if operation is ReduceOperation.MIN:
-        return x.min(axes, initial=highest)
-    if operation is ReduceOperation.MAX:
-        return x.max(axes, initial=lowest)
-    wide = x.astype(x.dtype.kind + "8")
-    if operation is ReduceOperation.PRODUCT:
-        return wide.prod(axes)
-    if operation is ReduceOperation.SUM_SQUARE:
-        return np.square(wide).sum(axes)
-    if operation in (ReduceOperation.SUM, ReduceOperation.L1):
-        return (np.abs(wide) if operation is ReduceOperation.L1 else wide).sum(axes)
-    # A mean or a root may fit where its sum does not. Python's integers then hold that.
-    x, wide = np.atleast_1d(x, wide)
+def _integer_norms(x: Array, axes: tuple[int, ...]) -> Array:
+    """A root may fit where its sum does not. Python's integers then hold that."""
+    x = np.atleast_1d(x)
     count, largest = math.prod(x.shape[axis] for axis in axes), max(int(x.max(initial=0)), -int(x.min(initial=0)))
-    if operation is ReduceOperation.MEAN:
-        total = (wide if count * largest < 2**63 else x.astype(object)).sum(axes, keepdims=True).reshape(-1)
-        return np.where(total < 0, -(-total // count), total // count).astype(x.dtype)
     if count * largest**2 < 2**52:
-        return np.sqrt(np.square(wide).sum(axes)).astype(np.int64)
+        return np.asarray(np.sqrt(np.square(x.astype(np.int64)).sum(axes)), np.int64)
     return np.array([math.isqrt(total) % 2**64 for total in np.ravel(np.square(x.astype(object)).sum(axes))], np.uint64)
 
 
@@ -96,17 +83,21 @@ def _reduce_integers(operation: ReduceOperation, axes: tuple[int, ...], x: Array
 def configure(
     params: ReduceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
-    axes = axes_of(params.axes, inputs[0].info.rank)
-    if inputs[0].info.data_type.is_float:
-        data, view = gathered(program, inputs[0], axes)
-        program.add(specs.ReduceSpec(view=view, reduction=native_reduction(params.operation)), [data], outputs)
+    axes, data_type = axes_of(params.axes, inputs[0].info.rank), inputs[0].info.data_type
+
+    def compute_norms(sources: Sequence[Array], targets: Sequence[Array]) -> None:
+        np.copyto(targets[0], _integer_norms(sources[0], axes).reshape(targets[0].shape), casting="unsafe")
+
+    if params.operation is ReduceOperation.L2 and not data_type.is_float:
+        program.add_python(compute_norms, inputs, outputs)
         return
-
-    def compute(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        result = np.asarray(_reduce_integers(params.operation, axes, sources[0]))
-        np.copyto(targets[0], result.reshape(targets[0].shape), casting="unsafe")
-
-    program.add_python(compute, inputs, outputs)
+    data, view = gathered(program, inputs[0], axes)
+    kernel: specs.Spec = specs.ReduceSpec(view=view, reduction=native_reduction(params.operation))
+    if not data_type.is_float:
+        kernel = specs.ReduceIntegersSpec(
+            view=view, type=element_type(data_type), reduction=native_reduction(params.operation)
+        )
+    program.add(kernel, [data], outputs)
 
 
 def native_reduction(operation: ReduceOperation) -> specs.Reduction:
@@ -157,8 +148,8 @@ OPERATOR = core.Operator(
     descriptor=ReduceDescriptor,
     manual=core.Manual(
         types="floats, integers, bool, quantised",
-        covers="Sum, mean, min, max, product, L1, L2, sum of squares, log-sum, log-sum-exp; any axes. Integers run "
-        "in NumPy; their mean and L2 are exact, and the rest wrap around",
+        covers="Sum, mean, min, max, product, L1, L2, sum of squares, log-sum, log-sum-exp; any axes. The mean and "
+        "L2 of integers are exact, and the rest wrap around. That L2 runs in NumPy",
         ops="reduce",
     ),
     input_counts=[1],

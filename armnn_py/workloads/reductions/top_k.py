@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.along_axes import gathered
 from armnn_py.lowering.conversions import element_type, in_float32
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import axes_of, follow_axis
 from armnn_py.workloads.core.checks import check_type
@@ -31,8 +32,10 @@ def infer(params: TopKDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorIn
     [data] = inputs
     check_type("the input", data, NUMBERS)
     [axis] = axes_of(params.axis, data.rank)
-    if params.k < 0 or params.k > data.shape[axis]:
-        raise InvalidArgumentError(f"k is {params.k}; expected 0 to {data.shape[axis]}, the size of axis {axis}")
+    require(
+        all_of(params.k >= 0, params.k <= data.shape[axis]),
+        lambda: f"k is {params.k}; expected 0 to {data.shape[axis]}, the size of axis {axis}",
+    )
     shape = (*data.shape[:axis], params.k, *data.shape[axis + 1 :])
     return [data.with_shape(shape), TensorInfo(shape, DataType.INT64)]
 

@@ -10,12 +10,15 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import DataLayout
-from armnn_py.tensor.dimensions import Shape, is_known, unknown
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import Shape, all_of, any_of, choose, equal, maximum, scaled
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import normalized_axes, per_axis
 from armnn_py.workloads.core.propagation import PropagationKind
 
 _FLOAT32 = np.finfo(np.float32)
+# The crop that leaves an axis as it is.
+WHOLE = (Fraction(0), Fraction(1))
 
 
 class ResamplingMethod(enum.Enum):
@@ -158,8 +161,7 @@ def axes_of(params: ResamplingDescriptor, rank: int) -> tuple[int, ...]:
 
 def _sizes(field: str, value: object, count: int) -> tuple[int, ...]:
     sizes = per_axis(field, value, count)
-    if any(size < 0 for size in sizes):
-        raise InvalidArgumentError(f"{field} is {value}; expected no negative size")
+    require(all_of(*(size >= 0 for size in sizes)), lambda: f"{field} is {value}; expected no negative size")
     return sizes
 
 
@@ -191,12 +193,17 @@ def _scaled(size: int, factor: float) -> int:
     if factor.is_integer():
         return size * int(factor)
     # The product is rounded to float32 first, so 10 × 0.7 is 7.
-    return int(np.float32(size) * np.float32(factor)) if is_known(size) else unknown()
+    return scaled(size, int(np.float32(factor).view(np.uint32)))
 
 
-def _common_scale(params: ResamplingDescriptor, before: list[int]) -> Fraction:
-    ratios = [Fraction(new, old) for new, old in zip(_sizes("sizes", params.sizes, len(before)), before) if old]
-    return (min if params.aspect_policy is AspectPolicy.NOT_LARGER else max)(ratios, default=Fraction(1))
+def _common_scale(params: ResamplingDescriptor, before: list[int]) -> tuple[int, int]:
+    """The least or the greatest ratio of the axes that are not empty, as a numerator and a denominator."""
+    sign = -1 if params.aspect_policy is AspectPolicy.NOT_LARGER else 1
+    numerator, denominator = 1, 0
+    for new, old in zip(_sizes("sizes", params.sizes, len(before)), before):
+        is_better = all_of(old > 0, any_of(equal(denominator, 0), sign * (new * denominator - numerator * old) > 0))
+        numerator, denominator = choose(is_better, new, numerator), choose(is_better, old, denominator)
+    return numerator, maximum(denominator, 1)
 
 
 def _replaced(shape: Shape, axes: tuple[int, ...], sizes: tuple[int, ...]) -> Shape:
@@ -222,13 +229,14 @@ def resampled_shape(params: ResamplingDescriptor, source: Shape) -> Shape:
         after = tuple(map(_scaled, before, _factors(params, len(axes))))
     elif params.aspect_policy is AspectPolicy.STRETCH:
         after = _sizes("sizes", params.sizes, len(axes))
-    elif is_known(*before):
-        after = tuple(int(size * _common_scale(params, before) + Fraction(1, 2)) for size in before)
     else:
-        after = tuple(unknown() for _ in axes)
+        numerator, denominator = _common_scale(params, before)
+        after = tuple((2 * size * numerator + denominator) // (2 * denominator) for size in before)
     result = _replaced(source, axes, after)
-    if any((old == 0 and new != 0) or (old != 0 and new == 0) for old, new in zip(before, after)):
-        raise InvalidArgumentError(f"{source} would become {result}; an axis cannot turn empty or stop being so")
+    require(
+        all_of(*(equal(old > 0, new > 0) for old, new in zip(before, after))),
+        lambda: f"{source} would become {result}; an axis cannot turn empty or stop being so",
+    )
     return result
 
 
@@ -241,19 +249,28 @@ class Axis(NamedTuple):
     crop: tuple[Fraction, Fraction]
 
 
+def given_scales(params: ResamplingDescriptor, source: Shape) -> list[tuple[int, int]] | None:
+    """A numerator and a denominator for each of the descriptor's axes. None where the sizes give them."""
+    axes = axes_of(params, len(source))
+    if params.factors is not None and convention_of(params) is ResamplingConvention.ONNX:
+        return [_meant(factor).as_integer_ratio() for factor in _factors(params, len(axes))]
+    if params.aspect_policy is not AspectPolicy.STRETCH:
+        return [_common_scale(params, [source[axis] for axis in axes])] * len(axes)
+    return None
+
+
+def crops_of(params: ResamplingDescriptor) -> list[tuple[Fraction, Fraction]] | None:
+    return [(_meant(start), _meant(end)) for start, end in params.crop] if params.crop else None
+
+
 def changed_axes(params: ResamplingDescriptor, source: Shape) -> dict[int, Axis]:
     """By their number. An axis with a scale of 1 that is not cropped stays as it is, whatever the mode."""
     axes, result = axes_of(params, len(source)), resampled_shape(params, source)
-    if result == source:  # as in ONNX Runtime, factors that change no size at all count for nothing
-        scales = [Fraction(1)] * len(axes)
-    elif params.factors is not None and convention_of(params) is ResamplingConvention.ONNX:
-        scales = [_meant(factor) for factor in _factors(params, len(axes))]
-    elif params.aspect_policy is not AspectPolicy.STRETCH:
-        scales = [_common_scale(params, [source[axis] for axis in axes])] * len(axes)
-    else:
-        scales = [Fraction(result[axis], source[axis] or 1) for axis in axes]
+    # As in ONNX Runtime, factors that change no size at all count for nothing.
+    given = None if result == source else given_scales(params, source)
+    scales = [Fraction(*pair) for pair in given or [(result[axis], source[axis] or 1) for axis in axes]]
     return {
-        axis: Axis(source[axis], result[axis], scale, (_meant(start), _meant(end)))
-        for axis, scale, (start, end) in zip(axes, scales, params.crop or [(0, 1)] * len(axes))
-        if source[axis] and (scale != 1 or (start, end) != (0, 1))
+        axis: Axis(source[axis], result[axis], scale, crop)
+        for axis, scale, crop in zip(axes, scales, crops_of(params) or [WHOLE] * len(axes))
+        if source[axis] and (scale != 1 or crop != WHOLE)
     }

@@ -2,57 +2,64 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from armnn_py.lowering.expression import Value, arithmetic, cast, evaluate
-from armnn_py.lowering.remap import listed, remap
-from armnn_py.system.limits import check_table
+from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.dimensions import settle
 from armnn_py.workloads import core
 from armnn_py.workloads.quantization import form
 from armnn_py.workloads.quantization.checks import is_stored_alike
 from armnn_py.workloads.quantization.real_values import constant
 from armnn_py.workloads.resampling import resampling
-from armnn_py.workloads.resampling.descriptor import Axis, changed_axes, convention_of
+from armnn_py.workloads.resampling.descriptor import Axis, axes_of, changed_axes, convention_of
+from armnn_py.workloads.resampling.native import native_axes, native_rule, native_spec
 from armnn_py.workloads.resampling.resampling import ResamplingConvention, ResamplingDescriptor, ResamplingMethod
 
-
-class _Neighbour(NamedTuple):
-    """For each position along an axis, one of the two sources that it blends."""
-
-    axis: int
-    indices: Array
-    weights: Array  # shaped to broadcast
+_Side = TypeVar("_Side")
 
 
-def _neighbours(params: ResamplingDescriptor, data: TensorInfo, number: int, axis: Axis) -> list[_Neighbour]:
-    """TFLite's coordinates have 10 bits of fraction for int8, and are float32 for uint8."""
-    check_table(axis.size)
-    corner, positions = int(params.align_corners and axis.size > 1), np.arange(axis.size)
-    before, after = axis.source_size - corner, axis.size - corner
-    at: Array
-    dtype: np.dtype[Any]
-    if data.data_type is DataType.INT8:
-        unit, step, dtype = 1024, (1024 * before + after // 2) // after, np.dtype(np.int32)
-        at = positions * step + params.half_pixel_centers * (step // 2 - 512)
-    else:
-        unit, half, dtype = 1, np.float32(params.half_pixel_centers / 2), np.dtype(np.float32)
-        at = (positions.astype(dtype) + half) * (np.float32(before) / np.float32(after)) - half
-    low, high = (np.clip(end, 0, axis.source_size - 1).astype(np.int64) for end in (at // unit, -(-at // unit)))
-    weights = (at - (low * unit).astype(at.dtype)).astype(dtype).reshape(-1, *[1] * (data.rank - 1 - number))
-    return [_Neighbour(number, low, unit - weights), _Neighbour(number, high, weights)]
-
-
-def _corners(params: ResamplingDescriptor, data: TensorInfo, output: TensorInfo) -> list[tuple[_Neighbour, ...]] | None:
-    """The terms of TFLite's bilinear resize in the order that it adds them, if this is one."""
+def _blended_axes(params: ResamplingDescriptor, data: TensorInfo, output: TensorInfo) -> list[int]:
+    """Those of TFLite's bilinear resize, or none if this is not one. It is exact along an axis that keeps its size."""
     is_tflite = params.rounding is core.Rounding.TFLITE and convention_of(params) is ResamplingConvention.TFLITE
     is_plain = data.is_row_major and output.is_row_major and is_stored_alike(data, output)
-    axes = [_neighbours(params, data, *item) for item in changed_axes(params, data.shape).items()]
-    if not is_tflite or not is_plain or params.method is not ResamplingMethod.LINEAR or not 1 <= len(axes) <= 2:
-        return None
+    if not is_tflite or not is_plain or params.method is not ResamplingMethod.LINEAR:
+        return []
+    kept = [axis for axis in range(data.rank) if data.shape[axis] == output.shape[axis]]
+    axes = [axis for axis in axes_of(params, data.rank) if axis not in kept]
+    if len(axes) > 2:
+        # It takes the sizes themselves to tell how many change.
+        settle(*(info.shape[axis] for info in (data, output) for axis in axes))
+    return axes if len(axes) <= 2 else []
+
+
+def _corners(axes: Sequence[Sequence[_Side]]) -> list[tuple[_Side, ...]]:
+    """The terms in the order that TFLite adds them. Each has one of the two sides of each axis."""
     return [(y, x) for x in axes[1] for y in axes[0]] if len(axes) == 2 else [(y,) for y in axes[0]]
+
+
+def _rule(params: ResamplingDescriptor, data: TensorInfo) -> specs.ResamplingRule:
+    """Picks a neighbour."""
+    rule = native_rule(params)
+    rule.method = specs.ResamplingMethod.NEAREST
+    if data.data_type is DataType.INT8:
+        rule.precision = specs.CoordinatePrecision.TEN_BITS
+    return rule
+
+
+def _sides(
+    program: core.ProgramBuilder, params: ResamplingDescriptor, data: TensorInfo, output: TensorInfo, number: int
+) -> list[tuple[int, specs.NearestMode, core.Slot]]:
+    """Below and above along an axis: its number, how that neighbour is picked, and its weights."""
+    rule, axis = _rule(params, data), native_axes(params, data.shape, output.shape)[number]
+    shape = (axis.size, *[1] * (data.rank - 1 - number))
+    info = TensorInfo(shape, DataType.INT32 if data.data_type is DataType.INT8 else DataType.FLOAT32)
+    below, above = program.temporary(info), program.temporary(info)
+    program.add(specs.NeighbourWeightsSpec(axis=axis, mode=rule.mode, precision=rule.precision), [], [below, above])
+    return [(number, specs.NearestMode.FLOOR, below), (number, specs.NearestMode.CEIL, above)]
 
 
 def configure_resampling(
@@ -62,23 +69,23 @@ def configure_resampling(
     program: core.ProgramBuilder,
 ) -> None:
     [data], [output] = inputs, outputs
-    corners = _corners(params, data.info, output.info)
-    if corners is None:
+    numbers = _blended_axes(params, data.info, output.info)
+    if not numbers:
         resampling.configure(params, inputs, outputs, program)
         return
     terms: list[Value] = []
-    for corner in corners:
+    for corner in _corners([_sides(program, params, data.info, output.info, number) for number in numbers]):
         if len(terms) == 3:
             # One step has too few inputs for all four terms.
             so_far = program.temporary(TensorInfo(output.info.shape, terms[0].data_type))
             evaluate(program, functools.reduce(functools.partial(arithmetic, "add"), terms), so_far)
             terms = [Value.of(so_far)]
-        picked, tables = (
-            program.temporary(output.info),
-            {side.axis: listed(data.info.shape[side.axis], side.indices) for side in corner},
-        )
-        remap(program, data, [tables.get(axis) for axis in range(data.info.rank)], picked)
-        weights = [Value.of(program.constant(side.weights)) for side in corner]
+        pick, picked = native_spec(params, data.info, output.info), program.temporary(output.info)
+        pick.rule = _rule(params, data.info)
+        for number, nearest_mode, _ in corner:
+            pick.axes[number].nearest_mode = nearest_mode
+        program.add(pick, [data], [picked])
+        weights = [Value.of(slot) for _, _, slot in corner]
         first = cast(Value.of(picked), weights[0].data_type)
         terms.append(functools.reduce(functools.partial(arithmetic, "mul"), weights, first))
     total = functools.reduce(functools.partial(arithmetic, "add"), terms)
@@ -94,14 +101,39 @@ def configure_resampling(
     evaluate(program, cast(result, output.info.data_type), output)
 
 
+class _Neighbour(NamedTuple):
+    """For each position along an axis, one of the two sources that it blends."""
+
+    axis: int
+    indices: Array
+    weights: Array  # shaped to broadcast
+
+
+def _neighbours(params: ResamplingDescriptor, data: TensorInfo, number: int, axis: Axis) -> list[_Neighbour]:
+    """TFLite's coordinates have 10 bits of fraction for int8, and are float32 for uint8."""
+    corner, positions = int(params.align_corners and axis.size > 1), np.arange(axis.size)
+    before, after = axis.source_size - corner, axis.size - corner
+    at: Array
+    dtype: np.dtype[Any]
+    if data.data_type is DataType.INT8:
+        unit, step, dtype = 1024, (1024 * before + after // 2) // after, np.dtype(np.int32)
+        at = positions * step + params.half_pixel_centers * (step // 2 - 512)
+    else:
+        unit, half, dtype = 1, np.float32(params.half_pixel_centers / 2), np.dtype(np.float32)
+        at = (positions.astype(dtype) + half) * (np.float32(before) / np.float32(after)) - half
+    low, high = (np.clip(end, 0, axis.source_size - 1).astype(np.int64) for end in (at // unit, -(-at // unit)))
+    weights = (at - (low * unit).astype(at.dtype)).astype(dtype).reshape(-1, *[1] * (data.rank - 1 - number))
+    return [_Neighbour(number, low, unit - weights), _Neighbour(number, high, weights)]
+
+
 def reference_resampling(
     params: ResamplingDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo
 ) -> Sequence[Array]:
-    corners = _corners(params, *info.inputs, *info.outputs)
-    if corners is None:
+    [data], [output] = info.inputs, info.outputs
+    if not _blended_axes(params, data, output) or data.size == 0:
         return resampling.OPERATOR.reference(params, inputs, info)
     total: Any = 0
-    for corner in corners:
+    for corner in _corners([_neighbours(params, data, *item) for item in changed_axes(params, data.shape).items()]):
         term = inputs[0]
         for side in corner:
             term = term.take(side.indices, side.axis) * side.weights

@@ -1,21 +1,14 @@
 """Resampling: oneDNN's operator of that name, and the Resize of Arm NN, TFLite and ONNX, forward and backward."""
 
 import dataclasses
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from armnn_py.lowering.conversions import element_type
-from armnn_py.lowering.remap import listed, remap
-from armnn_py.program import specs
-from armnn_py.tensor import Array, DataType, Quantization, TensorInfo
-from armnn_py.tensor.dimensions import Shape
+from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_holds, check_rank, check_shape, check_type
 from armnn_py.workloads.core.operator import same_as_inferred
-from armnn_py.workloads.resampling import tables
 from armnn_py.workloads.resampling.descriptor import (
+    WHOLE,
     AspectPolicy,
     CoordinateMode,
     NearestMode,
@@ -23,12 +16,13 @@ from armnn_py.workloads.resampling.descriptor import (
     ResamplingDescriptor,
     ResamplingMethod,
     axes_of,
-    changed_axes,
     check_fields,
+    crops_of,
     resampled_shape,
     source_shape,
 )
 from armnn_py.workloads.resampling.formats import arrangement_of, formats
+from armnn_py.workloads.resampling.native import native_spec
 from armnn_py.workloads.resampling.reference import reference
 
 __all__ = [
@@ -44,8 +38,6 @@ __all__ = [
 ]
 
 _EIGHT_BIT = (DataType.INT8, DataType.UINT8)
-# With so many elements behind it, a single axis is blended as whole rows.
-_LONG_BLOCK = 64
 
 
 def infer(params: ResamplingDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -74,17 +66,6 @@ def check_outputs(params: ResamplingDescriptor, info: core.WorkloadInfo, inferre
         same_as_inferred(params, info, inferred)
 
 
-def nearest_indices(params: ResamplingDescriptor, shape: Shape) -> list[Array | None] | None:
-    """For each axis of an input of this shape, the index that each output position reads; None where it stays as it is.
-
-    Only a `crop` gives OUTSIDE. The whole result is None unless the descriptor is nearest and forward.
-    """
-    if params.method is not ResamplingMethod.NEAREST or not params.propagation.is_forward:
-        return None
-    axes = changed_axes(params, shape)
-    return [tables.source_indices(params, axes[n]) if n in axes else None for n in range(len(shape))]
-
-
 def configure(
     params: ResamplingDescriptor,
     inputs: Sequence[core.Slot],
@@ -92,6 +73,9 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     [data], [output] = inputs, outputs
+    if data.info.is_row_major and output.info.is_row_major:
+        _resample(program, params, data, output)
+        return
     arrangement = arrangement_of(params, [data.info, output.info])
     _resample(program, _reordered(params, arrangement.order), arrangement.view(data), arrangement.view(output))
     if params.crop or output.info.quantization:  # else the input's padding gives zeros
@@ -99,80 +83,12 @@ def configure(
 
 
 def _resample(program: core.ProgramBuilder, params: ResamplingDescriptor, data: core.Slot, output: core.Slot) -> None:
-    is_requantized = data.info.with_shape(()) != output.info.with_shape(())
-    if not is_requantized and (indices := nearest_indices(params, data.info.shape)) is not None:
-        remap(
-            program,
-            data,
-            [t if t is None else listed(n, t) for n, t in zip(data.info.shape, indices)],
-            output,
-            params.extrapolation_value,
-        )
-        return
-    axes = changed_axes(params, source_shape(params, data.info.shape))
-    taps = {number: tables.tap_table(params, axis) for number, axis in axes.items()}
-    cropped = axes if params.crop and params.propagation.is_forward else {}
-    inside = [tables.inside_indices(params, axes[n]) if n in cropped else None for n in range(data.info.rank)]
-    if not taps and not is_requantized:
+    kernel = native_spec(params, data.info, output.info)
+    is_cropped = any(crop != WHOLE for crop in crops_of(params) or ())
+    if data.info.shape == output.info.shape and not kernel.requantizes and not is_cropped:
         program.forward(data, output)
-    elif all(table is None for table in inside):
-        _blend(program, params, data, taps, output)
     else:
-        blended = program.temporary(output.info)
-        _blend(program, params, data, taps, blended)
-        remap(
-            program,
-            blended,
-            [t if t is None else listed(len(t), t) for t in inside],
-            output,
-            params.extrapolation_value,
-        )
-
-
-def _passes(axes: Sequence[int], before: Shape, after: Shape) -> list[list[int]]:
-    """One or two neighbouring axes for each pass over the data. Those that shrink it most come first."""
-    passes: list[list[int]] = []
-    for axis in sorted(axes, reverse=True):
-        if passes and passes[-1] == [axis + 1]:
-            passes[-1].insert(0, axis)
-        else:
-            passes.append([axis])
-    return sorted(passes, key=lambda group: math.prod(after[axis] / before[axis] for axis in group))
-
-
-def _blend(
-    program: core.ProgramBuilder,
-    params: ResamplingDescriptor,
-    source: core.Slot,
-    taps: Mapping[int, specs.TapTable],
-    target: core.Slot,
-) -> None:
-    # The weights of a position add up to 1, so stored integers are blended as they are, and scaled once at the end.
-    old, new = (slot.info.quantization or Quantization(1.0) for slot in (source, target))
-    ratio = min(old.scale / new.scale, float(np.finfo(np.float32).max))
-    ties_away = bool(target.info.quantization) and params.rounding is not core.Rounding.ONNX
-    scaling = specs.SampleScaling(input_offset=old.offset, ratio=ratio, output_offset=new.offset, ties_away=ties_away)
-    passes = _passes(list(taps), source.info.shape, target.info.shape) or [[]]
-    for group in passes:
-        shape = [target.info.shape[axis] if axis in group else size for axis, size in enumerate(source.info.shape)]
-        result = target if group is passes[-1] else program.temporary(TensorInfo(shape))
-        first = group[0] if group else 0
-        block = math.prod(shape[first + len(group) :])
-        axis_tables = [taps[axis] for axis in group]
-        if not group or (len(group) == 1 and block < _LONG_BLOCK):
-            axis_tables.insert(0, tables.identity_table(1))
-        planes, (rows, *columns) = math.prod(shape[:first]), axis_tables
-        kernel = specs.BlendSpec(
-            input_type=element_type(source.info.data_type),
-            output_type=element_type(result.info.data_type),
-            planes=planes,
-            rows=rows,
-            columns=columns[0] if columns else None,
-            block=block,
-            scaling=scaling,
-        )
-        program.add(kernel, [source], [result])
-        source = result
+        program.add(kernel, [data], [output])
 
 
 def _reordered(params: ResamplingDescriptor, order: core.Order) -> ResamplingDescriptor:

@@ -18,16 +18,17 @@ struct LoopNest {
 
   std::vector<Loop> loops;  // outermost first
 
-  // Leaves out axes of size 1, and joins neighbours that are contiguous in every tensor.
+  // Leaves out axes of size 1, and joins neighbours that are contiguous in every tensor. No strides stand for zeros.
   LoopNest(const std::vector<Size>& shape, const std::array<std::vector<Size>, Tensors>& strides) {
-    for (const auto& list : strides) require(list.size() == shape.size(), "strides and shape differ in length");
+    for (const auto& list : strides)
+      require(list.empty() || list.size() == shape.size(), "strides and shape differ in length");
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       require(shape[axis] > 0, "the tensor is empty");
       if (shape[axis] == 1) continue;
       Loop loop{shape[axis]};
       bool joins = !loops.empty();
       for (int t = 0; t < Tensors; ++t) {
-        loop.strides[t] = strides[t][axis];
+        loop.strides[t] = strides[t].empty() ? 0 : strides[t][axis];
         joins = joins && loops.back().strides[t] == product({loop.strides[t], loop.count});
       }
       if (joins) loop.count = product({loop.count, take_innermost().count});

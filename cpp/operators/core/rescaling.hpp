@@ -9,7 +9,8 @@
 
 namespace armnn_py {
 
-// Each table has an entry for each channel. A fixed-point factor is mantissa * 2^(exponent - 31).
+// A fixed-point factor is mantissa * 2^(exponent - 31), and any other is one of `factors`. Each channel has an entry in
+// the tables of its arithmetic, and the others are empty.
 struct Rescaling {
   Arithmetic arithmetic;
   Table<double> factors;
@@ -18,17 +19,16 @@ struct Rescaling {
   ARMNN_FIELDS(Rescaling, arithmetic, factors, mantissas, exponents, range);
 
   void complete() const {
-    require(channels() > 0 && std::ssize(mantissas) == channels() && std::ssize(exponents) == channels(),
-            "the tables are empty, or differ in length");
-    require(std::ranges::min(exponents) >= -31 && std::ranges::max(exponents) <= 31, "an exponent is out of range");
+    require(channels() > 0 && mantissas.size() == exponents.size(), "the tables are empty, or differ in length");
+    require(std::ranges::all_of(exponents, [](int x) { return x >= -31 && x <= 31; }), "an exponent is out of range");
   }
 
-  Size channels() const { return std::ssize(factors); }
+  Size channels() const { return arithmetic == Arithmetic::fixed_point ? std::ssize(mantissas) : std::ssize(factors); }
   // Whether a product can apply it as it stores.
   bool can_be_fused() const { return arithmetic != Arithmetic::fixed_point || std::ranges::max(exponents) < 0; }
 };
 
-// Owns the tables of ChannelScales.
+// Owns those tables of ChannelScales that its arithmetic reads.
 class RescalingTables {
  public:
   // For so many pixels side by side.
@@ -41,17 +41,21 @@ class RescalingTables {
       for (Size done = channels; done < count; done *= 2)
         std::copy_n(&table[0], std::min(done, count - done), &table[done]);
     };
-    tabulate(mantissas_, rescaling.mantissas, std::identity());
-    tabulate(shifts_, rescaling.exponents, std::negate());
-    std::fill_n(&shifts_[count], logical_lanes, 1);
+    if (arithmetic_ == Arithmetic::fixed_point) {
+      tabulate(mantissas_, rescaling.mantissas, std::identity());
+      tabulate(shifts_, rescaling.exponents, std::negate());
+      std::fill_n(&shifts_[count], logical_lanes, 1);
+      return;
+    }
     // Any sum but 0 saturates with this factor already.
     const auto bounded = [](double factor) { return std::min(factor, 1024.0); };
-    tabulate(exact_factors_, rescaling.factors, bounded);
+    if (arithmetic_ == Arithmetic::float64) tabulate(exact_factors_, rescaling.factors, bounded);
     tabulate(factors_, rescaling.factors, [&](double factor) { return float(bounded(factor)); });
   }
 
   ChannelScales from(Size channel) const {
-    return {arithmetic_, &mantissas_[channel], &shifts_[channel], &factors_[channel], &exact_factors_[channel], range_};
+    const auto at = [=](const auto& table) { return table.empty() ? nullptr : &table[channel]; };
+    return {arithmetic_, at(mantissas_), at(shifts_), at(factors_), at(exact_factors_), range_};
   }
 
  private:

@@ -12,23 +12,7 @@ TapTable::TapTable(Size input_size, std::vector<Size> tap_starts, std::vector<Si
     : input_size(input_size),
       starts(std::move(tap_starts)),
       indices(std::move(tap_indices)),
-      weights(std::move(tap_weights)) {
-  complete();
-}
-
-void TapTable::complete() const {
-  require(input_size > 0 && size() > 0, "a tap table is empty");
-  require(starts[0] == 0 && std::ranges::is_sorted(starts) && starts.back() == std::ssize(indices) &&
-              indices.size() == weights.size(),
-          "a tap table's parts do not fit together");
-  for (Size position = 0; position < size(); ++position) {
-    Size previous = 0;
-    for (Size tap = starts[position]; tap < starts[position + 1]; previous = indices[tap++]) {
-      require(indices[tap] >= previous && indices[tap] < input_size, "a tap table leaves its axis, or is out of order");
-      require(weights[tap] != 0, "a tap has no weight");
-    }
-  }
-}
+      weights(std::move(tap_weights)) {}
 
 TapTable::TapTable(const IndexTable& table) : input_size(table.input_size), starts{0} {
   starts.reserve(table_size(table.size) + 1), indices.reserve(table.size);
@@ -37,6 +21,13 @@ TapTable::TapTable(const IndexTable& table) : input_size(table.input_size), star
     starts.push_back(std::ssize(indices));
   }
   weights.assign(indices.size(), 1);
+}
+
+Size TapTable::trim_input() {
+  const auto [lowest, highest] = indices.empty() ? std::ranges::minmax({Size(0)}) : std::ranges::minmax(indices);
+  for (Size& index : indices) index -= lowest;
+  input_size = highest - lowest + 1;
+  return lowest;
 }
 
 Size TapTable::fewest_taps() const {

@@ -13,16 +13,17 @@ namespace armnn_py {
 
 struct TapTable {
   // As in Taps. A position's indices never fall, and no weight is zero. A position without taps is zero.
-  Size input_size;
-  Table<Size> starts, indices;
-  Table<float> weights;
-  ARMNN_FIELDS(TapTable, input_size, starts, indices, weights);
+  Size input_size = 0;
+  Sizes starts, indices;
+  std::vector<float> weights;
 
   TapTable() = default;
   TapTable(Size input_size, Sizes starts, Sizes indices, std::vector<float> weights);
   // One tap of weight 1 for each position that is not outside.
   explicit TapTable(const IndexTable& table);
-  void complete() const;
+
+  // Narrows the input to the part that is read, and returns where that began.
+  Size trim_input();
 
   Size size() const { return std::ssize(starts) - 1; }
   Size count(Size position) const { return starts[position + 1] - starts[position]; }

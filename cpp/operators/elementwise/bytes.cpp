@@ -1,5 +1,7 @@
 #include "operators/elementwise/bytes.hpp"
 
+#include <bit>
+
 #include "operators/core/loop_nest.hpp"
 #include "operators/core/shared_out.hpp"
 
@@ -79,10 +81,16 @@ OperatorPointer make_operator(const Target& target, const MultiplyPairsSpec& spe
   return pairwise(target, "bytes", spec.broadcast, 1, body);
 }
 
-OperatorPointer make_operator(const Target& target, const RescaleSpec& spec) {
+OperatorPointer make_operator(const Target& target, RescaleSpec spec) {
   require(spec.rescaling.arithmetic == Arithmetic::fixed_point, "the rescaling is not in fixed point");
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
   const Size channels = spec.rescaling.channels(), count = product({spec.rows, channels});
+  require(spec.divisor > 0 && spec.divisor <= INT32_MAX, "the divisor is out of range");
+  for (Size i = 0; spec.divisor > 1 && i < channels; ++i) {
+    std::int32_t &mantissa = spec.rescaling.mantissas[i], &exponent = spec.rescaling.exponents[i];
+    const int shift = std::min(int(std::bit_width(std::uint64_t(spec.divisor))) - 1, 31 + exponent);
+    mantissa = std::int32_t((Size(mantissa) << shift) / spec.divisor), exponent -= shift;
+  }
   const Size rows = ceil_div(128, channels);  // in each call
   const auto body = [=, tables = RescalingTables(spec.rescaling, rows)](const Call& call, Size first, Size end) {
     for (Size start = first * channels; start < end * channels; start += rows * channels) {

@@ -54,12 +54,13 @@ struct MultiplyPairsSpec {
 };
 OperatorPointer make_operator(const Target& target, const MultiplyPairsSpec& spec);
 
-// From rows of int32 sums to bytes.
+// From rows of int32 sums to bytes. The factors are divided as in TFLite's mean: rounded down, and not normalised
+// again.
 struct RescaleSpec {
-  Size rows;
+  Size rows, divisor;
   Rescaling rescaling;
-  ARMNN_FIELDS(RescaleSpec, rows, rescaling);
+  ARMNN_FIELDS(RescaleSpec, rows, divisor, rescaling);
 };
-OperatorPointer make_operator(const Target& target, const RescaleSpec& spec);
+OperatorPointer make_operator(const Target& target, RescaleSpec spec);
 
 }  // namespace armnn_py

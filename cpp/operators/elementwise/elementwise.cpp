@@ -27,10 +27,10 @@ double cycles_of(const std::vector<ElementStep>& steps) {
 auto broadcast_strides(const std::vector<Size>& shape, const std::vector<ElementInput>& inputs) {
   require(inputs.size() <= Elementwise::max_inputs, "there are too many inputs");
   std::array<std::vector<Size>, Elementwise::max_inputs> strides;
-  strides.fill(std::vector<Size>(shape.size()));
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     const std::vector<Size>& own = inputs[input].shape;
     require(own.size() <= shape.size(), "an input has more axes than the output");
+    strides[input].resize(shape.size());
     Size stride = 1;
     for (std::size_t from_end = 1; from_end <= own.size(); ++from_end) {
       const Size size = own[own.size() - from_end];
@@ -48,8 +48,12 @@ Elementwise::Elementwise(const Target& target, const ElementwiseSpec& spec)
     : kernels_(kernels_for<ElementwiseKernels>(target)),
       outer_(spec.shape, broadcast_strides(spec.shape, spec.inputs)),
       threads_(threads_for(target, double(outer_.count()) * cycles_of(spec.steps))) {
+  input_bytes.reserve(spec.inputs.size()), steps_.reserve(spec.steps.size());
+  types_.reserve(spec.inputs.size() + spec.steps.size());
   for (const auto& [type, own_shape] : spec.inputs) {
-    input_bytes.push_back(product({outer_.extent(int(types_.size())), bytes_of(type)}));
+    const Size extent = outer_.extent(int(types_.size()));
+    broadcast_inputs |= std::uint32_t(extent != outer_.count()) << types_.size();
+    input_bytes.push_back(product({extent, bytes_of(type)}));
     types_.push_back(type);
   }
   const int buffer_count = plan_steps(spec.steps);

@@ -39,7 +39,7 @@ Convert::Convert(const Target& target, const ConvertSpec& spec)
       to_(spec.output_type),
       scaled_(spec.scale_strides.has_value()),
       flush_denormals_(spec.flush_denormals),
-      outer_(spec.shape, {spec.scale_strides.value_or(std::vector<Size>(spec.shape.size()))}),
+      outer_(spec.shape, {spec.scale_strides.value_or(Sizes())}),
       threads_(threads_for(target, double(outer_.count()) / 4)) {
   variant = "convert";
   input_bytes = {product({outer_.count(), kernels_.types[int(spec.input_type)].bytes})};

@@ -25,6 +25,7 @@ StridedCopy::StridedCopy(const Target& target, const StridedCopySpec& spec)
 
   columns_ = outer_.take_innermost();
   auto& loops = outer_.loops;
+  is_identity = loops.empty() && (columns_.count == 1 || columns_.strides == LoopNest<2>::Offsets{1, 1});
   const auto dense_in_input = std::ranges::find_if(loops, [](const auto& loop) { return loop.strides[0] == 1; });
   if (columns_.strides[0] == 1 && columns_.strides[1] == 1) {
     method_ = spec.element_bytes == 4 && columns_.count <= 64 ? Method::short_rows : Method::rows;

@@ -11,7 +11,7 @@ namespace armnn_py {
 struct AttentionSpec {
   using Operator = class Attention;
   Sizes batch_shape;
-  // Over the batch, and then over a matrix. Those of an absent mask are 0.
+  // Over the batch, and then over a matrix. They are 0 where a tensor is broadcast, and for an absent mask.
   Sizes query_strides, key_strides, value_strides, mask_strides, output_strides;
   Size queries, depth, keys, features;
   float scale;
@@ -33,7 +33,7 @@ class Attention final : public Operator {
   const AlongAxisKernels& along_axis_;
   LoopNest<tensor_count> batch_;
   std::array<Size, tensor_count> row_strides_, column_strides_;
-  Size depth_, keys_, features_;
+  Size depth_, keys_, features_, packed_keys_;
   float scale_;
   bool has_mask_;
   int threads_;

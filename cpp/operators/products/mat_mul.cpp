@@ -12,7 +12,7 @@ MatMul::MatMul(const Target& target, const MatMulSpec& spec)
       activation_(spec.activation) {
   const Size depth = spec.depth, columns = spec.columns;
   Size rows = spec.rows;
-  require(product({rows, depth, columns}) > 0, "the product is empty");
+  require(product({rows, columns}) > 0, "the product is empty");
   input_bytes = {product({batch_.extent(0), rows, depth, 4}),
                  product({batch_.extent(1), round_up(columns, panel_width), depth, 4})};
   output_bytes = {product({batch_.count(), rows, columns, 4})};

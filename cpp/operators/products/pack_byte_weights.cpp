@@ -93,6 +93,7 @@ Failure PackByteWeights::run(const Call& call) const {
                     matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
     std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
     if (!has_room(weights, offset_of(channel), std::int32_t(bias))) {
+      if (!operands_.has_bias) return "a sum could leave int32; fix the depth with shapes=, and it is computed exactly";
       return "the bias is so large that a sum could leave int32; make it constant, and the layer is computed exactly";
     }
     // oneDNN's compensation is -128 times the weights' sum, which leaves the rest of the offset.

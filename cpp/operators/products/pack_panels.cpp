@@ -8,6 +8,11 @@ void pack_panel(const CopyKernels& kernels, const StridedMatrix& matrix, Size fi
   const Size columns = std::min<Size>(panel_width, matrix.columns - first_column);
   const float* from = matrix.data + first_column * matrix.column_stride;
   if (columns < panel_width) std::fill_n(panel, matrix.depth * panel_width, 0.0f);
+  if (matrix.column_stride == 0) {
+    for (Size k = 0; k < matrix.depth; ++k)
+      std::fill_n(panel + k * panel_width, columns, from[k * matrix.depth_stride]);
+    return;
+  }
   if (matrix.column_stride != 1) {
     return kernels.transpose(from, matrix.column_stride, panel, panel_width, columns, matrix.depth);
   }

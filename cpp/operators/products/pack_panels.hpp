@@ -7,7 +7,8 @@
 
 namespace armnn_py {
 
-// Element (k, column) lies at data[k * depth_stride + column * column_stride]; one of the two strides is 1.
+// Element (k, column) lies at data[k * depth_stride + column * column_stride]; one of the two strides is 1,
+// unless all columns are the same one.
 struct StridedMatrix {
   const float* data;
   Size depth, depth_stride, columns, column_stride;

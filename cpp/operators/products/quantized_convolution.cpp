@@ -47,8 +47,8 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
 
   line_bytes_ = product({shape.width.span(blocking_.block_columns), pixel_bytes_});
   if (!shape.depth.source.is_identity() || !shape.height.source.is_identity()) {
-    padding_row_.assign(table_size(product({shape.width.source.input_size, shape.input_channels})),
-                        std::byte(padding_));
+    padding_bytes_ = product({shape.width.source.input_size, shape.input_channels});
+    padding_row_ = reserve<std::byte>(padding_bytes_);
   }
   runs_ = reserve<ByteLine::Run>(std::min(shape.width.source.most_runs(), shape.width.span(blocking_.block_columns)),
                                  threads_);
@@ -198,13 +198,14 @@ ByteLine QuantizedConvolution::line_under(const Blocking::Block& block, ByteLine
   return {runs, count, padding_, flip_};
 }
 
-void QuantizedConvolution::stage(const std::byte* input, const Blocking::Block& block, const ByteLine& line,
+void QuantizedConvolution::stage(const Call& call, const Blocking::Block& block, const ByteLine& line,
                                  std::byte* staged) const {
   const ConvolutionAxis &depth = shape_.depth, &height = shape_.height;
   const Size slices = depth.outputs(), sample = block.outer / slices, front = block.outer % slices * depth.stride;
   const auto row_at = [&](Size z, Size y) {
-    const std::byte* row = shape_.input_row(input, sample, front + z * depth.dilation, block.row * height.stride + y);
-    return row ? row : padding_row_.data();
+    const std::byte* row =
+        shape_.input_row(call.inputs[0], sample, front + z * depth.dilation, block.row * height.stride + y);
+    return row ? row : padding_row_.of(call);
   };
   if (!is_depthwise_) {
     for (Size z = 0; z < depth.kernel; ++z, staged += height.span(blocking_.block_rows) * line_bytes_) {
@@ -252,11 +253,12 @@ void QuantizedConvolution::multiply(const Call& call, const Blocking::Block& blo
 
 Failure QuantizedConvolution::run(const Call& call) const {
   const Size parts = ceil_div(columns_, part_columns_);
+  std::fill_n(padding_row_.of(call), padding_bytes_, std::byte(padding_));
   parallel_for(threads_, blocking_.tasks() * parts, [&](Size task, int worker) {
     const Blocking::Block block = blocking_.at(task / parts);
     alignas(cache_line) std::byte on_stack[stack_bytes];
     std::byte* staged = staged_ ? staged_->of(call, worker) : on_stack;
-    stage(call.inputs[0], block, line_under(block, runs_.of(call, worker)), staged);
+    stage(call, block, line_under(block, runs_.of(call, worker)), staged);
     multiply(call, block, task % parts, staged);
   });
   return nullptr;

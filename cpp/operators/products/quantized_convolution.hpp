@@ -40,7 +40,7 @@ class QuantizedConvolution final : public Operator {
   std::function<Sizes()> depthwise_steps();
 
   ByteLine line_under(const Blocking::Block& block, ByteLine::Run* runs) const;
-  void stage(const std::byte* input, const Blocking::Block& block, const ByteLine& line, std::byte* staged) const;
+  void stage(const Call& call, const Blocking::Block& block, const ByteLine& line, std::byte* staged) const;
   void multiply(const Call& call, const Blocking::Block& block, Size part, const std::byte* staged) const;
 
   const ByteProductKernels& kernels_;
@@ -52,15 +52,15 @@ class QuantizedConvolution final : public Operator {
   const Size matrices_, filters_, fold_, columns_;
   // Of the staged input. Lines are its rows, and for a depthwise layer there are `layers_` to an output row.
   const Size layers_, pixel_bytes_;
-  Size line_bytes_;
+  Size line_bytes_, padding_bytes_ = 0;
 
   std::optional<RescalingTables> rescaling_;
   int threads_;
   Blocking blocking_;
   Size part_columns_;
   std::vector<Size> row_bytes_, step_bytes_;
-  std::vector<std::byte> padding_row_;
   std::shared_ptr<PackByteWeights> packer_;
+  Scratch<std::byte> padding_row_;
   Scratch<ByteLine::Run> runs_;
   std::optional<Scratch<std::byte>> staged_;  // for blocks too large for the stack
 };

@@ -11,9 +11,9 @@ bool has_one_or_two_taps(const TapTable& table) { return table.fewest_taps() >= 
 
 // A lone tap becomes two halves. A second tap of weight 0 would turn an infinity into NaN.
 TapTable paired(const TapTable& table) {
-  require(has_one_or_two_taps(table), "a position has no tap, or more than two");
   std::vector<Size> starts{0}, indices;
   std::vector<float> weights;
+  starts.reserve(table.size() + 1), indices.reserve(2 * table.size()), weights.reserve(2 * table.size());
   for (Size position = 0; position < table.size(); ++position) {
     for (Size tap : {table.starts[position], table.starts[position + 1] - 1}) {
       indices.push_back(table.indices[tap]);
@@ -26,6 +26,7 @@ TapTable paired(const TapTable& table) {
 
 std::vector<RowGroup> grouped(const TapTable& rows) {
   std::vector<RowGroup> groups;
+  groups.reserve(rows.size());
   for (Size row = 0; row < rows.size(); ++row) {
     const RowGroup own{{rows.indices[2 * row], rows.indices[2 * row + 1]}, row, 0, {}};
     if (groups.empty() || groups.back().output_count == RowGroup::most_outputs ||
@@ -40,14 +41,14 @@ std::vector<RowGroup> grouped(const TapTable& rows) {
 
 }  // namespace
 
-bool Bilinear::takes(const BlendSpec& spec) {
+bool Bilinear::takes(const Blending& spec) {
   // One row that stays one is a single axis to blend.
   if (spec.rows.input_size == 1 && spec.rows.size() == 1) return false;
   return spec.input_type == ElementType::float32 && spec.output_type == ElementType::float32 && spec.columns &&
          has_one_or_two_taps(spec.rows) && has_one_or_two_taps(*spec.columns);
 }
 
-Bilinear::Bilinear(const Target& target, const BlendSpec& spec)
+Bilinear::Bilinear(const Target& target, const Blending& spec)
     : kernels_(kernels_for<ResampleKernels>(target)),
       planes_(spec.planes),
       input_height_(spec.rows.input_size),

@@ -9,9 +9,9 @@ namespace armnn_py {
 
 class Bilinear final : public Operator {
  public:
-  static bool takes(const BlendSpec& spec);
+  static bool takes(const Blending& spec);
 
-  Bilinear(const Target& target, const BlendSpec& spec);
+  Bilinear(const Target& target, const Blending& spec);
   Failure run(const Call& call) const override;
 
  private:

@@ -13,9 +13,9 @@ constexpr float whole_weight = 1;
 constexpr Size tasks_per_thread = 4;
 
 Size rows_read(const TapTable& table) {
-  std::vector<bool> is_read(table.input_size);
-  for (Size index : table.indices) is_read[index] = true;
-  return std::ranges::count(is_read, true);
+  Sizes indices = table.indices;
+  std::ranges::sort(indices);
+  return std::unique(indices.begin(), indices.end()) - indices.begin();
 }
 
 }  // namespace
@@ -27,13 +27,13 @@ struct Blend::Workspace {
   float* kept_rows;
 };
 
-Blend::Blend(const Target& target, const BlendSpec& spec)
+Blend::Blend(const Target& target, Blending spec)
     : kernels_(kernels_for<ResampleKernels>(target)),
       input_type_(spec.input_type),
       output_type_(spec.output_type),
       planes_(spec.planes),
-      rows_(spec.rows),
-      columns_(spec.columns),
+      rows_(std::move(spec.rows)),
+      columns_(std::move(spec.columns)),
       block_(spec.block),
       scaling_(spec.scaling),
       input_length_(product({columns_ ? columns_->input_size : 1, spec.block})),
@@ -47,6 +47,7 @@ Blend::Blend(const Target& target, const BlendSpec& spec)
   input_bytes = {product({spec.planes, rows_.input_size, input_row_bytes_})};
   output_bytes = {product({spec.planes, rows_.size(), output_row_bytes_})};
   if (columns_) lanes_ = LaneTable::make(*columns_, spec.block, kernels_.width, /*may_gather=*/spec.block == 1);
+  if (lanes_) *columns_ = {};
   variant = !columns_ ? "rows" : columns_first_ ? "columns_first" : "rows_first";
 
   for (Size row = 0; row < rows_.size(); ++row) {
@@ -121,9 +122,9 @@ Failure Blend::run(const Call& call) const {
   return nullptr;
 }
 
-OperatorPointer make_operator(const Target& target, const BlendSpec& spec) {
+OperatorPointer make_blend(const Target& target, Blending spec) {
   if (Bilinear::takes(spec)) return std::make_shared<Bilinear>(target, spec);
-  return std::make_shared<Blend>(target, spec);
+  return std::make_shared<Blend>(target, std::move(spec));
 }
 
 }  // namespace armnn_py

@@ -9,21 +9,20 @@
 
 namespace armnn_py {
 
-struct BlendSpec {
+struct Blending {
   ElementType input_type, output_type;
   Size planes;
   TapTable rows;
   std::optional<TapTable> columns;  // without them, a row is one block
   Size block;
   SampleScaling scaling;
-  ARMNN_FIELDS(BlendSpec, input_type, output_type, planes, rows, columns, block, scaling);
 };
-// A Bilinear where that takes the spec, and else a Blend.
-OperatorPointer make_operator(const Target& target, const BlendSpec& spec);
+// A Bilinear where that takes it, and else a Blend.
+OperatorPointer make_blend(const Target& target, Blending spec);
 
 class Blend final : public Operator {
  public:
-  Blend(const Target& target, const BlendSpec& spec);
+  Blend(const Target& target, Blending spec);
   Failure run(const Call& call) const override;
 
  private:
@@ -36,7 +35,7 @@ class Blend final : public Operator {
   ElementType input_type_, output_type_;
   Size planes_;
   TapTable rows_;
-  std::optional<TapTable> columns_;
+  std::optional<TapTable> columns_;  // emptied if there are lanes
   std::optional<LaneTable> lanes_;
   Size block_;
   SampleScaling scaling_;

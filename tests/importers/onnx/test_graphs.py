@@ -41,8 +41,8 @@ def test_every_unsupported_node_is_listed_wherever_it_is():
     with pytest.raises(ann.UnsupportedError) as raised:
         ann.load(onnx_model(text))
     assert [line.rsplit("(")[-1].split(")")[0] for line in str(raised.value).splitlines()[1:]] == [
-        "RandomUniformLike",
         "Det",
+        "RandomUniformLike",
         "Multinomial",
     ]
 

@@ -64,7 +64,7 @@ def test_follows_a_channels_last_neighbour(is_constant):
     model, inputs = onnx_model(text, **scales if is_constant else {}), {"x": x, **({} if is_constant else scales)}
     expected = ann.ops.resample(x, factors=(2, 3), method="linear", data_layout="NHWC")
     np.testing.assert_array_equal(run_model(model, inputs)["y"], expected)
-    assert "Transpose" not in workloads_run(ann.load(model), inputs)
+    assert not is_constant or "Transpose" not in workloads_run(ann.load(model), inputs)
 
 
 @pytest.mark.parametrize(

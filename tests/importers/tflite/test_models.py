@@ -8,6 +8,7 @@ import pytest
 import armnn_py as ann
 from armnn_py.importers.tflite.file import read_file
 from armnn_py.importers.tflite.graph import Reader
+from armnn_py.planning.input_shapes import InputShapes
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.testing import sample
 from tests.support.bits import TARGETS
@@ -60,7 +61,7 @@ def test_every_layer_of_an_int8_model_equals_litert_bit_for_bit(name):
     content = asset(f"models/{name}_int8.tflite").read_bytes()
     file = read_file(content)
     results = [index for node in file.nodes for index in node.outputs]
-    model, opened = ann.load(content), ann.Model(Reader(dataclasses.replace(file, outputs=results)).read())
+    model, opened = ann.load(content), ann.Model(Reader(dataclasses.replace(file, outputs=results)).read(InputShapes()))
     oracle = LiteRT(content, experimental_preserve_all_tensors=True)
     for seed in range(20):
         inputs = seeded(model, seed)

@@ -5,6 +5,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.testing import assert_close, sample
+from tests.support.models import chooses_layers_late
 from tests.support.tflite_files import (
     RELU,
     RELU6,
@@ -167,6 +168,8 @@ CASES = [
     case("DEPTH_TO_SPACE", x(2, 2, 3, 18), block_size=3),
     case("SPACE_TO_DEPTH", x(2, 4, 6, 3), block_size=2),
     case("SPACE_TO_BATCH_ND", x(2, 5, 4, 3), [2, 3], [[1, 0], [0, 2]]),
+    case("EMBEDDING_LOOKUP", Input(np.int32([2, 0])), hybrid(3, 5, axis=0), out="float32"),
+    case("WHERE", truths(3, 4), out="int64"),
     case("SPACE_TO_BATCH_ND", x(2, 5, 3), [3], [[1, 0]]),
     case("BATCH_TO_SPACE_ND", x(12, 3, 2, 2), [2, 3], [[1, 0], [0, 2]]),
     case("BATCH_TO_SPACE_ND", x(6, 2, 2), [3], [[0, 0]]),
@@ -190,13 +193,16 @@ def test_operator(operator, inputs, options):
 @pytest.mark.parametrize(("operator", "inputs", "options"), CASES)
 def test_operator_with_every_size_left_open(operator, inputs, options):
     content, arrays = one_node(operator, inputs, resizable=True, **options)
-    if operator in ("SQUEEZE", "GATHER_ND") and not options:
+    if operator == "GATHER_ND":
         with pytest.raises(ann.UnsupportedError, match="the result's rank"):
             ann.load(content)
         return
     want = LiteRT(one_node(operator, inputs, **options)[0]).run(arrays)
-    for name, array in ann.load(content).run(arrays).items():
+    model = ann.load(content)
+    for name, array in model.run(arrays).items():
         assert_close(array, want[name])
+    # The channels set the number of groups.
+    assert chooses_layers_late(model) == (operator in ("CONV_2D", "DEPTHWISE_CONV_2D"))
 
 
 @pytest.mark.parametrize(("operator", "inputs", "options"), [c for c in CASES if list in map(type, c.values[1])])

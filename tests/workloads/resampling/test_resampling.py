@@ -8,7 +8,7 @@ import armnn_py as ann
 from armnn_py import ResamplingDescriptor as Descriptor
 from armnn_py.tensor.dimensions import is_known, named
 from armnn_py.testing import assert_close, assert_refused, guarded, poisoned, sample
-from armnn_py.workloads.resampling.resampling import OPERATOR, nearest_indices
+from armnn_py.workloads.resampling.resampling import OPERATOR
 from tests.support.bits import check
 from tests.support.models import peer
 
@@ -247,10 +247,30 @@ def test_unknown_sizes():
     assert not is_known(OPERATOR.outputs_for(Descriptor(sizes=4, aspect_policy="not_larger"), [data])[0].shape[2])
 
 
-def test_nearest_indices():
-    batch, rows, columns, channels = nearest_indices(Descriptor(factors=(2, 1), data_layout="NHWC"), (1, 3, 4, 8))
-    assert (batch, rows.tolist(), columns, channels) == (None, [0, 0, 1, 1, 2, 2], None, None)
-    assert nearest_indices(Descriptor(factors=2, method="linear"), (1, 3, 4, 8)) is None
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"factors": 2},
+        {"factors": 1.5, "method": "linear", "convention": "onnx"},
+        {"factors": 0.75, "method": "linear", "antialias": True},
+        {"factors": 2, "method": "linear", "half_pixel_centers": True},
+    ],
+)
+def test_the_stretches_of_a_long_axis_share_a_table(fields):
+    check_both_ways(sample(1, 8, 530, 9), axes=[2], **fields)
+
+
+@both_methods
+def test_a_long_axis_that_has_no_period(method):
+    x, size = sample(1, 1, 9001), 33_000
+    at = np.arange(size) * 9000 / (size - 1)
+    y = ann.ops.resample(x, sizes=size, method=method, coordinate_mode="align_corners")
+    assert_close(y[0, 0], np.float32(np.interp(at if method == "linear" else at.round(), range(9001), x[0, 0])))
+
+
+@pytest.mark.parametrize("crop", [(-1e30, 1e30), (-1e-40, 0.5), (1e-7, 0.31415927), (0.7, -1e300)])
+def test_crops_beyond_64_bits(crop):
+    check_both_ways(sample(1, 2, 9), method="linear", sizes=7, **CROP | {"crop": (crop,)})
 
 
 @given(st.data())

@@ -1,4 +1,4 @@
-"""Carries a model's state from run to run, through the inputs and outputs that its graph has for that."""
+"""Serves the ports that a graph has beyond a model's own: those that carry its state, and those that tell a rank."""
 
 import functools
 from collections.abc import Mapping
@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.graph.definition import Signature, port
+from armnn_py.graph.definition import HIGHEST_OPEN_RANK, Signature, port, rank_port
 from armnn_py.model.compiled import Compiled
 from armnn_py.planning.names import check_names
-from armnn_py.planning.plan import Plan
+from armnn_py.planning.runner import conform_input
+from armnn_py.program.program import Described
 from armnn_py.tensor import Array
 
 
@@ -21,13 +22,14 @@ def new_state(signature: Signature) -> dict[str, Array]:
     }
 
 
-class StateCarrier:
-    """Runs a model that has state. A small LSTM takes microseconds, so all that can be is prepared once."""
+class Ports:
+    """A small LSTM takes microseconds, so all that can be is prepared once."""
 
     def __init__(self, compiled: Compiled) -> None:
         signature = compiled.signature
         self._signature, self._runner = signature, compiled.runner
         self._ports = {name: port(name) for name in signature.states}
+        self.are_plain = not (signature.states or signature.any_rank or signature.ignored_inputs)
 
     @functools.cached_property
     def _zeros(self) -> dict[str, Array]:
@@ -39,17 +41,26 @@ class StateCarrier:
     ) -> dict[str, Array]:
         if out is not None and (type(out) is not dict or out.keys() != self._signature.outputs.keys()):
             check_names("output", out, self._signature.outputs, required=())
-        outputs = self._runner.run(self.with_state(inputs, state), out)
+        outputs = self._runner.run(self._all_inputs(inputs, state), out)
         for name, state_port in self._ports.items():
             array = outputs.pop(state_port)
             if state is not None:
                 state[name] = array
         return outputs
 
-    def with_state(self, inputs: Mapping[str, ArrayLike], state: dict[str, Array] | None) -> dict[str, ArrayLike]:
+    def describe(self, inputs: Mapping[str, ArrayLike]) -> list[Described]:
+        """The workloads that a run from a new state goes through."""
+        found: list[Described] = []
+        self._runner.run(self._all_inputs(inputs, None), driver=self._runner.program.describer(found))
+        return found
+
+    def _all_inputs(self, inputs: Mapping[str, ArrayLike], state: dict[str, Array] | None) -> dict[str, ArrayLike]:
         declared = self._signature.inputs
         if type(inputs) is not dict or inputs.keys() != declared.keys():
             check_names("input", inputs, [*declared, *self._signature.ignored_inputs], required=declared)
+            inputs = {name: inputs[name] for name in declared}
+        for name in self._signature.any_rank:
+            inputs = {**inputs, **_with_rank(name, conform_input(declared, name, inputs[name]))}
         if state is None:
             return {**inputs, **self._zeros}
         if not isinstance(state, dict):
@@ -59,6 +70,10 @@ class StateCarrier:
         return {**inputs, **{self._ports[name]: array for name, array in state.items()}}
 
 
-def plans_for(compiled: Compiled, inputs: Mapping[str, ArrayLike]) -> list[Plan]:
-    """Those that a run from a new state goes through."""
-    return compiled.runner.prepare(StateCarrier(compiled).with_state(inputs, None))[0]
+def _with_rank(name: str, array: Array) -> dict[str, Array]:
+    if array.ndim > HIGHEST_OPEN_RANK:
+        raise InvalidArgumentError(
+            f"input {name!r} has shape {array.shape}; a rank that varies may be at most {HIGHEST_OPEN_RANK}"
+        )
+    padded = array.reshape((1,) * (HIGHEST_OPEN_RANK - array.ndim) + array.shape)
+    return {name: padded, rank_port(name): np.empty((array.ndim, 0), bool)}

@@ -46,7 +46,7 @@ def test_constants_are_folded_at_load():
     )
 
 
-def test_a_deferred_layer_keeps_the_layout_between_convolutions():
+def test_a_computed_size_keeps_the_layout_between_convolutions():
     text = """g (float[1, 4, 5, 5] x, int64[8] pads) => (float[1, 4, h, w] y)
         { a = Conv(x, k) b = Pad(a, pads) y = Conv(b, k) }"""
     x, kernel, pads = sample(1, 4, 5, 5), sample(4, 4, 3, 3), np.array([0, 0, 1, 2, 0, 0, 3, 0])

@@ -17,6 +17,8 @@ constexpr int tile_rows(int vectors) {
 }
 // With very few rows a tile is this wide instead, so that enough sums are under way to hide their latency.
 constexpr int wide_vectors = 8;
+// A B of this size, such as a vocabulary's, comes from memory. Fetching one that is cached cost 20% on an AMD EPYC.
+constexpr Size uncached_elements = 1 << 23;
 
 // A block of B, one tile wide and this deep, shares the second-level cache with this many rows of A. Shallower blocks
 // that fit the first level were 8% slower on Zen 4, for they load and store the sums more often.
@@ -112,6 +114,16 @@ struct Tile {
         step_lane.template operator()<1>();
         step_lane.template operator()<2>();
         step_lane.template operator()<3>();
+      }
+#else
+      if (Vectors == wide_vectors && width == 16 && gemm.columns * (panel_stride / panel_width) >= uncached_elements) {
+        // Memory serves one stream faster than a stream for each panel, so the next strip is fetched in its own order.
+        for (; k < end; ++k, b += panel_width) {
+          const Size next = block.next + (b - block.b) * panels;
+          ARMNN_UNROLL
+          for (int line = 0; line < panels; ++line) prefetch(block.b, next + line * panel_width);
+          step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
+        }
       }
 #endif
       for (; k < end; ++k, b += panel_width) {

@@ -103,7 +103,7 @@ def _check(case: Case, ours: Runner, peers: Mapping[str, Runner]) -> None:
             raise SystemExit(f"{case.name}: differs from {name} by {error:.2g} of the result's range")
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
 
 
@@ -119,10 +119,10 @@ def run_group(name: str, cases: Group, threads: int, only: str, main_only: bool,
         has_limit = case.moved_bytes or case.multiply_adds
         limit, limit_runner, limit_factor = _limit(case, threads)
         seconds = best_seconds({"ours": ours, **peers, **({limit: limit_runner} if has_limit else {})}, threads, turns)
-        line = f"  {title:<44}{_duration(seconds['ours']):>11}"
+        line = f"  {title:<44}{duration(seconds['ours']):>11}"
         if peers:
             ratios[case.series].append(min(seconds[peer] for peer in peers) / seconds["ours"])
-            line += f"  {ratios[case.series][-1]:5.2f}×  " + ", ".join(f"{p} {_duration(seconds[p])}" for p in peers)
+            line += f"  {ratios[case.series][-1]:5.2f}×  " + ", ".join(f"{p} {duration(seconds[p])}" for p in peers)
         if has_limit:
             line += f"  [{seconds[limit] * limit_factor / seconds['ours']:.0%} of {limit}]"
         print(line, flush=True)

@@ -193,16 +193,12 @@ def test_operator(operator, inputs, options):
 @pytest.mark.parametrize(("operator", "inputs", "options"), CASES)
 def test_operator_with_every_size_left_open(operator, inputs, options):
     content, arrays = one_node(operator, inputs, resizable=True, **options)
-    if operator == "GATHER_ND":
-        with pytest.raises(ann.UnsupportedError, match="the result's rank"):
-            ann.load(content)
-        return
     want = LiteRT(one_node(operator, inputs, **options)[0]).run(arrays)
     model = ann.load(content)
     for name, array in model.run(arrays).items():
         assert_close(array, want[name])
-    # The channels set the number of groups.
-    assert chooses_layers_late(model) == (operator in ("CONV_2D", "DEPTHWISE_CONV_2D"))
+    # The channels set the number of groups, and the number of coordinates sets the rank.
+    assert chooses_layers_late(model) == (operator in ("CONV_2D", "DEPTHWISE_CONV_2D", "GATHER_ND"))
 
 
 @pytest.mark.parametrize(("operator", "inputs", "options"), [c for c in CASES if list in map(type, c.values[1])])

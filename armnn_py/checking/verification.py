@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 import armnn_py
 from armnn_py.checking import recording
 from armnn_py.checking.recording import FileName, LayerDigest, Recording, digest_of_all
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.model import Model
 from armnn_py.model.origin import BUILT_IN_CODE
 from armnn_py.program.profiling import Observer, ProfileEvent
@@ -105,6 +105,10 @@ def verify_against(model: Model, recorded: Recording, tolerance: float | None) -
 def check_model(model: object) -> None:
     if not isinstance(model, Model):
         raise InvalidArgumentError(f"the model is a {type(model).__name__}; expected a Model, such as load returns")
+    if model.compiled.signature.has_containers:
+        raise UnsupportedError(
+            "an input or output of the model is a sequence or an optional; only Model.run takes those"
+        )
 
 
 def check_tolerance(tolerance: float | None) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from armnn_py.cli import terminal
+from armnn_py.errors import UnsupportedError
 from armnn_py.model import Model
 from armnn_py.model.loading import load
 
@@ -45,4 +46,7 @@ def add_tolerance_argument(parser: argparse.ArgumentParser, default: str) -> Non
 def load_model(options: argparse.Namespace, path: Path, **settings: Any) -> Model:
     """`path` is from `local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        return load(path, options.threads, options.isa, options.backends, max_memory=options.max_memory, **settings)
+        model = load(path, options.threads, options.isa, options.backends, max_memory=options.max_memory, **settings)
+    if model.compiled.signature.has_containers:
+        raise UnsupportedError("an input or output of the model is a sequence or an optional; run it from Python")
+    return model

@@ -47,6 +47,22 @@ class Branch(Control):
     cases: tuple[Case, ...]
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
+class Repeat(Control):
+    """Runs its body for as long as `goes_on` holds. Its first inputs are carried through the rounds to its outputs.
+
+    The body's inputs stand for the layer's, and it has an output for each carried tensor.
+    """
+
+    body: Graph
+    goes_on: int
+    # By the variables, what they are before the first round, and after each.
+    first: Mapping[int, int]
+    following: Mapping[int, int]
+    # For each carried tensor, whether the body's output goes behind its elements, and not in their place.
+    appends: tuple[bool, ...]
+
+
 class NotKnownYet(Exception):
     """Choosing layers needs this tensor's value, or its sizes."""
 
@@ -71,7 +87,7 @@ def _not_a_workload(*arguments: object) -> NoReturn:
     raise AssertionError
 
 
-for _descriptor in (Sizes, ReadSizes, Branch, Deferred):
+for _descriptor in (Sizes, ReadSizes, Branch, Repeat, Deferred):
     core.Operator(
         name=_descriptor.__name__,
         descriptor=_descriptor,

@@ -1,15 +1,26 @@
 """A model as its file or its `Network` defines it, before any back end or pass."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from armnn_py.graph.graph import Graph, Tensor, shapes_of
 from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.conditions import Condition
-from armnn_py.tensor.dimensions import Substitution, by_name, equal
+from armnn_py.tensor.dimensions import Substitution, by_name, equal, unknown
 
 # Of a tensor whose rank only a run can tell.
 HIGHEST_OPEN_RANK = 8
+# A sequence is two tensors: its items' elements in one vector, and a table of int64 with a row for each item. That has
+# where its elements start, its rank, and its sizes with ones in front.
+TABLE_COLUMNS = 2 + HIGHEST_OPEN_RANK
+
+
+class Container(NamedTuple):
+    """An input or output that is no plain tensor. Its other tensors have the ports below."""
+
+    is_optional: bool
+    item_ranks: tuple[int, ...] | None  # of a sequence
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,12 @@ class Signature:
     ignored_inputs: tuple[str, ...] = ()
     # Inputs that take arrays of other ranks than they show.
     any_rank: tuple[str, ...] = ()
+    input_containers: Mapping[str, Container] = field(default_factory=dict)
+    output_containers: Mapping[str, Container] = field(default_factory=dict)
+
+    @property
+    def has_containers(self) -> bool:
+        return bool(self.input_containers or self.output_containers)
 
     @classmethod
     def of(
@@ -51,6 +68,26 @@ class Signature:
             any_rank=any_rank,
         )
 
+    def with_containers(self, inputs: Mapping[str, Container], outputs: Mapping[str, Container]) -> "Signature":
+        """A sequence shows as one of its items."""
+
+        def shown(infos: Mapping[str, TensorInfo], containers: Mapping[str, Container]) -> dict[str, TensorInfo]:
+            hidden = {port(name) for name in containers for port in (table_port, presence_port)}
+            items = {
+                name: infos[name].with_shape(unknown() for _ in range(next(filter(None, ranks), 0)))
+                for name, (_, ranks) in containers.items()
+                if ranks is not None
+            }
+            return {name: items.get(name, info) for name, info in infos.items() if name not in hidden}
+
+        return replace(
+            self,
+            inputs=shown(self.inputs, inputs),
+            outputs=shown(self.outputs, outputs),
+            input_containers=inputs,
+            output_containers=outputs,
+        )
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -68,3 +105,11 @@ def port(state: str) -> str:
 def rank_port(name: str) -> str:
     """An input of any rank comes with axes of size 1 in front, and with this one: an empty array, a row per axis."""
     return f"rank of {name}"
+
+
+def table_port(name: str) -> str:
+    return f"table of {name}"
+
+
+def presence_port(name: str) -> str:
+    return f"presence of {name}"

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import weakref
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from armnn_py.graph.control import ReadSizes
 from armnn_py.graph.definition import HIGHEST_OPEN_RANK, Definition, Signature, port, rank_port
 from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Shaped, Tensor
+from armnn_py.graph.looping import repeat_layer
 from armnn_py.graph.symbols import traced
 from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.conditions import Condition, Message, noting, remembering
@@ -188,6 +189,25 @@ class Network:
         for number, y in zip(varying, self._append(branch_layer(name, graphs))):
             results[number] = y
         return results
+
+    def add_stand_in(self, tensor: Tensor) -> Tensor:
+        """For what a loop carries into a round."""
+        self._tensors.add(tensor)
+        return tensor
+
+    def add_loop(
+        self,
+        name: str,
+        body: "Network",
+        carried: Sequence[tuple[Tensor, Tensor, Tensor]],
+        goes_on: int,
+        first: Mapping[int, int],
+        following: Mapping[int, int],
+    ) -> list[Tensor]:
+        """Each carried tensor is given before the loop, as its stand-in, and after a round. See `Repeat`."""
+        initial, stand_ins, results = ({str(n): each[side] for n, each in enumerate(carried)} for side in range(3))
+        graph = body.graph_to(results).with_inputs(stand_ins)
+        return self._append(repeat_layer(name, list(initial.values()), graph, goes_on, first, following))
 
     def add_output(self, name: str, tensor: Tensor) -> None:
         _check_new_name("output", name, self._outputs)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
-from armnn_py.graph.control import Branch
+from armnn_py.graph.control import Branch, Repeat
 from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.matcher import Findings, Stage
 from armnn_py.graph.passes.assign_backends import Fallback, assign_backends, warn_of
@@ -26,10 +26,12 @@ class Optimizer:
         return graph.with_layers([self._with_branches(layer, findings) for layer in graph.layers])
 
     def _with_branches(self, layer: Layer, findings: Findings | None) -> Layer:
-        if not isinstance(layer.params, Branch):
-            return layer
-        cases = tuple(case._replace(graph=self(case.graph, findings)) for case in layer.params.cases)
-        return dataclasses.replace(layer, params=dataclasses.replace(layer.params, cases=cases))
+        if isinstance(params := layer.params, Branch):
+            cases = tuple(case._replace(graph=self(case.graph, findings)) for case in params.cases)
+            return dataclasses.replace(layer, params=dataclasses.replace(params, cases=cases))
+        if isinstance(params, Repeat):
+            return dataclasses.replace(layer, params=dataclasses.replace(params, body=self(params.body, findings)))
+        return layer
 
     def after(self, last: str | None, graph: Graph, findings: Findings | None = None) -> Graph:
         """The graph after the stage of this name, or after all."""

@@ -4,11 +4,10 @@ import contextlib
 import copy
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from armnn_py.errors import ArmnnError, Fault, ParseError, UnsupportedError
 from armnn_py.graph import Network
-from armnn_py.graph.graph import Tensor
 from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.tensor import TensorInfo
 
@@ -19,10 +18,10 @@ Stored = TypeVar("Stored")
 class Builder(Generic[Key]):
     """A fault does not end the walk, so that one error can name every node that is refused."""
 
-    def __init__(self, network: Network, tensors: Mapping[Key, Tensor | None]) -> None:
+    def __init__(self, network: Network, tensors: Mapping[Key, Any]) -> None:
         self.network = network
-        # None stands for a tensor that was refused, or whose node was.
-        self.tensors: MutableMapping[Key, Tensor | None] = dict(tensors)
+        # None stands for a tensor that was refused, or whose node was. In ONNX some are containers.
+        self.tensors: MutableMapping[Key, Any] = dict(tensors)
         self.faults: list[Fault] = []
 
     def inner(self) -> "Builder[Key]":

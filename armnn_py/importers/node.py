@@ -60,6 +60,7 @@ class Node:
     is_rank_open: bool = False
     # In a deferred call, the inputs whose values can be had.
     at_hand: Container[Tensor] = ()
+    iterations: tuple[int, ...] = ()
 
     def add(self, params: Descriptor, *inputs: Tensor | Array | None, like: TensorInfo | None = None) -> Tensor:
         """Adds a layer under the node's name. Inputs that are None are left out. `like` is as in `add_layer`."""

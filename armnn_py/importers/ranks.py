@@ -9,8 +9,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from armnn_py.errors import Fault, UnsupportedError
+from armnn_py.graph.graph import Tensor
 from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.importers.builder import Builder
+from armnn_py.importers.containers import branch
+from armnn_py.importers.node import Node
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import equal
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
@@ -60,7 +63,7 @@ class _Walk(Generic[Key]):
         return sum(walk.count() for _, walk in self._outcomes) or 1
 
     def take(self, node: Reading, is_read_later: Callable[[Key], bool]) -> None:
-        varying = [key for key in node.reads if (tensor := self.builder.tensors.get(key)) and tensor.shapes]
+        varying = [key for key in node.reads if isinstance(x := self.builder.tensors.get(key), Tensor) and x.shapes]
         if not varying and not (self._split and any(key in self._split for key in node.reads)):
             node.read(self.builder)
             return
@@ -102,7 +105,7 @@ class _Walk(Generic[Key]):
         alive = (
             [walk.builder.tensors.get(key) for _, walk in self._outcomes] for key in filter(is_read_later, self._split)
         )
-        return all(len({x and x.info.rank for x in tensors}) == 1 for tensors in alive)
+        return all(len({isinstance(x, Tensor) and x.info.rank for x in tensors}) == 1 for tensors in alive)
 
     def join(self, is_read_later: Callable[[Key], bool]) -> None:
         if not self._outcomes:
@@ -115,5 +118,5 @@ class _Walk(Generic[Key]):
         keys = [key for key in dict.fromkeys(alive) if all(inner.tensors.get(key) for _, inner in builders)]
         ways = [(holds, inner.network, list(filter(None, map(inner.tensors.get, keys)))) for holds, inner in builders]
         self.builder.give_up(alive)
-        self.builder.tensors.update(zip(keys, self.builder.network.add_branch(self._name, ways)))
+        self.builder.tensors.update(zip(keys, branch(Node(self.builder.network, self._name, 0, len(keys)), ways)))
         self._outcomes, self._split = [], []

@@ -1,4 +1,4 @@
-"""Serves the ports that a graph has beyond a model's own: those that carry its state, and those that tell a rank."""
+"""Serves the ports that a graph has beyond a model's own: for its state, for ranks, and for sequences and optionals."""
 
 import functools
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.definition import HIGHEST_OPEN_RANK, Signature, port, rank_port
 from armnn_py.model.compiled import Compiled
+from armnn_py.model.containers import packed, unpacked
 from armnn_py.planning.names import check_names
 from armnn_py.planning.runner import conform_input
 from armnn_py.program.program import Described
@@ -29,7 +30,9 @@ class Ports:
         signature = compiled.signature
         self._signature, self._runner = signature, compiled.runner
         self._ports = {name: port(name) for name in signature.states}
-        self.are_plain = not (signature.states or signature.any_rank or signature.ignored_inputs)
+        self.are_plain = not (
+            signature.states or signature.any_rank or signature.ignored_inputs or signature.has_containers
+        )
 
     @functools.cached_property
     def _zeros(self) -> dict[str, Array]:
@@ -41,7 +44,13 @@ class Ports:
     ) -> dict[str, Array]:
         if out is not None and (type(out) is not dict or out.keys() != self._signature.outputs.keys()):
             check_names("output", out, self._signature.outputs, required=())
+        if out and (names := out.keys() & self._signature.output_containers.keys()):
+            raise InvalidArgumentError(
+                f"output {min(names)!r} is a sequence or an optional, so out can have no array for it"
+            )
         outputs = self._runner.run(self._all_inputs(inputs, state), out)
+        for name, container in self._signature.output_containers.items():
+            outputs[name] = unpacked(name, container, outputs)
         for name, state_port in self._ports.items():
             array = outputs.pop(state_port)
             if state is not None:
@@ -59,6 +68,8 @@ class Ports:
         if type(inputs) is not dict or inputs.keys() != declared.keys():
             check_names("input", inputs, [*declared, *self._signature.ignored_inputs], required=declared)
             inputs = {name: inputs[name] for name in declared}
+        for name, container in self._signature.input_containers.items():
+            inputs = {**inputs, **packed(name, container, declared[name], inputs[name])}
         for name in self._signature.any_rank:
             inputs = {**inputs, **_with_rank(name, conform_input(declared, name, inputs[name]))}
         if state is None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from armnn_py import _native
 from armnn_py.errors import ArmnnError, InvalidArgumentError, in_layer
-from armnn_py.graph.control import Branch, Deferred, ReadSizes, Sizes
+from armnn_py.graph.control import Branch, Control, Deferred, ReadSizes, Repeat, Sizes
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.planning.checks import Checks
@@ -16,9 +16,9 @@ from armnn_py.program.constants import DerivedConstants
 from armnn_py.program.recipe import Recipe, Work
 from armnn_py.program.steps import Label
 from armnn_py.system.limits import MemoryBudget
-from armnn_py.tensor import DataType
+from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.conditions import Condition
-from armnn_py.tensor.dimensions import Unsettled, equal, is_known
+from armnn_py.tensor.dimensions import Unsettled, equal, is_known, variable
 from armnn_py.workloads.core import Descriptor, WorkloadInfo
 
 _SIZE_TYPES = {
@@ -109,11 +109,13 @@ class _Writer:
                 program.read_sizes(inputs[0], params.variables)
             case Branch():
                 self._add_branch(params, inputs, outputs)
+            case Repeat():
+                self._add_loop(params, inputs, outputs)
             case Deferred():
                 add_deferred(program, layer, params, inputs, outputs, self._planner.runner, self._planner.optimizer)
             case _:
                 self._add_workload(layer, inputs, outputs)
-        if isinstance(params, (ReadSizes, Branch, Deferred)):
+        if isinstance(params, Control) and params.variables:
             self._checks.have(params.variables)
 
     def _add_workload(self, layer: Layer, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> None:
@@ -144,11 +146,45 @@ class _Writer:
             writer = _Writer(self._planner, program, self._checks.inner(), case.graph, inputs)
             # An output whose size is one of the layer's variables has no memory until that is set.
             writer.add_layers({} if case.values else destinations)
-            if case.values:
-                program.jump(label := Label(), values=case.values)
-                program.place(label)
+            program.assign(case.values)
             writer.copy_outputs(destinations)
             # Also after the last case, or conditions that no step of it follows would hold for all cases.
             program.jump(end)
             program.place(after)
         program.place(end)
+
+    def _add_loop(self, params: Repeat, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> None:
+        program, head, end, count = self._program, Label(), Label(), len(outputs)
+        # Where a carried tensor's bytes vary, its memory has a variable of its own, which is set ahead of the rest.
+        rooms = {n: variable(is_late=True) for n, y in enumerate(outputs) if not is_known(y.info.nbytes)}
+        states = [
+            program.temporary(TensorInfo([rooms.get(n, y.info.nbytes)], DataType.UINT8), is_shared=True).viewed_as(
+                y.info
+            )
+            for n, y in enumerate(outputs)
+        ]
+
+        def carry(sources: Sequence[Slot], offsets: Sequence[int], values: Mapping[int, int]) -> None:
+            program.assign({**values, **{room: offsets[n] + sources[n].info.nbytes for n, room in rooms.items()}})
+            for source, state, offset in zip(sources, states, offsets):
+                program.begin(Work(""))
+                program.copy_bytes(source, state.viewed_as(source.info, offset))
+
+        carry(inputs[:count], [0] * count, params.first)
+        program.place(head)
+        program.jump(end, equal(params.goes_on, 0))
+        checks = self._checks.inner()
+        checks.have(params.variables)
+        # A result has memory of its own until the round is over, since it may be another carried tensor.
+        results = {name: program.temporary(y.info, is_shared=True) for name, y in params.body.outputs.items()}
+        writer = _Writer(self._planner, program, checks, params.body, [*states, *inputs[count:]])
+        writer.add_layers(results)
+        writer.copy_outputs(results)
+        carry(
+            list(results.values()), [x.info.nbytes if appends else 0 for x, appends in zip(states, params.appends)], {}
+        )
+        program.jump(head, values=params.following)
+        program.place(end)
+        for state, output in zip(states, outputs):
+            program.begin(Work(""))
+            program.forward(state, output)

@@ -122,6 +122,12 @@ class ProgramBuilder:
         step = Step(Jump(label, values or {}), [], [], [] if surely(condition) else [condition])
         self._parts.append(Part(Work(""), steps=[step]))
 
+    def assign(self, values: Mapping[int, int]) -> None:
+        """Between two workloads. Gives variables these values, all at once."""
+        if values:
+            self.jump(label := Label(), values=values)
+            self.place(label)
+
     def copy_bytes(self, source: Slot, target: Slot, in_place: int = 0) -> None:
         """Fills `target` with the bytes that start at `source`."""
         copy = specs.StridedCopySpec(element_bytes=1, shape=[target.info.nbytes], input_strides=[1], output_strides=[1])

@@ -50,10 +50,12 @@ class Program:
         """Lists the workloads that a run goes through, and computes no more than their sizes depend on."""
 
         def describe(run: _native.Run) -> None:
+            listed = set()
             for section in self._sections_of(run):
                 for number in section.steps:
                     run.advance(1, self._python_step(run)) if number < self._last_sizing_step else run.skip()
-                if section.work.workload:
+                if section.work.workload and id(section) not in listed:
+                    listed.add(id(section))  # A loop's are listed for its first round.
                     kernels = [self.python_steps[n].kernel for n in section.steps if n in self.python_steps]
                     sized = section.at(self._sizes(run))
                     found.append(Described(sized, self._kernel(run, section), NUMPY in kernels, run.scratch_size))

@@ -121,7 +121,11 @@ void Stages::cut(const Recipe& recipe) {
   starts[0] = true;
   for (Size number = 0; number < count; ++number) {
     const auto& action = recipe.steps[number].action;
-    if (const auto* jump = std::get_if<Recipe::Jump>(&action)) starts[jump->target] = starts[number + 1] = true;
+    if (const auto* jump = std::get_if<Recipe::Jump>(&action)) {
+      starts[jump->target] = starts[number + 1] = true;
+      // Or a loop's body would be reshaped in each round, just because the count goes up.
+      if (!jump->variables.empty()) starts[number] = true;
+    }
     if (std::holds_alternative<Recipe::ReadSizes>(action)) starts[number + 1] = true;
   }
   for (Size number = 0; number <= count; ++number) {

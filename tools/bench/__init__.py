@@ -2,6 +2,7 @@
 
 from bench import (  # noqa: F401
     blocks,
+    control,
     convolution,
     instance_norm,
     layer_norm,

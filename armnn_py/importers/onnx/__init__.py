@@ -20,6 +20,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     sampling,
     scatter,
     selection,
+    sequences,
     shapes,
     spectra,
 )

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,10 @@ import onnx
 
 from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph import Network
-from armnn_py.graph.definition import Definition
+from armnn_py.graph.definition import Container, Definition
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import Builder, loading
+from armnn_py.importers.onnx.control import as_tensor
 from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
     STANDARD_DOMAINS,
@@ -24,7 +25,9 @@ from armnn_py.importers.onnx.functions import (
 from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
 from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, needed_for, needed_in, subgraphs
 from armnn_py.importers.onnx.parsing import parse
-from armnn_py.importers.onnx.stored import array_of, attribute_value, declared_shape, declared_type, with_declared_names
+from armnn_py.importers.onnx.ports import add_input, add_output
+from armnn_py.importers.onnx.sequences import TAKE_CONTAINERS
+from armnn_py.importers.onnx.stored import array_of, attribute_value, with_declared_names
 from armnn_py.importers.ranks import Reading, read_all
 from armnn_py.planning.input_shapes import InputShapes
 
@@ -48,13 +51,13 @@ def import_onnx(content: bytes, path: Path | None, shapes: InputShapes) -> Defin
     with loading():
         needed = needed_in(graph)
         scope.read_initializers(graph, needed.names)
-        ignored = scope.read_inputs(graph, needed.names, shapes)
+        ignored, inputs = scope.read_inputs(graph, needed.names, shapes)
         results = scope.read_nodes(needed)
-    for value, tensor in zip(graph.output, results):
-        network.add_output(value.name, tensor)
+    outputs = {y.name: kind for y, value in zip(graph.output, results) if (kind := add_output(network, y.name, value))}
     definition = network.definition()
-    outputs = {y.name: with_declared_names(definition.signature.outputs[y.name], y) for y in graph.output}
-    signature = dataclasses.replace(definition.signature, outputs=outputs, ignored_inputs=tuple(ignored))
+    signature = definition.signature.with_containers(inputs, outputs)
+    infos = {y.name: with_declared_names(signature.outputs[y.name], y) for y in graph.output}
+    signature = dataclasses.replace(signature, outputs=infos, ignored_inputs=tuple(ignored))
     return Definition(signature, definition.graph, scope.computed())
 
 
@@ -76,6 +79,8 @@ class _Context:
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     # Inside a function: what goes before its nodes' names.
     prefix: str = ""
+    # Inside loops: the numbers of their rounds.
+    iterations: tuple[int, ...] = ()
 
 
 @functools.cache
@@ -99,7 +104,7 @@ def _self_contained(node: onnx.NodeProto, op_type: str) -> onnx.NodeProto:
     return twin
 
 
-def _needed_of(function: onnx.FunctionProto, call: onnx.NodeProto, needed: Container[str]) -> Needed:
+def _needed_of(function: onnx.FunctionProto, call: onnx.NodeProto, needed: Set[str]) -> Needed:
     wanted = (formal for formal, actual in zip(function.output, call.output) if actual in needed)
     return needed_for(wanted, body_for(function, call))
 
@@ -111,7 +116,7 @@ class _Scope(Builder[str]):
         super().__init__(network, tensors)
         self._context = context
 
-    def read_initializers(self, graph: onnx.GraphProto, needed: Container[str]) -> None:
+    def read_initializers(self, graph: onnx.GraphProto, needed: Set[str]) -> None:
         for stored in graph.initializer:
             if stored.name in needed:
                 with self.defining([stored.name], "initializer", stored.name):
@@ -121,24 +126,21 @@ class _Scope(Builder[str]):
                 with self.defining([sparse.values.name], "initializer", sparse.values.name):
                     raise UnsupportedError("it is sparse")
 
-    def read_inputs(self, graph: onnx.GraphProto, needed: Container[str], shapes: InputShapes) -> list[str]:
-        """Returns those that are ignored."""
-        ignored = []
+    def read_inputs(
+        self, graph: onnx.GraphProto, needed: Set[str], shapes: InputShapes
+    ) -> tuple[list[str], dict[str, Container]]:
+        """Returns those that are ignored, and those that are no plain tensors."""
+        ignored, containers = [], dict[str, Container]()
         for name, value in _inputs_of(graph).items():
             with self.defining([name], "input", name):
                 try:
-                    data_type, shape = declared_type(value), shapes.of(name, declared_shape(value))
-                    if shape is None and name in needed:
-                        self.tensors[name] = self.network.add_input_of_any_rank(name, data_type)
-                    elif shape is None:
-                        ignored.append(name)
-                    else:
-                        self.tensors[name] = self.network.add_input(name, shape, data_type)
+                    self.tensors[name], container = add_input(self.network, value, shapes, name in needed)
+                    containers |= {name: container} if container else {}
                 except UnsupportedError:
                     if name in needed:
                         raise
                     ignored.append(name)
-        return ignored
+        return ignored, containers
 
     def read_nodes(self, needed: Needed) -> list[Tensor]:
         """Returns the outputs, or raises if anything was refused."""
@@ -154,12 +156,16 @@ class _Scope(Builder[str]):
         return [tensor for tensor in map(self._look_up, needed.outputs) if tensor]
 
     def computed(self) -> dict[str, Tensor]:
-        return {name: tensor for name, tensor in self.tensors.items() if name and tensor and tensor.value is None}
+        return {
+            name: tensor
+            for name, tensor in self.tensors.items()
+            if name and isinstance(tensor, Tensor) and tensor.value is None
+        }
 
     def _name_of(self, node: onnx.NodeProto) -> str:
         return self._context.prefix + (node.name or next(filter(None, node.output)))
 
-    def _look_up(self, name: str) -> Tensor | None:
+    def _look_up(self, name: str) -> Any:
         if name not in self.tensors:
             raise ParseError(f"the tensor {name!r} is read, but nothing produces it")
         return self.tensors[name]
@@ -167,12 +173,14 @@ class _Scope(Builder[str]):
     def _visible(self, names: Iterable[str]) -> dict[str, Tensor]:
         return {name: tensor for name in names if (tensor := self.tensors.get(name))}
 
-    def _read_node(self, node: onnx.NodeProto, needed: Container[str]) -> Sequence[Tensor | None]:
+    def _read_node(self, node: onnx.NodeProto, needed: Set[str]) -> Sequence[Tensor | None]:
         inputs = [self._look_up(source) if source else None for source in node.input]
         if self.faults and self.lacks(names_needed(node)):
             self._check_operator(node, needed)
             return [None] * len(node.output)
         definition = self._definition(node)
+        if node.op_type not in TAKE_CONTAINERS and not isinstance(definition, onnx.FunctionProto):
+            inputs = [x if x is None or isinstance(x, Tensor) else self._held_by(x, node) for x in inputs]
         if isinstance(definition, Importer):
             results = self._import(definition, node, inputs)
             if any(name in needed for name in node.output[len(results) :]):
@@ -185,10 +193,17 @@ class _Scope(Builder[str]):
         wanted = iter(scope.read_nodes(_needed_of(definition, node, needed)))
         return [next(wanted) if name in needed else None for name in node.output]
 
+    def _held_by(self, container: Any, node: onnx.NodeProto) -> Tensor:
+        with self.network.noting(f"node {self._name_of(node)!r}"):
+            return as_tensor(self._node(node), container)
+
+    def _node(self, node: onnx.NodeProto) -> Node:
+        context = self._context
+        return Node(self.network, self._name_of(node), context.opset, len(node.output), iterations=context.iterations)
+
     def _import(self, importer: Importer, node: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> list[Tensor]:
         attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
-        builder = Node(self.network, self._name_of(node), self._context.opset, len(node.output))
-        return builder.call(functools.partial(importer.function, **attributes), *inputs)
+        return self._node(node).call(functools.partial(importer.function, **attributes), *inputs)
 
     def _inside(self, function: onnx.FunctionProto, call: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> "_Scope":
         if len(call.input) > len(function.input) or any(call.output[len(function.output) :]):
@@ -221,7 +236,7 @@ class _Scope(Builder[str]):
         except (TypeError, UnicodeDecodeError, onnx.checker.ValidationError) as error:
             raise ParseError(str(error).splitlines()[0]) from None
 
-    def _check_operator(self, node: onnx.NodeProto, needed: Container[str]) -> None:
+    def _check_operator(self, node: onnx.NodeProto, needed: Set[str]) -> None:
         """What can be told of a node whose inputs are not at hand."""
         definition = self._definition(node)
         for graph in subgraphs(node):
@@ -240,10 +255,13 @@ class _Scope(Builder[str]):
         if attribute.type != attribute.GRAPH:
             return attribute_value(attribute, self._context.path)
         graph, context, captured = attribute.g, self._context, self._visible(captured_by(attribute.g))
+        needed, given = needed_in(graph), list(_inputs_of(graph))
 
-        def read(network: Network) -> list[Tensor]:
-            scope, needed = _Scope(context, network, captured), needed_in(graph)
+        def read(node: Node, inputs: Sequence[Any]) -> list[Any]:
+            inner = dataclasses.replace(context, iterations=node.iterations)
+            scope = _Scope(inner, node.network, captured | dict(zip(given, inputs, strict=True)))
             scope.read_initializers(graph, needed.names)
             return scope.read_nodes(needed)
 
-        return Subgraph(read)
+        ranks = [len(x.type.tensor_type.shape.dim) for x in _inputs_of(graph).values()]
+        return Subgraph(read, ranks, [y.type.tensor_type.elem_type for y in graph.output])

@@ -24,8 +24,8 @@ def pairs(pads: Sequence[int]) -> tuple[tuple[int, int], ...]:
 
 
 @imports("Identity")
-def identity(node: Node, x: Tensor) -> Tensor:
-    return x
+def identity(node: Node, x: Any) -> list[Any]:
+    return [x]
 
 
 @imports("Constant")

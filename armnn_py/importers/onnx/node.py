@@ -9,12 +9,10 @@ attribute that the function does not name is refused, so none is ever ignored by
 `importers/node.py` shows how to read a value that the model computes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from armnn_py.graph import Network
-from armnn_py.graph.graph import Tensor
 from armnn_py.importers.node import Function, keywords_of
 from armnn_py.importers.node import Node as Node
 
@@ -23,9 +21,12 @@ Registered = TypeVar("Registered", bound=Function)
 
 @dataclass(frozen=True)
 class Subgraph:
-    """An attribute that is a graph. `read` adds its nodes to the node's network, or to one inside that."""
+    """An attribute that is a graph. `read` adds its nodes to a node's network, given the values of its inputs."""
 
-    read: Callable[[Network], list[Tensor]]
+    read: Callable[[Node, Sequence[Any]], list[Any]]
+    # As the file declares them, or 0.
+    input_ranks: Sequence[int]
+    output_types: Sequence[int]
 
 
 @dataclass(frozen=True)

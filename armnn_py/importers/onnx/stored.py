@@ -20,19 +20,12 @@ def data_type_of(element_type: int) -> DataType:
 
 
 def declared_info(value: onnx.ValueInfoProto) -> TensorInfo:
-    if (shape := declared_shape(value)) is None:
-        raise UnsupportedError("it has no stated rank")
-    return TensorInfo(shape, declared_type(value))
+    if (shape := shape_in(value.type.tensor_type)) is None:
+        raise UnsupportedError("it is no tensor of a stated rank")
+    return TensorInfo(shape, data_type_of(value.type.tensor_type.elem_type))
 
 
-def declared_type(value: onnx.ValueInfoProto) -> DataType:
-    if not value.type.HasField("tensor_type"):
-        raise UnsupportedError("only tensors are supported")
-    return data_type_of(value.type.tensor_type.elem_type)
-
-
-def declared_shape(value: onnx.ValueInfoProto) -> Shape | None:
-    declared = value.type.tensor_type
+def shape_in(declared: onnx.TypeProto.Tensor) -> Shape | None:
     return tuple(map(_size, declared.shape.dim)) if declared.HasField("shape") else None
 
 

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -116,7 +116,7 @@ class Reader(Builder[int]):
                     self.tensors[index] = constant_of(stored)
                 else:
                     raise ParseError("it has no data, and is read before anything produces it")
-        return self.tensors[index]
+        return cast(Tensor | None, self.tensors[index])
 
     def _declared(self, index: int) -> TensorInfo:
         try:

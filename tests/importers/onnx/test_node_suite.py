@@ -22,13 +22,26 @@ LESS_ACCURATE = ["test_attention_4d_causal_fp16", "test_attention_4d_causal_fp16
 
 
 def arrays(values):
-    return [onnx.numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x) for x in values]
+    def converted(x):
+        if x is None or isinstance(x, list):
+            return x and arrays(x)
+        return onnx.numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x)
+
+    return list(map(converted, values))
+
+
+def pairs(results, expected):
+    """Of tensors, also those inside sequences and optionals."""
+    for got, want in zip(results, expected, strict=True):
+        assert isinstance(got, list) == isinstance(want, list)
+        assert (got is None) == (want is None)
+        yield from pairs(got, want) if isinstance(want, list) else [(got, want)] * (want is not None)
 
 
 def run_case(case):
     model = onnx_backend.prepare(case.model)
     for inputs, outputs in case.data_sets:
-        for got, want in zip(model.run(arrays(inputs)), arrays(outputs), strict=True):
+        for got, want in pairs(model.run(arrays(inputs)), arrays(outputs)):
             assert (got.shape, got.dtype) == (want.shape, want.dtype)
             if got.dtype.kind in "iub":
                 np.testing.assert_array_equal(got, want)

@@ -10,6 +10,7 @@ import onnx
 from armnn_py.tensor import Array
 from stress.mutants.damage import tflite_bytes, tflite_fields
 from stress.random_graphs import random_graph
+from stress.random_graphs.nesting import OLDEST_OPSET, nested
 from tests.importers.tflite import test_lstm as test_tflite_lstm
 from tests.importers.tflite import test_operators as test_tflite_operators
 from tests.support.models import DATA
@@ -27,6 +28,8 @@ def onnx_model(seed: int) -> Original:
         with np.load(path.with_name("data.npz")) as data:
             return path.read_bytes(), {key.removeprefix("in:"): data[key] for key in data if key.startswith("in:")}
     draft = random_graph(seed, small=True)
+    if draft.opset >= OLDEST_OPSET and choices.random() < 0.15:
+        return nested(draft.model(), draft.inputs, choices)[:2]
     model = onnx.load_model_from_string(draft.model())
     if choices.random() < 0.1:
         _move_into_function(model)

@@ -25,7 +25,7 @@ from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 from stress.random_graphs.draft import Draft, names_read
 from stress.random_graphs.oracle_gaps import closes_gate_on_infinity, onnxruntime_gap, range_gap
-from stress.random_graphs.other_sizes import fault_at_other_sizes
+from stress.random_graphs.other_sizes import fault_at_other_sizes, fault_when_nested
 
 Arrays = Mapping[str, Array]
 TOLERANCES = {"float32": 3e-5, "float16": 4e-3}
@@ -62,7 +62,7 @@ def compare(draft: Draft, tally: Counter[str]) -> str:
         for node in draft.nodes:
             _compare_node(draft, node, tensors, tally)
         _compare_passes(draft, outputs, tensors, tally)
-    if fault := fault_at_other_sizes(draft, tally):
+    if fault := fault_at_other_sizes(draft, tally) or fault_when_nested(draft, tally):
         raise Disagreement(fault)
     return digest_of(outputs)
 

@@ -40,8 +40,8 @@ class _Nest:
         return name
 
     def _body(self, inputs: Sequence[str], more: Sequence[onnx.NodeProto], outputs: Sequence[str]) -> onnx.GraphProto:
-        sides = ([onnx.ValueInfoProto(name=name) for name in side] for side in (inputs, outputs))
-        return helper.make_graph([*self.nodes, *more], "body", *sides)
+        reads, gives = ([onnx.ValueInfoProto(name=name) for name in side] for side in (inputs, outputs))
+        return helper.make_graph([*self.nodes, *more], "body", reads, gives)
 
     def _node(self, op_type: str, inputs: Sequence[str], count: int = 1, **attributes: object) -> list[str]:
         self.nodes.append(helper.make_node(op_type, inputs, outputs := self.names(count), **attributes))  # type: ignore[arg-type]

@@ -41,7 +41,7 @@ def prepare(model: onnx.ModelProto, device: str = "CPU", **options: Any) -> Prep
     if not supports_device(device):
         raise UnsupportedError(f"the device is {device!r}; only CPU is supported")
     options = {name: value for name, value in options.items() if name not in ("atol", "rtol")}
-    return PreparedModel(load(model.SerializeToString(), **options))
+    return PreparedModel(load(model, **options))
 
 
 def run_model(model: onnx.ModelProto, inputs: Any, device: str = "CPU", **options: Any) -> tuple[Any, ...]:

@@ -40,6 +40,7 @@ class Recording:
     backends: Sequence[str]
     winograd: bool
     shapes: Mapping[str, Any]
+    seed: int
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Array]
     layers: Sequence[LayerDigest]
@@ -105,6 +106,7 @@ def _from_format_1(arrays: Mapping[str, Array]) -> Recording:
         backends=list(map(str, _field(manifest, "backends", list))),
         winograd=_field(manifest, "winograd", bool),
         shapes=_field(manifest, "shapes", dict) if "shapes" in manifest else {},
+        seed=_field(manifest, "seed", int) if "seed" in manifest else 0,
         inputs=tensors("input"),
         outputs=tensors("output"),
         layers=[

@@ -52,6 +52,7 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
         backends=_backends(model),
         winograd=bool(model.compiled.settings.winograd),
         shapes=model.compiled.settings.shapes,
+        seed=model.compiled.settings.seed,
         inputs={name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()},
         outputs=outputs,
         layers=seen.layers,
@@ -63,8 +64,8 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
 def verify(model: Model, path: FileName, tolerance: float | None = None) -> Verdict:
     """Runs the model on a recording's inputs, and compares every workload's bits.
 
-    If the version, the back ends, `winograd` or `shapes` are not the recording's, only the outputs are compared: within
-    `tolerance` of each one's largest magnitude, or by default what suits its type.
+    If the version, the back ends, `winograd`, `shapes` or `seed` are not the recording's, only the outputs are
+    compared: within `tolerance` of each one's largest magnitude, or by default what suits its type.
     """
     check_model(model)
     return verify_against(model, recording.read(recording.path_of(path)), tolerance)
@@ -78,6 +79,7 @@ def verify_against(model: Model, recorded: Recording, tolerance: float | None) -
         ("the back ends {}", ",".join(recorded.backends), ",".join(_backends(model))),
         ("winograd={}", recorded.winograd, bool(model.compiled.settings.winograd)),
         ("shapes={}", recorded.shapes, model.compiled.settings.shapes),
+        ("seed={}", recorded.seed, model.compiled.settings.seed),
     ]
     if changes := [f"{what.format(then)}, not {now}" for what, then, now in settings if then != now]:
         return _by_tolerance(model, recorded, tolerance, "; ".join(changes))

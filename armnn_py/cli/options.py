@@ -32,6 +32,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file, or hf://OWNER/REPO/FILE")
     add_target_arguments(parser)
     parser.add_argument("--max-memory", type=int, metavar="BYTES", help="default: the machine's or cgroup's memory")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the model's random operators; default: 0")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +47,8 @@ def add_tolerance_argument(parser: argparse.ArgumentParser, default: str) -> Non
 def load_model(options: argparse.Namespace, path: Path, **settings: Any) -> Model:
     """`path` is from `local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        model = load(path, options.threads, options.isa, options.backends, max_memory=options.max_memory, **settings)
+        settings |= {"max_memory": options.max_memory, "seed": options.seed}
+        model = load(path, options.threads, options.isa, options.backends, **settings)
     if model.compiled.signature.has_containers:
         raise UnsupportedError("an input or output of the model is a sequence or an optional; run it from Python")
     return model

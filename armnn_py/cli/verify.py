@@ -1,6 +1,6 @@
 """Runs a model on a recording's inputs, and says that it is bit-identical or names the first layer that differs.
 
-The status is 1 if it differs. The back ends are the recording's unless others are given. With other back ends, or
+The status is 1 if it differs. The back ends and the seed are the recording's unless others are given. With others, or
 another version of the package, only the outputs are compared, by tolerance.
 """
 
@@ -18,12 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument("recording", type=Path, metavar="RECORDING", help="what `record` wrote")
     add_tolerance_argument(parser, "by the output's type")
-    parser.set_defaults(backends=None)
+    parser.set_defaults(backends=None, seed=None)
 
 
 def run(options: argparse.Namespace) -> int:
     recorded = recording.read(options.recording)
     options.backends = options.backends or recorded.backends
+    options.seed = recorded.seed if options.seed is None else options.seed
     model = load_model(options, local_path(options.model), winograd=recorded.winograd, shapes=recorded.shapes)
     with terminal.working("Verifying"):
         verdict = verify_against(model, recorded, options.tolerance)

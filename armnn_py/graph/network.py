@@ -159,7 +159,7 @@ class Network:
         return noting(note)
 
     def read_sizes(self, tensor: Tensor, low: int, high: int, name: str) -> Shape:
-        """The elements of a tensor of int32, int64 or bool, as open sizes. They are known to be in this range."""
+        """The elements of a tensor of int32, int64 or bool, or the bits of float32, as open sizes in this range."""
         variables = tuple(variable("", low, high, is_late=True) for _ in range(tensor.info.size))
         self._append(Layer(name, ReadSizes(variables=variables), [self._own(tensor)], []))
         return variables

@@ -6,7 +6,7 @@ or None for an element that only a run can tell. So a reshape to `[batch, length
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -74,9 +74,9 @@ def traced(layer: Layer) -> Layer | Tensor:
     return Layer(layer.name, Sizes(outputs=(info,), values=tuple(symbols.flat)), [], [Tensor(info, symbols=symbols)])
 
 
-def _is_small(tensor: Tensor) -> bool:
+def _is_small(tensor: Tensor, types: Container[DataType]) -> bool:
     info = tensor.info
-    return is_known(*info.shape) and info.size <= _MOST_ELEMENTS and info.data_type in _TYPES and not info.quantization
+    return is_known(*info.shape) and info.size <= _MOST_ELEMENTS and info.data_type in types and not info.quantization
 
 
 def _trace(layer: Layer) -> Any:
@@ -86,7 +86,9 @@ def _trace(layer: Layer) -> Any:
     moves = isinstance(params, _MOVES)
     if not any(x.symbols is not None or (moves and x.value is not None) for x in inputs):
         return None
-    if len(layer.outputs) != 1 or not all(map(_is_small, [*inputs, *layer.outputs])):
+    # A float vector that joins constants with computed values tells which scales of a Resize are 1.
+    types = (*_TYPES, DataType.FLOAT32) if isinstance(params, ConcatDescriptor) else _TYPES
+    if len(layer.outputs) != 1 or not all(_is_small(x, types) for x in (*inputs, *layer.outputs)):
         return None
     arrays, result = [symbols_of(tensor) for tensor in inputs], layer.outputs[0].info
     if isinstance(params, GatherDescriptor) and inputs[1].value is not None:

@@ -55,12 +55,15 @@ class Node:
     name: str
     opset: int  # in TFLite, the operator's version
     output_count: int
+    # What sets its random numbers apart. The place is the model's seed, then a name for each node around it, and for
+    # itself, that no other node there has. The iterations, which may be open, are those of the loops around it.
+    place: tuple[str, ...] = ()
+    iterations: tuple[int, ...] = ()
     # What the function has said of its outputs, with `expect`.
     expected: Sequence[TensorInfo] = ()
     is_rank_open: bool = False
     # In a deferred call, the inputs whose values can be had.
     at_hand: Container[Tensor] = ()
-    iterations: tuple[int, ...] = ()
 
     def add(self, params: Descriptor, *inputs: Tensor | Array | None, like: TensorInfo | None = None) -> Tensor:
         """Adds a layer under the node's name. Inputs that are None are left out. `like` is as in `add_layer`."""
@@ -93,6 +96,12 @@ class Node:
     def number(self, role: str, tensor: Tensor, low: int = LOWEST, high: int = HIGHEST) -> int:
         """`numbers`, of an input that holds one."""
         return _only(role, self.numbers(role, tensor, low, high))
+
+    def float_bits(self, tensor: Tensor) -> list[int]:
+        """The bits of each element of a short float32 tensor that the model computes, as sizes."""
+        read = self.network.read_sizes(tensor, -(2**31), 2**31 - 1, self.name)
+        pairs = zip(symbols_of(tensor).flat, read)
+        return [variable if value is None else int(np.float32(value).view(np.int32)) for value, variable in pairs]
 
     def constant(self, role: str, tensor: Tensor) -> Array:
         """The value of one of the function's inputs, now or when it is called again."""

@@ -27,7 +27,9 @@ class Settings:
     backends: Sequence[str | WorkloadFactory] = ("CpuAcc",)
     max_memory: int | None = None
     winograd: bool = True
-    shapes: GivenShapes = field(default_factory=dict)  # for recordings; the origin applies them
+    # For recordings; the origin applies these.
+    shapes: GivenShapes = field(default_factory=dict)
+    seed: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Reads a model file. The importers are loaded on first use, since their libraries are slow to import."""
 
+import numbers
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
@@ -19,7 +21,10 @@ from armnn_py.system.limits import MemoryBudget, check_room
 from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.digest import sha256
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+if TYPE_CHECKING:
+    import onnx
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | bytearray | memoryview | onnx.ModelProto"
 
 # A model keeps a file up to this size in memory. A larger one is read again, if a pickle or a recording needs it.
 _MOST_KEPT_BYTES = 2**24
@@ -35,26 +40,35 @@ def load(
     max_memory: int | None = None,
     winograd: bool = True,
     shapes: GivenShapes | None = None,
+    seed: int = 0,
 ) -> Model:
-    """Loads an ONNX or TFLite model from a path, bytes or `hf://OWNER/REPO/FILE`.
+    """Loads an ONNX or TFLite model from a path, bytes, an `onnx.ModelProto` or `hf://OWNER/REPO/FILE`.
 
     One that cannot run is refused here, with every node at fault. `shapes` replaces what the file declares for some
-    inputs. A size in it is a number, or else a name or None, which each run sets.
+    inputs. A size in it is a number, or else a name or None, which each run sets. `seed` is for random
+    operators: a run is a function of the inputs and the seed.
     """
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= (seed := int(seed)) < 2**64:
+        raise InvalidArgumentError(f"seed is {seed!r}; expected a whole number from 0 to 2^64 - 1")
     with MemoryBudget(max_memory).applied():
-        origin, definition = read_model(path_or_bytes, shapes)
-    settings = Settings(threads, isa, backends, max_memory, winograd, InputShapes(shapes).as_json())
+        origin, definition = read_model(path_or_bytes, shapes, seed)
+    settings = Settings(threads, isa, backends, max_memory, winograd, InputShapes(shapes).as_json(), seed)
     signature, (planner, graph) = definition.signature, optimized(definition, settings)
     del definition  # it has every weight as the file does
     return Model.of(Compiled.planned(origin, signature, settings, planner, graph))
 
 
-def read_model(source: Source, given: GivenShapes | None = None) -> tuple["ModelFile", Definition]:
+def read_model(source: Source, given: GivenShapes | None = None, seed: int = 0) -> tuple["ModelFile", Definition]:
     shapes = InputShapes(given)
+    # Nobody has a ModelProto without having imported onnx.
+    if isinstance(source, getattr(sys.modules.get("onnx"), "ModelProto", ())):
+        from armnn_py.importers.onnx.whole import serialized
+
+        source = serialized(source, "the model's weights")
     if isinstance(source, (bytes, bytearray, memoryview)):
-        return (file := ModelFile(bytes(source), shapes)), file.definition()
+        return (file := ModelFile(bytes(source), shapes, seed)), file.definition()
     if not isinstance(source, (str, os.PathLike)):
-        raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path or the file's bytes")
+        raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path, bytes or a ModelProto")
     path = local_path(source)
     try:
         check_room(str(path), size := path.stat().st_size)
@@ -65,10 +79,10 @@ def read_model(source: Source, given: GivenShapes | None = None) -> tuple["Model
         cause = error.strerror if isinstance(error, OSError) else error
         raise InvalidArgumentError(f"cannot read {path}: {cause}") from None
     try:
-        definition = _parse(_large_file(path, content) if is_large else content, path, shapes)
+        definition = _parse(_large_file(path, content) if is_large else content, path, shapes, seed)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
-    return ModelFile(None if is_large else content, shapes, path.absolute()), definition
+    return ModelFile(None if is_large else content, shapes, seed, path.absolute()), definition
 
 
 def local_path(name: str | os.PathLike[str]) -> Path:
@@ -114,14 +128,14 @@ class ModelFile:
     """The `Origin` of a model that was loaded."""
 
     def __init__(
-        self, content: bytes | None, shapes: InputShapes, path: Path | None = None, known_hash: str = ""
+        self, content: bytes | None, shapes: InputShapes, seed: int, path: Path | None = None, known_hash: str = ""
     ) -> None:
-        self._kept, self._shapes = content, shapes
+        self._kept, self._shapes, self._seed = content, shapes, seed
         self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
         self._folder = path and storage.identity(path.parent)
 
     def definition(self) -> Definition:
-        return _parse(self.whole(), None, self._shapes)
+        return _parse(self.whole(), None, self._shapes, self._seed)
 
     def hash(self) -> str:
         """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
@@ -145,7 +159,7 @@ class ModelFile:
         return with_weights_inside(content, self._path, self._check_unchanged)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ModelFile, (self.whole(), self._shapes, None, self.hash())
+        return ModelFile, (self.whole(), self._shapes, self._seed, None, self.hash())
 
     def _content(self) -> bytes:
         if self._kept is not None:
@@ -175,7 +189,7 @@ def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str,
     return declared_signature(content)
 
 
-def _parse(content: bytes, path: Path | None, shapes: InputShapes) -> Definition:
+def _parse(content: bytes, path: Path | None, shapes: InputShapes, seed: int) -> Definition:
     refuse_lfs_pointer(content)
     with _native.StandardFloatMode():
         if is_tflite(content):
@@ -184,4 +198,4 @@ def _parse(content: bytes, path: Path | None, shapes: InputShapes) -> Definition
             return import_tflite(content, shapes)
         from armnn_py.importers.onnx import import_onnx
 
-        return import_onnx(content, path, shapes)
+        return import_onnx(content, path, shapes, seed)

@@ -22,6 +22,8 @@ class DerivedConstants:
         self._entries: dict[Hashable, tuple[Array, list[weakref.ref[Array]]]] = {}
 
     def get(self, key: Hashable, sources: Sequence[Array], make: Callable[[], Array]) -> Array:
+        if not sources:  # Nothing would end its entry.
+            return make()
         key = (key, *map(id, sources))
         if key not in self._entries:
             # Held weakly, or the entries would outlive their model until a garbage collection.

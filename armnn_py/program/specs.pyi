@@ -253,6 +253,27 @@ class FindIntegerExtremeSpec(Spec):
     last: bool = ...
 
 @dataclass(kw_only=True)
+class FourierTransform(Record):
+    length: Size
+    parts: Size
+    inverse: bool = ...
+    onesided: bool = ...
+
+@dataclass(kw_only=True)
+class FourierSpec(Spec):
+    transform: FourierTransform
+    rows: Size
+    samples: Size
+    frames: Size
+    frame_step: Size
+    has_window: bool = ...
+
+@dataclass(kw_only=True)
+class FourierTableSpec(Spec):
+    transform: FourierTransform
+    floats: Size
+
+@dataclass(kw_only=True)
 class NormMatrix(Record):
     type: ElementType
     rows: Size
@@ -375,6 +396,13 @@ class MatMulSpec(Spec):
     has_slopes: bool = ...
     activation: Activation
 
+@dataclass(kw_only=True)
+class MultinomialSpec(Spec):
+    stream: Sequence[Size] = ...
+    rows: Size
+    classes: Size
+    samples: Size
+
 class Arithmetic(enum.Enum):
     FIXED_POINT = ...
     TIES_TO_EVEN = ...
@@ -413,6 +441,7 @@ class ResampledAxis(Record):
     source_size: Size
     size: Size
     scale: Ratio | None = ...
+    factor_bits: Size | None = ...
     crop_start: Ratio | None = ...
     crop_end: Ratio | None = ...
     nearest_mode: NearestMode
@@ -551,6 +580,16 @@ class QuantizedLstmSpec(Spec):
     cell_high: int
     hidden: LstmBytes
     projection: LstmBytes | None = ...
+
+class Distribution(enum.Enum):
+    UNIFORM = ...
+    NORMAL = ...
+
+@dataclass(kw_only=True)
+class RandomSpec(Spec):
+    distribution: Distribution
+    stream: Sequence[Size] = ...
+    count: Size
 
 @dataclass(kw_only=True)
 class RangeSpec(Spec):

@@ -393,12 +393,16 @@ def broadcast_size(*sizes: int) -> int:
 
 
 def scaled(size: int, factor_bits: int) -> int:
-    """The whole part of a product in float32, by the factor that has these bits."""
-    if isinstance(size, Dimension):
-        return _made("scale", (size, factor_bits), 0, HIGHEST)
-    with np.errstate(over="ignore"):
-        product = float(np.float32(size) * np.uint32(factor_bits).view(np.float32))
-    return int(min(max(product, 0), HIGHEST))
+    """The product with the float32 that has these bits: exact if that is whole, else in float32 and rounded down."""
+    if is_known(factor_bits):
+        factor = np.uint32(factor_bits % 2**32).view(np.float32)
+        if factor > 0 and float(factor).is_integer():
+            return size * int(factor)
+        if is_known(size):
+            with np.errstate(all="ignore"):
+                product = float(np.float32(size) * factor)
+            return int(min(product, HIGHEST)) if product > 0 else 0
+    return _made("scale", (size, factor_bits), 0, HIGHEST)
 
 
 _OPERATIONS: dict[str, Callable[..., int]] = {

@@ -58,8 +58,9 @@ struct Expression {
       case SizeOperation::broadcast:
         return a == 1 ? b : a;
       case SizeOperation::scale: {
-        // In float32, by the factor whose bits are b.
-        const float scaled = float(a) * std::bit_cast<float>(std::uint32_t(b));
+        // By the float32 whose bits are b: exactly if that is whole, and else in float32.
+        const float factor = std::bit_cast<float>(std::uint32_t(b)), scaled = float(a) * factor;
+        if (scaled > 0 && scaled < 0x1p62f && factor == float(Size(factor))) return a * Size(factor);
         return scaled >= 0x1p63f ? INT64_MAX : scaled > 0 ? Size(scaled) : 0;
       }
     }

@@ -5,8 +5,8 @@ import textwrap
 import onnx
 
 from armnn_py.importers.onnx.functions import defining_schema
-from armnn_py.importers.onnx.graph import OLDEST_OPSET
 from armnn_py.importers.onnx.node import IMPORTERS
+from armnn_py.importers.onnx.old_opsets import OLDEST_OPSET
 
 VERSION = f"onnx {'.'.join(onnx.__version__.split('.')[:2])}"
 
@@ -27,7 +27,7 @@ def text() -> str:
     paragraphs = [
         "# ONNX operators",
         f"Opsets {OLDEST_OPSET} to {newest}, as {VERSION} defines them. `tools/python -m generate` writes this page.\n"
-        "[Models](models.md) has the limits on data types.",
+        "[Models](models.md) has the limits on data types, and says how earlier opsets are converted.",
         "## Imported",
         "An attribute that is not listed is refused, unless ONNX also defines the operator as a function.",
         "\n".join(

@@ -14,6 +14,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     pooling,
     products,
     quantized,
+    random,
     recurrent,
     reduction,
     resize,

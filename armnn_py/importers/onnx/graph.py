@@ -23,6 +23,7 @@ from armnn_py.importers.onnx.functions import (
     standard_opset,
 )
 from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
+from armnn_py.importers.onnx.old_opsets import OLDEST_OPSET, upgraded
 from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, needed_for, needed_in, subgraphs
 from armnn_py.importers.onnx.parsing import parse
 from armnn_py.importers.onnx.ports import add_input, add_output
@@ -31,22 +32,22 @@ from armnn_py.importers.onnx.stored import array_of, attribute_value, with_decla
 from armnn_py.importers.ranks import Reading, read_all
 from armnn_py.planning.input_shapes import InputShapes
 
-OLDEST_OPSET = 7
 
-
-def import_onnx(content: bytes, path: Path | None, shapes: InputShapes) -> Definition:
+def import_onnx(content: bytes, path: Path | None, shapes: InputShapes, seed: int) -> Definition:
     """`path` is the file's, beside which weights may be stored."""
     model = parse(content)
     graph = model.graph
     if not graph.output:
         raise ParseError("this is not an ONNX model: it has no graph with outputs")
     opset, newest = standard_opset(model.opset_import), onnx.defs.onnx_opset_version()
-    if opset and not OLDEST_OPSET <= opset <= newest:
-        raise UnsupportedError(f"the model has opset {opset}; supported: {OLDEST_OPSET} to {newest}")
+    if not 0 <= opset <= newest:
+        raise UnsupportedError(f"the model has opset {opset}; supported: 1 to {newest}")
+    if 0 < opset < OLDEST_OPSET:
+        graph, opset = upgraded(model, opset), OLDEST_OPSET
     functions = {(function.domain, function.name, function.overload): function for function in model.functions}
     check_extent(graph, functions)
     network = Network()
-    scope = _Scope(_Context(path, model.ir_version, opset, functions), network, {})
+    scope = _Scope(_Context(path, model.ir_version, opset, functions, (str(seed),)), network, {})
     shapes.check_names(_inputs_of(graph))
     with loading():
         needed = needed_in(graph)
@@ -77,6 +78,7 @@ class _Context:
     ir_version: int
     opset: int
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
+    place: tuple[str, ...]  # as in `Node`, of the node that this scope is in
     # Inside a function: what goes before its nodes' names.
     prefix: str = ""
     # Inside loops: the numbers of their rounds.
@@ -165,6 +167,9 @@ class _Scope(Builder[str]):
     def _name_of(self, node: onnx.NodeProto) -> str:
         return self._context.prefix + (node.name or next(filter(None, node.output)))
 
+    def _place_of(self, node: onnx.NodeProto) -> tuple[str, ...]:
+        return (*self._context.place, next(filter(None, node.output)))
+
     def _look_up(self, name: str) -> Any:
         if name not in self.tensors:
             raise ParseError(f"the tensor {name!r} is read, but nothing produces it")
@@ -198,8 +203,8 @@ class _Scope(Builder[str]):
             return as_tensor(self._node(node), container)
 
     def _node(self, node: onnx.NodeProto) -> Node:
-        context = self._context
-        return Node(self.network, self._name_of(node), context.opset, len(node.output), iterations=context.iterations)
+        context, name, place = self._context, self._name_of(node), self._place_of(node)
+        return Node(self.network, name, context.opset, len(node.output), place=place, iterations=context.iterations)
 
     def _import(self, importer: Importer, node: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> list[Tensor]:
         attributes = {attribute.name: self._attribute(attribute) for attribute in node.attribute}
@@ -209,7 +214,8 @@ class _Scope(Builder[str]):
         if len(call.input) > len(function.input) or any(call.output[len(function.output) :]):
             raise ParseError(f"the function has {len(function.input)} input(s) and {len(function.output)} output(s)")
         opset = standard_opset(function.opset_import, self._context.opset)
-        context = dataclasses.replace(self._context, opset=opset, prefix=f"{self._name_of(call)}/")
+        prefix, place = f"{self._name_of(call)}/", self._place_of(call)
+        context = dataclasses.replace(self._context, opset=opset, prefix=prefix, place=place)
         return _Scope(context, self.network, {formal: x for formal, x in zip(function.input, inputs) if x})
 
     def _definition(self, node: onnx.NodeProto) -> Importer | onnx.FunctionProto | onnx.defs.OpSchema:
@@ -258,7 +264,7 @@ class _Scope(Builder[str]):
         needed, given = needed_in(graph), list(_inputs_of(graph))
 
         def read(node: Node, inputs: Sequence[Any]) -> list[Any]:
-            inner = dataclasses.replace(context, iterations=node.iterations)
+            inner = dataclasses.replace(context, place=(*node.place, attribute.name), iterations=node.iterations)
             scope = _Scope(inner, node.network, captured | dict(zip(given, inputs, strict=True)))
             scope.read_initializers(graph, needed.names)
             return scope.read_nodes(needed)

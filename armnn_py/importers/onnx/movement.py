@@ -5,11 +5,13 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.shapes import constant_of_shape, resized, shape
-from armnn_py.tensor import Array
-from armnn_py.tensor.dimensions import maximum, maybe, minimum
-from armnn_py.workloads.core.checks import normalized_axes, per_axis
+from armnn_py.importers.shapes import constant_of_shape, reshaped, resized, shape
+from armnn_py.tensor import Array, DataType
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, equal, maximum, maybe, minimum, surely
+from armnn_py.workloads.core.checks import check_type, normalized_axes, per_axis
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
 from armnn_py.workloads.movement.pad import PadDescriptor
@@ -45,6 +47,18 @@ def constant(
     return Tensor.constant(given[0])
 
 
+def _check_nothing_drops(node: Node, ratio: Tensor | None, training: Tensor) -> None:
+    check_type("training_mode", training.info, [DataType.BOOL])
+    drops = node.number("training_mode", reshaped(node, training))
+    if ratio and maybe(drops):
+        is_set = converted(node, reshaped(node, ratio), DataType.BOOL)
+        drops = all_of(drops, node.number("ratio", is_set))
+    refusal = "training_mode is set, with a ratio other than 0; training is not supported, only inference"
+    if surely(drops):
+        raise UnsupportedError(refusal)
+    require(equal(drops, 0), lambda: refusal)
+
+
 @imports("Dropout")
 def dropout(
     node: Node,
@@ -55,10 +69,8 @@ def dropout(
     ratio: float = 0,
     seed: int = 0,
 ) -> list[Tensor]:
-    if training and training.value is None:
-        raise UnsupportedError("training_mode is computed by the model; only inference is supported")
-    if training and node.constant("training_mode", training).any():
-        raise UnsupportedError("training_mode is set; only inference is supported")
+    if training:
+        _check_nothing_drops(node, rate, training)
     if node.output_count == 1:
         return [x]
     keep = np.ones(1, bool if node.opset >= 10 else x.info.data_type.dtype)

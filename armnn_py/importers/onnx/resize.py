@@ -6,6 +6,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.shapes import resized
+from armnn_py.tensor import DataType
 from armnn_py.workloads.core.checks import per_axis
 from armnn_py.workloads.resampling.descriptor import axes_of
 from armnn_py.workloads.resampling.resampling import AspectPolicy, CoordinateMode, NearestMode, ResamplingDescriptor
@@ -16,24 +17,32 @@ def _values(node: Node, role: str, tensor: Tensor | None) -> Any:
     return (node.constant(role, tensor).ravel().tolist() or None) if tensor else None
 
 
-@imports("Upsample")
-def upsample_by_attribute(node: Node, x: Tensor, *, scales: Sequence[float], mode: Any = "nearest") -> Tensor:
-    factors = per_axis("scales", tuple(scales), x.info.rank)
-    params = ResamplingDescriptor(
+def _with_scales(node: Node, params: ResamplingDescriptor, scales: Tensor) -> ResamplingDescriptor:
+    params, info = dataclasses.replace(params, aspect_policy=AspectPolicy.STRETCH), scales.info
+    if scales.value is None and info.data_type is DataType.FLOAT32 and info.shape == (len(params.axes or ()),):
+        return dataclasses.replace(params, factor_bits=tuple(node.float_bits(scales)))
+    return dataclasses.replace(params, factors=_values(node, "scales", scales))
+
+
+def _upsampling(x: Tensor, mode: Any) -> ResamplingDescriptor:
+    return ResamplingDescriptor(
         method=mode,
-        factors=factors,
         axes=tuple(range(x.info.rank)),
         coordinate_mode=CoordinateMode.ASYMMETRIC,
         nearest_mode=NearestMode.SIMPLE,
     )
-    return node.add(params, x)
+
+
+@imports("Upsample")
+def upsample_by_attribute(node: Node, x: Tensor, *, scales: Sequence[float], mode: Any = "nearest") -> Tensor:
+    factors = per_axis("scales", tuple(scales), x.info.rank)
+    return node.add(dataclasses.replace(_upsampling(x, mode), factors=factors), x)
 
 
 @imports("Upsample", since=9)
 @imports("Resize", since=10)
 def upsample(node: Node, x: Tensor, scales: Tensor, *, mode: Any = "nearest") -> Tensor:
-    method = ResamplingDescriptor(method=mode).method
-    return upsample_by_attribute(node, x, scales=_values(node, "scales", scales) or (), mode=method)
+    return node.add(_with_scales(node, _upsampling(x, mode), scales), x)
 
 
 @imports("Resize", since=11)
@@ -68,8 +77,8 @@ def resize(
     along = axes_of(params, x.info.rank)
     node.expect(resized(x, along))
 
-    if factors := _values(node, "scales", scales):
-        params = dataclasses.replace(params, factors=factors, aspect_policy=AspectPolicy.STRETCH)
+    if scales and scales.info.size:
+        params = _with_scales(node, params, scales)
     if sizes and sizes.info.size != 0:
         params = dataclasses.replace(params, sizes=tuple(node.numbers("sizes", sizes)))
     if params.coordinate_mode is CoordinateMode.TF_CROP_AND_RESIZE and (edges := _values(node, "roi", roi)):

@@ -1,45 +1,28 @@
-"""The short-time Fourier transform, as a convolution whose filters are the windowed basis."""
+"""Fourier transforms, and the filters of a mel spectrogram."""
 
-import math
+import functools
 
-import numpy as np
-
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, converted, unary
+from armnn_py.importers.arithmetic import binary, clamped, compare, converted, number, unary
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.onnx.short_frames import are_short, by_convolution
+from armnn_py.importers.onnx.stored import data_type_of
+from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import reshaped
-from armnn_py.tensor import DataLayout, DataType
-from armnn_py.tensor.dimensions import settle, unknown
-from armnn_py.workloads.core.checks import check_rank, check_shape
+from armnn_py.tensor import DataType
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of, unknown
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type, normalized_axes
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
-from armnn_py.workloads.movement.gather import GatherDescriptor
-from armnn_py.workloads.products.convolution import ConvolutionDescriptor
+from armnn_py.workloads.elementwise.comparison import ComparisonOperation
+from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
+from armnn_py.workloads.signals.fourier import FourierDescriptor
 
-# The filters grow with the square of the frame.
-_LONGEST_FRAME = 4096
-
-
-def _count(node: Node, role: str, tensor: Tensor) -> int:
-    values = node.integers(role, tensor)
-    if len(values) != 1 or values[0] < 1:
-        raise InvalidArgumentError(f"{role} is {values}; expected one number above 0")
-    return values[0]
-
-
-def _basis(node: Node, like: Tensor, length: int, bins: int, parts: int) -> Tensor:
-    """By bin and part of the result, sample, and part of the signal. A complex number's parts are real, imaginary."""
-    # The cosines of a turn in 4 · length steps, as sines of small angles, so that 0 and ±1 are exact.
-    steps = np.arange(4 * length)
-    angles = (length - np.minimum(steps, 4 * length - steps)) * (math.pi / (2 * length))
-    # An angle in 16 bits would cost its sine most of the digits.
-    exact = like.info.data_type if like.info.data_type is DataType.FLOAT64 else DataType.FLOAT32
-    sines = unary(ActivationFunction.SIN, node, converted(node, Tensor.constant(angles), exact))
-    cosines = converted(node, sines, like.info.data_type)
-    frequency, result_part, sample, signal_part = np.ix_(*(np.arange(n, dtype="i4") for n in (bins, 2, length, parts)))
-    phases = (4 * frequency * sample + length * (result_part - signal_part)) % (4 * length)
-    return node.add(GatherDescriptor(), cosines, phases.reshape(2 * bins, length, parts))
+# The mel scale is the logarithm of a frequency plus this many hertz.
+_MEL_BREAK = 700
 
 
 @imports("STFT", since=17)
@@ -54,22 +37,105 @@ def stft(
 ) -> Tensor:
     check_rank("the signal", signal.info, 2, 3)
     node.expect(signal.info.with_shape([signal.info.shape[0], unknown(), unknown(), 2]))
-    # PyTorch leaves the last axis out of a real signal.
-    parts = 1 if signal.info.rank == 2 else signal.info.shape[2]
-    settle(parts)
-    if parts not in (1, 2):
-        raise InvalidArgumentError(f"the signal has shape {signal.info.shape}; expected a last size of 1 or 2")
+    if signal.info.rank == 2:  # PyTorch leaves the last axis out of a real signal.
+        signal = reshaped(node, signal, (0,), (1,), 1)
     if frame_length:
-        length = _count(node, "frame_length", frame_length)
+        length = node.number("frame_length", frame_length)
     else:
         length = window.info.size if window else signal.info.shape[1]
-    settle(length)
-    if not 1 <= length <= _LONGEST_FRAME:
-        raise UnsupportedError(f"a frame has {length} samples; supported: 1 to {_LONGEST_FRAME}")
-    params = ConvolutionDescriptor(strides=_count(node, "frame_step", frame_step), data_layout=DataLayout.NHWC)
-    bins = length // 2 + 1 if onesided else length
-    filters = _basis(node, signal, length, bins, parts)
-    if window:
-        check_shape("window", window.info, (length,))
-        filters = binary(BinaryOperation.MUL, node, filters, reshaped(node, window, length, 1))
-    return reshaped(node, node.add(params, reshaped(node, signal, (0,), (1,), parts), filters), (0,), (1,), bins, 2)
+    params = FourierDescriptor(length=length, frame_step=node.number("frame_step", frame_step), onesided=bool(onesided))
+    if are_short(params, signal):
+        return by_convolution(node, params, signal, window)
+    return node.add(params, signal, window)
+
+
+def _with_axes_swapped(node: Node, x: Tensor, first: int, second: int) -> Tensor:
+    order = list(range(x.info.rank))
+    order[first], order[second] = second, first
+    return x if first == second else node.add(TransposeDescriptor(permutation=tuple(order)), x)
+
+
+@imports("DFT", since=17)
+def dft_by_attribute(
+    node: Node, x: Tensor, dft_length: Tensor | None = None, *, axis: int = 1, inverse: int = 0, onesided: int = 0
+) -> Tensor:
+    [along], last = normalized_axes([axis], x.info.rank), x.info.rank - 2
+    if along > last:
+        raise InvalidArgumentError(f"axis is {axis}, which holds the parts of a number; expected one before it")
+    if dft_length:
+        length = node.number("dft_length", dft_length)
+    else:
+        length = 2 * (x.info.shape[along] - 1) if inverse and onesided else x.info.shape[along]
+    params = FourierDescriptor(length=length, inverse=bool(inverse), onesided=bool(onesided))
+    return _with_axes_swapped(node, node.add(params, _with_axes_swapped(node, x, along, last)), along, last)
+
+
+@imports("DFT", since=20)
+def dft(
+    node: Node,
+    x: Tensor,
+    dft_length: Tensor | None = None,
+    axis: Tensor | None = None,
+    *,
+    inverse: int = 0,
+    onesided: int = 0,
+) -> Tensor:
+    along = node.integer("axis", axis) if axis else -2
+    return dft_by_attribute(node, x, dft_length, axis=along, inverse=inverse, onesided=onesided)
+
+
+@imports("MelWeightMatrix", since=17)
+def mel_weight_matrix(
+    node: Node,
+    num_mel_bins: Tensor,
+    dft_length: Tensor,
+    sample_rate: Tensor,
+    lower_edge_hertz: Tensor,
+    upper_edge_hertz: Tensor,
+    *,
+    output_datatype: int = 1,
+) -> Tensor:
+    """Triangles whose corners lie on whole bins, as in ONNX's reference and ONNX Runtime. All is in float64."""
+    add, subtract, multiply, divide, power = (
+        functools.partial(binary, BinaryOperation[name], node) for name in ("ADD", "SUB", "MUL", "DIV", "POWER")
+    )
+
+    def real(x: Tensor) -> Tensor:
+        return converted(node, x, DataType.FLOAT64)
+
+    def is_at_most(a: Tensor, b: Tensor) -> int:
+        return node.number("a comparison", compare(ComparisonOperation.LESS_OR_EQUAL, node, a, b))
+
+    for role, edge in (("lower_edge_hertz", lower_edge_hertz), ("upper_edge_hertz", upper_edge_hertz)):
+        check_type(role, edge.info, FLOATS)
+    bands, length, rate = (
+        node.number(role, reshaped(node, x))
+        for role, x in (("num_mel_bins", num_mel_bins), ("dft_length", dft_length), ("sample_rate", sample_rate))
+    )
+    require(
+        all_of(bands >= 0, length >= 1, rate >= 1, bands < 2**31, length < 2**31),
+        lambda: f"there are {bands} bands, for {length} samples at a rate of {rate}; expected counts below 2^31",
+    )
+    low, high = (real(reshaped(node, edge)) for edge in (lower_edge_hertz, upper_edge_hertz))
+    zero, one, shift = (number(value, low) for value in (0, 1, _MEL_BREAK))
+    bins, steps, span, hertz = (real(node.tensor_of(size)) for size in (length // 2 + 1, bands + 2, length + 1, rate))
+    is_inside = 1 - is_at_most(bins, divide(multiply(high, span), hertz))
+    require(
+        all_of(is_at_most(zero, low), is_at_most(low, high), is_inside),
+        lambda: f"the edges must be in order, from 0 to half the sample rate of {rate}",
+    )
+
+    def corners(first: int) -> Tensor:
+        """Evenly spaced in mels is a geometric series in hertz, but for the shift."""
+        growth = power(divide(add(high, shift), add(low, shift)), divide(real(positions(node, bands, first)), steps))
+        frequencies = subtract(multiply(add(low, shift), growth), shift)
+        return real(converted(node, divide(multiply(frequencies, span), hertz), DataType.INT64))
+
+    left, peak, right, rows = *map(corners, range(3)), real(positions(node, length // 2 + 1, axes_after=1))
+    is_rising = compare(ComparisonOperation.LESS, node, rows, peak)
+    widths = clamped(
+        node, node.add(WhereDescriptor(), is_rising, subtract(peak, left), subtract(right, peak)), one, None
+    )
+    distances = unary(ActivationFunction.ABS, node, subtract(rows, peak))
+    weights = clamped(node, divide(subtract(widths, distances), widths), zero, None)
+    return converted(node, weights, data_type_of(output_datatype))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import onnx
 from google.protobuf.message import EncodeError, Message
@@ -28,10 +29,14 @@ def with_weights_inside(content: bytes, path: Path, check: Callable[[Path], None
     outside = list(_external_tensors(model))
     for stored in outside:
         stored.CopyFrom(onnx.numpy_helper.from_array(_read(stored, path, check), stored.name))
+    return serialized(model, f"{path} and its weights") if outside else content
+
+
+def serialized(model: Any, role: str) -> bytes:
     try:
-        return model.SerializeToString() if outside else content
+        return bytes(model.SerializeToString())
     except (EncodeError, ValueError):
-        raise UnsupportedError(f"{path} and its weights are beyond the 2 GB that one ONNX file holds") from None
+        raise UnsupportedError(f"{role} are beyond the 2 GB that one ONNX file holds") from None
 
 
 def _read(stored: onnx.TensorProto, path: Path, check: Callable[[Path], None]) -> Array:

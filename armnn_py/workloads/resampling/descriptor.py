@@ -99,6 +99,8 @@ class ResamplingDescriptor(core.Descriptor):
     cubic_coefficient: float = -0.75
     crop: tuple[tuple[float, float], ...] | None = None  # ONNX's `roi`, as a (start, end) pair for each axis
     extrapolation_value: float = 0.0
+    # In place of `factors` that a model computes: their bits as float32, which are open like sizes.
+    factor_bits: tuple[int, ...] | None = None
 
 
 _OWN_FIELDS = {
@@ -112,6 +114,7 @@ _OWN_FIELDS = {
         "cubic_coefficient",
         "crop",
         "extrapolation_value",
+        "factor_bits",
     ),
 }
 
@@ -134,7 +137,7 @@ def convention_of(params: ResamplingDescriptor) -> ResamplingConvention:
 
 def check_fields(params: ResamplingDescriptor) -> None:
     convention_of(params)
-    if (params.sizes is None) == (params.factors is None):
+    if sum(field is not None for field in (params.sizes, params.factors, params.factor_bits)) != 1:
         raise InvalidArgumentError(f"sizes is {params.sizes} and factors is {params.factors}; give exactly one of them")
     if params.align_corners and params.half_pixel_centers:
         raise InvalidArgumentError("align_corners and half_pixel_centers are both set; at most one is accepted")
@@ -165,12 +168,22 @@ def _sizes(field: str, value: object, count: int) -> tuple[int, ...]:
     return sizes
 
 
-def _factors(params: ResamplingDescriptor, count: int) -> list[float]:
-    """As float32, which is how all three conventions hold them."""
-    factors = per_axis("factors", params.factors, count)
-    if not all(float(_FLOAT32.tiny) <= factor <= float(_FLOAT32.max) for factor in factors):
-        raise InvalidArgumentError(f"factors is {params.factors}; expected finite float32 values above 0")
-    return [float(np.float32(factor)) for factor in factors]
+def _bits_of(value: float) -> int:
+    return int(np.float32(value).view(np.int32))
+
+
+def factor_bits_of(params: ResamplingDescriptor, count: int) -> tuple[int, ...]:
+    """As float32, which is how all three conventions hold factors."""
+    least, most = float(_FLOAT32.tiny), float(_FLOAT32.max)
+    if params.factor_bits is None:
+        factors = per_axis("factors", params.factors, count)
+        if not all(least <= factor <= most for factor in factors):
+            raise InvalidArgumentError(f"factors is {params.factors}; expected finite float32 values above 0")
+        return tuple(map(_bits_of, factors))
+    for bits in per_axis("factors", params.factor_bits, count):
+        is_valid = all_of(bits >= _bits_of(least), bits <= _bits_of(most))
+        require(is_valid, lambda: "the model has computed other factors than finite float32 values above 0")
+    return params.factor_bits
 
 
 def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
@@ -189,14 +202,7 @@ def _meant(value: float) -> Fraction:
     return _simplest_between((below + Fraction(float(single))) / 2, (Fraction(float(single)) + above) / 2)
 
 
-def _scaled(size: int, factor: float) -> int:
-    if factor.is_integer():
-        return size * int(factor)
-    # The product is rounded to float32 first, so 10 × 0.7 is 7.
-    return scaled(size, int(np.float32(factor).view(np.uint32)))
-
-
-def _common_scale(params: ResamplingDescriptor, before: list[int]) -> tuple[int, int]:
+def common_scale(params: ResamplingDescriptor, before: list[int]) -> tuple[int, int]:
     """The least or the greatest ratio of the axes that are not empty, as a numerator and a denominator."""
     sign = -1 if params.aspect_policy is AspectPolicy.NOT_LARGER else 1
     numerator, denominator = 1, 0
@@ -225,12 +231,13 @@ def resampled_shape(params: ResamplingDescriptor, source: Shape) -> Shape:
     before = [source[axis] for axis in axes]
     if params.crop is not None:
         per_axis("crop", params.crop, len(axes))
-    if params.factors is not None:
-        after = tuple(map(_scaled, before, _factors(params, len(axes))))
+    if params.sizes is None:
+        # The product is rounded to float32 first, so 10 × 0.7 is 7.
+        after = tuple(map(scaled, before, factor_bits_of(params, len(axes))))
     elif params.aspect_policy is AspectPolicy.STRETCH:
         after = _sizes("sizes", params.sizes, len(axes))
     else:
-        numerator, denominator = _common_scale(params, before)
+        numerator, denominator = common_scale(params, before)
         after = tuple((2 * size * numerator + denominator) // (2 * denominator) for size in before)
     result = _replaced(source, axes, after)
     require(
@@ -249,13 +256,19 @@ class Axis(NamedTuple):
     crop: tuple[Fraction, Fraction]
 
 
-def given_scales(params: ResamplingDescriptor, source: Shape) -> list[tuple[int, int]] | None:
+def scales_by_factors(params: ResamplingDescriptor) -> bool:
+    """In the other conventions, factors only give the sizes."""
+    return params.sizes is None and convention_of(params) is ResamplingConvention.ONNX
+
+
+def _given_scales(params: ResamplingDescriptor, source: Shape) -> list[tuple[int, int]] | None:
     """A numerator and a denominator for each of the descriptor's axes. None where the sizes give them."""
     axes = axes_of(params, len(source))
-    if params.factors is not None and convention_of(params) is ResamplingConvention.ONNX:
-        return [_meant(factor).as_integer_ratio() for factor in _factors(params, len(axes))]
+    if scales_by_factors(params):
+        factors = np.array(factor_bits_of(params, len(axes)), np.int32).view(np.float32)
+        return [_meant(factor).as_integer_ratio() for factor in factors.tolist()]
     if params.aspect_policy is not AspectPolicy.STRETCH:
-        return [_common_scale(params, [source[axis] for axis in axes])] * len(axes)
+        return [common_scale(params, [source[axis] for axis in axes])] * len(axes)
     return None
 
 
@@ -267,7 +280,7 @@ def changed_axes(params: ResamplingDescriptor, source: Shape) -> dict[int, Axis]
     """By their number. An axis with a scale of 1 that is not cropped stays as it is, whatever the mode."""
     axes, result = axes_of(params, len(source)), resampled_shape(params, source)
     # As in ONNX Runtime, factors that change no size at all count for nothing.
-    given = None if result == source else given_scales(params, source)
+    given = None if result == source else _given_scales(params, source)
     scales = [Fraction(*pair) for pair in given or [(result[axis], source[axis] or 1) for axis in axes]]
     return {
         axis: Axis(source[axis], result[axis], scale, crop)

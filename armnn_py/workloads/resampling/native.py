@@ -11,15 +11,18 @@ from armnn_py.tensor import Quantization, TensorInfo
 from armnn_py.tensor.dimensions import Shape
 from armnn_py.workloads import core
 from armnn_py.workloads.resampling.descriptor import (
+    AspectPolicy,
     CoordinateMode,
     NearestMode,
     ResamplingConvention,
     ResamplingDescriptor,
     ResamplingMethod,
     axes_of,
+    common_scale,
     convention_of,
     crops_of,
-    given_scales,
+    factor_bits_of,
+    scales_by_factors,
 )
 
 _BITS = 61
@@ -80,8 +83,13 @@ def native_axes(params: ResamplingDescriptor, source: Shape, result: Shape) -> l
         for before, after in zip(source, result)
     ]
     resampled = [axes[number] for number in axes_of(params, len(axes))]
-    for axis, (numerator, denominator) in zip(resampled, given_scales(params, source) or ()):
-        axis.scale = specs.Ratio(numerator=numerator, denominator=denominator)
+    if scales_by_factors(params):
+        for axis, bits in zip(resampled, factor_bits_of(params, len(resampled))):
+            axis.factor_bits = bits
+    elif params.aspect_policy is not AspectPolicy.STRETCH:
+        numerator, denominator = common_scale(params, [axis.source_size for axis in resampled])
+        for axis in resampled:
+            axis.scale = specs.Ratio(numerator=numerator, denominator=denominator)
     for axis, crop in zip(resampled, crops_of(params) or ()):
         axis.crop_start, axis.crop_end = map(_ratio, _within_bits(crop))
     return axes

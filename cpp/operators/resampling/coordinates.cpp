@@ -1,5 +1,6 @@
 #include "operators/resampling/coordinates.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -24,9 +25,28 @@ int sign_of(T value) {
   return (value > 0) - (value < 0);
 }
 
+// By continued fractions.
+Ratio simplest_between(Ratio low, Ratio high) {
+  const Size whole = low.numerator / low.denominator, rest = low.numerator % low.denominator;
+  if (rest == 0 || whole < high.numerator / high.denominator) return {whole + (rest > 0), 1};
+  const Ratio tail = simplest_between({high.denominator, high.numerator % high.denominator}, {low.denominator, rest});
+  return {whole * tail.numerator + tail.denominator, tail.numerator};
+}
+
+// Taken at its word, a factor of 1/3 would put pixel 1 just short of 3.
+Ratio meant_by(std::uint32_t bits) {
+  const float factor = std::bit_cast<float>(bits);
+  require(0x1p-37f <= factor && factor < 0x1p62f, "a factor is not from 2^-37 to 2^62");
+  if (factor == std::floor(factor)) return {Size(factor), 1};
+  // In quarters of the last place. Below a power of two, floats lie half as far apart.
+  const Size fraction = bits & 0x7FFFFF, quarters = 4 * (0x800000 + fraction), unit = Size(1) << (152 - (bits >> 23));
+  return simplest_between({quarters - (fraction ? 2 : 1), unit}, {quarters + 2, unit});
+}
+
 }  // namespace
 
-void ResampledAxis::complete() const {
+void ResampledAxis::complete() {
+  if (factor_bits) scale = meant_by(std::uint32_t(*factor_bits));
   require(source_size > 0 && size > 0, "the tensor is empty");
   require(is_modest(source_size) && is_modest(size), "an axis is longer than 2^60");
   require(!scale || scale->numerator > 0, "a scale is not positive");

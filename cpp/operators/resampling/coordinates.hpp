@@ -27,10 +27,11 @@ struct Ratio {
 struct ResampledAxis {
   Size source_size, size;
   std::optional<Ratio> scale;                 // by default size / source_size
+  std::optional<Size> factor_bits;            // or the scale is the simplest fraction that rounds to this float32
   std::optional<Ratio> crop_start, crop_end;  // by default 0 and 1
   NearestMode nearest_mode;
-  ARMNN_FIELDS(ResampledAxis, source_size, size, scale, crop_start, crop_end, nearest_mode);
-  void complete() const;
+  ARMNN_FIELDS(ResampledAxis, source_size, size, scale, factor_bits, crop_start, crop_end, nearest_mode);
+  void complete();
 
   // An axis that does not change stays as it is, whatever the mode.
   bool changes() const;

@@ -19,6 +19,8 @@ from tests.support.models import DATA
 
 PINNED = DATA / "onnx_node_tests.txt"
 LESS_ACCURATE = ["test_attention_4d_causal_fp16", "test_attention_4d_causal_fp16_expanded"]
+# These expect the very numbers that NumPy drew, which no runtime gives. test_random.py checks the distribution.
+BY_CHANCE = "test_bernoulli"
 
 
 def arrays(values):
@@ -82,7 +84,7 @@ def test_cases_whose_expected_values_are_further_from_float64_than_ours(cases):
 def test_every_other_case_passes_or_is_refused(cases):
     passed, refused, wrong = set(), set(), []
     for case in cases.values():
-        if case.name in LESS_ACCURATE:
+        if case.name in LESS_ACCURATE or case.name.startswith(BY_CHANCE):
             continue
         try:
             run_case(case)
@@ -90,7 +92,11 @@ def test_every_other_case_passes_or_is_refused(cases):
         except ann.UnsupportedError:
             refused.add(case.name)
         except Exception as error:
-            wrong.append(f"{case.name}: {error!r:.300}")
+            # Only a run can tell that an input asks for training.
+            if isinstance(error, ann.InvalidArgumentError) and "training is not supported" in str(error):
+                refused.add(case.name)
+            else:
+                wrong.append(f"{case.name}: {error!r:.300}")
     assert not wrong, "\n".join(wrong)
     pinned = set(PINNED.read_text().split())
     assert not refused & pinned

@@ -1,0 +1,1 @@
+"""Operators that make and analyse signals: random numbers and Fourier transforms."""

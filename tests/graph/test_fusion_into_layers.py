@@ -133,6 +133,49 @@ def test_attention_over_several_blocks_of_rows(heads, queries, keys):
     assert_close(run_model(model, inputs)["y"], ann.load(model, backends=["CpuRef"]).run(inputs)["y"])
 
 
+GUARDED = "s = MatMul(q, k) t = Add(s, mask) p = Softmax(t) n = IsNaN(p) w = Where({}) y = MatMul(w, v)"
+
+
+def guarded_attention(choice="n, zero, p", zero=0.0):
+    signature = "float[a, l, 20] q, float[a, 20, s] k, float[a, s, 33] v, float[l, s] mask"
+    return onnx_model(f"g ({signature}) => (y) {{ {GUARDED.format(choice)} }}", zero=np.float32(zero))
+
+
+def attention_inputs(queries, keys):
+    shapes = {"q": (2, queries, 20), "k": (2, 20, keys), "v": (2, keys, 33), "mask": (queries, keys)}
+    return {name: sample(*shape, spread=0.5) for name, shape in shapes.items()}
+
+
+@pytest.mark.parametrize("keys", [0, 1, 5, 131])
+def test_attention_that_puts_zero_for_nan(keys):
+    model, inputs = guarded_attention(), attention_inputs(60, keys)
+    mask = inputs["mask"]
+    mask[:, 1::3] = mask[[0, 55]] = -np.inf
+    mask[1, -1:], mask[2, -1:], mask[3, :1], inputs["q"][:, 4, 7] = np.nan, np.inf, np.nan, np.nan
+    # Zero times this is still NaN.
+    inputs["v"][1, -1:, 0] = np.inf
+    assert workloads_run(ann.load(model), inputs) == ["Attention"]
+    y, expected = run_model(model, inputs)["y"], ann.load(model, backends=["CpuRef"]).run(inputs)["y"]
+    np.testing.assert_allclose(y, expected, atol=1e-5)
+    assert not y[0, [0, 1, 2, 3, 4, 55]].any()
+
+
+def test_a_guarded_query_has_the_same_bits_alone_in_a_prompt_and_before_padding():
+    model, inputs = ann.load(guarded_attention()), attention_inputs(70, 70)
+    inputs["mask"] = np.triu(np.full((70, 70), -np.inf, np.float32), 1)
+    prompt = model.run(inputs)["y"]
+    for token in (0, 17, 64, 69):
+        own, seen = slice(token, token + 1), slice(token + 1)
+        q, k, v, mask = inputs.values()
+        alone = model.run({"q": q[:, own], "k": k[..., seen], "v": v[:, seen], "mask": mask[own, seen]})["y"]
+        assert alone.tobytes() == prompt[:, own].tobytes()
+
+
+@pytest.mark.parametrize("options", [{"zero": 1.0}, {"choice": "n, p, zero"}, {"zero": np.zeros((1, 1, 1, 1))}])
+def test_other_guards_are_not_attention(options):
+    assert "Attention" not in workloads_run(ann.load(guarded_attention(**options)), attention_inputs(3, 5))
+
+
 def test_a_residual_block_is_two_workloads_with_or_without_winograd():
     block = """t = Conv <pads = [1, 1, 1, 1]> (x, k) u = BatchNormalization(t, c, c, c, c) v = Relu(u)
                w = Conv <pads = [1, 1, 1, 1]> (v, k) s = Add(w, x) y = Relu(s)"""

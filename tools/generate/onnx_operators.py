@@ -4,6 +4,8 @@ import textwrap
 
 import onnx
 
+from armnn_py.importers.node import keywords_of
+from armnn_py.importers.onnx.contrib import registry as contrib
 from armnn_py.importers.onnx.functions import defining_schema
 from armnn_py.importers.onnx.node import IMPORTERS
 from armnn_py.importers.onnx.old_opsets import OLDEST_OPSET
@@ -17,6 +19,10 @@ def _row(op_type: str) -> str:
     attributes = sorted(set().union(*(importer.attributes for importer in importers.values())))
     first = min(importers) if importers[min(importers)].form else max(min(importers), defined)
     return f"| {op_type} | {max(first, OLDEST_OPSET)} | {', '.join(attributes)} |"
+
+
+def _contrib_row(op_type: str) -> str:
+    return f"| {op_type} | {', '.join(sorted(keywords_of(contrib.FUNCTIONS[op_type])))} |"
 
 
 def text() -> str:
@@ -38,5 +44,9 @@ def text() -> str:
         textwrap.fill(", ".join(inlined), 120),
         "## Not supported",
         textwrap.fill(", ".join(name for name in others if name not in inlined), 120),
+        f"## The domain `{contrib.DOMAIN}`",
+        "These are ONNX Runtime's own, which its optimiser and its quantiser write. Any other is refused, and so is\n"
+        "an attribute that is not listed. [Models](models.md#onnx-runtimes-operators) has their limits.",
+        "\n".join(["| Operator | Attributes |", "|---|---|", *map(_contrib_row, sorted(contrib.FUNCTIONS))]),
     ]
     return "\n\n".join(paragraphs) + "\n"

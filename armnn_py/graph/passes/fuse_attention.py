@@ -1,11 +1,15 @@
 """Makes one layer of product, scale, mask, softmax and product, with the transposes of the heads around them."""
 
 import dataclasses
+import math
 from typing import Any
 
+from armnn_py.graph.graph import Tensor
 from armnn_py.graph.matcher import Match, Pattern, Rewritten, Unmet, Value, clue, fusion, layer, number_in
 from armnn_py.tensor import DataType
 from armnn_py.workloads.core import Order
+from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
+from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor, order_of
 from armnn_py.workloads.normalization.softmax import SoftmaxDescriptor
 from armnn_py.workloads.products.attention import AttentionDescriptor
@@ -72,6 +76,10 @@ def _is_over_keys(match: Match) -> bool:
     return match.params(_softmax) in [SoftmaxDescriptor(axis=axis) for axis in (-1, last, (-1,), (last,))]
 
 
+def _is_plus_zero(tensor: Tensor) -> bool:
+    return number_in(tensor) == 0 and math.copysign(1, number_in(tensor)) > 0
+
+
 _query, _key, _value, _mask = _Heads(1), _Heads(2), _Heads(2), Value()
 _scaled_query, _scaled_key = _Scaled(_query.pattern), _Scaled(_key.pattern)
 _scores = _product(_scaled_query.pattern, _scaled_key.pattern).where("have heads of a fixed size", _has_depth)
@@ -80,7 +88,15 @@ _masked = (_scaled.pattern + _mask).where("not stretch a single row or column of
 _softmax = clue(layer(SoftmaxDescriptor, _masked | _scaled.pattern)).where(
     "be a plain softmax over the last axis", _is_over_keys
 )
-_attention = _product(_softmax, _value.pattern).giving(
+# PyTorch's exporter writes this, so that a query whose keys are all masked gives zeros.
+_is_nan = layer(ComparisonDescriptor, _softmax, _softmax).having(
+    "look for NaN", lambda params: params.operation is ComparisonOperation.NOT_EQUAL
+)
+_zero = Value().giving("put 0 for NaN", _is_plus_zero)
+_guarded = layer(WhereDescriptor, _is_nan, _zero, _softmax).where(
+    "keep its input's rank", lambda match: match[_zero].info.rank <= match[_softmax].info.rank
+)
+_attention = _product(_guarded | _softmax, _value.pattern).giving(
     "work in float32", lambda y: y.info.data_type is DataType.FLOAT32
 )
 
@@ -91,6 +107,7 @@ def fuse_attention(match: Match) -> Rewritten:
         scale=_scaled.factor(match) * _scaled_query.factor(match) * _scaled_key.factor(match),
         input_orders=tuple(heads.order(match) for heads in (_query, _key, _value)),
         output_order=tuple(range(match[_attention].info.rank)),
+        zero_for_nan=_guarded in match,
     )
     inputs = [match[part] for part in (_query.source, _key.source, _value.source, _mask) if part in match]
     return [dataclasses.replace(match.last, params=params, inputs=inputs)]

@@ -2,6 +2,7 @@
 
 from armnn_py.importers.onnx import (  # noqa: F401
     along_axes,
+    contrib,
     control,
     convolution,
     einsum,

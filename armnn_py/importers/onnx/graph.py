@@ -13,6 +13,7 @@ from armnn_py.graph import Network
 from armnn_py.graph.definition import Container, Definition
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import Builder, loading
+from armnn_py.importers.onnx.contrib import registry as contrib
 from armnn_py.importers.onnx.control import as_tensor
 from armnn_py.importers.onnx.extent import check_extent
 from armnn_py.importers.onnx.functions import (
@@ -222,6 +223,8 @@ class _Scope(Builder[str]):
         opset = self._context.opset
         if local := self._context.functions.get((node.domain, node.op_type, node.overload)):
             return local
+        if node.domain == contrib.DOMAIN:
+            return contrib.importer_for(node)
         if node.domain not in STANDARD_DOMAINS:
             raise UnsupportedError(f"operators of the domain {node.domain!r} are not supported")
         versions = IMPORTERS.get(node.op_type, {})

@@ -186,7 +186,7 @@ def _product_of(b: Tensor) -> Descriptor:
     return BatchMatMulDescriptor(rounding=Rounding.ONNX)
 
 
-class _Operand(NamedTuple):
+class Operand(NamedTuple):
     values: Tensor
     scale: Tensor
     zero_point: Tensor
@@ -206,7 +206,7 @@ def _check_shapes(params: Descriptor, x: Tensor, w: Tensor) -> None:
 
 
 def _as_one_layer(
-    node: Node, params: Descriptor, axis: int, x: _Operand, w: _Operand, y: Sequence[Tensor], bias: Tensor | None = None
+    node: Node, params: Descriptor, axis: int, x: Operand, w: Operand, y: Sequence[Tensor], bias: Tensor | None = None
 ) -> Tensor | None:
     """None unless each side has a `Quantization`. `axis` is that of the weights' output channels."""
     _check_shapes(params, x.values, w.values)
@@ -228,7 +228,7 @@ def _rescaled(node: Node, sums: Tensor, x_scale: Tensor, w_scale: Tensor, scale:
     return _saturated(node, _lowest_for_nan(node, steps), reshaped(node, zero_point))
 
 
-def _along_result(node: Node, values: Tensor, own: Tensor, other: Tensor, depth_axis: int) -> Tensor:
+def along_result(node: Node, values: Tensor, own: Tensor, other: Tensor, depth_axis: int) -> Tensor:
     """The scales or zero points of one matrix, in a shape that broadcasts against its product with the other.
 
     They are one number, a vector with one for each row or column, or like the matrix with a depth of 1.
@@ -258,12 +258,23 @@ def q_linear_mat_mul(
     y_scale: Tensor,
     y_zero_point: Tensor,
 ) -> Tensor:
-    left, right = _Operand(a, a_scale, a_zero_point), _Operand(b, b_scale, b_zero_point)
-    if result := _as_one_layer(node, _product_of(b), -1, left, right, (y_scale, y_zero_point)):
+    left, right = Operand(a, a_scale, a_zero_point), Operand(b, b_scale, b_zero_point)
+    return requantized_product(node, left, right, y_scale, y_zero_point)
+
+
+def requantized_product(
+    node: Node, left: Operand, right: Operand, scale: Tensor, zero_point: Tensor, bias: Tensor | None = None
+) -> Tensor:
+    """`bias` is int32, and broadcasts against the sums."""
+    a, b = left.values, right.values
+    is_by_column = bias is None or bias.info.shape == b.info.shape[1:]
+    if is_by_column and (result := _as_one_layer(node, _product_of(b), -1, left, right, (scale, zero_point), bias)):
         return result
-    scales = _along_result(node, a_scale, a, b, -1), _along_result(node, b_scale, b, a, -2)
-    sums = mat_mul_integer(node, a, b, a_zero_point, b_zero_point)
-    return _rescaled(node, sums, *scales, y_scale, y_zero_point)
+    scales = along_result(node, left.scale, a, b, -1), along_result(node, right.scale, b, a, -2)
+    sums = mat_mul_integer(node, a, b, left.zero_point, right.zero_point)
+    if bias:
+        sums = _add(node, *(converted(node, x, DataType.INT64) for x in (sums, bias)))
+    return _rescaled(node, sums, *scales, scale, zero_point)
 
 
 @imports("QLinearConv")
@@ -289,7 +300,7 @@ def q_linear_conv(
     check_kernel(kernel_shape, w)
     fields = window_fields(auto_pad, pads, strides, dilations)
     params = ConvolutionDescriptor(groups=group, rounding=Rounding.ONNX, **fields)
-    data, weights = _Operand(x, x_scale, x_zero_point), _Operand(w, w_scale, w_zero_point)
+    data, weights = Operand(x, x_scale, x_zero_point), Operand(w, w_scale, w_zero_point)
     if result := _as_one_layer(node, params, 0, data, weights, (y_scale, y_zero_point), bias):
         return result
     sums = _convolved(params, node, x, w, x_zero_point, w_zero_point)
@@ -350,7 +361,7 @@ def mat_mul_integer(
         values, offset = (converted(node, x, DataType.INT32) for x in (other, _zero_point(other, zero_point)))
         centred = _sub(node, values, reshaped(node, offset) if offset.info.size == 1 else offset)
         sums = ReduceDescriptor(axes=max(axis, -other.info.rank), keep_dims=min(a.info.rank, b.info.rank) > 1)
-        spread = _along_result(node, converted(node, factor, DataType.INT32), own, other, -3 - axis)
+        spread = along_result(node, converted(node, factor, DataType.INT32), own, other, -3 - axis)
         return _mul(node, spread, node.add(sums, centred))
 
     if p:

@@ -43,7 +43,7 @@ _ACTIVATIONS: dict[str, tuple[Any, int]] = {
 }
 
 
-def _activations(
+def activations_named(
     names: Sequence[str], alphas: Sequence[float], betas: Sequence[float]
 ) -> tuple[ActivationDescriptor, ...]:
     """Each function that takes an alpha or a beta consumes the next one."""
@@ -79,7 +79,7 @@ def _bias(node: Node, cell: RnnCell, both: Tensor, hidden: int, order: Sequence[
     return node.add(ConcatDescriptor(axis=2), total, _gates(node, both, hidden, [2, 5]))
 
 
-def _recurrent(
+def recurrent(
     node: Node,
     cell: RnnCell,
     inputs: Sequence[Tensor | None],
@@ -157,8 +157,8 @@ def rnn(
 ) -> list[Tensor]:
     # The attribute's default names two functions, also for one direction, and exporters copy it.
     names = activations[:1] if len(activations) == 2 and direction != "bidirectional" else activations
-    functions = _activations(names, activation_alpha, activation_beta)
-    return _recurrent(node, RnnCell.VANILLA, inputs, functions, direction, hidden_size, layout, gate_clip=clip)
+    functions = activations_named(names, activation_alpha, activation_beta)
+    return recurrent(node, RnnCell.VANILLA, inputs, functions, direction, hidden_size, layout, gate_clip=clip)
 
 
 @imports("GRU")
@@ -175,8 +175,8 @@ def gru(
     linear_before_reset: int = 0,
 ) -> list[Tensor]:
     cell = RnnCell.LBR_GRU if linear_before_reset else RnnCell.GRU
-    functions = _activations(activations, activation_alpha, activation_beta)
-    return _recurrent(node, cell, inputs, functions, direction, hidden_size, layout, gate_clip=clip)
+    functions = activations_named(activations, activation_alpha, activation_beta)
+    return recurrent(node, cell, inputs, functions, direction, hidden_size, layout, gate_clip=clip)
 
 
 @imports("LSTM")
@@ -192,6 +192,6 @@ def lstm(
     input_forget: int = 0,
     layout: int = 0,
 ) -> list[Tensor]:
-    functions = _activations(activations, activation_alpha, activation_beta)
+    functions = activations_named(activations, activation_alpha, activation_beta)
     fields: dict[str, Any] = {"gate_clip": clip, "couple_gates": bool(input_forget)}
-    return _recurrent(node, RnnCell.LSTM, inputs, functions, direction, hidden_size, layout, **fields)
+    return recurrent(node, RnnCell.LSTM, inputs, functions, direction, hidden_size, layout, **fields)

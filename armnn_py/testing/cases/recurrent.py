@@ -67,6 +67,7 @@ def parameters() -> Cases:
     yield _rnn("vanilla", activations=["relu"])
     yield _rnn("lstm", gate_clip=0.3, cell_clip=0.1)
     yield _rnn("lstm", couple_gates=True)
+    yield _rnn("lstm", ("lengths", "initial_hidden"), quantize_state=True)
 
 
 @sweeps(ann.RnnDescriptor)

@@ -20,11 +20,15 @@ class AttentionDescriptor(core.Descriptor):
     """The query, key and value are first transposed by `input_orders`, and the result by `output_order`, at no cost.
 
     The last axis of the query and of the result stays last. That of the key and of the value is among the last two.
+
+    With `zero_for_nan`, weights that are NaN count as 0. Those of a query are, where all of its scores are −inf, or one
+    is NaN or +inf.
     """
 
     scale: float
     input_orders: tuple[tuple[int, ...], ...]
     output_order: tuple[int, ...]
+    zero_for_nan: bool = False
 
 
 def _shapes(params: AttentionDescriptor, inputs: Sequence[TensorInfo]) -> tuple[Shape, Shape]:
@@ -68,6 +72,7 @@ def configure(
         features=result[-1],
         scale=params.scale,
         has_mask=len(inputs) > 3,
+        zero_for_nan=params.zero_for_nan,
     )
     program.add(kernel, inputs, outputs)
 
@@ -76,7 +81,10 @@ def reference(params: AttentionDescriptor, inputs: Sequence[Array], info: core.W
     query, key, value = (tensor.transpose(order) for tensor, order in zip(inputs, params.input_orders))
     scores = sum(inputs[3:], params.scale * query @ key)
     weights = np.exp(scores - scores.max(-1, keepdims=True, initial=-np.inf))
-    return [(weights / weights.sum(-1, keepdims=True) @ value).transpose(params.output_order)]
+    weights /= weights.sum(-1, keepdims=True)
+    if params.zero_for_nan:
+        weights[np.isnan(weights)] = 0
+    return [(weights @ value).transpose(params.output_order)]
 
 
 OPERATOR = core.Operator(

@@ -25,7 +25,7 @@ from armnn_py.workloads.products import batch_mat_mul, convolution, transpose_co
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor, swap_last_axes
 from armnn_py.workloads.products.convolution import ConvolutionAlgorithm, ConvolutionDescriptor
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.products.headroom import HIGHEST_SUM, LOWEST_SUM, gain_of, may_wrap, summed_axes
+from armnn_py.workloads.products.headroom import HIGHEST_SUM, LOWEST_SUM, gain_of, may_wrap, room_for_bias, summed_axes
 from armnn_py.workloads.products.quantized_convolve import Weights, convolve
 from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 from armnn_py.workloads.quantization import form
@@ -105,6 +105,19 @@ def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> 
     return [rescaling.reference(sums).reshape(sums.shape)]
 
 
+def _with_room(params: Any, info: core.WorkloadInfo, values: Array | None, bias: Array) -> Array:
+    """Converters saturate the bias of a channel with tiny weights. It gives way to the sums where no output changes."""
+    data, weights, _ = info.inputs
+    if not (rescaling := _rescaling(params, data, weights, info.outputs[0])):
+        return bias
+    lowest, highest = room_for_bias(data, weights, values, summed_axes(params, weights))
+    moved = np.clip(bias, lowest, highest)
+    # Outputs rise with the sums, so those at both ends tell.
+    ends = np.minimum(bias, moved) + LOWEST_SUM - lowest, np.maximum(bias, moved) + HIGHEST_SUM - highest
+    is_harmless = np.equal(*map(rescaling.reference, ends)) & (lowest <= highest)
+    return np.where(is_harmless, moved, bias).astype(np.int32)
+
+
 def _exactly(configure: Configure) -> Configure:
     """A layer whose sums could leave int32 runs as on CpuRef. Its integers are exact, so the bits are the same."""
 
@@ -115,7 +128,12 @@ def _exactly(configure: Configure) -> Configure:
         plain, axes = weights.info.with_format(None), summed_axes(params, weights.info)
         values = None if weights.value is None else reordered(program, weights, plain).value
         # The kernel's packer checks a bias that comes with each run.
-        if may_wrap(data.info, weights.info, values, axes, bias[0].value if bias else None):
+        added = bias[0].value if bias else None
+        if added is not None and may_wrap(data.info, weights.info, values, axes, added):
+            info = core.WorkloadInfo([x.info for x in inputs], [outputs[0].info])
+            added = _with_room(params, info, values, added)
+            inputs = [data, weights, program.constant(added)]
+        if may_wrap(data.info, weights.info, values, axes, added):
             form.add_numpy_step(reference, params, inputs, outputs[0], program)
         else:
             configure(params, inputs, outputs, program)

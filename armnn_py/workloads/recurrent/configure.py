@@ -114,6 +114,7 @@ def _spec(
         has_initial_hidden=bool(given.initial_hidden),
         has_initial_cell=bool(given.initial_cell),
         has_lengths=bool(given.lengths),
+        quantizes_state=params.quantize_state,
         grid=_grid(params) if given.weight_scales else None,
         has_channel_scales=bool(given.weight_scales and given.weight_scales.info.size > 1),
     )

@@ -73,6 +73,9 @@ class RnnDescriptor(core.Descriptor):
     The clips bound magnitudes: `gate_clip` of each gate's sum, `cell_clip` of an LSTM's cell state, and
     `projection_clip` of its projection. With `couple_gates`, an LSTM's forget gate is 1 minus its input gate.
 
+    With `quantize_state`, a float LSTM's recurrent product reads the hidden state rounded to 256 levels, which at each
+    step span 0 and the states of all running sequences. So a sequence's result depends on the rest of its batch.
+
     uint8 data selects int8 arithmetic, in which a value v is the byte `v·data_scale + data_shift`. The sequence and the
     hidden state then come out as uint8, unless `output_type` or `state_type` is FLOAT32.
     """
@@ -86,6 +89,7 @@ class RnnDescriptor(core.Descriptor):
     cell_clip: float | None = None
     projection_clip: float | None = None
     couple_gates: bool = False
+    quantize_state: bool = False
     data_scale: float | None = None
     data_shift: float = 0.0
     output_type: DataType | None = None

@@ -34,6 +34,14 @@ def _snapped(params: RnnDescriptor, x: Array) -> Array:
     return x if params.data_scale is None else _values(params, _bytes(params, x))
 
 
+def _on_own_grid(x: Array) -> Array:
+    low, high = x.min(initial=0), x.max(initial=0)
+    if not (step := (high - low) / 255):
+        return x
+    zero = np.rint(-low / step)
+    return np.asarray((np.clip(np.rint(x / step) + zero, 0, 255) - zero) * step)
+
+
 def _real_weights(weights: Array, scales: Array | None) -> Array:
     if scales is None:
         return weights
@@ -54,6 +62,7 @@ def _step(
     if params.cell is RnnCell.VANILLA:
         return activate(0, 0, h @ u[:, 0]), c
     if params.cell is RnnCell.LSTM:
+        h = _on_own_grid(h) if params.quantize_state else h
 
         def gate(index: int, peephole: int, cell: Array) -> Array:
             peep = 0 if given.peephole is None else given.peephole[at][peephole] * cell

@@ -1,5 +1,7 @@
 #include "operators/products/attention.hpp"
 
+#include <cmath>
+
 namespace armnn_py {
 namespace {
 
@@ -34,6 +36,7 @@ Attention::Attention(const Target& target, const AttentionSpec& spec)
       features_(spec.features),
       scale_(spec.scale),
       has_mask_(spec.has_mask),
+      zero_for_nan_(spec.zero_for_nan),
       threads_(threads_for(target, double(product({batch_.count(), spec.queries, spec.keys})) *
                                        double(spec.depth + spec.features) / 16)) {
   require(product({spec.queries, spec.features}) > 0, "the attention is empty");
@@ -116,6 +119,10 @@ Failure Attention::run(const Call& call) const {
           scores[i * pitch + j] += call.input(mask)[start(mask) + i * row_strides_[mask]];
       }
       if (keys_ > 0) along_axis_.softmax({rows, keys_, pitch, 1}, 1, false, scores, scores);
+      // A row of weights shares one divisor, so it is NaN throughout or nowhere.
+      for (Size i = 0; zero_for_nan_ && keys_ > 0 && i < rows; ++i) {
+        if (std::isnan(scores[i * pitch])) std::fill_n(scores + i * pitch, keys_, 0.0f);
+      }
       float* const results = call.output(0) + start(output);
       // Without keys, one pass writes the zeros.
       for (Size first = 0; first < std::max<Size>(keys_, 1); first += std::max<Size>(packed_keys_, 1)) {

@@ -16,8 +16,9 @@ struct AttentionSpec {
   Size queries, depth, keys, features;
   float scale;
   bool has_mask;
+  bool zero_for_nan;  // of the softmax
   ARMNN_FIELDS(AttentionSpec, batch_shape, query_strides, key_strides, value_strides, mask_strides, output_strides,
-               queries, depth, keys, features, scale, has_mask);
+               queries, depth, keys, features, scale, has_mask, zero_for_nan);
 };
 
 class Attention final : public Operator {
@@ -35,7 +36,7 @@ class Attention final : public Operator {
   std::array<Size, tensor_count> row_strides_, column_strides_;
   Size depth_, keys_, features_, packed_keys_;
   float scale_;
-  bool has_mask_;
+  bool has_mask_, zero_for_nan_;
   int threads_;
   Blocking blocking_;
   Scratch<float> key_panels_, value_panels_, scores_;

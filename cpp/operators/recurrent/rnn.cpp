@@ -46,6 +46,8 @@ Rnn::Rnn(const Target& target, const RnnSpec& spec)
   require(layer_.cell == RnnCell::lstm || !(layer_.projection_size || layer_.has_peephole), "the cell is no LSTM");
   require(!layer_.grid || (!layer_.projection_size && std::max(layer_.input_size, hidden) <= max_int8_depth),
           "the layer does not suit int8");
+  require(!layer_.quantizes_state || (layer_.cell == RnnCell::lstm && !layer_.projection_size && !layer_.grid),
+          "the layer's state cannot be quantised");
 
   const RnnCellKernels& cells = kernels_for<RnnCellKernels>(target);
   const auto add_phase = [&](const char* name, Size first_gate, Size gates, RnnCellKernels::Pass finish) {
@@ -121,7 +123,8 @@ void Rnn::share_work(const Target& target) {
   const int step_threads = std::min(threads, threads_for(target, 3 * step_cycles / double(phases_.size())));
 
   // Passes never wait for each other, but each reads all of its direction's weights.
-  const Size slices = std::clamp<Size>(threads / directions_, 1, step_threads > 1 ? ceil_div(batch, 16) : batch);
+  const Size most_slices = layer_.quantizes_state ? 1 : step_threads > 1 ? ceil_div(batch, 16) : batch;
+  const Size slices = std::clamp<Size>(threads / directions_, 1, most_slices);
   const int pass_threads = int(std::min<Size>(threads, directions_ * slices));
   if (pass_threads >= step_threads) {
     pass_threads_ = pass_threads;

@@ -40,11 +40,14 @@ struct RnnSpec {
   Size projection_size;  // 0 for none
   SequenceStrides input, output;
   bool has_peephole, has_initial_hidden, has_initial_cell, has_lengths;
+  // The recurrent product of an LSTM reads the state rounded to a grid of bytes that spans it, over the whole batch.
+  bool quantizes_state;
   // For int8 weights, which have one scale or one per gate and channel.
   std::optional<ByteGrid> grid;
   bool has_channel_scales;
   ARMNN_FIELDS(RnnSpec, cell, directions, steps, batch, input_size, hidden_size, projection_size, input, output,
-               has_peephole, has_initial_hidden, has_initial_cell, has_lengths, grid, has_channel_scales);
+               has_peephole, has_initial_hidden, has_initial_cell, has_lengths, quantizes_state, grid,
+               has_channel_scales);
 };
 
 class Rnn final : public Operator {

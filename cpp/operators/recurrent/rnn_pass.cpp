@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstring>
 
 #include "operators/recurrent/rnn.hpp"
@@ -205,6 +206,27 @@ class Rnn::Pass {
               .output_stride = rnn_.sums_stride_};
   }
 
+  // The state of the active rows, on the grid of bytes that spans it and 0. A state that no grid spans stays as it is.
+  const float* quantized_state(Size count) const {
+    float low = 0, high = 0;
+    for (Size row = 0; row < count; ++row) {
+      const float* state = hidden_ + state_offsets_[row];
+      for (Size i = 0; i < rnn_.state_size_; ++i) {
+        if (std::isnan(state[i])) return hidden_;
+        low = std::min(low, state[i]);
+        high = std::max(high, state[i]);
+      }
+    }
+    const float scale = 255 / (high - low);
+    if (!std::isnormal(scale)) return hidden_;
+    const ByteGrid grid{scale, std::nearbyint(-low * scale)};
+    for (Size row = 0; row < count; ++row) {
+      std::copy_n(hidden_ + state_offsets_[row], rnn_.state_size_, middle_ + state_offsets_[row]);
+      rnn_.quantizer_.snap(grid, middle_ + state_offsets_[row], rnn_.state_size_);
+    }
+    return middle_;
+  }
+
   // Takes one step, and returns how many sequences were active in it.
   Size advance(Size step, const float* from_input) {
     const Size time = time_of(step);
@@ -220,7 +242,7 @@ class Rnn::Pass {
       }
     }
     if (count > 0) {
-      const float* source = hidden_;
+      const float* source = layer_.quantizes_state ? quantized_state(count) : hidden_;
       for (const Phase& phase : rnn_.phases_) {
         float* result = &phase == &rnn_.phases_.back() ? next_ : middle_;
         const auto done = [&](Size first, Size channels) { finish(phase, count, first, channels, from_input, result); };
@@ -273,7 +295,7 @@ class Rnn::Pass {
   const float* const bias_;
 
   float *from_input_, *next_window_, *const next_inputs_, *const from_state_;
-  // `middle_` is what the first of two phases hands to the second.
+  // `middle_` is what the first of two phases hands to the second, or the quantised state.
   float *hidden_, *next_, *const middle_, *const cell_;
   // The first two list the rows that are active in this step.
   Size *const state_offsets_, *const output_offsets_, *const window_offsets_, *const byte_offsets_;

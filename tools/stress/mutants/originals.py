@@ -11,6 +11,7 @@ from armnn_py.tensor import Array
 from stress.mutants.damage import tflite_bytes, tflite_fields
 from stress.random_graphs import random_graph
 from stress.random_graphs.nesting import OLDEST_OPSET, nested
+from tests.importers.onnx import test_contrib
 from tests.importers.tflite import test_lstm as test_tflite_lstm
 from tests.importers.tflite import test_operators as test_tflite_operators
 from tests.support.models import DATA
@@ -27,6 +28,9 @@ def onnx_model(seed: int) -> Original:
         path = choices.choice(_CASES)
         with np.load(path.with_name("data.npz")) as data:
             return path.read_bytes(), {key.removeprefix("in:"): data[key] for key in data if key.startswith("in:")}
+    if choices.random() < 0.15:
+        [case] = choices.choice(test_contrib.CASES).values
+        return case.model(is_open=choices.random() < 0.5), case.inputs
     draft = random_graph(seed, small=True)
     if draft.opset >= OLDEST_OPSET and choices.random() < 0.15:
         return nested(draft.model(), draft.inputs, choices)[:2]

@@ -1,0 +1,48 @@
+"""What the operators of this domain ask of their inputs."""
+
+from armnn_py.errors import UnsupportedError
+from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import binary, compare, converted, number
+from armnn_py.importers.onnx.node import Node
+from armnn_py.tensor import DataType
+from armnn_py.tensor.dimensions import is_known
+from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, check_type
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.elementwise.comparison import ComparisonOperation
+from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.movement.gather import GatherDescriptor
+
+
+def widened(node: Node, role: str, x: Tensor) -> Tensor:
+    """ONNX Runtime does not round to 16 bits inside a node."""
+    check_type(role, x.info, FLOATS)
+    return converted(node, x, DataType.FLOAT32)
+
+
+def biased(node: Node, x: Tensor, bias: Tensor | None) -> Tensor:
+    """The bias has a value for each element of a row."""
+    if bias is None:
+        return x
+    check_shape("the bias", bias.info, x.info.shape[-1:])
+    return binary(BinaryOperation.ADD, node, x, bias)
+
+
+def rows_of(node: Node, role: str, table: Tensor, ids: Tensor) -> Tensor:
+    """A negative id is out of range, where Gather would count from the end."""
+    check_rank(role, table.info, 2, 2)
+    check_type(f"the ids for {role}", ids.info, [DataType.INT32, DataType.INT64])
+    is_negative = compare(ComparisonOperation.LESS, node, ids, number(0, ids))
+    checked = node.add(WhereDescriptor(), is_negative, number(-(2**31), ids), ids)
+    return node.add(GatherDescriptor(), table, checked)
+
+
+def fixed_width(role: str, x: Tensor) -> int:
+    if not is_known(width := x.info.shape[-1]):
+        raise UnsupportedError(f"{role} has shape {x.info.shape}; its last size must be fixed")
+    return width
+
+
+def refuse_if_set(**attributes: int) -> None:
+    for name, value in attributes.items():
+        if value:
+            raise UnsupportedError(f"{name} is {value}; only 0 is supported")

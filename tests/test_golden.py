@@ -141,7 +141,25 @@ FUSED = {
     ),
 }
 
-RESULTS = FLOAT | INT8 | FUSED
+
+def imported(body, **constants):
+    text = f"g (float[1, 5, 9, 11] x) => (y) {{ {body} }}"
+    return lambda: ann.load(onnx_model(text, **constants)).run({"x": X})["y"]
+
+
+PLACES = {
+    "non_zero": imported("r = Relu(x) y = NonZero(r)"),
+    "suppression": imported(
+        "s = Reshape(x, shape) y = NonMaxSuppression(boxes, s, most, overlap)",
+        shape=[1, 5, 99],
+        boxes=sample(1, 99, 4),
+        most=50,
+        overlap=np.float32(0.2),
+    ),
+    "roi_align": imported("y = RoiAlign <output_width = 3> (x, r, i)", r=np.float32([[1.2, 0.3, 9.7, 6]]), i=[0]),
+}
+
+RESULTS = FLOAT | INT8 | FUSED | PLACES
 DIGESTS = {
     "instance_norm": "857bdb8438b33b84",
     "instance_norm_nhwc_float16": "c0989701f489aaa2",
@@ -189,6 +207,9 @@ DIGESTS = {
     "fused_softmax": "d5786e94740f8eab",
     "fused_chain": "d59c5ad0ab7de913",
     "fused_qdq": "1b4a0f4ea7648b27",
+    "non_zero": "20a39e6c8cb58a4d",
+    "suppression": "17c9dabe0b7fa1e4",
+    "roi_align": "aa1d92364227d4b4",
 }
 
 

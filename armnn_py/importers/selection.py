@@ -1,41 +1,42 @@
 """What the formats share in results whose sizes depend on the data."""
 
-from collections.abc import Callable, Sequence
-
-import numpy as np
-
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import binary, compare, converted, number
 from armnn_py.importers.node import Node
-from armnn_py.importers.slices import box
-from armnn_py.tensor import Array, DataType, TensorInfo
-from armnn_py.tensor.dimensions import LONGEST, Shape
-from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
+from armnn_py.importers.shapes import reshaped
+from armnn_py.tensor import DataType
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import LONGEST, equal
+from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.elementwise.comparison import ComparisonOperation
+from armnn_py.workloads.selection.positions import CountTrueDescriptor, FindTrueDescriptor, UnravelDescriptor
 
 
-def selected(
-    node: Node,
-    bounds: Callable[..., Sequence[Shape]],
-    compute: Callable[..., Sequence[Array]],
-    axes: Sequence[int | None],
-    *inputs: Tensor | Array,
-) -> list[Tensor]:
-    """Indices, from NumPy. It writes into tensors of the shapes that `bounds` gives, which suffice for any data.
+def count_in(node: Node, written: Tensor) -> int:
+    return node.number("the count", written, low=0, high=LONGEST)
 
-    Along its one of `axes`, if that is not None, each result is as long as the first.
-    """
 
-    def infer(*infos: TensorInfo) -> list[TensorInfo]:
-        return [TensorInfo(shape, DataType.INT64) for shape in ((), *bounds(*infos))]
+def count_true(node: Node, bools: Tensor) -> int:
+    return count_in(node, node.add(CountTrueDescriptor(), bools))
 
-    def counted(*arrays: Array) -> list[Array]:
-        results = compute(*arrays)
-        return [np.array(np.size(results[0], axes[0])), *results]
 
-    written, *results = node.add_with_outputs(NumPyDescriptor(infer=infer, compute=counted), *inputs)
-    count = node.number("the count", written, low=0, high=LONGEST)
-    return [y if axis is None else box(node, y, {axis: (0, count)}) for y, axis in zip(results, axes)]
+def require_within(node: Node, role: str, values: Tensor, highest: int) -> None:
+    """A run is refused unless each of these int64 is from 0 to `highest`."""
+    below = compare(ComparisonOperation.LESS, node, values, number(0, values))
+    above = compare(ComparisonOperation.GREATER, node, values, node.tensor_of(highest))
+    wrong = count_true(node, binary(BinaryOperation.OR, node, below, above))
+    require(equal(wrong, 0), lambda: f"{role} has {wrong} element(s) out of range; expected 0 to {highest}")
+
+
+def non_zero_positions(node: Node, x: Tensor) -> Tensor:
+    """In the flattened tensor."""
+    bools = converted(node, x, DataType.BOOL)
+    return node.add(FindTrueDescriptor(count=count_true(node, bools)), bools)
 
 
 def non_zero(node: Node, x: Tensor) -> Tensor:
     """A column of coordinates for each element that is not zero."""
-    return selected(node, lambda x: [(x.rank, x.size)], lambda x: [np.argwhere(x != 0).T], [1], x)[0]
+    positions = non_zero_positions(node, x)
+    if x.info.rank == 1:
+        return reshaped(node, positions, 1, (0,))
+    return node.add(UnravelDescriptor(shape=x.info.shape), positions)

@@ -28,6 +28,7 @@ from armnn_py.tensor.dimensions import (
 from armnn_py.workloads.core.checks import check_rank, normalized_axes
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor, Size, kept
 from armnn_py.workloads.movement.tile import TileDescriptor
+from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 _MOST_SQUEEZED_OPEN_AXES = 8
 
@@ -42,6 +43,14 @@ def sizes_in(node: Node, role: str, tensor: Tensor) -> list[int]:
 
 def reshaped(node: Node, x: Tensor, *sizes: Size) -> Tensor:
     return x if sizes == kept(range(x.info.rank)) else node.add(ReshapeDescriptor(shape=sizes), x)
+
+
+def flattened(node: Node, x: Tensor) -> Tensor:
+    return reshaped(node, x, tuple(range(x.info.rank)))
+
+
+def transposed(node: Node, x: Tensor, *order: int) -> Tensor:
+    return x if order == tuple(range(x.info.rank)) else node.add(TransposeDescriptor(permutation=order), x)
 
 
 def sized(node: Node, x: Tensor, sizes: Sequence[int]) -> Tensor:

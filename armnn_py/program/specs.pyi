@@ -68,6 +68,10 @@ class ConvertSpec(Spec):
     flush_denormals: bool = ...
 
 @dataclass(kw_only=True)
+class CountTrueSpec(Spec):
+    size: Size
+
+@dataclass(kw_only=True)
 class AxisView(Record):
     outer: Size
     length: Size
@@ -254,6 +258,11 @@ class FindIntegerExtremeSpec(Spec):
     last: bool = ...
 
 @dataclass(kw_only=True)
+class FindTrueSpec(Spec):
+    size: Size
+    count: Size
+
+@dataclass(kw_only=True)
 class FourierTransform(Record):
     length: Size
     parts: Size
@@ -273,6 +282,21 @@ class FourierSpec(Spec):
 class FourierTableSpec(Spec):
     transform: FourierTransform
     floats: Size
+
+@dataclass(kw_only=True)
+class IndexWalk(Record):
+    shape: Sequence[Size] = ...
+    strides: Sequence[Size] = ...
+    picked_sizes: Sequence[Size] = ...
+    picked_strides: Sequence[Size] = ...
+    block: Size
+    data_size: Size
+    index_bytes: Size
+
+@dataclass(kw_only=True)
+class GatherElementsSpec(Spec):
+    walk: IndexWalk
+    element_bytes: Size
 
 @dataclass(kw_only=True)
 class NormMatrix(Record):
@@ -521,6 +545,12 @@ class PoolingSpec(Spec):
     windows: PoolingWindows
 
 @dataclass(kw_only=True)
+class PoolingIndicesSpec(Spec):
+    type: ElementType
+    windows: PoolingWindows
+    column_major: bool = ...
+
+@dataclass(kw_only=True)
 class QuantizeBytesSpec(Spec):
     count: Size
     scale: float
@@ -712,6 +742,34 @@ class RnnQuantizeSpec(Spec):
     is_inverse: bool = ...
 
 @dataclass(kw_only=True)
+class RoiAlignSpec(Spec):
+    batch: Size
+    height: Size
+    width: Size
+    channels: Size
+    regions: Size
+    output_height: Size
+    output_width: Size
+    samples: Size
+    scale: float
+    half_pixel: bool = ...
+    is_max: bool = ...
+
+class ScatterReduction(enum.Enum):
+    REPLACE = ...
+    ADD = ...
+    MUL = ...
+    MAX = ...
+    MIN = ...
+    MEAN = ...
+
+@dataclass(kw_only=True)
+class ScatterElementsSpec(Spec):
+    walk: IndexWalk
+    type: ElementType
+    reduction: ScatterReduction
+
+@dataclass(kw_only=True)
 class SoftmaxSpec(Spec):
     view: AxisView
     beta: float
@@ -732,11 +790,32 @@ class StridedCopySpec(Spec):
     output_strides: Sequence[Size] = ...
 
 @dataclass(kw_only=True)
+class SuppressBoxesSpec(Spec):
+    batch: Size
+    classes: Size
+    boxes: Size
+    most: Size
+    by_centres: bool = ...
+    has_lowest: bool = ...
+
+@dataclass(kw_only=True)
 class TopKSpec(Spec):
     view: AxisView
     type: ElementType
     k: Size
     largest: bool = ...
+
+@dataclass(kw_only=True)
+class UniqueSpec(Spec):
+    type: ElementType
+    rows: Size
+    columns: Size
+    sorts: bool = ...
+
+@dataclass(kw_only=True)
+class UnravelSpec(Spec):
+    shape: Sequence[Size] = ...
+    count: Size
 
 @dataclass(kw_only=True)
 class WinogradConvolutionSpec(Spec):

@@ -190,7 +190,7 @@ def test_a_network_with_odd_names_and_bfloat16(tmp_path):
 
 def test_digests_cover_every_stage_and_no_leftover_memory(tmp_path):
     graph = """g (float[N] x) => (float[M] y) {
-        kept = Relu(x) at = NonZero(kept) picked = Gather(x, at) y = Reshape(picked, flat)
+        kept = Relu(x) at = NonZero(kept) picked = Gather(kept, at) y = Reshape(picked, flat)
     }"""
     model, path = ann.load(onnx_model(graph, flat=np.array([-1]))), tmp_path / "golden.npz"
     ann.record(model, {"x": sample(40)}, path)

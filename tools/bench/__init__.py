@@ -10,6 +10,7 @@ from bench import (  # noqa: F401
     reorder,
     resize,
     rnn,
+    selection,
     sequence,
     tflite,
     vision,

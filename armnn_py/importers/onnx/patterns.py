@@ -1,22 +1,22 @@
 """Nodes that write a pattern of positions: a triangle, a diagonal, or one element of each row."""
 
-import numpy as np
-
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import compare, converted, number
+from armnn_py.importers.arithmetic import binary, compare, converted, number
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.ranges import positions
-from armnn_py.importers.shapes import reshaped
-from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.importers.shapes import broadcast_to, reshaped, unsqueezed
+from armnn_py.importers.slices import box
+from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import LONGEST, equal, minimum
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
+from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.where import WhereDescriptor
-from armnn_py.workloads.movement.numpy_function import NumPyDescriptor
+from armnn_py.workloads.movement.elements import ScatterElementsDescriptor
 
 
 def _single(node: Node, role: str, tensor: Tensor) -> int:
@@ -53,17 +53,24 @@ def eye_like(node: Node, x: Tensor, *, dtype: int | None = None, k: int = 0) -> 
 
 @imports("OneHot")
 def one_hot(node: Node, indices: Tensor, depth: Tensor, values: Tensor, *, axis: int = -1) -> Tensor:
-    [axis], wraps = normalized_axes([axis], indices.info.rank + 1), node.opset >= 11
-
-    def infer(indices: TensorInfo, classes: TensorInfo, values: TensorInfo) -> list[TensorInfo]:
-        check_shape("values", values, (2,))
-        return [values.with_shape([*indices.shape[:axis], classes.size, *indices.shape[axis:]])]
-
-    def compute(indices: Array, classes: Array, values: Array) -> list[Array]:
-        places = np.trunc(indices.astype(np.float64))[..., None]
-        hot = (places == classes) | (wraps & (places == classes - len(classes)))
-        return [np.moveaxis(np.where(hot, values[1], values[0]), -1, axis)]
-
-    count = _single(node, "depth", depth)
+    """Scatters one value into each line. That of an index which names no class is the one that is there already."""
+    [axis], count = normalized_axes([axis], indices.info.rank + 1), _single(node, "depth", depth)
     require(count >= 0, lambda: f"depth is {count}; expected 0 or more")
-    return node.add(NumPyDescriptor(infer=infer, compute=compute), indices, positions(node, count), values)
+    check_shape("values", values.info, (2,))
+    off, on = (reshaped(node, box(node, values, {0: (place, place + 1)})) for place in range(2))
+    indices = unsqueezed(node, indices, axes=[axis])
+    places = converted(node, indices, DataType.INT64)
+    wraps = node.opset >= 11 and indices.info.data_type.dtype.kind != "u"
+    is_class = binary(
+        BinaryOperation.AND,
+        node,
+        compare(ComparisonOperation.EQUAL, node, indices, indices),  # not NaN
+        compare(ComparisonOperation.GREATER_OR_EQUAL, node, places, node.tensor_of(-count if wraps else 0)),
+        compare(ComparisonOperation.LESS, node, places, node.tensor_of(count)),
+    )
+    return node.add(
+        ScatterElementsDescriptor(axis=axis),
+        broadcast_to(node, off, [count if other == axis else size for other, size in enumerate(indices.info.shape)]),
+        node.add(WhereDescriptor(), is_class, places, number(0, places)),
+        node.add(WhereDescriptor(), is_class, on, off),
+    )

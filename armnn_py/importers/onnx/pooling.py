@@ -1,24 +1,50 @@
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, clamped, converted, number, unary
 from armnn_py.importers.onnx.convolution import window_fields
+from armnn_py.importers.onnx.movement import pairs
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.ranges import positions
-from armnn_py.importers.shapes import squeezed
+from armnn_py.importers.selection import require_within
+from armnn_py.importers.shapes import broadcast_to, flattened, reshaped, sizes_in, squeezed
 from armnn_py.tensor import DataType
-from armnn_py.workloads.core.window import WindowAxis
+from armnn_py.tensor.conditions import require
+from armnn_py.tensor.dimensions import all_of
+from armnn_py.tensor.info import MAX_RANK
+from armnn_py.workloads.core.checks import check_rank, check_shape, check_type
+from armnn_py.workloads.core.window import WindowAxis, window_axes
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.movement.elements import ScatterElementsDescriptor
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.pad import PadDescriptor
-from armnn_py.workloads.reductions.pooling import PoolingAlgorithm, PoolingDescriptor, ShortInput, axes_of, infer
+from armnn_py.workloads.reductions.pooling import (
+    PoolingAlgorithm,
+    PoolingDescriptor,
+    ShortInput,
+    axes_of,
+    infer,
+    with_overhang,
+)
+from armnn_py.workloads.reductions.pooling_indices import PoolingIndicesDescriptor
 from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
+
+
+def _counting_overhang(params: PoolingDescriptor, x: Tensor) -> PoolingDescriptor:
+    """ONNX counts the taps that hang over the padding, whereas ONNX Runtime and PyTorch do not.
+
+    Without dilations we follow those two, whose models rely on it. PyTorch has no dilated mean, so there ONNX decides.
+    """
+    infer(params, [x.info])
+    padding = tuple((axis.before, with_overhang(params, axis).after) for axis in axes_of(params, x.info))
+    return dataclasses.replace(params, padding=padding, ceil_mode=False, short_input=ShortInput.EMPTY)
 
 
 def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
@@ -34,12 +60,9 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
         count_include_pad: bool = False,
         dilations: Sequence[int] = (),
         pads: Sequence[int] = (),
-        storage_order: int = 0,  # concerns only MaxPool's second output
+        storage_order: bool = False,  # concerns only MaxPool's second output
         strides: Sequence[int] = (),
-    ) -> Tensor:
-        if ceil_mode and count_include_pad and max(dilations, default=1) > 1:
-            # ONNX's tests count the taps that hang over the padding, and ONNX Runtime does not.
-            raise UnsupportedError("with dilations, ceil_mode and count_include_pad together, the divisor is ambiguous")
+    ) -> list[Tensor]:
         params = PoolingDescriptor(
             algorithm=algorithm,
             kernel=tuple(kernel_shape),
@@ -48,7 +71,11 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
             short_input=ShortInput.PADDED if node.opset < 19 and not ceil_mode else ShortInput.CLIPPED,
             **window_fields(auto_pad, pads, strides, dilations),
         )
-        return node.add(params, x)
+        if ceil_mode and count_include_pad and max(dilations, default=1) > 1:
+            params = _counting_overhang(params, x)
+        if node.output_count == 1:
+            return [node.add(params, x)]
+        return [node.add(params, x), node.add(PoolingIndicesDescriptor(windows=params, column_major=storage_order), x)]
 
     @imports(f"Global{op_type}")
     def whole_planes(node: Node, x: Tensor) -> Tensor:
@@ -57,6 +84,34 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
 
 _import_pooling("MaxPool", PoolingAlgorithm.MAX)
 _import_pooling("AveragePool", PoolingAlgorithm.AVERAGE)
+
+
+@imports("MaxUnpool", since=9)
+def max_unpool(
+    node: Node,
+    x: Tensor,
+    indices: Tensor,
+    output_shape: Tensor | None = None,
+    *,
+    kernel_shape: Sequence[int],
+    pads: Sequence[int] = (),
+    strides: Sequence[int] = (),
+) -> Tensor:
+    check_rank("the input", x.info, 3, MAX_RANK)
+    check_type("the index tensor", indices.info, [DataType.INT64])
+    check_shape("the index tensor", indices.info, x.info.shape)
+    axes = window_axes(x.info.shape[2:], kernel_shape, tuple(strides) or 1, 1, pairs(pads) or 0)
+    shape = (*x.info.shape[:2], *((a.size - 1) * a.stride + a.kernel - a.before - a.after for a in axes))
+    if output_shape:
+        check_shape("output_shape", output_shape.info, (len(shape),))
+        shape = tuple(sizes_in(node, "output_shape", reshaped(node, output_shape, len(shape))))
+    require(
+        all_of(*(size >= 0 for size in shape)), lambda: f"the output has shape {shape}; expected sizes of 0 or more"
+    )
+    require_within(node, "the index tensor", indices, math.prod(shape) - 1)
+    zeros = flattened(node, broadcast_to(node, number(0, x), shape))
+    y = node.add(ScatterElementsDescriptor(), zeros, flattened(node, indices), flattened(node, x))
+    return reshaped(node, y, *shape)
 
 
 def _norms(node: Node, x: Tensor, p: float, **window: Any) -> Tensor:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.lowering.index_walk import ScatterReduction, scatter_along, walk_of_coordinates
 from armnn_py.lowering.indexed import INDEX_TYPES, Indexing, checked_indices, gather, scatter
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.conditions import either, require
 from armnn_py.tensor.dimensions import Shape, maybe, settle, shapes_equal
 from armnn_py.workloads import core
-from armnn_py.workloads.core.checks import check_shape, check_type
+from armnn_py.workloads.core.checks import check_type
+from armnn_py.workloads.movement.scattering import check_updates, scattered
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +25,9 @@ class GatherNdDescriptor(core.Descriptor):
 
 @dataclass(frozen=True, kw_only=True)
 class ScatterNdDescriptor(core.Descriptor):
-    """The inputs are the data, the indices and the updates. Of equal indices, the last wins."""
+    """The inputs are the data, the indices and the updates."""
+
+    reduction: ScatterReduction = ScatterReduction.REPLACE
 
 
 def picked_shape(data: TensorInfo, indices: TensorInfo, batch_dims: int = 0) -> Shape:
@@ -58,8 +62,7 @@ def reference_gather(params: GatherNdDescriptor, inputs: Sequence[Array], info: 
 
 def infer_scatter(params: ScatterNdDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     data, indices, updates = inputs
-    check_type("the update tensor", updates, [data.data_type])
-    check_shape("the update tensor", updates, picked_shape(data, indices))
+    check_updates(data, updates, picked_shape(data, indices), params.reduction)
     return [data.with_shape(data.shape)]
 
 
@@ -67,6 +70,9 @@ def configure_scatter(
     params: ScatterNdDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     data, indices, updates = inputs
+    if params.reduction is not ScatterReduction.REPLACE:
+        scatter_along(program, walk_of_coordinates(data.info, indices.info), params.reduction, inputs, outputs[0])
+        return
     program.copy_bytes(data, outputs[0], in_place=1)
     if maybe(updates.info.size):
         with program.only_if(updates.info.size):
@@ -75,10 +81,8 @@ def configure_scatter(
 
 def reference_scatter(params: ScatterNdDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     data, indices, updates = inputs
-    result, indices = data.copy(), checked_indices(indices, data.shape[: indices.shape[-1]])
-    for position in np.ndindex(indices.shape[:-1]):
-        result[tuple(indices[position])] = updates[position]
-    return [result]
+    coordinates = np.moveaxis(checked_indices(indices, data.shape[: indices.shape[-1]]), -1, 0)
+    return [scattered(data, tuple(coordinates), updates, params.reduction)]
 
 
 GATHER_ND = core.Operator(

@@ -99,7 +99,7 @@ def _is_same(params: PoolingDescriptor) -> bool:
     return params.padding in (AutoPadding.SAME_UPPER, AutoPadding.SAME_LOWER)
 
 
-def _with_overhang(params: PoolingDescriptor, axis: WindowAxis) -> WindowAxis:
+def with_overhang(params: PoolingDescriptor, axis: WindowAxis) -> WindowAxis:
     """The axis with as much padding after it as windows may cover."""
     if _is_same(params) or params.kernel is None:
         return axis
@@ -131,7 +131,7 @@ def infer(params: PoolingDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
         require(has_elements, lambda: f"the input has shape {data.shape}; expected planes that are not empty")
     axes = axes_of(params, data)
     may_vanish = [params.short_input is not ShortInput.REFUSED and _lack(axis) < 2 * axis.stride for axis in axes]
-    axes = [_with_overhang(params, axis) for axis in axes]
+    axes = [with_overhang(params, axis) for axis in axes]
     check_fits(axes, may_vanish)
     outputs = [_count_outputs(params, axis) for axis in axes]
     return [data.with_shape(params.data_layout.join(batch, channels, outputs))]

@@ -6,7 +6,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.testing import sample
-from tests.support.models import onnx_model
+from tests.support.models import onnx_model, workloads_run
 
 pytestmark = pytest.mark.host_only
 
@@ -71,10 +71,10 @@ def test_what_nothing_needs_is_not_refused(body):
     np.testing.assert_array_equal(model.run({"x": X, "c": True})["y"], abs(X))
 
 
-def test_an_optional_output_is_refused_only_if_it_is_read():
+def test_an_optional_output_is_computed_only_if_it_is_read():
     text = "g (float[1, 3, 3] x) => (y) { y, places = MaxPool <kernel_shape = [3]> (x) }"
-    np.testing.assert_array_equal(ann.load(onnx_model(text)).run({"x": X[None]})["y"].ravel(), X.max(1))
-    assert "only the first" in causes(onnx_model(text.replace("(y)", "(y, places)")))[0]
+    for outputs, workloads in (("(y)", ["Pooling"]), ("(y, places)", ["Pooling", "PoolingIndices"])):
+        assert workloads_run(ann.load(onnx_model(text.replace("(y)", outputs))), {"x": X[None]}) == workloads
 
 
 def test_inputs_and_initializers_that_nothing_reads_may_have_any_type():

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from stress.random_graphs import arithmetic, layers, movement, quantized  # noqa: F401
+from stress.random_graphs import arithmetic, layers, movement, places, quantized  # noqa: F401
 from stress.random_graphs.draft import RECIPES, Draft, Misfit
 
 __all__ = ["Draft", "random_graph"]

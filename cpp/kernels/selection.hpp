@@ -1,0 +1,28 @@
+// Searches: for bools that are true, for scores above a threshold, and for boxes that overlap.
+#pragma once
+
+#include "simd/types.hpp"
+
+namespace armnn_py {
+
+struct Box {
+  float top, left, bottom, right, area;
+};
+
+// Each field of many boxes, in an array of its own.
+struct Boxes {
+  float *top, *left, *bottom, *right, *area;
+  Size count;
+};
+
+struct SelectionKernels {
+  // Any byte but 0 is true.
+  Size (*count_true)(const std::uint8_t* bools, Size size);
+  // These two write positions, in order, and return how many.
+  Size (*find_true)(const std::uint8_t* bools, Size size, Size* positions, Size most);
+  Size (*find_above)(const float* scores, Size size, float threshold, std::uint64_t* positions);
+  // Whether its intersection over union with any of the others is above the threshold, which is not negative.
+  bool (*overlaps)(const Box& box, const Boxes& others, float threshold);
+};
+
+}  // namespace armnn_py

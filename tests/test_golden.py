@@ -159,7 +159,15 @@ PLACES = {
     "roi_align": imported("y = RoiAlign <output_width = 3> (x, r, i)", r=np.float32([[1.2, 0.3, 9.7, 6]]), i=[0]),
 }
 
-RESULTS = FLOAT | INT8 | FUSED | PLACES
+SIGNALS = {
+    "random_normal": imported("y = RandomNormalLike(x)"),
+    "random_uniform": imported("y = RandomUniformLike <seed = 2.0> (x)"),
+    "multinomial": imported("f = Flatten <axis = 2> (x) y = Multinomial <sample_size = 9> (f)"),
+    "fft": imported("s = Reshape(x, shape) y = DFT(s, length)", shape=[5, 99, 1], length=420),
+    "bluestein": imported("s = Reshape(x, shape) y = DFT <inverse = 1> (s, length)", shape=[5, 99, 1], length=97),
+}
+
+RESULTS = FLOAT | INT8 | FUSED | PLACES | SIGNALS
 DIGESTS = {
     "instance_norm": "857bdb8438b33b84",
     "instance_norm_nhwc_float16": "c0989701f489aaa2",
@@ -210,6 +218,11 @@ DIGESTS = {
     "non_zero": "20a39e6c8cb58a4d",
     "suppression": "17c9dabe0b7fa1e4",
     "roi_align": "aa1d92364227d4b4",
+    "random_normal": "29369be24354fae2",
+    "random_uniform": "43cb7738e55c2647",
+    "multinomial": "3bba15349f37b21d",
+    "fft": "37342d3492423b9e",
+    "bluestein": "f043ad52013d0105",
 }
 
 

@@ -12,7 +12,7 @@ SCALE = onnx_model("g (float[N] x) => (float[N] y) { y = Mul(x, k) }", k=np.floa
 
 def test_paths_and_bytes(tmp_path):
     (path := tmp_path / "mon modèle.bin").write_bytes(SCALE)
-    for source in (path, str(path), SCALE, bytearray(SCALE), memoryview(SCALE)):
+    for source in (path, str(path), SCALE, bytearray(SCALE), memoryview(SCALE), onnx.ModelProto.FromString(SCALE)):
         assert ann.load(source).run({"x": [1, 2]})["y"].tolist() == [3, 6]
 
 
@@ -52,6 +52,23 @@ def test_files_that_are_no_model(tmp_path, content, message):
 def test_sources_that_cannot_be_read(source, message):
     with pytest.raises(ann.InvalidArgumentError, match=message):
         ann.load(source)
+
+
+@pytest.mark.parametrize("opset", [1, 19])
+@pytest.mark.parametrize(
+    ("kind", "node", "name"),
+    [
+        ("string", "Identity(x)", "STRING"),
+        ("float", "ai.onnx.ml.Binarizer(x)", "'ai.onnx.ml'"),
+        ("float", "ai.onnx.preview.training.Adam(x)", "'ai.onnx.preview.training'"),
+    ],
+)
+def test_strings_training_and_classical_models_are_refused_by_name(kind, node, name, opset):
+    model = onnx.ModelProto.FromString(onnx_model(f"g ({kind}[2] x) => (y) {{ y = {node} }}", opset))
+    if domain := model.graph.node[0].domain:
+        model.opset_import.add(domain=domain, version=1)
+    with pytest.raises(ann.UnsupportedError, match=f"{name} .*not supported"):
+        ann.load(model)
 
 
 def test_a_refusal_lists_every_node_at_fault_and_no_other():

@@ -29,6 +29,8 @@ _FAILURES = (
 
 def upgraded(model: onnx.ModelProto, opset: int) -> onnx.GraphProto:
     """The model's graph, at `OLDEST_OPSET`."""
+    if model.functions:
+        raise UnsupportedError(f"the model has opset {opset} and functions, which onnx's version converter leaves out")
     try:
         model = onnx.shape_inference.infer_shapes(model)
         ranks = {name: rank for graph in _graphs_in(model.graph) for name, rank in _ranks(graph)}

@@ -46,6 +46,33 @@ def test_scales_that_change_between_runs(opset, node):
         np.testing.assert_array_equal(y, X.repeat(factor, axis=3))
 
 
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+@pytest.mark.parametrize(("opset", "operator"), [(9, "Upsample"), (10, "Resize")])
+def test_scales_from_shapes_act_as_constants_do(opset, operator, mode):
+    node = f'{operator}<mode="{mode}">(x, scales)'
+    text = f"""g (float[1,2,H,W] x, int64[2] sizes) => (y) {{
+        shape = Shape(x) own = Gather(shape, axes) before = Cast<to=1>(own) after = Cast<to=1>(sizes)
+        ratios = Div(after, before) scales = Concat<axis=0>(ones, ratios) y = {node}
+    }}"""
+    source = onnx_model(text, opset, axes=[2, 3], ones=np.float32([1, 1]))
+    model, reference = ann.load(source), ann.load(source, backends=["CpuRef"])
+    assert not model.compiled.runner.program.python_steps
+    assert model.outputs["y"].shape[:2] == (1, 2)
+    for before, after in np.random.default_rng(0).integers(2, 60, (40, 2, 2)):
+        inputs = {"x": sample(1, 2, *before), "sizes": after}
+        fixed = onnx_model(resizing(node), opset, scales=np.float32([1, 1, *after]) / np.float32([1, 1, *before]))
+        y = model.run(inputs)["y"]
+        np.testing.assert_array_equal(y, ann.load(fixed).run({"x": inputs["x"]})["y"], strict=True)
+        assert_close(y, reference.run(inputs)["y"])
+
+
+@pytest.mark.parametrize("scale", [0, -1, np.nan, np.inf, 1e-40, 1e-20, 0.01, 1e17, 3e38])
+def test_computed_scales_that_make_no_sense(scale):
+    model = ann.load(onnx_model(resizing('Resize(x, "", scales)', ", float[4] scales")))
+    with pytest.raises(ann.ArmnnError, match=r"above 0|turn empty|max_memory"):
+        model.run({"x": X, "scales": np.float32([1, 1, 1, scale])})
+
+
 def test_a_crop_and_sizes_given_at_run_time():
     node = 'Resize<mode="linear", coordinate_transformation_mode="tf_crop_and_resize", axes=[2, 3]>(x, roi, "", sizes)'
     model = onnx_model(resizing(node, ", float[4] roi, int64[2] sizes"))

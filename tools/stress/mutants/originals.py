@@ -9,6 +9,7 @@ import onnx
 
 from armnn_py.tensor import Array
 from stress.mutants.damage import tflite_bytes, tflite_fields
+from stress.mutants.signals import signal_model
 from stress.random_graphs import random_graph
 from stress.random_graphs.nesting import OLDEST_OPSET, nested
 from tests.importers.onnx import test_contrib
@@ -31,6 +32,8 @@ def onnx_model(seed: int) -> Original:
     if choices.random() < 0.15:
         [case] = choices.choice(test_contrib.CASES).values
         return case.model(is_open=choices.random() < 0.5), case.inputs
+    if choices.random() < 0.1:
+        return signal_model(choices)
     draft = random_graph(seed, small=True)
     if draft.opset >= OLDEST_OPSET and choices.random() < 0.15:
         return nested(draft.model(), draft.inputs, choices)[:2]

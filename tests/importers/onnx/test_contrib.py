@@ -104,6 +104,7 @@ def fused_cases():
     yield case("FusedMatMul", fed(B, S, 8), floats(4, 8), transB=1, alpha=0.25)
     yield case("FusedMatMul", fed(B, 8, S), fed(B, 8, K), transA=1)
     yield case("FusedMatMul", fed(8), fed(B, 8, K), transA=1)
+    yield case("FusedMatMul", fed(S, 8), fed(8), transB=1)
     yield case("FusedMatMul", fed(S, B, 2, 8), fed(K, B, 2, 8), transBatchA=1, transBatchB=1, transB=1)
     gemm = fed(B, 8), floats(4, 8), floats(4)
     for name in ("Relu", "Tanh", "Sigmoid", "Softplus", "Softsign"):
@@ -134,6 +135,10 @@ def norm_cases():
     both = ids(20, B, S), ids(2, B, S), words, places, floats(2, 16), *norm, ids(2, B, S)
     for given in (None, ids(9, B, S), ids(9, 1, S)):
         yield case(embed, *both, given, outputs=("y", "lengths", "sum"), epsilon=0.01)
+    for dtype in (np.uint8, np.int8):
+        tables = [stored(dtype, *shape) for shape in ((20, 16), (9, 16), (2, 16), (16,), (16,))]
+        encodings = *scales(5), *stored(dtype, 5)
+        yield case(f"Q{embed}", *both[:2], *tables, both[-1], *encodings, outputs=("y", "lengths"))
 
 
 def rotary_cases():
@@ -224,7 +229,7 @@ def qlinear_cases():
             window = {"kernel_shape": [3, 2], "pads": [1, 0, 1, 1], "strides": [2, 1], "channels_last": last}
             yield case("QLinearAveragePool", *x, *y, count_include_pad=last, **window)
             yield case(
-                "QLinearAveragePool", *x, *y, kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1, count_include_pad=last
+                "QLinearAveragePool", *x, *y, kernel_shape=[4, 3], strides=[2, 3], ceil_mode=1, count_include_pad=last
             )
             image = quantized(dtype, 0.031, *((B, S, K, 4) if last else (B, 4, S, K)))
             weights = stored(np.int8, 8, 4, 3, 2), scales(8) / 4, np.zeros(8, np.int8)
@@ -343,6 +348,12 @@ def test_reaches_the_fused_workloads(op_type, workloads):
         (case("Attention", fed(1, 2, 4), floats(4, 12), num_heads=0), ann.ParseError, "must divide"),
         (case("Attention", fed(1, 2, 4), floats(4, 13), num_heads=2), ann.ParseError, "do not split"),
         (case("Attention", fed(1, 2, 4), floats(4, 12), num_heads=2, do_rotary=1), ann.UnsupportedError, "do_rotary"),
+        (case("Attention", fed(1, 2, 4), floats(4, 12), num_heads=2, unidirectional=2), ann.ParseError, "0 or 1"),
+        (
+            case("MultiHeadAttention", *[fed(1, 2, 4)] * 3, *[None] * 3, *[fed(1, 2, 3, 2)] * 2, num_heads=2),
+            ann.UnsupportedError,
+            "no outputs for the present",
+        ),
         (case("MultiHeadAttention", fed(1, 2, 2, 3, 4), num_heads=2), ann.UnsupportedError, "packed"),
         (
             case("MultiHeadAttention", fed(1, 2, 4), fed(1, 3, 4), fed(1, 3, 4), num_heads=2, unidirectional=1),

@@ -110,7 +110,7 @@ def multi_head_attention(
     num_heads: int,
     mask_filter_value: float = _FILTER_VALUE,
     scale: float = 0,
-    unidirectional: int = 0,
+    unidirectional: bool = False,
 ) -> list[Tensor]:
     if key is None or value is None:
         raise UnsupportedError("the keys and values are packed; only separate ones are supported")
@@ -120,6 +120,9 @@ def multi_head_attention(
     are_cached = key.info.rank == 4
     if bool(past_key) != bool(past_value) or (past_key and are_cached):
         raise InvalidArgumentError("expected both past_key and past_value or neither, and neither beside split heads")
+    if past_key and node.output_count < 3:
+        # ONNX Runtime then attends to something else than the past.
+        raise UnsupportedError("there is a past, but there are no outputs for the present")
     given = {"the query": query, "the key": key, "the value": value}
     widths = [fixed_width(role, x) * (num_heads if x.info.rank == 4 else 1) for role, x in given.items()]
     biases = _thirds(node, "the bias", _vector(node, bias), widths) if bias else [None] * 3
@@ -133,7 +136,7 @@ def multi_head_attention(
         queries, keys = q.shape[2], k.shape[2]
         require(equal(queries, keys), lambda: f"unidirectional is set, with {queries} queries and {keys} new keys")
     k, v = k.after(node, past_key), v.after(node, past_value)
-    y = _attended(node, q, k, v, mask, attention_bias, mask_filter_value, scale, bool(unidirectional))
+    y = _attended(node, q, k, v, mask, attention_bias, mask_filter_value, scale, unidirectional)
     presents = [x.ordered(node) for x in (k, v)] if node.output_count > 1 else []
     return [converted(node, x, query.info.data_type) for x in (y, *presents)]
 
@@ -183,7 +186,7 @@ def attention(
     past_present_share_buffer: int = 0,
     qkv_hidden_sizes: Sequence[int] = (),
     scale: float = 0,
-    unidirectional: int = 0,
+    unidirectional: bool = False,
 ) -> list[Tensor]:
     refuse_if_set(do_rotary=do_rotary, past_present_share_buffer=past_present_share_buffer)
     check_rank("the input", x.info, 3, 3)
@@ -193,7 +196,7 @@ def attention(
     biases = _thirds(node, "the bias", _vector(node, bias), qkv_hidden_sizes) if bias else [None] * 3
     projected = [biased(node, mat_mul(node, data, matrix), own) for matrix, own in zip(matrices, biases)]
     results = _self_attention(
-        node, projected, mask, past, attention_bias, num_heads, mask_filter_value, scale, bool(unidirectional)
+        node, projected, mask, past, attention_bias, num_heads, mask_filter_value, scale, unidirectional
     )
     return [converted(node, y, x.info.data_type) for y in results]
 
@@ -216,14 +219,12 @@ def q_attention(
     mask_filter_value: float = _FILTER_VALUE,
     past_present_share_buffer: int = 0,
     scale: float = 0,
-    unidirectional: int = 0,
+    unidirectional: bool = False,
 ) -> list[Tensor]:
     refuse_if_set(do_rotary=do_rotary, past_present_share_buffer=past_present_share_buffer)
     check_rank("the input", x.info, 3, 3)
     check_rank("the weights", weights.info, 2, 2)
     product = mat_mul_integer_to_float(node, x, weights, x_scale, weight_scale, x_zero_point, weight_zero_point, bias)
     projected = _thirds(node, "the weights", converted(node, product, DataType.FLOAT32), ())
-    results = _self_attention(
-        node, projected, mask, past, None, num_heads, mask_filter_value, scale, bool(unidirectional)
-    )
+    results = _self_attention(node, projected, mask, past, None, num_heads, mask_filter_value, scale, unidirectional)
     return [converted(node, y, product.info.data_type) for y in results]

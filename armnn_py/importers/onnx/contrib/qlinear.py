@@ -3,6 +3,7 @@
 Each tensor is followed by its scale and its zero point.
 """
 
+import math
 from collections.abc import Sequence
 
 from armnn_py.errors import InvalidArgumentError
@@ -39,7 +40,7 @@ def _check_is_single(role: str, x: Tensor) -> None:
     require(equal(x.info.size, 1), lambda: f"{role} has shape {x.info.shape}; expected one number")
 
 
-def _real(node: Node, x: Tensor, scale: Tensor, zero_point: Tensor | None) -> Tensor:
+def real_values(node: Node, x: Tensor, scale: Tensor, zero_point: Tensor | None) -> Tensor:
     check_type("an operand", x.info, BYTES)
     return dequantize_linear(node, x, *_encoding(node, x, scale, zero_point))
 
@@ -76,7 +77,9 @@ def _import_binary(op_type: str, operation: BinaryOperation) -> None:
         y_scale: Tensor,
         y_zero_point: Tensor | None,
     ) -> Tensor:
-        y = binary(operation, node, _real(node, a, a_scale, a_zero_point), _real(node, b, b_scale, b_zero_point))
+        y = binary(
+            operation, node, real_values(node, a, a_scale, a_zero_point), real_values(node, b, b_scale, b_zero_point)
+        )
         return _stored(node, y, a, y_scale, y_zero_point)
 
 
@@ -88,7 +91,7 @@ _import_binary("QLinearMul", BinaryOperation.MUL)
 def q_linear_sigmoid(
     node: Node, x: Tensor, scale: Tensor, zero_point: Tensor | None, y_scale: Tensor, y_zero_point: Tensor | None
 ) -> Tensor:
-    y = unary(ActivationFunction.SIGMOID, node, _real(node, x, scale, zero_point))
+    y = unary(ActivationFunction.SIGMOID, node, real_values(node, x, scale, zero_point))
     return _stored(node, y, x, y_scale, y_zero_point)
 
 
@@ -103,7 +106,9 @@ def q_linear_leaky_relu(
     *,
     alpha: float = 0.01,
 ) -> Tensor:
-    return _stored(node, leaky_relu(node, _real(node, x, scale, zero_point), alpha=alpha), x, y_scale, y_zero_point)
+    return _stored(
+        node, leaky_relu(node, real_values(node, x, scale, zero_point), alpha=alpha), x, y_scale, y_zero_point
+    )
 
 
 @imports("QLinearSoftmax")
@@ -119,7 +124,7 @@ def q_linear_softmax(
     axis: int = -1,
 ) -> Tensor:
     axes = axes_from(axis, x)
-    y = node.add(SoftmaxDescriptor(axis=axes if opset < 13 else axes[0]), _real(node, x, scale, zero_point))
+    y = node.add(SoftmaxDescriptor(axis=axes if opset < 13 else axes[0]), real_values(node, x, scale, zero_point))
     return _stored(node, y, x, y_scale, y_zero_point)
 
 
@@ -135,7 +140,7 @@ def q_linear_global_average_pool(
     channels_last: int = 0,
 ) -> Tensor:
     params = PoolingDescriptor(algorithm=PoolingAlgorithm.AVERAGE, data_layout=_layout(channels_last))
-    return _stored(node, node.add(params, _real(node, x, scale, zero_point)), x, y_scale, y_zero_point)
+    return _stored(node, node.add(params, real_values(node, x, scale, zero_point)), x, y_scale, y_zero_point)
 
 
 @imports("QLinearAveragePool")
@@ -155,16 +160,21 @@ def q_linear_average_pool(
     pads: Sequence[int] = (),
     strides: Sequence[int] = (),
 ) -> Tensor:
+    # Unlike AveragePool, it then also counts the taps that hang over the padding.
+    counts_all = bool(ceil_mode and count_include_pad)
     params = PoolingDescriptor(
-        algorithm=PoolingAlgorithm.AVERAGE,
+        algorithm=PoolingAlgorithm.SUM if counts_all else PoolingAlgorithm.AVERAGE,
         kernel=tuple(kernel_shape),
         ceil_mode=bool(ceil_mode),
-        count_include_pad=bool(count_include_pad),
+        count_include_pad=bool(count_include_pad) and not counts_all,
         short_input=ShortInput.CLIPPED if ceil_mode else ShortInput.PADDED,
         data_layout=_layout(channels_last),
         **window_fields(auto_pad, pads, strides, ()),
     )
-    return _stored(node, node.add(params, _real(node, x, scale, zero_point)), x, y_scale, y_zero_point)
+    y = node.add(params, real_values(node, x, scale, zero_point))
+    if counts_all:
+        y = binary(BinaryOperation.DIV, node, y, number(math.prod(kernel_shape), y))
+    return _stored(node, y, x, y_scale, y_zero_point)
 
 
 @imports("QLinearConcat")
@@ -172,7 +182,7 @@ def q_linear_concat(node: Node, y_scale: Tensor, y_zero_point: Tensor, *inputs: 
     given = [x for x in inputs if x]
     if not given or len(given) % 3 or len(given) < len(inputs):
         raise InvalidArgumentError("expected a tensor, a scale and a zero point for each part")
-    parts = [_real(node, *given[first : first + 3]) for first in range(0, len(given), 3)]
+    parts = [real_values(node, *given[first : first + 3]) for first in range(0, len(given), 3)]
     return _stored(node, concat(node, *parts, axis=axis), given[0], y_scale, y_zero_point)
 
 
@@ -189,7 +199,7 @@ def q_linear_where(
     y_scale: Tensor,
     y_zero_point: Tensor,
 ) -> Tensor:
-    y = where(node, condition, _real(node, a, a_scale, a_zero_point), _real(node, b, b_scale, b_zero_point))
+    y = where(node, condition, real_values(node, a, a_scale, a_zero_point), real_values(node, b, b_scale, b_zero_point))
     return _stored(node, y, a, y_scale, y_zero_point)
 
 

@@ -21,6 +21,7 @@ DOMAIN = "com.microsoft"
 FUNCTIONS: dict[str, Function] = {}
 
 _ATTRIBUTE_TYPES: dict[Any, onnx.AttributeProto.AttributeType] = {
+    bool: onnx.AttributeProto.INT,
     int: onnx.AttributeProto.INT,
     float: onnx.AttributeProto.FLOAT,
     str: onnx.AttributeProto.STRING,
@@ -79,7 +80,10 @@ def _check_attributes(node: onnx.NodeProto, parameters: dict[str, inspect.Parame
         if name not in names and parameter.default is parameter.empty:
             raise ParseError(f"the attribute {name!r} is missing")
     for attribute in node.attribute:
-        expected = _ATTRIBUTE_TYPES[_choices(parameters[attribute.name])[0]]
+        kind = _choices(parameters[attribute.name])[0]
+        expected = _ATTRIBUTE_TYPES[kind]
         if attribute.type != expected:
             given, wanted = map(onnx.AttributeProto.AttributeType.Name, (attribute.type, expected))
             raise ParseError(f"the attribute {attribute.name!r} has type {given}; expected {wanted}")
+        if kind is bool and attribute.i not in (0, 1):
+            raise ParseError(f"the attribute {attribute.name!r} is {attribute.i}; expected 0 or 1")

@@ -48,7 +48,7 @@ def rotary_embedding(
     cos: Tensor,
     sin: Tensor,
     *,
-    interleaved: int = 0,
+    interleaved: bool = False,
     is_packed_batching: int = 0,
     num_heads: int = 0,
     rotary_embedding_dim: int = 0,
@@ -76,5 +76,5 @@ def rotary_embedding(
         unsqueezed(node, widened(node, "a table", rows_of(node, "a table", table, ids)), axes=[head_axis])
         for table in (cos, sin)
     )
-    y = converted(node, _rotated(node, heads, cos, sin, bool(interleaved)), x.info.data_type)
+    y = converted(node, _rotated(node, heads, cos, sin, interleaved), x.info.data_type)
     return y if is_split else reshaped(node, y, (0,), (1,), width)

@@ -117,6 +117,8 @@ def _from_format_1(arrays: Mapping[str, Array]) -> Recording:
 
 
 def _stored_as(data_type: DataType) -> DataType:
+    if data_type.is_storage:
+        return DataType.UINT8
     return DataType.UINT16 if data_type is DataType.BFLOAT16 else data_type
 
 

@@ -14,6 +14,9 @@ _HALVES = (DataType.FLOAT16, DataType.BFLOAT16)
 
 
 def element_type(data_type: DataType) -> specs.ElementType:
+    """To a kernel, the codes of a storage type are bytes."""
+    if data_type.is_storage:
+        return specs.ElementType.UINT8
     return specs.ElementType["BOOLEAN" if data_type is DataType.BOOL else data_type.name]
 
 

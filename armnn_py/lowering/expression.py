@@ -1,13 +1,13 @@
 """Expressions of elements. One native operator evaluates any of them, with its broadcasting and its threads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from armnn_py.lowering.conversions import element_type
 from armnn_py.program import ProgramBuilder, Slot, specs
 from armnn_py.tensor import Array, DataType
 
-NO_ACTIVATION = specs.Activation(a=0, b=0)
 _HALVES = (DataType.FLOAT16, DataType.BFLOAT16)
 # The types that have no arithmetic kernels of their own, and those that hold their values.
 _WIDER = {
@@ -24,7 +24,7 @@ class Value:
     data_type: DataType
     operation: str = ""
     operands: Sequence["Value"] = ()
-    activation: specs.Activation = field(default_factory=lambda: NO_ACTIVATION)
+    options: Mapping[str, Any] = field(default_factory=dict)  # the other fields of its `ElementStep`
     slot: Slot | None = None
 
     @classmethod
@@ -34,6 +34,18 @@ class Value:
     @property
     def constant(self) -> Array | None:
         return self.slot.value if self.slot and self.slot.info.constant else None
+
+    def __add__(self, other: "Value") -> "Value":
+        return arithmetic("add", self, other)
+
+    def __sub__(self, other: "Value") -> "Value":
+        return arithmetic("sub", self, other)
+
+    def __mul__(self, other: "Value") -> "Value":
+        return arithmetic("mul", self, other)
+
+    def __truediv__(self, other: "Value") -> "Value":
+        return arithmetic("div", self, other)
 
 
 def cast(x: Value, data_type: DataType) -> Value:
@@ -57,6 +69,11 @@ def arithmetic(operation: str, *operands: Value) -> Value:
     return Value(wide[0].data_type, operation, wide)
 
 
+def function_of(name: str, x: Value, a: float = 0, b: float = 0) -> Value:
+    """An `ActivationFunction` of a float32 or float64 value."""
+    return Value(x.data_type, "activate", [x], {"function": specs.ActivationFunction[name.upper()], "a": a, "b": b})
+
+
 def evaluate(program: ProgramBuilder, result: Value, output: Slot) -> None:
     """Adds the one step that computes `result` for each element of `output`."""
     values: dict[Value, None] = {}
@@ -75,7 +92,7 @@ def evaluate(program: ProgramBuilder, result: Value, output: Slot) -> None:
             operation=specs.ElementOperation[value.operation.upper()],
             result=element_type(value.data_type),
             operands=[numbers[operand] for operand in value.operands],
-            activation=value.activation,
+            **{"a": 0, "b": 0, **value.options},
         )
         for value in values
         if not value.slot

@@ -76,4 +76,4 @@ def _element(value: float, info: TensorInfo) -> Array:
     steps = value / info.quantization.scale if info.quantization else value
     steps = 0 if math.isnan(steps) else min(max(steps, -(2**65)), 2**65)
     stored = int(steps + math.copysign(0.5, steps)) + info.quantization.offset if info.quantization else round(steps)
-    return np.array(min(max(stored, np.iinfo(dtype).min), np.iinfo(dtype).max), dtype)
+    return np.array(min(max(stored, info.data_type.limits[0]), info.data_type.limits[1]), dtype)

@@ -78,13 +78,6 @@ class AxisView(Record):
     inner: Size
 
 @dataclass(kw_only=True)
-class CumulativeIntegerSumSpec(Spec):
-    view: AxisView
-    type: ElementType
-    exclusive: bool = ...
-    reverse: bool = ...
-
-@dataclass(kw_only=True)
 class CumulativeSumSpec(Spec):
     view: AxisView
     exclusive: bool = ...
@@ -100,6 +93,11 @@ class DequantizeBytesSpec(Spec):
     count: Size
     scale: float
     stored: ByteEncoding
+
+@dataclass(kw_only=True)
+class DeterminantSpec(Spec):
+    count: Size
+    side: Size
 
 class PaddingMode(enum.Enum):
     CONSTANT = ...
@@ -230,13 +228,37 @@ class ElementOperation(enum.Enum):
     MULTIPLY_ADD = ...
     ACTIVATE = ...
     CAST = ...
+    DECODE = ...
+    ENCODE = ...
+
+class CodeKind(enum.Enum):
+    UNSIGNED_INTEGER = ...
+    SIGNED_INTEGER = ...
+    FLOATING = ...
+    POWER = ...
+
+@dataclass(kw_only=True)
+class Coding(Record):
+    kind: CodeKind
+    bits: int
+    fraction_bits: int
+    bias: int
+    largest: int
+    overflow: int
+    infinity: int
+    nan: int
+    has_negative_zero: bool = ...
+    increment: int
 
 @dataclass(kw_only=True)
 class ElementStep(Record):
     operation: ElementOperation
     result: ElementType
     operands: Sequence[int] = ...
-    activation: Activation
+    function: ActivationFunction | None = ...
+    a: float
+    b: float
+    coding: Coding | None = ...
 
 @dataclass(kw_only=True)
 class ElementwiseSpec(Spec):
@@ -247,13 +269,6 @@ class ElementwiseSpec(Spec):
 @dataclass(kw_only=True)
 class FindExtremeSpec(Spec):
     view: AxisView
-    largest: bool = ...
-    last: bool = ...
-
-@dataclass(kw_only=True)
-class FindIntegerExtremeSpec(Spec):
-    view: AxisView
-    type: ElementType
     largest: bool = ...
     last: bool = ...
 
@@ -492,11 +507,49 @@ class NeighbourWeightsSpec(Spec):
     precision: CoordinatePrecision
 
 @dataclass(kw_only=True)
+class NormalizeBytesSpec(Spec):
+    view: AxisView
+    input_is_signed: bool = ...
+    output_is_signed: bool = ...
+    input_offset: int
+
+@dataclass(kw_only=True)
 class PackPanelsSpec(Spec):
     batch: Size
     columns: Size
     depth: Size
     by_columns: bool = ...
+
+@dataclass(kw_only=True)
+class PlainAccumulateSpec(Spec):
+    view: AxisView
+    type: ElementType
+    exclusive: bool = ...
+    reverse: bool = ...
+    multiplies: bool = ...
+
+@dataclass(kw_only=True)
+class PlainFindExtremeSpec(Spec):
+    view: AxisView
+    type: ElementType
+    largest: bool = ...
+    last: bool = ...
+
+@dataclass(kw_only=True)
+class PlainMatMulSpec(Spec):
+    type: ElementType
+    batch_shape: Sequence[Size] = ...
+    left_strides: Sequence[Size] = ...
+    right_strides: Sequence[Size] = ...
+    rows: Size
+    depth: Size
+    columns: Size
+
+@dataclass(kw_only=True)
+class PlainReduceSpec(Spec):
+    view: AxisView
+    type: ElementType
+    reduction: Reduction
 
 class BytePoolingMethod(enum.Enum):
     MAX = ...
@@ -634,16 +687,15 @@ class ReduceSpec(Spec):
     reduction: Reduction
 
 @dataclass(kw_only=True)
-class ReduceIntegersSpec(Spec):
-    view: AxisView
-    type: ElementType
-    reduction: Reduction
-
-@dataclass(kw_only=True)
 class RemapSpec(Spec):
     tables: Sequence[IndexTable] = ...
     block_bytes: Size
     fill: NDArray[Any]
+
+@dataclass(kw_only=True)
+class ReorderCheckSpec(Spec):
+    count: Size
+    of_scales: bool = ...
 
 class ResamplingMethod(enum.Enum):
     NEAREST = ...
@@ -781,6 +833,13 @@ class SoftmaxBytesSpec(Spec):
     input_is_signed: bool = ...
     output_is_signed: bool = ...
     exponentials: NDArray[Any]
+    exponents: NDArray[Any]
+
+@dataclass(kw_only=True)
+class StoreLongSumsSpec(Spec):
+    count: Size
+    inner: Size
+    rescaling: Rescaling | None = ...
 
 @dataclass(kw_only=True)
 class StridedCopySpec(Spec):

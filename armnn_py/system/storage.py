@@ -74,9 +74,11 @@ def archive_key(name: str) -> str:
 
 
 def encode_npy(array: NDArray[Any]) -> bytes:
-    """The format has no bfloat16, which is stored as float32."""
+    """The format lacks the types of ml_dtypes. Their floats are stored as float32, and their integers as int8."""
+    if array.dtype.type.__module__ == ml_dtypes.__name__:
+        array = array.astype(np.float32 if "float" in array.dtype.name else np.int8)
     file = io.BytesIO()
-    np.save(file, array.astype(np.float32) if array.dtype == ml_dtypes.bfloat16 else array)
+    np.save(file, array)
     return file.getvalue()
 
 

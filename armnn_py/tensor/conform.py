@@ -1,6 +1,5 @@
 """The forgiving layer of `ops` and `Model.run`: what callers pass becomes what workloads take."""
 
-import ml_dtypes
 import numpy as np
 
 from armnn_py import _native
@@ -29,15 +28,25 @@ def conform(value: object, data_type: DataType | None = None, *, keeps_float64: 
 
 
 def _converted(array: Array, found: DataType, wanted: DataType, is_literal: bool) -> Array:
-    if found.dtype.kind in "iu" and wanted.dtype.kind in "iu":
-        limits = np.iinfo(wanted.dtype)
-        if array.size and not limits.min <= int(array.min()) <= int(array.max()) <= limits.max:
+    lowest, highest = wanted.limits
+    if found.is_storage:
+        array = array.astype(np.float32 if found.is_float else np.int8)
+    if found.is_integer and wanted.is_integer:
+        if array.size and not lowest <= int(array.min()) <= int(array.max()) <= highest:
             raise InvalidArgumentError(f"the values run from {array.min()} to {array.max()}, beyond {wanted}")
     elif not (wanted.is_float and (found.is_float or is_literal)) and not (is_literal and array.size == 0):
         raise InvalidArgumentError(f"the data type is {found}; expected {wanted}")
     with _native.StandardFloatMode(), np.errstate(all="ignore"):
         result = array.astype(wanted.dtype, order="C")
-        if wanted.is_float and np.isinf(result).any() and (lost := array[np.isinf(result) & np.isfinite(array)]).size:
-            largest = float(ml_dtypes.finfo(wanted.dtype).max)  # type: ignore[no-untyped-call]
-            raise InvalidArgumentError(f"the value {float(lost[0]):g} is beyond {wanted}, which ends at ±{largest:g}")
+        if wanted.is_float and (lost := _lost(array, result, wanted)).size:
+            reach = f"runs from {lowest:g} to {highest:g}" if lowest > 0 else f"ends at ±{highest:g}"
+            raise InvalidArgumentError(f"the value {float(lost[0]):g} is beyond {wanted}, which {reach}")
     return result
+
+
+def _lost(array: Array, result: Array, wanted: DataType) -> Array:
+    """The values that a float type does not reach. Most storage types have no infinity to show that."""
+    if not wanted.is_storage:
+        return array[np.isinf(result) & np.isfinite(array)] if np.isinf(result).any() else np.empty(0)
+    given, held = array.astype(np.float64), result.astype(np.float64)
+    return np.asarray(array[(np.isnan(given) != np.isnan(held)) | ((given != held) & (abs(given) > wanted.limits[1]))])

@@ -28,11 +28,39 @@ class DataType(enum.Enum):
     INT64 = np.dtype(np.int64)
     UINT64 = np.dtype(np.uint64)
     BOOL = np.dtype(np.bool_)
+    # The storage types, which have no arithmetic. Each element has a byte, as in ml_dtypes.
+    INT4 = np.dtype(ml_dtypes.int4)
+    UINT4 = np.dtype(ml_dtypes.uint4)
+    INT2 = np.dtype(ml_dtypes.int2)
+    UINT2 = np.dtype(ml_dtypes.uint2)
+    FLOAT8_E4M3FN = np.dtype(ml_dtypes.float8_e4m3fn)
+    FLOAT8_E4M3FNUZ = np.dtype(ml_dtypes.float8_e4m3fnuz)
+    FLOAT8_E5M2 = np.dtype(ml_dtypes.float8_e5m2)
+    FLOAT8_E5M2FNUZ = np.dtype(ml_dtypes.float8_e5m2fnuz)
+    FLOAT8_E8M0FNU = np.dtype(ml_dtypes.float8_e8m0fnu)
+    FLOAT6_E2M3FN = np.dtype(ml_dtypes.float6_e2m3fn)
+    FLOAT6_E3M2FN = np.dtype(ml_dtypes.float6_e3m2fn)
+    FLOAT4_E2M1FN = np.dtype(ml_dtypes.float4_e2m1fn)
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
         self.itemsize = dtype.itemsize
         self.is_float = "float" in dtype.name
+        self.is_storage = dtype.itemsize == 1 and dtype not in (np.int8, np.uint8, np.bool_)
+        self.bits = int(next(filter(str.isdigit, dtype.name))) if self.is_storage else 8 * dtype.itemsize
+
+    @property
+    def is_integer(self) -> bool:
+        return not self.is_float and self is not DataType.BOOL
+
+    @property
+    def limits(self) -> tuple[Any, Any]:
+        """The lowest and the highest finite value."""
+        if self is DataType.BOOL:
+            return 0, 1
+        describe: Any = ml_dtypes.finfo if self.is_float else ml_dtypes.iinfo
+        number = float if self.is_float else int
+        return number(describe(self.dtype).min), number(describe(self.dtype).max)
 
     def __str__(self) -> str:
         return self.name.lower()

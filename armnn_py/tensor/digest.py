@@ -23,5 +23,9 @@ def digest(array: Array) -> str:
     elements = with_plain_bools(array).flatten()
     if data_type.is_float:
         with np.errstate(invalid="ignore"):
-            elements.view(f"u{data_type.itemsize}")[np.isnan(elements)] = np.iinfo(f"u{data_type.itemsize}").max
+            is_nan = np.isnan(elements)
+        if data_type.is_storage:
+            elements[is_nan] = np.nan  # In some, all bits set are a number.
+        else:
+            elements.view(f"u{data_type.itemsize}")[is_nan] = np.iinfo(f"u{data_type.itemsize}").max
     return sha256([f"{data_type}{array.shape}".encode(), elements.tobytes()])

@@ -5,6 +5,8 @@
 
 namespace armnn_py::ARMNN_ISA::doubles {
 
+inline constexpr double infinite = __builtin_inf(), undefined = __builtin_nan("");
+
 ARMNN_INLINE std::uint64_t bits(double a) { return __builtin_bit_cast(std::uint64_t, a); }
 ARMNN_INLINE double from_bits(std::uint64_t a) { return __builtin_bit_cast(double, a); }
 
@@ -71,11 +73,10 @@ ARMNN_INLINE double exp2(Wide x) {
 
 // With the special cases of C's pow. Within 0.51 ulp, so a result that a double can hold is exact.
 inline double pow(double x, double y) {
-  constexpr double infinite = __builtin_inf();
   const double base = __builtin_fabs(x);
   const bool whole = __builtin_trunc(y) == y, odd = whole && __builtin_trunc(y / 2) != y / 2;
   if (y == 0 || x == 1) return 1;
-  if (x != x || y != y || (x < 0 && x > -infinite && !whole)) return __builtin_nan("");
+  if (x != x || y != y || (x < 0 && x > -infinite && !whole)) return undefined;
   double result = base == 1 ? 1 : (base > 1) == (y > 0) ? infinite : 0;
   if (0 < base && base < infinite) {
     const Wide logarithm = log2(base);

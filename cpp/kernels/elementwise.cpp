@@ -1,7 +1,8 @@
 #include "kernels/elementwise.hpp"
 
 #include "kernels/activation_math.hpp"
-#include "kernels/double_math.hpp"
+#include "kernels/coding_math.hpp"
+#include "kernels/double_activation.hpp"
 #include "kernels/integer_math.hpp"
 #include "simd/power.hpp"
 
@@ -71,8 +72,8 @@ ARMNN_INLINE Int truth(Mask mask) { return select(mask, Int(1), Int(0)); }
 void activate_run(const ElementRun& run) {
   float* output = static_cast<float*>(run.output);
   const float* input = at<float>(run, 0, 0);
-  if (run.operands[0].step == 1) return activate_span(run.activation, input, output, run.count);
-  const Float result = activate(run.activation, load(input));
+  if (run.operands[0].step == 1) return activate_span(run.options->activation, input, output, run.count);
+  const Float result = activate(run.options->activation, load(input));
   for_each_vector(run.count, [&](Size i, auto lanes) { store(output + i, result, lanes); });
 }
 
@@ -117,41 +118,14 @@ ElementKernel on_floats(Operation operation) {
   }
 }
 
-// Only the functions that need no approximation. Any other gives NaN.
 void activate_doubles(const ElementRun& run) {
-  const auto map = [&](auto formula) { on_elements<double, double>(formula)(run); };
-  switch (run.activation.function) {
-    case ActivationFunction::bounded_relu:
-      for (Size i = 0; i < run.count; ++i) {
-        static_cast<double*>(run.output)[i] =
-            doubles::min(doubles::max(*at<double>(run, 0, i), run.activation.b), run.activation.a);
-      }
-      return;
-    case ActivationFunction::relu:
-      return map([](double x) { return doubles::max(x, 0); });
-    case ActivationFunction::abs:
-      return map([](double x) { return __builtin_fabs(x); });
-    case ActivationFunction::neg:
-      return map([](double x) { return -x; });
-    case ActivationFunction::sign:
-      return map([](double x) { return x > 0 ? 1 : x < 0 ? -1 : __builtin_fabs(x); });
-    case ActivationFunction::floor:
-      return map([](double x) { return __builtin_floor(x); });
-    case ActivationFunction::ceil:
-      return map([](double x) { return __builtin_ceil(x); });
-    case ActivationFunction::round:
-      return map([](double x) { return __builtin_rint(x); });
-    case ActivationFunction::square:
-      return map([](double x) { return x * x; });
-    case ActivationFunction::sqrt:
-      return map([](double x) { return __builtin_sqrt(x); });
-    case ActivationFunction::rsqrt:
-      return map([](double x) { return 1 / __builtin_sqrt(x); });
-    case ActivationFunction::reciprocal:
-      return map([](double x) { return 1 / x; });
-    default:
-      return map([](double) { return not_a_number; });
-  }
+  const double* input = at<double>(run, 0, 0);
+  double* output = static_cast<double*>(run.output);
+  const Size count = run.count, computed = run.operands[0].step == 1 ? count : 1;
+  doubles::with_formula(run.options->activation.function, run.options->a, run.options->b, [=](auto formula) {
+    for (Size i = 0; i < computed; ++i) output[i] = formula(input[i]);
+  });
+  for (Size i = computed; i < count; ++i) output[i] = output[0];
 }
 
 ElementKernel on_doubles(Operation operation) {
@@ -172,6 +146,10 @@ ElementKernel on_doubles(Operation operation) {
       return on_elements<double, double, double>([](double a, double b) { return (a - b) * (a - b); });
     case Operation::power:
       return on_elements<double, double, double>([](double a, double b) { return doubles::pow(a, b); });
+    case Operation::remainder:
+      return on_elements<double, double, double>([](double a, double b) { return doubles::fmod(a, b); });
+    case Operation::modulo:
+      return on_elements<double, double, double>([](double a, double b) { return doubles::modulo(a, b); });
     case Operation::prelu:
       return on_elements<double, double, double>([](double a, double b) { return a < 0 ? a * b : a; });
     case Operation::equal:
@@ -182,6 +160,9 @@ ElementKernel on_doubles(Operation operation) {
       return on_elements<Byte, double, double>([](double a, double b) { return a < b; });
     case Operation::less_equal:
       return on_elements<Byte, double, double>([](double a, double b) { return a <= b; });
+    case Operation::multiply_add:
+      return on_elements<double, double, double, double>(
+          [](double a, double b, double c) { return __builtin_fma(a, b, c); });
     case Operation::activate:
       return activate_doubles;
     default:
@@ -293,12 +274,25 @@ ElementKernel cast_from_float(Type to) {
   });
 }
 
+template <class Result, class Formula>
+ARMNN_INLINE void map_vectors(const ElementRun& run, Formula formula) {
+  Result* output = static_cast<Result*>(run.output);
+  for_each_vector(run.count, [=](Size i, auto lanes) { store(output + i, formula(i, lanes), lanes); });
+}
+
+// Floats that round to fewer digits as the operands would.
+ARMNN_INLINE Float load_floats(const double* from, int lanes) {
+  float floats[width] = {};
+  for (int lane = 0; lane < lanes; ++lane) floats[lane] = doubles::round_to_odd(from[lane]);
+  return load(floats);
+}
+template <class Lanes>
+ARMNN_INLINE Float load_floats(const float* from, Lanes lanes) {
+  return load(from, lanes);
+}
+
 void round_doubles_to_halves(const ElementRun& run) {
-  for_each_vector(run.count, [&](Size i, auto lanes) {
-    float floats[width] = {};
-    for (int lane = 0; lane < lanes; ++lane) floats[lane] = doubles::round_to_odd(*at<double>(run, 0, i + lane));
-    store(static_cast<Half*>(run.output) + i, load(floats), lanes);
-  });
+  map_vectors<Half>(run, [&](Size i, auto lanes) { return load_floats(at<double>(run, 0, i), lanes); });
 }
 
 ElementKernel cast_from_double(Type to) {
@@ -342,7 +336,39 @@ ElementKernel cast(Type from, Type to) {
   return with_integer(from, [to]<class T>(T) { return cast_from_integer<T>(to); });
 }
 
+void decode(const ElementRun& shared) {
+  const ElementRun run = shared;
+  const Coding coding = run.options->coding;
+  map_vectors<float>(run, [=](Size i, auto lanes) {
+    const Int code = load(at<Byte>(run, 0, i), lanes);
+    if (coding.kind == CodeKind::floating) return codes::decode_float(coding, code);
+    return coding.kind == CodeKind::power ? codes::decode_power(code) : codes::decode_integer(coding, code);
+  });
+}
+
+template <class T>
+void encode(const ElementRun& shared) {
+  const ElementRun run = shared;
+  const Coding coding = run.options->coding;
+  map_vectors<Byte>(run, [=](Size i, auto lanes) {
+    if constexpr (__is_same(T, Byte)) {
+      return load(at<T>(run, 0, i), lanes) & ((1 << coding.bits) - 1);
+    } else {
+      const Float x = load_floats(at<T>(run, 0, i), lanes);
+      if (coding.kind == CodeKind::floating) return codes::encode_float(coding, x);
+      return coding.kind == CodeKind::power ? codes::encode_power(coding, x) : codes::encode_integer(coding, x);
+    }
+  });
+}
+
 ElementKernel find(Operation operation, Type operands, Type result) {
+  if (operation == Operation::decode) return operands == Type::uint8 && result == Type::float32 ? decode : nullptr;
+  if (operation == Operation::encode) {
+    if (result != Type::uint8) return nullptr;
+    if (operands == Type::uint8) return encode<Byte>;
+    if (operands == Type::float32) return encode<float>;
+    return operands == Type::float64 ? encode<double> : nullptr;
+  }
   if (operation == Operation::cast) return cast(operands, result);
   const bool compares = Operation::equal <= operation && operation <= Operation::less_equal;
   if (result != (compares ? Type::boolean : operands)) return nullptr;

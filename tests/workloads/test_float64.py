@@ -2,15 +2,21 @@
 
 import decimal
 import io
+import random
 
 import numpy as np
 import pytest
 
 import armnn_py as ann
 from armnn_py.testing import awkward, sample
+from armnn_py.testing.cases import SWEEPS
+from armnn_py.testing.checks import run_case
+from armnn_py.testing.sweep import Case
+from armnn_py.workloads.elementwise.activation_formulas import FORMULAS
 from tests.support.bits import check
 from tests.support.data_types import ALL_TYPES
 from tests.support.models import onnx_model, peer, run_model, run_onnxruntime
+from tests.workloads.test_open_sizes import Opened, is_weight
 
 SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 5e-324, 1e308, -1e308, 0.5, 1, -1, 2, -2, 2.5, 3, -3, 2.0**63, 1e-310]
 VALUES = np.concatenate([SPECIAL, np.random.default_rng(0).normal(0, 3, 19)])
@@ -53,14 +59,86 @@ def test_powers_are_within_half_a_step():
         assert abs(decimal.Decimal(result) - exact) <= 0.51 * np.spacing(result)
 
 
+def test_remainders_are_exact():
+    for name in ("remainder", "modulo"):
+        check(ann.ElementwiseBinaryDescriptor(operation=name), VALUES[:, None].copy(), VALUES, tolerance=0)
+
+
+@pytest.mark.parametrize("function", [name for name in FORMULAS if FORMULAS[name].in_float64], ids=lambda x: x.name)
+def test_functions_are_within_a_few_steps(function):
+    sizes = np.ldexp(sample(2000, dtype=float, mean=1.5, spread=0.28), np.arange(2000) % 70 - 60)
+    x = np.concatenate(
+        [VALUES, sizes, -sizes, 1 + sizes, sizes - 1, sample(2000, dtype=float, spread=4), [709.7, 710.4]]
+    )
+    params = ann.ActivationDescriptor(function=function)
+    [got], [want] = check(params, x), run_case("CpuRef", params, x)
+    # Where a function cancels or falls steeply, the rounding of its argument decides.
+    floor = 0.125 if function.name in ("GELU", "GELU_TANH", "HARD_SIGMOID") else 1e-300
+    is_finite = np.isfinite(want)
+    assert (abs(got[is_finite] - want[is_finite]) <= 6 * np.spacing(np.maximum(abs(want[is_finite]), floor))).all()
+
+
+def test_parameters_keep_every_digit():
+    check(ann.ActivationDescriptor(function="bounded_relu", a=0.1, b=-1e300), VALUES, tolerance=0)
+    check(ann.ActivationDescriptor(function="leaky_relu", a=0.1), VALUES, tolerance=0)
+
+
+def in_float64(descriptor):
+    """Some of each sweep's float32 cases."""
+    for sweep in SWEEPS[descriptor]:
+        cases = []
+        for case in sweep.own_cases():
+            is_plain = all(x.is_row_major and not x.quantization for x in (*case.info.inputs, *case.info.outputs))
+            if is_plain and case.info.inputs[0].data_type is ann.DataType.FLOAT32:
+                arrays = [x.to_numpy() if isinstance(x, ann.TensorHandle) else x for x in case.inputs]
+                wide = [x.astype(float) if x.dtype == np.float32 else x for x in arrays]
+                cases.append(Case(case.params, *wide, in_place=case.in_place))
+        accepted = [case for case in cases if case.status(ann.CpuAcc)]
+        yield from random.Random(sweep.name).sample(accepted, min(len(accepted), 16))
+
+
 @pytest.mark.parametrize(
-    "params",
+    "name",
     [
-        ann.ActivationDescriptor(function="tanh"),
-        ann.ActivationDescriptor(function="bounded_relu", a=0.1),
-        ann.SoftmaxDescriptor(),
-        ann.ReduceDescriptor(),
+        *("ArgMinMax", "CumulativeSum", "Pooling", "Reduce", "TopK", "Softmax"),
+        *(f"{kind}Normalization" for kind in ("Batch", "Group", "Instance", "Layer", "LocalResponse", "Lp")),
+        *("BatchMatMul", "FullyConnected", "Convolution", "TransposeConvolution"),
     ],
+)
+def test_the_sweeps_of_float32(name):
+    cases = list(in_float64(getattr(ann, f"{name}Descriptor")))
+    assert cases
+    for case in cases:
+        check(case.params, *case.inputs, tolerance=1e-10, in_place=case.in_place)
+    for case in cases[::3]:
+        fixed = [index for index in range(len(case.inputs)) if is_weight(case, index)]
+        workload = Opened(case.params, *case.inputs, fixed=fixed).configure()
+        assert not workload.program.python_steps
+        if not getattr(case.params, "residual", False):
+            workload.check_around(3)
+
+
+def test_special_values_along_an_axis():
+    x = np.stack(np.meshgrid(VALUES[:6], VALUES[:6], [-np.inf, 2.0]), -1).reshape(-1, 3)
+    for operation in ann.ReduceOperation:
+        check(ann.ReduceDescriptor(operation=operation, axes=1), x)
+        check(ann.ReduceDescriptor(operation=operation, axes=1), x[:, :0])
+    for flag in (False, True):
+        check(ann.SoftmaxDescriptor(logarithm=flag), x)
+        check(ann.TopKDescriptor(k=2, largest=flag), x)
+        for function in ann.ArgMinMaxFunction:
+            check(ann.ArgMinMaxDescriptor(function=function, last=flag), x)
+
+
+def test_small_terms_are_not_lost():
+    assert check(ann.ReduceDescriptor(), np.append(1, np.full(1024, 2.0**-60)))[0] == 1 + 2.0**-50
+    assert check(ann.SoftmaxDescriptor(logarithm=True), np.array([0.0, -100]))[0][0] == pytest.approx(
+        -np.exp(-100), rel=1e-15, abs=0
+    )
+
+
+@pytest.mark.parametrize(
+    "params", [ann.ActivationDescriptor(function="sin"), ann.ActivationDescriptor(function="atan")]
 )
 def test_what_would_lose_digits_is_refused_by_name(params):
     network = ann.Network()

@@ -136,13 +136,6 @@ def opened(params, *inputs, **options):
     return result
 
 
-def has_numpy_step(case):
-    """These have no kernel, whatever their sizes."""
-    with ann.Profiler() as profiler:
-        run_case("CpuAcc", case.params, *case.inputs, outputs=case.info.outputs)
-    return any("numpy" in event.kernel for event in profiler.events)
-
-
 def is_weight(case, index):
     """These keep their sizes."""
     if isinstance(case.params, ann.RnnDescriptor):
@@ -165,7 +158,7 @@ def test_every_operator(descriptor):
     for case in cases:
         fixed = [index for index in range(len(case.inputs)) if is_weight(case, index)]
         workload = Opened(case.params, *case.inputs, outputs=case.info.outputs, fixed=fixed).configure()
-        assert not workload.program.python_steps or has_numpy_step(case), str(case)
+        assert not workload.program.python_steps, str(case)
         may_be_winograd = descriptor is ann.ConvolutionDescriptor and case.params.algorithm.name == "AUTO"
         tolerance = case.tolerance or (0.02 if case.info.inputs[0].data_type.is_float else None)
         workload.check_around(5, tolerance=tolerance if may_be_winograd else None)

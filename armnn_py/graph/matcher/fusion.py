@@ -24,14 +24,14 @@ class Stage(NamedTuple):
 
 
 def fusion(
-    name: str, pattern: Pattern[Any], *, grows: bool = False, quantized_too: bool = False
+    name: str, pattern: Pattern[Any], *, grows: bool = False, quantized_too: bool = False, float64_too: bool = False
 ) -> Callable[[Rewrite], Stage]:
-    """Makes a stage of a rewrite. Only CpuAcc's layers match, and quantised ones only if asked for.
+    """Makes a stage of a rewrite. Only CpuAcc's layers match, and quantised or float64 ones only if asked for.
 
     The walk starts from the outputs, so that the longest form wins. For a fusion that `grows` it starts from the
     inputs, so that a fused layer can take in its next reader too.
     """
-    return lambda rewrite: Stage(name, _Fusion(name, pattern, rewrite, grows, quantized_too).apply)
+    return lambda rewrite: Stage(name, _Fusion(name, pattern, rewrite, grows, quantized_too, float64_too).apply)
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,13 @@ class _Fusion:
     rewrite: Rewrite
     grows: bool
     quantized_too: bool
+    float64_too: bool
 
     def apply(self, graph: Graph, findings: Findings | None) -> Graph:
         ends = {x for x in graph.layers if not isinstance(x.params, Control) and self.pattern.may_end_in(x.params)}
         if not ends:
             return graph
-        wiring, needed = Wiring(graph, self.quantized_too), set(graph.outputs.values())
+        wiring, needed = Wiring(graph, self.quantized_too, self.float64_too), set(graph.outputs.values())
         replacements: dict[Layer, list[Layer]] = {}
         misses: dict[Layer, Miss] = {}
         matched: set[Layer] = set()

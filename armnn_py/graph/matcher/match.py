@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
 from armnn_py.tensor import Array
-from armnn_py.workloads.core import Descriptor
+from armnn_py.workloads.core import Descriptor, NeonWorkload
 
 if TYPE_CHECKING:
     from armnn_py.graph.matcher.patterns import Pattern
@@ -39,14 +39,17 @@ class Miss(NamedTuple):
 class Wiring:
     """A graph's connections, as one fusion sees them."""
 
-    def __init__(self, graph: Graph, quantized_too: bool) -> None:
-        self.producers, self.quantized_too = graph.producers(), quantized_too
+    def __init__(self, graph: Graph, quantized_too: bool, float64_too: bool) -> None:
+        self.producers, self.quantized_too, self.float64_too = graph.producers(), quantized_too, float64_too
         self.readers: dict[Tensor, list[Layer | None]] = defaultdict(list, {y: [None] for y in graph.outputs.values()})
         for layer in graph.layers:
             for tensor in layer.inputs:
                 self.readers[tensor].append(layer)
 
     def may_rewrite(self, layer: Layer) -> bool:
+        """Most fusions gain nothing in float64, and would round its constants."""
+        if not self.float64_too and NeonWorkload.has_float64(*(x.info for x in (*layer.inputs, *layer.outputs))):
+            return False
         return layer.is_accelerated if self.quantized_too else layer.is_fusible
 
 

@@ -20,7 +20,7 @@ _total = _sum.where(
 _logarithm = _shifted - unary(ActivationFunction.LOG, _total)
 
 
-@fusion("softmax", shared(_exponential / _total | _logarithm))
+@fusion("softmax", shared(_exponential / _total | _logarithm), float64_too=True)
 def fuse_softmax(match: Match) -> Rewritten:
     params = SoftmaxDescriptor(axis=match.params(_peak).axes, logarithm=_logarithm in match)
     return [dataclasses.replace(match.last, params=params, inputs=[match[_x]])]

@@ -11,6 +11,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     layer_normalization,
     movement,
     normalization,
+    packed,
     patches,
     patterns,
     pooling,

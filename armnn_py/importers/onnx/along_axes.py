@@ -60,8 +60,15 @@ def top_k(node: Node, x: Tensor, k: Tensor, *, axis: int = -1, largest: bool = T
     return node.add_with_outputs(TopKDescriptor(k=node.number("K", k), axis=axis, largest=largest), x)
 
 
-@imports("CumSum")
-def cumulative_sum(node: Node, x: Tensor, axis: Tensor, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
-    node.expect(x.info.with_shape(x.info.shape))
-    params = CumulativeSumDescriptor(axis=node.integer("axis", axis), exclusive=exclusive, reverse=reverse)
-    return node.add(params, x)
+def _import_accumulation(op_type: str, multiplies: bool) -> None:
+    @imports(op_type)
+    def accumulate(node: Node, x: Tensor, axis: Tensor, *, exclusive: bool = False, reverse: bool = False) -> Tensor:
+        node.expect(x.info.with_shape(x.info.shape))
+        along = node.integer("axis", axis)
+        return node.add(
+            CumulativeSumDescriptor(axis=along, exclusive=exclusive, reverse=reverse, multiplies=multiplies), x
+        )
+
+
+_import_accumulation("CumSum", multiplies=False)
+_import_accumulation("CumProd", multiplies=True)

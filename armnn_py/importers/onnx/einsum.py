@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.products import mat_mul
 from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import broadcast_to, reshaped
+from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import broadcast
+from armnn_py.workloads.core.checks import INTEGERS
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.reshape import kept
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
@@ -85,6 +88,13 @@ def _summed(node: Node, operand: _Operand, needed: str) -> _Operand:
     return _Operand(tensor, "".join(label for label in operand.labels if label in needed))
 
 
+def _multiplied(node: Node, a: Tensor, b: Tensor) -> Tensor:
+    own = a.info.data_type
+    if own not in INTEGERS or own.bits >= 32 or b.info.data_type is not own:
+        return mat_mul(node, a, b)
+    return converted(node, mat_mul(node, *(converted(node, x, DataType.INT32) for x in (a, b))), own)
+
+
 def _product(node: Node, a: _Operand, b: _Operand, needed: str, sizes: Mapping[str, int]) -> _Operand:
     a, b = _summed(node, a, needed + b.labels), _summed(node, b, needed + a.labels)
     batch = [label for label in a.labels if label in b.labels and label in needed]
@@ -93,7 +103,7 @@ def _product(node: Node, a: _Operand, b: _Operand, needed: str, sizes: Mapping[s
     columns = "".join(label for label in b.labels if label not in a.labels)
     # The product broadcasts the batch by itself.
     a, b = _spread(node, a, depth, sizes), _spread(node, b, depth, sizes)
-    product = mat_mul(node, _arranged(node, a, [*batch, rows, depth]), _arranged(node, b, [*batch, depth, columns]))
+    product = _multiplied(node, _arranged(node, a, [*batch, rows, depth]), _arranged(node, b, [*batch, depth, columns]))
     result = reshaped(node, product, *product.info.shape[:-2], *map(a.size, rows), *map(b.size, columns))
     return _Operand(result, "".join(batch) + rows + columns)
 

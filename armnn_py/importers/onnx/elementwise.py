@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.tensor import DataType
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.elementwise.cast import CastDescriptor
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
 from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.movement.bit_cast import BitCastDescriptor
 from armnn_py.workloads.normalization.batch_normalization import BatchNormalizationDescriptor
 
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
@@ -122,8 +125,7 @@ def prelu(node: Node, x: Tensor, slope: Tensor) -> Tensor:
 def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None = None) -> Tensor:
     bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
     values = {name: float(b.value.item()) for name, b in bounds.items() if b.value is not None and b.value.size == 1}
-    # An activation keeps its bounds as float32.
-    if x.info.data_type.is_float and x.info.data_type is not DataType.FLOAT64 and len(values) == len(bounds):
+    if x.info.data_type.is_float and len(values) == len(bounds):
         return clip_by_attributes(node, x, **({"min": -math.inf, "max": math.inf} | values))
     return clamped(node, x, low, high)
 
@@ -193,13 +195,19 @@ def invert(node: Node, x: Tensor) -> Tensor:
     return binary(BinaryOperation.XOR, node, x, number(-1, x))
 
 
+def _comparable(node: Node, x: Tensor) -> Tensor:
+    return converted(node, x, DataType.FLOAT32) if x.info.data_type.is_storage else x
+
+
 @imports("IsNaN")
 def is_nan(node: Node, x: Tensor) -> Tensor:
+    x = _comparable(node, x)
     return compare(ComparisonOperation.NOT_EQUAL, node, x, x)
 
 
 @imports("IsInf")
 def is_inf(node: Node, x: Tensor, *, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
+    x = _comparable(node, x)
     if detect_negative and detect_positive:
         x = _activate(node, ActivationFunction.ABS, x)
     sought = math.inf if detect_positive else -math.inf if detect_negative else math.nan
@@ -211,15 +219,27 @@ def where(node: Node, condition: Tensor, if_true: Tensor, if_false: Tensor) -> T
     return node.add(WhereDescriptor(), condition, if_true, if_false)
 
 
-# `saturate` and `round_mode` bear on 8-bit floats alone, which are refused.
 @imports("Cast")
 def cast(node: Node, x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "up") -> Tensor:
-    return converted(node, x, data_type_of(to))
+    return _cast_to(data_type_of(to), node, x, saturate, round_mode)
 
 
 @imports("CastLike")
 def cast_like(node: Node, x: Tensor, like: Tensor, *, saturate: int = 1, round_mode: str = "up") -> Tensor:
-    return converted(node, x, like.info.data_type)
+    return _cast_to(like.info.data_type, node, x, saturate, round_mode)
+
+
+def _cast_to(data_type: DataType, node: Node, x: Tensor, saturate: int, round_mode: Any) -> Tensor:
+    if not data_type.is_storage:
+        return converted(node, x, data_type)
+    return node.add(CastDescriptor(data_type=data_type, saturate=bool(saturate), power_rounding=round_mode), x)
+
+
+@imports("BitCast", since=26)
+def bit_cast(node: Node, x: Tensor, *, to: int) -> Tensor:
+    # Any byte but 0 is a true bool.
+    plain = converted(node, x, DataType.UINT8) if x.info.data_type is DataType.BOOL else x
+    return node.add(BitCastDescriptor(data_type=data_type_of(to)), plain)
 
 
 # `momentum` bears on training alone.

@@ -31,7 +31,7 @@ def external_array(stored: onnx.TensorProto, data_type: DataType, model_path: Pa
         raise UnsupportedError("the weights are in another file, so load the model by its path")
     fields = _fields(stored)
     offset, count = int(fields.get("offset", 0)), math.prod(stored.dims)
-    nbytes, location = count * data_type.itemsize, location_of(stored)
+    nbytes, location = -(-count * data_type.bits // 8), location_of(stored)
     path = _permitted_file(location, model_path, stored.name, nbytes)
     with path.open("rb") as file:
         refuse_lfs_pointer(file.read(64), location)
@@ -40,7 +40,12 @@ def external_array(stored: onnx.TensorProto, data_type: DataType, model_path: Pa
     size = path.stat().st_size
     if not 0 <= offset <= size - nbytes:
         raise ParseError(f"the data is {nbytes} bytes from offset {offset}, but {location} has only {size}")
-    check_room("the data", nbytes)
+    check_room("the data", count * data_type.itemsize)
+    if data_type.bits < 8:
+        packed = np.fromfile(path, np.uint8, nbytes, offset=offset).tobytes()
+        return onnx.numpy_helper.to_array(
+            onnx.TensorProto(data_type=stored.data_type, dims=stored.dims, raw_data=packed)
+        )
     return np.fromfile(path, data_type.dtype, count, offset=offset).reshape(stored.dims)
 
 

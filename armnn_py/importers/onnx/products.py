@@ -1,10 +1,13 @@
+from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
+from armnn_py.importers.arithmetic import binary, number
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.workloads.core.checks import check_rank
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
+from armnn_py.workloads.products.determinant import DeterminantDescriptor
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 
 
@@ -28,7 +31,13 @@ def gemm(
     transB: int = 0,
 ) -> Tensor:
     def scaled(x: Tensor, factor: float) -> Tensor:
-        return x if factor == 1 else node.add(ActivationDescriptor(function=ActivationFunction.LINEAR, a=factor), x)
+        if factor == 1:
+            return x
+        if x.info.data_type.is_float:
+            return node.add(ActivationDescriptor(function=ActivationFunction.LINEAR, a=factor), x)
+        if not float(factor).is_integer():
+            raise UnsupportedError(f"alpha or beta is {factor}; on integers, only whole ones are supported")
+        return binary(BinaryOperation.MUL, node, x, number(factor, x))
 
     rank = a.info.rank
     if node.opset < 29:
@@ -38,4 +47,9 @@ def gemm(
     product = scaled(node.add(FullyConnectedDescriptor(transpose_weights=bool(transB)), a, b), alpha)
     if c is None or beta == 0:
         return product
-    return node.add(ElementwiseBinaryDescriptor(operation=BinaryOperation.ADD), product, scaled(c, beta))
+    return binary(BinaryOperation.ADD, node, product, scaled(c, beta))
+
+
+@imports("Det")
+def determinant(node: Node, x: Tensor) -> Tensor:
+    return node.add(DeterminantDescriptor(), x)

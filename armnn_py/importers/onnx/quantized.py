@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from armnn_py.errors import UnsupportedError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, compare, converted, unary
+from armnn_py.importers.arithmetic import binary, clamped, compare, converted, unary
 from armnn_py.importers.onnx.convolution import check_kernel, window_fields
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
@@ -23,10 +23,11 @@ from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import any_of, equal, is_known, maybe
 from armnn_py.workloads.core import Descriptor, Rounding
-from armnn_py.workloads.core.checks import check_type, normalized_axes
+from armnn_py.workloads.core.checks import check_shape, check_type, normalized_axes
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.elementwise.cast import CastDescriptor
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.gather import GatherDescriptor
@@ -40,6 +41,7 @@ from armnn_py.workloads.quantization.real_values import scales_and_offsets
 from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
 
+_CODES = (*STORED_TYPES, *(x for x in DataType if x.is_storage and x is not DataType.FLOAT8_E8M0FNU))
 _SUMS = TensorInfo((), DataType.INT32)
 _add, _sub, _mul, _div, _minimum, _maximum = (
     functools.partial(binary, BinaryOperation[name]) for name in ("ADD", "SUB", "MUL", "DIV", "MINIMUM", "MAXIMUM")
@@ -48,6 +50,10 @@ _add, _sub, _mul, _div, _minimum, _maximum = (
 
 def _number(value: float, data_type: DataType) -> Tensor:
     return Tensor.constant(np.array(value, data_type.dtype))
+
+
+def _arithmetic_type(scale: Tensor) -> DataType:
+    return DataType.FLOAT32 if scale.info.data_type is DataType.FLOAT8_E8M0FNU else scale.info.data_type
 
 
 def _stored_as(data_type: DataType, scale: Any, offset: Any, axis: int | None = None, rank: int = 0) -> TensorInfo:
@@ -84,16 +90,20 @@ def _are_usual(scale: Tensor, zero_point: Tensor) -> bool:
 
 
 def _is_quantization(x: Tensor, scale: Tensor, zero_point: Tensor, block_size: int) -> bool:
-    is_plain = scale.info.data_type is DataType.FLOAT32 and not block_size
+    is_plain = scale.info.data_type is DataType.FLOAT32 and not block_size and not zero_point.info.data_type.is_storage
     return is_plain and _are_usual(scale, zero_point) and (scale.info.size == 1 or x.value is not None)
 
 
 def _along(node: Node, x: Tensor, values: Tensor, axis: int, block_size: int) -> Tensor:
     """Scales or zero points, in a shape that broadcasts against `x`."""
+    if block_size < 0:
+        raise InvalidArgumentError(f"block_size is {block_size}; expected at least 0")
     if values.info.rank <= 1 and values.info.size == 1:
         return reshaped(node, values)
     [axis] = normalized_axes([axis], x.info.rank)
     if block_size > 0:
+        expected = [(size - 1) // block_size + 1 if each == axis else size for each, size in enumerate(x.info.shape)]
+        check_shape("the scale or zero point", values.info, tuple(expected), lambda: f"blocks of {block_size}")
         blocks = _div(node, positions(node, x.info.shape[axis]), node.tensor_of(block_size))
         return node.add(GatherDescriptor(axis=axis), values, blocks)
     require(
@@ -104,9 +114,12 @@ def _along(node: Node, x: Tensor, values: Tensor, axis: int, block_size: int) ->
 
 
 def _saturated(node: Node, steps: Tensor, zero_point: Tensor) -> Tensor:
-    """The cast saturates."""
+    """The cast saturates, except to the integers of less than 8 bits."""
     whole = converted(node, unary(ActivationFunction.ROUND, node, steps), DataType.FLOAT32)
-    return converted(node, _add(node, whole, converted(node, zero_point, DataType.FLOAT32)), zero_point.info.data_type)
+    total, stored = _add(node, whole, converted(node, zero_point, DataType.FLOAT32)), zero_point.info.data_type
+    if stored.is_storage:
+        total = clamped(node, total, *(_number(limit, DataType.FLOAT32) for limit in stored.limits))
+    return converted(node, total, stored)
 
 
 def _lowest_for_nan(node: Node, steps: Tensor) -> Tensor:
@@ -115,7 +128,6 @@ def _lowest_for_nan(node: Node, steps: Tensor) -> Tensor:
     return node.add(WhereDescriptor(), is_number, steps, _number(-np.inf, steps.info.data_type))
 
 
-# `saturate` bears on the 8-bit floats alone.
 @imports("QuantizeLinear")
 def quantize_linear(
     node: Node,
@@ -129,9 +141,11 @@ def quantize_linear(
     precision: int = 0,
     saturate: int = 1,
 ) -> Tensor:
+    has_offset = zero_point is not None
     zero_point = zero_point or _number(0, data_type_of(output_dtype) if output_dtype else DataType.UINT8)
-    check_type("the zero point", zero_point.info, [data_type_of(output_dtype)] if output_dtype else STORED_TYPES)
-    working = data_type_of(precision) if precision else scale.info.data_type
+    check_type("the zero point", zero_point.info, [data_type_of(output_dtype)] if output_dtype else _CODES)
+    check_type("the result", zero_point.info, _CODES)
+    working = data_type_of(precision) if precision else _arithmetic_type(scale)
     if not working.is_float:
         raise UnsupportedError(f"the division by the scale is in {working}, where only floats are supported")
     values, scale = converted(node, x, working), converted(node, scale, working)
@@ -139,7 +153,12 @@ def quantize_linear(
         like = _stored_as(zero_point.info.data_type, scale.value, zero_point.value, axis, x.info.rank)
         return _plain(node, node.add(QuantizeDescriptor(rounding=Rounding.ONNX), values, like=like))
     scale, zero_point = (_along(node, x, tensor, axis, block_size) for tensor in (scale, zero_point))
-    return _saturated(node, _lowest_for_nan(node, _div(node, values, scale)), zero_point)
+    steps, stored = _div(node, values, scale), zero_point.info.data_type
+    if not stored.is_float:
+        return _saturated(node, _lowest_for_nan(node, steps), zero_point)
+    total = converted(node, steps, DataType.FLOAT32)
+    total = _add(node, total, converted(node, zero_point, DataType.FLOAT32)) if has_offset else total
+    return node.add(CastDescriptor(data_type=stored, saturate=bool(saturate)), total)
 
 
 @imports("DequantizeLinear")
@@ -153,10 +172,10 @@ def dequantize_linear(
     block_size: int = 0,
     output_dtype: int = 0,
 ) -> Tensor:
-    check_type("x", x.info, [*STORED_TYPES, DataType.INT32])
+    check_type("x", x.info, [*_CODES, DataType.INT32])
     zero_point, result = (
         _zero_point(x, zero_point),
-        data_type_of(output_dtype) if output_dtype else scale.info.data_type,
+        data_type_of(output_dtype) if output_dtype else _arithmetic_type(scale),
     )
     if _is_quantization(x, scale, zero_point, block_size):
         values = node.add(DequantizeDescriptor(), _read_by(node, x, scale.value, zero_point.value, axis))

@@ -1,9 +1,11 @@
 import itertools
 from typing import Any
 
+import numpy as np
+
 import armnn_py as ann
 from armnn_py import DataLayout
-from armnn_py.testing.buffers import sample
+from armnn_py.testing.buffers import awkward, sample
 from armnn_py.testing.cases.common import HALVES, TAILS, constant, image, make
 from armnn_py.testing.sweep import Case, Cases, sweeps
 
@@ -125,3 +127,12 @@ def batches() -> Cases:
     """Leading axes broadcast, and a vector is a row or a column, as in numpy.matmul."""
     for first, second in (((2, 1, 3, 5), (4, 5, 6)), ((3, 5), (2, 5, 6)), ((5,), (2, 5, 6)), ((2, 3, 5), (5,))):
         yield Case(ann.BatchMatMulDescriptor(), sample(*first), sample(*second))
+
+
+@sweeps(ann.BatchMatMulDescriptor, ann.FullyConnectedDescriptor)
+def integers() -> Cases:
+    """Products of 32- and 64-bit integers are exact, and wrap around."""
+    for dtype in ("int32", "uint32", "int64", "uint64"):
+        x, y = np.resize(awkward(dtype), (2, 7, 5)), np.resize(awkward(dtype), (43, 5))
+        yield Case(ann.BatchMatMulDescriptor(transpose_y=True), x, y)
+        yield Case(ann.FullyConnectedDescriptor(), x, constant(y), y[:, 0].copy())

@@ -64,6 +64,7 @@ def parameters() -> Cases:
         yield Case(ann.LpNormalizationDescriptor(axis=axis, eps=100), x)
     for exclusive, reverse in itertools.product([False, True], repeat=2):
         yield Case(ann.CumulativeSumDescriptor(exclusive=exclusive, reverse=reverse), x)
+        yield Case(ann.CumulativeSumDescriptor(exclusive=exclusive, reverse=reverse, multiplies=True), x)
     for operation, (reduced, keep) in itertools.product(ann.ReduceOperation, ((1, False), ((0, 2), True))):
         yield Case(make(ann.ReduceDescriptor, operation=operation, axes=reduced, keep_dims=keep), x - 0.5 * keep)
     yield Case(ann.ReduceDescriptor(), x)

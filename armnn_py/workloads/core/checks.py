@@ -10,7 +10,7 @@ from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import Shape
 
 FLOATS = (DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT64)
-INTEGERS = tuple(data_type for data_type in DataType if data_type.dtype.kind in "iu")
+INTEGERS = tuple(data_type for data_type in DataType if data_type.is_integer and not data_type.is_storage)
 
 
 def check_count(role: str, count: int, accepted: Collection[int]) -> None:

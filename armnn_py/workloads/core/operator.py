@@ -78,6 +78,8 @@ class Operator:
     takes_per_channel: bool = False
     # CpuAcc runs it on float64 too. It may depend on the parameters.
     takes_float64: bool | Callable[[Any], bool] = False
+    # It takes the storage types too, since it only moves or converts its elements.
+    takes_storage_types: bool = False
     # The first output may be the very buffer of one of this many leading inputs. It may depend on the parameters.
     in_place: int | Callable[[Any], int] = 0
     # How much work it is, for `inspect`. A multiply-add counts 2; by default each element written counts 1.
@@ -100,7 +102,18 @@ class Operator:
         for index, tensor in enumerate(inputs):
             if tensor.quantization and tensor.quantization.axis is not None and not form.takes_per_channel:
                 raise UnsupportedError(f"input {index} is quantised per channel; accepted: one scale for the tensor")
-        return form.infer(params, inputs)
+        self._check_storage_types("input", inputs)
+        outputs = form.infer(params, inputs)
+        self._check_storage_types("output", outputs)
+        return outputs
+
+    def _check_storage_types(self, role: str, tensors: Sequence[TensorInfo]) -> None:
+        for index, tensor in enumerate(() if self.takes_storage_types else tensors):
+            if tensor.data_type.is_storage:
+                raise UnsupportedError(
+                    f"{role} {index} has data type {tensor.data_type}, which only stores numbers; compute in a wider"
+                    " type, and cast or dequantise"
+                )
 
     def check(self, params: Descriptor, info: WorkloadInfo) -> None:
         """The one body of checks behind both `validate` and configuring."""
@@ -130,6 +143,7 @@ class Operator:
                 raise InvalidArgumentError("a tensor has format 'undef'; leave out one that is not there")
         inferred = self.outputs_for(params, info.inputs)
         check_count("outputs", len(info.outputs), [len(inferred)])
+        self._check_storage_types("output", info.outputs)
         self.form_for(info.inputs).check_outputs(params, info, inferred)
 
 

@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.lowering.expression import NO_ACTIVATION, Value, cast, widened
+from armnn_py.lowering.expression import Value, cast, function_of, widened
 from armnn_py.program import specs
 from armnn_py.program.specs import ActivationFunction
 from armnn_py.tensor import Array, DataType, TensorInfo
@@ -76,17 +74,16 @@ def check_activation(params: ActivationDescriptor | None) -> None:
 
 
 def has_float64_kernel(params: ActivationDescriptor | None) -> bool:
-    """The kernels keep `a` and `b` as float32, which must hold them exactly."""
-    if params is None:
-        return True
-    with np.errstate(all="ignore"):
-        is_exact = all(float(np.float32(x)) == x for x in arguments_of(params).values())
-    return is_exact and FORMULAS[params.function].in_float64
+    return params is None or FORMULAS[params.function].in_float64
+
+
+def ends_in_float64_kernel(params: WithActivation) -> bool:
+    return has_float64_kernel(params.activation)
 
 
 def native_activation(params: ActivationDescriptor | None) -> specs.Activation:
     if params is None:
-        return NO_ACTIVATION
+        return specs.Activation(a=0, b=0)
     arguments = arguments_of(params)
     return specs.Activation(function=params.function, a=arguments.get("a", 0), b=arguments.get("b", 0))
 
@@ -103,7 +100,7 @@ def infer(params: ActivationDescriptor, inputs: Sequence[TensorInfo]) -> list[Te
 
 def activated(params: ActivationDescriptor | None, x: Value) -> Value:
     """The activation of a float32 or float64 value."""
-    return x if params is None else Value(x.data_type, "activate", [x], native_activation(params))
+    return x if params is None else function_of(params.function.name, x, **arguments_of(params))
 
 
 @expresses(ActivationDescriptor)

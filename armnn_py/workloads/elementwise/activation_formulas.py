@@ -15,7 +15,7 @@ class Formula(NamedTuple):
     ulp: float  # the kernel's largest error
     floor: float = 0  # where x is negative, a smaller result has the error of one of this size
     defaults: Mapping[str, float] = {}  # of those of `a` and `b` that it takes
-    in_float64: bool = False  # it needs no approximation, and has a float64 kernel too
+    in_float64: bool = True  # it has a float64 kernel too
 
 
 def _gated(x: Array, gate: Array) -> Array:
@@ -24,16 +24,14 @@ def _gated(x: Array, gate: Array) -> Array:
 
 
 def _sigmoid(x: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-x)))
+    return np.where(x < -700, np.exp(x), 1 / (1 + np.exp(-x)))
 
 
 _erf, _erfc = (np.vectorize(function, [np.float64]) for function in (math.erf, math.erfc))
 
 _BY_NAME = {
-    "RELU": Formula(lambda x: np.maximum(x, 0), ulp=0, in_float64=True),
-    "BOUNDED_RELU": Formula(
-        lambda x, a, b: np.minimum(np.maximum(x, b), a), ulp=0, defaults={"a": 6, "b": 0}, in_float64=True
-    ),
+    "RELU": Formula(lambda x: np.maximum(x, 0), ulp=0),
+    "BOUNDED_RELU": Formula(lambda x, a, b: np.minimum(np.maximum(x, b), a), ulp=0, defaults={"a": 6, "b": 0}),
     "LEAKY_RELU": Formula(lambda x, a: np.where(x < 0, a * x, x), ulp=1, defaults={"a": 0.01}),
     "THRESHOLDED_RELU": Formula(lambda x, a: np.where(x > np.float32(a), x, 0), ulp=0, defaults={"a": 1}),
     "LINEAR": Formula(lambda x, a, b: a * x + b, ulp=0, defaults={"a": 1, "b": 0}),
@@ -61,27 +59,27 @@ _BY_NAME = {
         ulp=0,
         defaults={"a": 0.5, "b": 0},
     ),
-    "ABS": Formula(np.abs, ulp=0, in_float64=True),
-    "NEG": Formula(np.negative, ulp=0, in_float64=True),
-    "SIGN": Formula(np.sign, ulp=0, in_float64=True),
-    "FLOOR": Formula(np.floor, ulp=0, in_float64=True),
-    "CEIL": Formula(np.ceil, ulp=0, in_float64=True),
-    "ROUND": Formula(np.rint, ulp=0, in_float64=True),
-    "SQUARE": Formula(np.square, ulp=0.5, in_float64=True),
-    "SQRT": Formula(np.sqrt, ulp=0.5, in_float64=True),
-    "RSQRT": Formula(lambda x: 1 / np.sqrt(x), ulp=2, in_float64=True),
-    "RECIPROCAL": Formula(np.reciprocal, ulp=0.5, in_float64=True),
+    "ABS": Formula(np.abs, ulp=0),
+    "NEG": Formula(np.negative, ulp=0),
+    "SIGN": Formula(np.sign, ulp=0),
+    "FLOOR": Formula(np.floor, ulp=0),
+    "CEIL": Formula(np.ceil, ulp=0),
+    "ROUND": Formula(np.rint, ulp=0),
+    "SQUARE": Formula(np.square, ulp=0.5),
+    "SQRT": Formula(np.sqrt, ulp=0.5),
+    "RSQRT": Formula(lambda x: 1 / np.sqrt(x), ulp=2),
+    "RECIPROCAL": Formula(np.reciprocal, ulp=0.5),
     "EXP": Formula(np.exp, ulp=2),
     "EXPM1": Formula(np.expm1, ulp=2),
     "LOG": Formula(np.log, ulp=1),
     "LOG1P": Formula(np.log1p, ulp=2),
     "ERF": Formula(_erf, ulp=2),
-    "SIN": Formula(np.sin, ulp=2),
-    "COS": Formula(np.cos, ulp=2),
-    "TAN": Formula(np.tan, ulp=4),
-    "ASIN": Formula(np.arcsin, ulp=4),
-    "ACOS": Formula(np.arccos, ulp=2),
-    "ATAN": Formula(np.arctan, ulp=2),
+    "SIN": Formula(np.sin, ulp=2, in_float64=False),
+    "COS": Formula(np.cos, ulp=2, in_float64=False),
+    "TAN": Formula(np.tan, ulp=4, in_float64=False),
+    "ASIN": Formula(np.arcsin, ulp=4, in_float64=False),
+    "ACOS": Formula(np.arccos, ulp=2, in_float64=False),
+    "ATAN": Formula(np.arctan, ulp=2, in_float64=False),
     "SINH": Formula(np.sinh, ulp=4),
     "COSH": Formula(np.cosh, ulp=2),
     "ASINH": Formula(np.arcsinh, ulp=4),

@@ -18,7 +18,7 @@ from armnn_py.workloads.elementwise.activation import (
     WithActivation,
     activated,
     check_activation,
-    has_float64_kernel,
+    ends_in_float64_kernel,
     reference_activation,
 )
 from armnn_py.workloads.elementwise.expressed import expresses
@@ -51,7 +51,6 @@ class BinaryOperation(enum.Enum):
 
 
 _LOGIC = (BinaryOperation.AND, BinaryOperation.OR, BinaryOperation.XOR)
-_REMAINDERS = (BinaryOperation.REMAINDER, BinaryOperation.MODULO)
 _SHIFTS = (BinaryOperation.SHIFT_LEFT, BinaryOperation.SHIFT_RIGHT)
 
 
@@ -152,7 +151,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=expressed.relayout,
     in_place=2,
-    takes_float64=lambda params: params.operation not in _REMAINDERS and has_float64_kernel(params.activation),
+    takes_float64=ends_in_float64_kernel,
 )
 
 

@@ -66,6 +66,7 @@ OPERATOR = core.Operator(
     reference=reference,
     operations=lambda params, info: len(params.links) * info.outputs[0].size,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

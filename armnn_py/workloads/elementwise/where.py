@@ -45,6 +45,7 @@ OPERATOR = core.Operator(
     relayout=expressed.relayout,
     in_place=3,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

@@ -75,6 +75,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=follow_axis,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

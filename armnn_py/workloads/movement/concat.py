@@ -75,6 +75,7 @@ OPERATOR = core.Operator(
     reference=lambda params, inputs, info: [np.concatenate(inputs, params.axis)],
     relayout=relayout,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

@@ -116,6 +116,7 @@ DEPTH_TO_SPACE = core.Operator(
     reference=reference,
     relayout=relayout,
     takes_float64=True,
+    takes_storage_types=True,
 )
 SPACE_TO_DEPTH = dataclasses.replace(
     DEPTH_TO_SPACE,

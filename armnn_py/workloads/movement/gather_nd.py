@@ -93,6 +93,7 @@ GATHER_ND = core.Operator(
     configure=configure_gather,
     reference=reference_gather,
     takes_float64=True,
+    takes_storage_types=True,
 )
 SCATTER_ND = core.Operator(
     name="ScatterNd",
@@ -102,6 +103,7 @@ SCATTER_ND = core.Operator(
     configure=configure_scatter,
     reference=reference_scatter,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

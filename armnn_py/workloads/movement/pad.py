@@ -9,7 +9,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.remap import remap
 from armnn_py.program import specs
-from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import any_of, maximum, minimum
 from armnn_py.workloads import core
@@ -67,10 +67,10 @@ def padding_table(size: int, before: int, after: int, mode: PaddingMode) -> spec
 def infer(params: PadDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
     if data.data_type.is_float:
-        check_holds("value", params.value, data.data_type)
+        if params.mode is PaddingMode.CONSTANT:
+            check_holds("value", params.value, data.data_type)
     elif not data.quantization:
-        limits = None if data.data_type is DataType.BOOL else np.iinfo(data.data_type.dtype)
-        lowest, highest = (limits.min, limits.max) if limits else (0, 1)
+        lowest, highest = data.data_type.limits
         if not lowest <= params.value <= highest or params.value % 1:
             raise InvalidArgumentError(f"value is {params.value}, which {data.data_type} cannot hold")
     padding: Sequence[tuple[int, int]] = per_axis("padding", params.padding, data.rank)
@@ -117,6 +117,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=relayout,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

@@ -1,12 +1,17 @@
 """What a reorder does about quantisations, so that its result stands for the same real values as its input."""
 
 import dataclasses
+import math
 
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.lowering.expression import Value, function_of
+from armnn_py.lowering.formulas import double, stored
 from armnn_py.lowering.reorder import reorder, reordered
+from armnn_py.program import specs
 from armnn_py.tensor import Array, BlockedFormat, DataType, Quantization, TensorInfo, WinogradFormat
+from armnn_py.tensor.conditions import broadcast
 from armnn_py.workloads import core
 from armnn_py.workloads.quantization import real_values
 from armnn_py.workloads.quantization.checks import check_quantized
@@ -68,14 +73,31 @@ def checks_values(info: core.WorkloadInfo) -> bool:
     return bool(source.quantization or target.quantization) if scales else _takes_steps(source, target)
 
 
+def _expected_scales(info: core.WorkloadInfo) -> Array:
+    sides = (_as_stored(info.inputs[0]), info.outputs[0])
+    before, after = (real_values.scales_and_offsets(x)[0] if x.quantization else 1 for x in sides)
+    return np.asarray(np.divide(before, after, dtype=np.float64))
+
+
+def add_check(program: core.ProgramBuilder, info: core.WorkloadInfo, values: core.Slot) -> None:
+    """`check_values`, as native steps."""
+    x, shape, of_scales = double(values), values.info.shape, len(info.inputs) > 1
+    if of_scales:
+        scales = _expected_scales(info)
+        expected, margin = (real_values.constant(program, y, float) for y in (scales, _SCALE_TOLERANCE * scales))
+        holds = Value(DataType.BOOL, "less_equal", [function_of("abs", x - expected), margin])
+        shape = broadcast(shape, scales.shape)
+    else:
+        holds = Value(DataType.BOOL, "equal", [x, function_of("round", x)])
+    program.add(
+        specs.ReorderCheckSpec(count=math.prod(shape), of_scales=of_scales), [stored(program, holds, shape)], []
+    )
+
+
 def check_values(info: core.WorkloadInfo, values: Array) -> None:
     """`values` are the scales, in a shape that broadcasts, or else the input."""
-    (source, *scales), [target] = info.inputs, info.outputs
-    if scales:
-        before, after = (
-            real_values.scales_and_offsets(x)[0] if x.quantization else 1 for x in (_as_stored(source), target)
-        )
-        if not np.allclose(values, np.divide(before, after, dtype=np.float64), _SCALE_TOLERANCE, 0):
+    if len(info.inputs) > 1:
+        if not np.allclose(values, _expected_scales(info), _SCALE_TOLERANCE, 0):
             raise InvalidArgumentError(
                 "the scales contradict the quantisations; expected the input's scale over the output's, or no scales"
             )

@@ -73,7 +73,7 @@ def configure(
     info = core.WorkloadInfo([slot.info for slot in inputs], [outputs[0].info])
     if quantized.checks_values(info):
         checked = spread or reordered(program, data, TensorInfo(data.info.shape))
-        program.add_python(lambda values, _: quantized.check_values(info, values[0]), [checked], [])
+        quantized.add_check(program, info, checked)
     if quantized.converts_values(info):
         quantized.convert(program, data, outputs[0])
     else:

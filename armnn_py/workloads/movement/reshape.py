@@ -110,6 +110,7 @@ OPERATOR = core.Operator(
     relayout=relayout,
     in_place=1,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

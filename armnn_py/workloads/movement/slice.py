@@ -106,6 +106,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=relayout,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

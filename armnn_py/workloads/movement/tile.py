@@ -47,6 +47,7 @@ OPERATOR = core.Operator(
     reference=lambda params, inputs, info: [np.tile(inputs[0], params.multiples)],
     relayout=relayout,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

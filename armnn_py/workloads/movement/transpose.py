@@ -48,6 +48,7 @@ OPERATOR = core.Operator(
     reference=lambda params, inputs, info: [inputs[0].transpose(params.permutation)],
     takes_per_channel=True,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.lowering.expression import Value, arithmetic, cast, evaluate, widened
-from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.lowering.expression import Value, arithmetic, cast, evaluate
+from armnn_py.lowering.formulas import in_float64
+from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import follow_data_layout
@@ -19,6 +20,7 @@ from armnn_py.workloads.elementwise.activation import (
     WithActivation,
     activated,
     check_activation,
+    ends_in_float64_kernel,
     reference_activation,
 )
 
@@ -60,21 +62,22 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     data, scale, bias, mean, variance = inputs
+    working = DataType.FLOAT64 if in_float64(*inputs) else DataType.FLOAT32
 
     def compute_factor(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
-        scale, variance = (widened(Value.of(slot)) for slot in sources)
+        scale, variance = (cast(Value.of(slot), working) for slot in sources)
         padded = activated(ActivationDescriptor(function=ActivationFunction.LINEAR, b=params.eps), variance)
         deviation = activated(ActivationDescriptor(function=ActivationFunction.SQRT), padded)
         evaluate(program, arithmetic("div", scale, deviation), target)
 
     def per_channel(slot: core.Slot) -> Value:
         shape = params.data_layout.join(1, slot.info.size, [1] * (data.info.rank - 2))
-        return Value.of(slot.viewed_as(slot.info.with_shape(shape)))
+        return cast(Value.of(slot.viewed_as(slot.info.with_shape(shape))), working)
 
     key = ("batch normalization factor", params.eps)
-    factor = program.derive(key, [scale, variance], TensorInfo(scale.info.shape), compute_factor)
+    factor = program.derive(key, [scale, variance], TensorInfo(scale.info.shape, working), compute_factor)
     # The mean is not folded into the bias, where a large one would cancel.
-    centred = arithmetic("sub", Value.of(data), per_channel(mean))
+    centred = arithmetic("sub", cast(Value.of(data), working), per_channel(mean))
     result = arithmetic("multiply_add", centred, per_channel(factor), per_channel(bias))
     evaluate(program, cast(activated(params.activation, result), data.info.data_type), outputs[0])
 
@@ -98,6 +101,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=follow_data_layout,
     in_place=1,
+    takes_float64=ends_in_float64_kernel,
 )
 
 

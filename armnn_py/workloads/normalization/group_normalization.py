@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from armnn_py.lowering.conversions import as_float32, element_type
+from armnn_py.lowering.expression import evaluate
+from armnn_py.lowering.formulas import Lines, double, in_float64
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
@@ -18,7 +20,9 @@ from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, chec
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     WithActivation,
+    activated,
     check_activation,
+    ends_in_float64_kernel,
     native_activation,
     reference_activation,
 )
@@ -57,12 +61,31 @@ def infer(params: GroupNormalizationDescriptor, inputs: Sequence[TensorInfo]) ->
     return [data.with_shape(params.data_layout.join(batch, channels, spatial))]
 
 
+def _normalize_doubles(
+    params: GroupNormalizationDescriptor, inputs: Sequence[core.Slot], output: core.Slot, program: core.ProgramBuilder
+) -> None:
+    data, *affine = inputs
+    batch, channels, spatial = params.data_layout.split(data.info.shape)
+    grouped, positions = (params.groups, channels // params.groups), math.prod(spatial)
+    if params.data_layout is DataLayout.NCHW:
+        shape, per_channel, axes = (batch, *grouped, positions), (1, *grouped, 1), (2, 3)
+    else:
+        shape, per_channel, axes = (batch, positions, *grouped), (1, 1, *grouped), (1, 3)
+    result = Lines(program, shape, axes).standardized(double(data, shape), params.eps)
+    if affine:
+        result = result * double(affine[0], per_channel) + double(affine[1], per_channel)
+    evaluate(program, activated(params.activation, result), output.viewed_as(output.info.with_shape(shape)))
+
+
 def configure(
     params: GroupNormalizationDescriptor,
     inputs: Sequence[core.Slot],
     outputs: Sequence[core.Slot],
     program: core.ProgramBuilder,
 ) -> None:
+    if in_float64(inputs[0]):
+        _normalize_doubles(params, inputs, outputs[0], program)
+        return
     layout, rank = params.data_layout, inputs[0].info.rank
     data = transposed(program, inputs[0], layout.order_to(DataLayout.NCHW, rank))
     batch, channels, *spatial = data.info.shape
@@ -104,6 +127,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     in_place=1,
+    takes_float64=ends_in_float64_kernel,
 )
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import as_float32, element_type
+from armnn_py.lowering.expression import evaluate
+from armnn_py.lowering.formulas import Lines, double, in_float64, number
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.workloads import core
@@ -15,7 +17,9 @@ from armnn_py.workloads.core.checks import FLOATS, check_rank, check_shape, chec
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     WithActivation,
+    activated,
     check_activation,
+    ends_in_float64_kernel,
     native_activation,
     reference_activation,
 )
@@ -59,6 +63,20 @@ def infer(params: InstanceNormalizationDescriptor, inputs: Sequence[TensorInfo])
     return [data.with_shape(params.data_layout.join(batch, channels, spatial))]
 
 
+def _normalize_doubles(
+    params: InstanceNormalizationDescriptor,
+    data: core.Slot,
+    affine: Sequence[core.Slot],
+    output: core.Slot,
+    program: core.ProgramBuilder,
+) -> None:
+    _, _, axes = params.data_layout.split(range(data.info.rank))
+    given = [double(x, params.data_layout.join(1, x.info.size, [1] * len(axes))) for x in affine]
+    gamma, beta = given or (number(program, params.gamma), number(program, params.beta))
+    normalized = Lines(program, data.info.shape, axes).standardized(double(data), params.eps)
+    evaluate(program, activated(params.activation, normalized * gamma + beta), output)
+
+
 def configure(
     params: InstanceNormalizationDescriptor,
     inputs: Sequence[core.Slot],
@@ -66,6 +84,9 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     data, *affine = inputs
+    if in_float64(data):
+        _normalize_doubles(params, data, affine, outputs[0], program)
+        return
     batch, channels, spatial = params.data_layout.split(data.info.shape)
     affine = affine or [program.filled(TensorInfo([channels]), value) for value in (params.gamma, params.beta)]
     kernel = specs.InstanceNormSpec(
@@ -113,6 +134,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=relayout,
     in_place=1,
+    takes_float64=ends_in_float64_kernel,
 )
 
 

@@ -8,13 +8,15 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import as_float32, element_type
+from armnn_py.lowering.expression import evaluate
+from armnn_py.lowering.formulas import Lines, double, in_float64
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import FLOATS, check_shape, check_type, normalized_axes
-from armnn_py.workloads.core.operator import same_as_inferred
+from armnn_py.workloads.core.operator import all_row_major, same_as_inferred
 from armnn_py.workloads.core.propagation import PropagationKind
 
 __all__ = [
@@ -121,6 +123,8 @@ def _working_order(name: str, info: TensorInfo, src: TensorInfo, axis: int) -> c
 
 def formats(params: LayerNormalizationDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
     src = info.inputs[0]
+    if src.data_type is DataType.FLOAT64:
+        return all_row_major(params, info)
 
     def taken(name: str, tensor: TensorInfo) -> TensorInfo:
         if tensor.axis_order is not None:
@@ -161,12 +165,39 @@ def _add_kernel(
     program.add(kernel, [slots[name] for name in reads], [slots[name] for name in writes], _in_place(params))
 
 
+def _normalize_doubles(
+    params: LayerNormalizationDescriptor,
+    given: Mapping[str, core.Slot],
+    outputs: Sequence[core.Slot],
+    program: core.ProgramBuilder,
+) -> None:
+    shape, axis = outputs[0].info.shape, params.axis % outputs[0].info.rank
+    lines, x = Lines(program, shape, range(axis, len(shape))), double(given["src"], shape)
+    statistics = {name: double(given[name], lines.reduced_shape) for name in _STATISTICS if name in given}
+    if not params.rms:
+        statistics["mean"] = statistics.get("mean") or lines.reduce("mean", x)
+        x -= statistics["mean"]
+    statistics["variance"] = statistics.get("variance") or lines.reduce("mean", x * x)
+    x *= lines.inverse_deviation(statistics["variance"], params.eps)
+    scale, shift = given.get("scale"), given.get("shift")
+    if stacked := given.get("scale_shift"):
+        row = stacked.info.with_shape(shape[axis:])
+        scale, shift = stacked.viewed_as(row), stacked.viewed_as(row, row.nbytes)
+    x = x * double(scale) if scale else x
+    evaluate(program, x + double(shift) if shift else x, outputs[0])
+    for name, output in zip(params.output_names[1:], outputs[1:]):
+        evaluate(program, statistics[name], output.viewed_as(output.info.with_shape(lines.reduced_shape)))
+
+
 def configure(
     params: LayerNormalizationDescriptor,
     inputs: Sequence[core.Slot],
     outputs: Sequence[core.Slot],
     program: core.ProgramBuilder,
 ) -> None:
+    if in_float64(inputs[0]):
+        _normalize_doubles(params, dict(zip(params.input_names, inputs)), outputs, program)
+        return
     src = inputs[0].info
     axis = params.axis % src.rank
     rows, width = math.prod(src.shape[:axis]), math.prod(outputs[0].info.shape[axis:])
@@ -270,6 +301,7 @@ OPERATOR = core.Operator(
     formats=formats,
     relayout=relayout,
     in_place=_in_place,
+    takes_float64=lambda params: params.propagation.is_forward,
 )
 
 

@@ -8,8 +8,14 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import in_float32
+from armnn_py.lowering.convolve import Axis
+from armnn_py.lowering.expression import arithmetic, evaluate, function_of
+from armnn_py.lowering.formulas import Lines, double, in_float64, number
+from armnn_py.lowering.plain_products import unfolded
+from armnn_py.lowering.remap import stepping
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, TensorInfo
+from armnn_py.tensor.dimensions import minimum
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import follow_data_layout
@@ -46,6 +52,24 @@ def infer(params: LocalResponseNormalizationDescriptor, inputs: Sequence[TensorI
     return [data.with_shape(data.shape)]
 
 
+def _normalize_doubles(
+    params: LocalResponseNormalizationDescriptor,
+    data: core.Slot,
+    view: tuple[int, int, int],
+    output: core.Slot,
+    program: core.ProgramBuilder,
+) -> None:
+    outer, channels, inner = view
+    before, after = (minimum(reach, channels) for reach in ((params.size - 1) // 2, params.size // 2))
+    window = Axis(stepping(channels, before + channels + after, -before), before + 1 + after)
+    taps = unfolded(program, data.viewed_as(data.info.with_shape(view)), [window], [channels], 1)
+    lines = Lines(program, shape := (outer, channels, window.kernel, inner), [2])
+    squares = lines.reduce("sum_square", double(taps, shape))
+    base = function_of("linear", squares, params.alpha / params.size, params.bias)
+    result = double(data, lines.reduced_shape) / arithmetic("power", base, number(program, params.beta))
+    evaluate(program, result, output.viewed_as(output.info.with_shape(lines.reduced_shape)))
+
+
 @in_float32
 def configure(
     params: LocalResponseNormalizationDescriptor,
@@ -56,6 +80,9 @@ def configure(
     batch, channels, spatial = params.data_layout.split(inputs[0].info.shape)
     positions = math.prod(spatial)
     outer, inner = (batch, positions) if params.data_layout is DataLayout.NCHW else (batch * positions, 1)
+    if in_float64(*inputs):
+        _normalize_doubles(params, inputs[0], (outer, channels, inner), outputs[0], program)
+        return
     view = specs.AxisView(outer=outer, length=channels, inner=inner)
     kernel = specs.LocalResponseSpec(
         view=view, size=params.size, alpha=params.alpha, beta=params.beta, bias=params.bias
@@ -82,6 +109,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     relayout=follow_data_layout,
+    takes_float64=True,
 )
 
 

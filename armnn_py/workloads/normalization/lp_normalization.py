@@ -9,8 +9,10 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.along_axes import map_along
 from armnn_py.lowering.conversions import in_float32
+from armnn_py.lowering.expression import Value, arithmetic, evaluate
+from armnn_py.lowering.formulas import Lines, double, in_float64, number
 from armnn_py.program import specs
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import Axes, axes_of, follow_axis
 from armnn_py.workloads.core.checks import FLOATS, check_type
@@ -53,8 +55,16 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     norm = native_reduction(ReduceOperation.L1 if params.p == 1 else ReduceOperation.L2)
+    [data], axes = inputs, axes_of(params.axis, inputs[0].info.rank)
+    if in_float64(data):
+        x, zero = double(data), number(program, 0)
+        length = Lines(program, data.info.shape, axes).reduce(norm.name, x)
+        divisor = arithmetic("maximum", length, number(program, params.eps))
+        is_zero = Value(DataType.BOOL, "equal", [divisor, zero])
+        evaluate(program, Value(x.data_type, "where", [is_zero, zero, x / divisor]), outputs[0])
+        return
     kernel = functools.partial(specs.LpNormalizeSpec, norm=norm, eps=params.eps)
-    map_along(program, kernel, inputs[0], axes_of(params.axis, inputs[0].info.rank), outputs[0])
+    map_along(program, kernel, data, axes, outputs[0])
 
 
 def reference(params: LpNormalizationDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -75,6 +85,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=follow_axis,
     in_place=1,
+    takes_float64=True,
 )
 
 

@@ -1,6 +1,8 @@
 """Quantised softmax and Lp normalisation: in fixed point for the outputs that TFLite prescribes, else in floats."""
 
+import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +45,10 @@ def _exponents(params: SoftmaxDescriptor, data: TensorInfo, output: TensorInfo) 
     return np.where(distances <= 31 << 26 >> multiplier.exponent, multiplier.times(-distances), -(2**32))
 
 
+def _signs(data: core.Slot, output: core.Slot) -> dict[str, Any]:
+    return {f"{role}_is_signed": x.info.data_type is DataType.INT8 for role, x in (("input", data), ("output", output))}
+
+
 def configure_softmax(
     params: SoftmaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
@@ -50,17 +56,14 @@ def configure_softmax(
     exponents = _exponents(params, data.info, output.info)
     if exponents is None:
         form.configure_in_floats(params, inputs, outputs, program)
-    elif params.logarithm:
-        form.add_numpy_step(reference_softmax, params, inputs, output, program)
-    else:
-        signs, table = [slot.info.data_type is DataType.INT8 for slot in (data, output)], exponential(exponents)
-
-        def kernel(view: specs.AxisView) -> specs.Spec:
-            return specs.SoftmaxBytesSpec(
-                view=view, input_is_signed=signs[0], output_is_signed=signs[1], exponentials=table.astype(np.int32)
-            )
-
-        map_along(program, kernel, data, axes_of(params.axis, data.info.rank), output)
+        return
+    kernel = functools.partial(
+        specs.SoftmaxBytesSpec,
+        **_signs(data, output),
+        exponentials=exponential(exponents).astype(np.int32),
+        exponents=np.maximum(exponents if params.logarithm else [], -(2**31)).astype(np.int32),
+    )
+    map_along(program, kernel, data, axes_of(params.axis, data.info.rank), output)
 
 
 def reference_softmax(params: SoftmaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -91,7 +94,9 @@ def configure_norm(
     program: core.ProgramBuilder,
 ) -> None:
     if _is_tflite_norm(params, outputs[0].info):
-        form.add_numpy_step(reference_norm, params, inputs, outputs[0], program)
+        [data], [output], offset = inputs, outputs, quantization_of(inputs[0].info).offset
+        kernel = functools.partial(specs.NormalizeBytesSpec, **_signs(data, output), input_offset=offset)
+        map_along(program, kernel, data, axes_of(params.axis, data.info.rank), output)
     else:
         form.configure_in_floats(params, inputs, outputs, program)
 

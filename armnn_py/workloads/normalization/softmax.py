@@ -9,6 +9,8 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.along_axes import map_along
 from armnn_py.lowering.conversions import in_float32
+from armnn_py.lowering.expression import evaluate, function_of
+from armnn_py.lowering.formulas import Lines, double, in_float64, number, stored
 from armnn_py.program import specs
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
@@ -22,8 +24,8 @@ __all__ = ["NeonSoftmaxWorkload", "RefSoftmaxWorkload", "SoftmaxDescriptor", "So
 class SoftmaxDescriptor(core.Descriptor):
     """The sum runs over `axis`, which may be several. `logarithm` makes it LogSoftmax.
 
-    An input more than 87 / beta below the largest, −infinity included, has probability 0. A line that has NaN,
-    +infinity or only −infinity becomes all NaN.
+    In float32, an input more than 87 / beta below the largest, −infinity included, has probability 0. A line that has
+    NaN, +infinity or only −infinity becomes all NaN.
     """
 
     axis: Axes = -1
@@ -45,8 +47,18 @@ def infer(params: SoftmaxDescriptor, inputs: Sequence[TensorInfo]) -> list[Tenso
 def configure(
     params: SoftmaxDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
-    kernel = functools.partial(specs.SoftmaxSpec, beta=params.beta, logarithm=params.logarithm)
-    map_along(program, kernel, inputs[0], axes_of(params.axis, inputs[0].info.rank), outputs[0])
+    [data], [output], axes = inputs, outputs, axes_of(params.axis, inputs[0].info.rank)
+    if not in_float64(data):
+        kernel = functools.partial(specs.SoftmaxSpec, beta=params.beta, logarithm=params.logarithm)
+        map_along(program, kernel, data, axes, output)
+        return
+    lines = Lines(program, data.info.shape, axes)
+    shifted = (double(data) - lines.reduce("max", double(data))) * number(program, params.beta)
+    if params.logarithm:
+        evaluate(program, shifted - lines.log_sum_exp(shifted), output)
+    else:
+        terms = double(stored(program, function_of("exp", shifted), data.info.shape))
+        evaluate(program, terms / lines.reduce("sum", terms), output)
 
 
 def reference(params: SoftmaxDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
@@ -70,6 +82,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=follow_axis,
     in_place=1,
+    takes_float64=True,
 )
 
 

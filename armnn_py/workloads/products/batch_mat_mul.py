@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.panels import panels
+from armnn_py.lowering.plain_products import PLAIN_TYPES, multiply
 from armnn_py.lowering.strided import broadcast_strides, transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, TensorInfo
@@ -45,7 +46,7 @@ def infer(params: BatchMatMulDescriptor, inputs: Sequence[TensorInfo]) -> list[T
     x, y = inputs
     check_rank("input 0", x, 1 + params.transpose_x, MAX_RANK)
     check_rank("input 1", y, 1 + params.transpose_y, MAX_RANK)
-    check_type("input 0", x, FLOATS)
+    check_type("input 0", x, FLOATS + PLAIN_TYPES)
     check_type("input 1", y, [x.data_type])
     left, right = matrix_shapes(params, x, y)
     require(
@@ -65,6 +66,11 @@ def configure(
 ) -> None:
     x, y = inputs
     left, right = matrix_shapes(params, x.info, y.info)
+    dense = transposed(program, x, swap_last_axes(x.info.rank)) if params.transpose_x else x
+    if x.info.data_type in PLAIN_TYPES:
+        y = transposed(program, y, swap_last_axes(y.info.rank)) if params.transpose_y else y
+        multiply(program, dense, left, y, right, outputs[0])
+        return
     batch, rows, (depth, columns) = broadcast(left[:-2], right[:-2]), left[-2], right[-2:]
     kernel = specs.MatMulSpec(
         batch_shape=batch,
@@ -75,7 +81,6 @@ def configure(
         columns=columns,
         activation=native_activation(None),
     )
-    dense = transposed(program, x, swap_last_axes(x.info.rank)) if params.transpose_x else x
     packed = panels(program, y, math.prod(right[:-2]), columns, depth, by_columns=params.transpose_y)
     program.add(kernel, [dense, packed], outputs)
 
@@ -89,13 +94,16 @@ OPERATOR = core.Operator(
     name="BatchMatMul",
     descriptor=BatchMatMulDescriptor,
     manual=core.Manual(
-        types="floats, quantised", covers="`numpy.matmul`, with either side transposed", ops="batch_mat_mul"
+        types="floats, 32- and 64-bit integers, quantised",
+        covers="`numpy.matmul`, with either side transposed",
+        ops="batch_mat_mul",
     ),
     input_counts=[2],
     infer=infer,
     configure=configure,
     reference=reference,
     operations=lambda params, info: 2 * info.outputs[0].size * matrix_shapes(params, *info.inputs)[0][-1],
+    takes_float64=True,
 )
 
 

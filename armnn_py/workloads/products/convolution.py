@@ -11,6 +11,8 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.convolve import Axis, convolve, pack_weights, panel_format
+from armnn_py.lowering.formulas import in_float64
+from armnn_py.lowering.plain_products import convolved
 from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.tensor.conditions import either, require
@@ -24,11 +26,12 @@ from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     WithActivation,
     check_activation,
+    ends_in_float64_kernel,
     native_activation,
     reference_activation,
 )
 from armnn_py.workloads.movement.pad import PaddingMode, padded_size, padding_table
-from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, split_inputs
+from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, finish_plainly, split_inputs
 from armnn_py.workloads.products.winograd import (
     cheapest_tile,
     is_plain,
@@ -195,6 +198,19 @@ def formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.Work
     return core.WorkloadInfo([plain.inputs[0], weights, *plain.inputs[2:]], plain.outputs)
 
 
+def convolve_doubles(
+    program: core.ProgramBuilder, params: Any, inputs: Sequence[core.Slot], axes: Sequence[Axis], output: core.Slot
+) -> None:
+    """The inputs are the data, the weights, and any bias and residual."""
+    layout, rank = params.data_layout, output.info.rank
+    data, weights = (transposed(program, x, layout.order_to(DataLayout.NHWC, rank)) for x in inputs[:2])
+    _, filters, sizes = layout.split(output.info.shape)
+    sums = convolved(program, data, weights, axes, sizes, params.groups)
+    per_channel = layout.join(1, filters, [1] * len(sizes))
+    addends = [x.viewed_as(x.info.with_shape(per_channel)) if x.info.rank == 1 else x for x in inputs[2:]]
+    finish_plainly(program, params, transposed(program, sums, DataLayout.NHWC.order_to(layout, rank)), addends, output)
+
+
 @in_float32
 @broadcasting_residual
 def configure(
@@ -205,6 +221,10 @@ def configure(
 ) -> None:
     data, weights, bias, residual = split_inputs(params, inputs)
     [output], layout, data = outputs, params.data_layout, with_known_channels(params, data, weights.info)
+    if in_float64(data):
+        axes = padded_axes(axes_of(params, data.info, weights.info), params.padding_mode)
+        convolve_doubles(program, params, [data, *inputs[1:]], axes, output)
+        return
     channels_last = layout.order_to(DataLayout.NHWC, data.info.rank)
     tile, window = _tile(params, data.info, weights.info), axes_of(params, data.info, weights.info)
     order = weights_layout(params, weights.info)
@@ -262,6 +282,7 @@ OPERATOR = core.Operator(
     operations=lambda params, info: 2 * info.outputs[0].size * math.prod(info.inputs[1].shape[1:]),
     relayout=relayout,
     formats=formats,
+    takes_float64=ends_in_float64_kernel,
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from armnn_py.lowering.conversions import Configure
-from armnn_py.lowering.expression import Value, arithmetic, evaluate
+from armnn_py.lowering.expression import Value, arithmetic, cast, evaluate
 from armnn_py.program import ProgramBuilder, Slot
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.conditions import broadcast
@@ -27,7 +27,7 @@ def split_inputs(params: Any, inputs: Sequence[T]) -> tuple[T, T, list[T], list[
 
 def check_bias(biases: Sequence[TensorInfo], channels: int, data_type: DataType) -> None:
     for bias in biases:
-        check_type("the bias", bias, [data_type, DataType.FLOAT32])
+        check_type("the bias", bias, [data_type, DataType.FLOAT32] if data_type.is_float else [data_type])
         check_shape("the bias", bias, (channels,))
 
 
@@ -48,6 +48,14 @@ def fuses_residual(params: Any, inputs: Sequence[Slot]) -> tuple[TensorInfo, boo
     data, weights, _, residuals = split_inputs(params, [slot.info for slot in inputs])
     [product] = operator_of(params).infer(dataclasses.replace(params, residual=False), [data, weights])
     return product, all_of(*(shapes_equal(residual.shape, product.shape) for residual in residuals))
+
+
+def finish_plainly(program: ProgramBuilder, params: Any, sums: Slot, addends: Sequence[Slot], output: Slot) -> None:
+    """For the products that have no fused epilogue. The addends broadcast against the sums."""
+    total = Value.of(sums)
+    for addend in addends:
+        total += cast(Value.of(addend), sums.info.data_type) if sums.info.data_type.is_float else Value.of(addend)
+    evaluate(program, cast(activated(params.activation, total), output.info.data_type), output)
 
 
 def broadcasting_residual(configure: Configure) -> Configure:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from armnn_py import _native
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.panels import panels
+from armnn_py.lowering.plain_products import PLAIN_TYPES, multiply
+from armnn_py.lowering.strided import transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conditions import require
@@ -19,10 +21,11 @@ from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     WithActivation,
     check_activation,
+    ends_in_float64_kernel,
     native_activation,
     reference_activation,
 )
-from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, split_inputs
+from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, finish_plainly, split_inputs
 
 __all__ = [
     "FullyConnectedDescriptor",
@@ -50,7 +53,7 @@ def infer(params: FullyConnectedDescriptor, inputs: Sequence[TensorInfo]) -> lis
     data, weights, _, _ = split_inputs(params, inputs)
     check_rank("the input", data, 1, MAX_RANK)
     check_rank("the weights tensor", weights, 2, 2)
-    check_type("the input", data, FLOATS)
+    check_type("the input", data, FLOATS if params.activation else FLOATS + PLAIN_TYPES)
     check_type("the weights tensor", weights, [data.data_type])
     check_activation(params.activation)
     columns, depth = _columns_and_depth(params, weights)
@@ -80,6 +83,14 @@ def configure(
 ) -> None:
     data, weights, bias, residual = split_inputs(params, inputs)
     rows, (columns, depth) = math.prod(data.info.shape[:-1]), _columns_and_depth(params, weights.info)
+    if data.info.data_type in PLAIN_TYPES:
+        matrix = transposed(program, weights, (1, 0)) if params.transpose_weights else weights
+        is_alone = not (bias or residual or params.activation)
+        sums = outputs[0] if is_alone else program.temporary(outputs[0].info)
+        multiply(program, data, (rows, depth), matrix, (depth, columns), sums)
+        if not is_alone:
+            finish_plainly(program, params, sums, bias + residual, outputs[0])
+        return
     if weights.info.is_row_major:
         weights = panels(program, weights, 1, columns, depth, params.transpose_weights)
     activation = native_activation(params.activation)
@@ -105,7 +116,7 @@ OPERATOR = core.Operator(
     name="FullyConnected",
     descriptor=FullyConnectedDescriptor,
     manual=core.Manual(
-        types="floats, quantised",
+        types="floats, 32- and 64-bit integers, quantised",
         covers="Any leading axes; weights either way round; bias; fused residual and activation",
         ops="fully_connected",
     ),
@@ -115,6 +126,7 @@ OPERATOR = core.Operator(
     reference=reference,
     formats=formats,
     operations=lambda params, info: 2 * info.outputs[0].size * info.inputs[0].shape[-1],
+    takes_float64=ends_in_float64_kernel,
 )
 
 

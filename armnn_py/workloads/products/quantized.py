@@ -10,15 +10,18 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import Configure
 from armnn_py.lowering.convolve import Axis
-from armnn_py.lowering.remap import remap, stepping, unchanged
+from armnn_py.lowering.expression import evaluate
+from armnn_py.lowering.formulas import double, number
+from armnn_py.lowering.remap import unchanged
 from armnn_py.lowering.reorder import reordered
 from armnn_py.lowering.strided import broadcast_strides, read_strided, transpose, transposed
+from armnn_py.program import specs
 from armnn_py.program.specs import Arithmetic
 from armnn_py.tensor import Array, BlockedFormat, DataLayout, DataType, TensorInfo
 from armnn_py.tensor.dimensions import Shape, equal, maybe
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_shape
-from armnn_py.workloads.core.operator import all_row_major
+from armnn_py.workloads.core.operator import all_row_major, operator_of
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.elementwise.activation import fused_activation
 from armnn_py.workloads.products import batch_mat_mul, convolution, transpose_convolution
@@ -30,7 +33,7 @@ from armnn_py.workloads.products.quantized_convolve import Weights, convolve
 from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 from armnn_py.workloads.quantization import form
 from armnn_py.workloads.quantization.checks import check_byte_output, check_quantized, quantization_of
-from armnn_py.workloads.quantization.real_values import scales_and_offsets
+from armnn_py.workloads.quantization.real_values import constant, scales_and_offsets
 from armnn_py.workloads.quantization.rescaling import Rescaling
 
 # How far a bias's own scale may be from the product of the input's and the weights': rounding errors only.
@@ -97,8 +100,8 @@ def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> 
     sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64)
     rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0])
     if rescaling is None:
-        if (beyond := sums[(sums < LOWEST_SUM) | (sums > HIGHEST_SUM)]).size:
-            raise InvalidArgumentError(f"a sum is {beyond[0]}, which the int32 output cannot hold")
+        if np.any((sums < LOWEST_SUM) | (sums > HIGHEST_SUM)):
+            raise InvalidArgumentError("there is a sum which the int32 output cannot hold")
         return [sums]
     if isinstance(params, _CONVOLUTIONS) and params.data_layout is DataLayout.NCHW:
         return [np.moveaxis(rescaling.reference(np.moveaxis(sums, 1, -1)), -1, 1)]
@@ -118,8 +121,33 @@ def _with_room(params: Any, info: core.WorkloadInfo, values: Array | None, bias:
     return np.where(is_harmless, moved, bias).astype(np.int32)
 
 
+def _sum_in_float64(params: Any, inputs: Sequence[core.Slot], output: core.Slot, program: core.ProgramBuilder) -> None:
+    def widened(slot: core.Slot, gain: int = 1) -> core.Slot:
+        offsets = scales_and_offsets(slot.info)[1] if slot.info.quantization else 0
+
+        def centre(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
+            evaluate(program, (double(sources[0]) - constant(program, offsets, float)) * number(program, gain), target)
+
+        source = reordered(program, slot, slot.info.with_format(None))
+        return program.derive(("centred", gain), [source], TensorInfo(slot.info.shape, DataType.FLOAT64), centre)
+
+    data, weights, *bias = inputs
+    plain = dataclasses.replace(params, activation=None) if fused_activation(params) else params
+    sums = program.temporary(TensorInfo(output.info.shape, DataType.FLOAT64))
+    operands = [widened(data), widened(weights, gain_of(weights.info)), *map(widened, bias)]
+    operator_of(params).configure(plain, operands, [sums], program)
+    rescaling = _rescaling(params, data.info, weights.info, output.info)
+    is_channels_first = isinstance(params, _CONVOLUTIONS) and params.data_layout is DataLayout.NCHW
+    kernel = specs.StoreLongSumsSpec(
+        count=output.info.size,
+        inner=math.prod(output.info.shape[2:]) if is_channels_first else 1,
+        rescaling=rescaling.native() if rescaling else None,
+    )
+    program.add(kernel, [sums], [output])
+
+
 def _exactly(configure: Configure) -> Configure:
-    """A layer whose sums could leave int32 runs as on CpuRef. Its integers are exact, so the bits are the same."""
+    """A layer whose sums could leave int32 makes them in float64, which holds them exactly."""
 
     def add_steps(
         params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
@@ -134,7 +162,7 @@ def _exactly(configure: Configure) -> Configure:
             added = _with_room(params, info, values, added)
             inputs = [data, weights, program.constant(added)]
         if may_wrap(data.info, weights.info, values, axes, added):
-            form.add_numpy_step(reference, params, inputs, outputs[0], program)
+            _sum_in_float64(params, inputs, outputs[0], program)
         else:
             configure(params, inputs, outputs, program)
 
@@ -199,18 +227,8 @@ def configure_transposed(
     outputs: Sequence[core.Slot],
     program: core.ProgramBuilder,
 ) -> None:
-    """The flipped kernel slides over an input with zeros between its elements."""
     data, weights, *bias = inputs
-    axes = []
-    for axis, size in transpose_convolution.axes_of(params, data.info, weights.info):
-        source = stepping(axis.size, size + axis.span - 1, axis.before - axis.span + 1, spacing=axis.stride)
-        axes.append(Axis(source, axis.kernel, 1, axis.dilation))
-    flips = params.data_layout.join(None, None, [stepping(a.kernel, a.kernel, a.kernel - 1, -1) for a in axes])
-
-    def flip(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
-        remap(program, sources[0], flips, target.viewed_as(TensorInfo(target.info.shape, target.info.data_type)))
-
-    flipped = program.derive(("flipped", params.data_layout), [weights], weights.info, flip)
+    flipped, axes = transpose_convolution.as_convolution(program, params, data.info, weights)
     _convolve_in_layout(program, params, data, Weights(flipped, bias), outputs[0], axes)
 
 

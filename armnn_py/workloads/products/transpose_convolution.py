@@ -11,6 +11,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.convolve import Axis, convolve, pack_weights
+from armnn_py.lowering.formulas import in_float64
 from armnn_py.lowering.remap import OUTSIDE, listed, remap, stepping
 from armnn_py.lowering.strided import transposed
 from armnn_py.program import specs
@@ -23,10 +24,11 @@ from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, Window
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
     WithActivation,
+    ends_in_float64_kernel,
     native_activation,
     reference_activation,
 )
-from armnn_py.workloads.products.convolution import check_operands, relayout, with_known_channels
+from armnn_py.workloads.products.convolution import check_operands, convolve_doubles, relayout, with_known_channels
 from armnn_py.workloads.products.epilogue import check_bias
 
 __all__ = [
@@ -144,6 +146,22 @@ def _weights_of(program: core.ProgramBuilder, ohwi: core.Slot, phases: Sequence[
     return pack_weights(program, picked, DataLayout.NHWC, groups)
 
 
+def as_convolution(
+    program: core.ProgramBuilder, params: TransposeConvolutionDescriptor, data: TensorInfo, weights: core.Slot
+) -> tuple[core.Slot, list[Axis]]:
+    """The flipped kernel, and the axes along which it slides over an input with zeros between its elements."""
+    axes = []
+    for axis, size in axes_of(params, data, weights.info):
+        source = stepping(axis.size, size + axis.span - 1, axis.before - axis.span + 1, spacing=axis.stride)
+        axes.append(Axis(source, axis.kernel, 1, axis.dilation))
+    flips = params.data_layout.join(None, None, [stepping(a.kernel, a.kernel, a.kernel - 1, -1) for a in axes])
+
+    def flip(program: core.ProgramBuilder, sources: Sequence[core.Slot], target: core.Slot) -> None:
+        remap(program, sources[0], flips, target.viewed_as(TensorInfo(target.info.shape, target.info.data_type)))
+
+    return program.derive(("flipped", params.data_layout), [weights], weights.info, flip), axes
+
+
 @in_float32
 def configure(
     params: TransposeConvolutionDescriptor,
@@ -154,6 +172,10 @@ def configure(
     [output], layout = outputs, params.data_layout
     axes = axes_of(params, inputs[0].info, inputs[1].info)
     data, weights = with_known_channels(params, inputs[0], inputs[1].info), inputs[1]
+    if in_float64(data):
+        flipped, sliding = as_convolution(program, params, data.info, weights)
+        convolve_doubles(program, params, [data, flipped, *inputs[2:]], sliding, output)
+        return
     data, weights = (transposed(program, x, layout.order_to(DataLayout.NHWC, x.info.rank)) for x in (data, weights))
     batch, filters, _ = layout.split(output.info.shape)
     bias = inputs[2] if len(inputs) > 2 else program.filled(TensorInfo([filters]), 0)
@@ -204,6 +226,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     relayout=relayout,
+    takes_float64=ends_in_float64_kernel,
 )
 
 

@@ -1,11 +1,9 @@
 """Makes an operator's quantised form. By default that is the float operator between a Dequantize and a Quantize."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from armnn_py.lowering.reorder import reordered
-from armnn_py.program.recipe import NUMPY
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.operator import OPERATORS, all_row_major
@@ -54,24 +52,6 @@ def float_reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInf
 def reference_in_floats(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     result = float_reference(params, list(map(real_values.dequantized, inputs, info.inputs)), info)
     return [real_values.quantized(result, info.outputs[0], params.rounding)]
-
-
-def add_numpy_step(
-    reference: Callable[..., list[Array]],
-    params: Any,
-    inputs: Sequence[core.Slot],
-    output: core.Slot,
-    program: core.ProgramBuilder,
-) -> None:
-    """For the rare layers whose exact integer formula has no kernel."""
-    info = core.WorkloadInfo([slot.info for slot in inputs], [output.info])
-
-    def compute(sources: Sequence[Array], targets: Sequence[Array], sizes: Callable[[int], int]) -> None:
-        targets[0][...] = reference(params.at(sizes), sources, info.at(sizes))[0]
-
-    program.add_sized_python(
-        compute, [reordered(program, x, x.info.with_format(None)) for x in inputs], [output], NUMPY
-    )
 
 
 def add_variant(descriptor: type[core.Descriptor], **own: Any) -> None:

@@ -55,10 +55,8 @@ def configure(
     largest = params.function is ArgMinMaxFunction.MAX
     data, view = gathered(program, inputs[0], axes_of(params.axis, inputs[0].info.rank))
     kernel: specs.Spec = specs.FindExtremeSpec(view=view, largest=largest, last=params.last)
-    if not (data_type := data.info.data_type).is_float:
-        kernel = specs.FindIntegerExtremeSpec(
-            view=view, type=element_type(data_type), largest=largest, last=params.last
-        )
+    if (data_type := data.info.data_type) is not DataType.FLOAT32:
+        kernel = specs.PlainFindExtremeSpec(view=view, type=element_type(data_type), largest=largest, last=params.last)
     program.add(kernel, [data], outputs)
 
 
@@ -87,6 +85,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     relayout=relayout,
+    takes_float64=True,
 )
 
 

@@ -1,4 +1,4 @@
-"""Running sums along an axis."""
+"""Running sums or products along an axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ import numpy as np
 
 from armnn_py.lowering.along_axes import map_along
 from armnn_py.lowering.conversions import element_type, in_float32
+from armnn_py.lowering.expression import Value, cast, evaluate
+from armnn_py.lowering.formulas import double, stored
 from armnn_py.program import specs
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import axes_of, follow_axis
 from armnn_py.workloads.core.checks import check_type
@@ -26,12 +28,13 @@ __all__ = [
 class CumulativeSumDescriptor(core.Descriptor):
     """An `exclusive` sum leaves out the element itself, and a `reverse` one starts from the end.
 
-    Floats are summed in float64. Integers wrap around.
+    `multiplies` makes them products. Floats accumulate in float64. Integers wrap around.
     """
 
     axis: int = -1
     exclusive: bool = False
     reverse: bool = False
+    multiplies: bool = False
 
 
 def infer(params: CumulativeSumDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -48,23 +51,33 @@ def configure(
     outputs: Sequence[core.Slot],
     program: core.ProgramBuilder,
 ) -> None:
-    data = inputs[0].info
+    [data], [output] = inputs, outputs
+    is_widened = params.multiplies and data.info.data_type is DataType.FLOAT32
+    if is_widened:
+        data = stored(program, double(data), data.info.shape)
+    result = program.temporary(data.info) if is_widened else output
 
     def kernel(view: specs.AxisView) -> specs.Spec:
-        if data.data_type.is_float:
+        if data.info.data_type is DataType.FLOAT32:
             return specs.CumulativeSumSpec(view=view, exclusive=params.exclusive, reverse=params.reverse)
-        return specs.CumulativeIntegerSumSpec(
-            view=view, type=element_type(data.data_type), exclusive=params.exclusive, reverse=params.reverse
+        return specs.PlainAccumulateSpec(
+            view=view,
+            type=element_type(data.info.data_type),
+            exclusive=params.exclusive,
+            reverse=params.reverse,
+            multiplies=params.multiplies,
         )
 
-    map_along(program, kernel, inputs[0], axes_of(params.axis, data.rank), outputs[0])
+    map_along(program, kernel, data, axes_of(params.axis, data.info.rank), result)
+    if is_widened:
+        evaluate(program, cast(Value.of(result), DataType.FLOAT32), output)
 
 
 def reference(params: CumulativeSumDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     x = np.moveaxis(inputs[0], params.axis, 0)
-    y, total = np.empty_like(x), np.zeros_like(x[:1])
+    y, total = np.empty_like(x), np.full_like(x[:1], params.multiplies)
     for index in range(len(x))[:: -1 if params.reverse else 1]:
-        before, total = total, total + x[index]
+        before, total = total, total * x[index] if params.multiplies else total + x[index]
         y[index] = (before if params.exclusive else total)[0]
     return [np.moveaxis(y, 0, params.axis)]
 
@@ -74,7 +87,8 @@ OPERATOR = core.Operator(
     descriptor=CumulativeSumDescriptor,
     manual=core.Manual(
         types="floats, integers",
-        covers="Any axis; exclusive; reverse; in place. Floats are summed in float64; integers wrap around",
+        covers="Sums or products; any axis; exclusive; reverse; in place. Floats accumulate in float64;"
+        " integers wrap around",
         ops="cumulative_sum",
     ),
     input_counts=[1],
@@ -83,6 +97,7 @@ OPERATOR = core.Operator(
     reference=reference,
     relayout=follow_axis,
     in_place=1,
+    takes_float64=True,
 )
 
 

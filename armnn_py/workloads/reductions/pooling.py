@@ -10,6 +10,11 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import convert, in_float32
+from armnn_py.lowering.convolve import Axis
+from armnn_py.lowering.expression import Value, arithmetic, evaluate, function_of
+from armnn_py.lowering.formulas import Lines, double, in_float64, number, stored
+from armnn_py.lowering.plain_products import unfolded
+from armnn_py.lowering.remap import stepping
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, DataType, TensorInfo
 from armnn_py.tensor.conditions import require
@@ -172,9 +177,43 @@ def _pool_floats(
     program.add(kernel, inputs, outputs)
 
 
+def _pool_doubles(params: PoolingDescriptor, data: core.Slot, output: core.Slot, program: core.ProgramBuilder) -> None:
+    """Writes the windows out, and reduces them."""
+    layout, algorithm, axes = params.data_layout, params.algorithm, axes_with_outputs(params, data.info)
+    batch, channels, counts = layout.split(output.info.shape)
+    sizes = [axis.size for axis in axes]
+    if layout is DataLayout.NCHW:
+        batch, channels = batch * channels, 1
+
+    def pooled(source: core.Slot, starts: Sequence[int], reduction: str, fill: float = 0) -> Value:
+        windows = [
+            Axis(stepping(size, (count - 1) * axis.stride + axis.span, start), axis.kernel, axis.stride, axis.dilation)
+            for axis, count, start, size in zip(axes, counts, starts, source.info.shape[1:])
+        ]
+        taps = unfolded(program, source, windows, counts, 1, fill)
+        shape = (source.info.shape[0], math.prod(counts), *taps.info.shape[2:])
+        return Lines(program, shape, [2]).reduce(reduction, double(taps, shape))
+
+    planes, starts = data.viewed_as(data.info.with_shape((batch, *sizes, channels))), [-axis.before for axis in axes]
+    if algorithm is PoolingAlgorithm.MAX:
+        result = pooled(planes, starts, "max", -math.inf)
+    else:
+        result = pooled(planes, starts, "sum_square" if algorithm in _ROOTS else "sum")
+    if algorithm in (PoolingAlgorithm.AVERAGE, PoolingAlgorithm.L2):
+        if params.count_include_pad:
+            sizes, starts = [axis.before + axis.size + axis.after for axis in axes], [0] * len(axes)
+        ones = stored(program, one := number(program, 1), (1, *sizes, 1))
+        result /= arithmetic("maximum", pooled(ones, starts, "sum"), one)
+    target = output.viewed_as(output.info.with_shape((batch, math.prod(counts), 1, channels)))
+    evaluate(program, function_of("sqrt", result) if algorithm in _ROOTS else result, target)
+
+
 def configure(
     params: PoolingDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
+    if in_float64(*inputs):
+        _pool_doubles(params, inputs[0], outputs[0], program)
+        return
     if inputs[0].info.data_type.is_float:
         _pool_floats(params, inputs, outputs, program)
         return
@@ -225,6 +264,7 @@ OPERATOR = core.Operator(
     reference=reference,
     operations=lambda params, info: info.outputs[0].size * math.prod(a.kernel for a in axes_of(params, *info.inputs)),
     relayout=follow_data_layout,
+    takes_float64=True,
 )
 
 

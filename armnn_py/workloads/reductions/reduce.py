@@ -11,6 +11,8 @@ import numpy as np
 
 from armnn_py.lowering.along_axes import gathered
 from armnn_py.lowering.conversions import element_type, in_float32
+from armnn_py.lowering.expression import evaluate, function_of
+from armnn_py.lowering.formulas import Lines, double
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conditions import require
@@ -37,6 +39,9 @@ class ReduceOperation(enum.Enum):
     LOG_SUM_EXP = enum.auto()
 
 
+_LOGARITHMS = (ReduceOperation.LOG_SUM, ReduceOperation.LOG_SUM_EXP)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReduceDescriptor(core.Descriptor):
     """`axes` of None reduces all axes, and () none. `keep_dims` leaves them in the shape, with size 1.
@@ -54,8 +59,7 @@ class ReduceDescriptor(core.Descriptor):
 def infer(params: ReduceDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
     compares = params.operation in (ReduceOperation.MIN, ReduceOperation.MAX)
-    is_logarithm = params.operation in (ReduceOperation.LOG_SUM, ReduceOperation.LOG_SUM_EXP)
-    accepted = FLOATS if is_logarithm else tuple(DataType) if compares else NUMBERS
+    accepted = FLOATS if params.operation in _LOGARITHMS else tuple(DataType) if compares else NUMBERS
     check_type(f"the input of {params.operation.name}", data, accepted)
     axes = axes_of(params.axes, data.rank)
     if params.operation is ReduceOperation.MEAN and not data.data_type.is_float:
@@ -70,13 +74,18 @@ def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     return (False, True) if dtype.kind == "b" else (-np.inf, np.inf)
 
 
-def _integer_norms(x: Array, axes: tuple[int, ...]) -> Array:
-    """A root may fit where its sum does not. Python's integers then hold that."""
-    x = np.atleast_1d(x)
-    count, largest = math.prod(x.shape[axis] for axis in axes), max(int(x.max(initial=0)), -int(x.min(initial=0)))
-    if count * largest**2 < 2**52:
-        return np.asarray(np.sqrt(np.square(x.astype(np.int64)).sum(axes)), np.int64)
-    return np.array([math.isqrt(total) % 2**64 for total in np.ravel(np.square(x.astype(object)).sum(axes))], np.uint64)
+def _logarithm_in_float64(
+    program: core.ProgramBuilder, operation: ReduceOperation, data: core.Slot, axes: Sequence[int], output: core.Slot
+) -> None:
+    lines, x = Lines(program, data.info.shape, axes), double(data)
+    if operation is ReduceOperation.LOG_SUM:
+        result = function_of("log", lines.reduce("sum", x))
+    else:
+        # An infinite peak would make NaN of itself.
+        lowest, highest = DataType.FLOAT64.limits
+        peak = lines.once(function_of("bounded_relu", lines.reduce("max", x), highest, lowest))
+        result = peak + lines.log_sum_exp(x - peak)
+    evaluate(program, result, output.viewed_as(output.info.with_shape(lines.reduced_shape)))
 
 
 @in_float32
@@ -84,19 +93,13 @@ def configure(
     params: ReduceDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
 ) -> None:
     axes, data_type = axes_of(params.axes, inputs[0].info.rank), inputs[0].info.data_type
-
-    def compute_norms(sources: Sequence[Array], targets: Sequence[Array]) -> None:
-        np.copyto(targets[0], _integer_norms(sources[0], axes).reshape(targets[0].shape), casting="unsafe")
-
-    if params.operation is ReduceOperation.L2 and not data_type.is_float:
-        program.add_python(compute_norms, inputs, outputs)
+    if data_type is DataType.FLOAT64 and params.operation in _LOGARITHMS:
+        _logarithm_in_float64(program, params.operation, inputs[0], axes, outputs[0])
         return
-    data, view = gathered(program, inputs[0], axes)
-    kernel: specs.Spec = specs.ReduceSpec(view=view, reduction=native_reduction(params.operation))
-    if not data_type.is_float:
-        kernel = specs.ReduceIntegersSpec(
-            view=view, type=element_type(data_type), reduction=native_reduction(params.operation)
-        )
+    (data, view), reduction = gathered(program, inputs[0], axes), native_reduction(params.operation)
+    kernel: specs.Spec = specs.ReduceSpec(view=view, reduction=reduction)
+    if data_type is not DataType.FLOAT32:
+        kernel = specs.PlainReduceSpec(view=view, type=element_type(data_type), reduction=reduction)
     program.add(kernel, [data], outputs)
 
 
@@ -149,7 +152,7 @@ OPERATOR = core.Operator(
     manual=core.Manual(
         types="floats, integers, bool, quantised",
         covers="Sum, mean, min, max, product, L1, L2, sum of squares, log-sum, log-sum-exp; any axes. The mean and "
-        "L2 of integers are exact, and the rest wrap around. That L2 runs in NumPy",
+        "L2 of integers are exact, and the rest wrap around",
         ops="reduce",
     ),
     input_counts=[1],
@@ -158,6 +161,7 @@ OPERATOR = core.Operator(
     reference=reference,
     operations=lambda params, info: info.inputs[0].size,
     relayout=relayout,
+    takes_float64=True,
 )
 
 

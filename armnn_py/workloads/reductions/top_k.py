@@ -69,6 +69,7 @@ OPERATOR = core.Operator(
     configure=configure,
     reference=reference,
     relayout=follow_axis,
+    takes_float64=True,
 )
 
 

@@ -10,8 +10,17 @@ namespace {
 constexpr Size block_elements = 1024;
 
 constexpr std::size_t arity(ElementOperation operation) {
-  if (operation == ElementOperation::activate || operation == ElementOperation::cast) return 1;
+  if (operation >= ElementOperation::activate) return 1;
   return operation == ElementOperation::where || operation == ElementOperation::multiply_add ? 3 : 2;
+}
+
+ElementOptions options_of(const ElementStep& step) {
+  const Coding coding = step.coding.value_or(Coding{});
+  const auto is_within = [](int x, int low, int high) { return low <= x && x <= high; };
+  require(step.operation < ElementOperation::decode ||
+              (is_within(coding.bits, 2, 8) && is_within(coding.fraction_bits, 0, 7) && is_within(coding.bias, 0, 32)),
+          "the coding is out of range");
+  return {{step.function, float(step.a), float(step.b)}, step.a, step.b, coding};
 }
 
 // Roughly, for each element.
@@ -99,7 +108,7 @@ int Elementwise::plan_steps(const std::vector<ElementStep>& steps) {
     auto spare = std::ranges::find_if(holds, [&](int held) { return last_reader[held] < value; });
     if (spare == holds.end()) spare = holds.insert(spare, value);
     *spare = value;
-    steps_.push_back({kernel, step.operands, step.activation, input_count + int(spare - holds.begin())});
+    steps_.push_back({kernel, step.operands, options_of(step), input_count + int(spare - holds.begin())});
     types_.push_back(step.result);
   }
   return input_count + int(holds.size());
@@ -144,11 +153,11 @@ void Elementwise::run_blocks(const Call& call, Size first, Size end, std::byte* 
       const std::byte* source = call.inputs[value] + start * bytes_of(types_[value]);
       values[value] = operand_for(value, source, block, buffers + value * buffer_bytes_, written[value]);
     }
-    ElementRun run{.operands = {}, .output = nullptr, .count = block.rows * block.columns, .activation = {}};
+    ElementRun run{.operands = {}, .output = nullptr, .count = block.rows * block.columns, .options = nullptr};
     for (const Step& step : steps_) {
       for (std::size_t i = 0; i < step.operands.size(); ++i) run.operands[i] = values[step.operands[i]];
       run.output = &step == &steps_.back() ? output : buffers + step.buffer * buffer_bytes_;
-      run.activation = step.activation;
+      run.options = &step.options;
       step.kernel(run);
       values[value++] = {run.output, 1};
     }

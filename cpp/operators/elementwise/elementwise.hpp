@@ -17,8 +17,11 @@ struct ElementStep {
   ElementOperation operation;
   ElementType result;
   std::vector<int> operands;  // values are numbered through the inputs, then through the steps' results
-  Activation activation;
-  ARMNN_FIELDS(ElementStep, operation, result, operands, activation);
+  // As in ElementOptions.
+  ActivationFunction function = ActivationFunction::none;
+  double a, b;
+  std::optional<Coding> coding;
+  ARMNN_FIELDS(ElementStep, operation, result, operands, function, a, b, coding);
 };
 
 // Runs a list of steps on inputs that broadcast to `shape`; the last step gives the output.
@@ -46,7 +49,7 @@ class Elementwise final : public Operator {
   struct Step {
     ElementKernel kernel;
     std::vector<int> operands;
-    Activation activation;
+    ElementOptions options;
     int buffer;
   };
   // What an input's buffer holds, so that the next block need not write it again.

@@ -1,6 +1,7 @@
 #include "operators/reductions/top_k.hpp"
 
 #include <bit>
+#include <limits>
 
 namespace armnn_py {
 namespace {
@@ -12,8 +13,10 @@ using Candidate = std::pair<std::uint64_t, Size>;
 template <class T>
 std::uint64_t rank_of(T value) {
   if constexpr (std::is_floating_point_v<T>) {
-    const auto bits = std::bit_cast<std::int32_t>(value + 0.0f);
-    return rank_of(value != value ? INT32_MAX : bits < 0 ? bits ^ INT32_MAX : bits);
+    using Word = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+    constexpr Word highest = std::numeric_limits<Word>::max();
+    const auto bits = std::bit_cast<Word>(value + T(0));
+    return rank_of(value != value ? highest : bits < 0 ? bits ^ highest : bits);
   } else {
     return std::uint64_t(value) ^ std::uint64_t(std::is_signed_v<T>) << 63;
   }
@@ -84,6 +87,8 @@ OperatorPointer make_operator(const Target& target, const TopKSpec& spec) {
   switch (spec.type) {
     case ElementType::float32:
       return of(float());
+    case ElementType::float64:
+      return of(double());
     case ElementType::int8:
       return of(std::int8_t());
     case ElementType::uint8:

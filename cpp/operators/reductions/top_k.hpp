@@ -9,7 +9,7 @@ namespace armnn_py {
 
 struct TopKSpec {
   AxisView view;
-  ElementType type;  // float32, or integers of any size
+  ElementType type;  // float32, float64, or integers of any size
   Size k;
   bool largest;
   ARMNN_FIELDS(TopKSpec, view, type, k, largest);

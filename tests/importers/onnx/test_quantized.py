@@ -96,7 +96,7 @@ def test_long_sums_are_exact_or_refused(node):
 
     assert total(200, 255, 0, "x") == total(200, 255, 0, "xw") == 200 * 255 * 40000
     assert total(0, 100, 255, "xp") == -255 * 100 * 40000
-    with pytest.raises(ann.InvalidArgumentError, match="a sum is 2601000000"):
+    with pytest.raises(ann.InvalidArgumentError, match="a sum which the int32 output cannot hold"):
         total(255, 255, 0, "x")
     with pytest.raises(ann.UnsupportedError, match="could leave int32"):
         total(0, 255, 255, "xp")

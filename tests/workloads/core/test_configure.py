@@ -117,9 +117,10 @@ def test_factories(kind, name, made):
     assert_close(queue.outputs[0].to_numpy(), ann.ops.instance_norm(queue.inputs[0].to_numpy()))
 
 
-def test_only_cpuref_takes_float64():
-    queue = make_queue(info=TensorInfo((1, 1, 5), "float64"))
+def test_only_cpuref_has_the_sine_of_float64():
+    x, y = (ann.TensorHandle(np.ones(5)) for _ in range(2))
+    queue = ann.ActivationQueueDescriptor(ann.ActivationDescriptor(function="sin"), [x], [y])
     with pytest.raises(ann.UnsupportedError, match="only CpuRef"):
         ann.CpuAcc.create_workload(queue)
     ann.CpuRef.create_workload(queue).execute()
-    assert abs(queue.outputs[0].to_numpy().std() - 1) < 1e-11
+    assert abs(y.to_numpy() - np.sin(1)).max() < 1e-15

@@ -16,7 +16,7 @@ from armnn_py.lowering.strided import transpose
 from armnn_py.testing import assert_refused, guarded, poisoned, sample
 from tests.support.bits import check, same_bits
 
-TYPES = [t for t in ann.DataType if t is not ann.DataType.FLOAT64]
+TYPES = [t for t in ann.DataType if t is not ann.DataType.FLOAT64 and not t.is_storage]
 
 
 def counting(shape, dtype=np.float32):

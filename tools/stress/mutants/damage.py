@@ -108,7 +108,7 @@ def damage_onnx_fields(content: bytes, choices: Random) -> bytes:
                 setattr(message, name, _other(value, choices, _OPERATORS if name == "op_type" else words))
             else:
                 _damage_list(value, choices, words)
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, OverflowError, TypeError, ValueError):
             pass  # The field cannot hold that value.
     return bytes(model.SerializeToString())
 

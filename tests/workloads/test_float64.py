@@ -100,7 +100,7 @@ def in_float64(descriptor):
 @pytest.mark.parametrize(
     "name",
     [
-        *("ArgMinMax", "CumulativeSum", "Pooling", "Reduce", "TopK", "Softmax"),
+        *("ArgMinMax", "CumulativeSum", "Pooling", "Reduce", "Resampling", "TopK", "Softmax"),
         *(f"{kind}Normalization" for kind in ("Batch", "Group", "Instance", "Layer", "LocalResponse", "Lp")),
         *("BatchMatMul", "FullyConnected", "Convolution", "TransposeConvolution"),
     ],

@@ -100,6 +100,7 @@ GATHER_ELEMENTS = core.Operator(
     configure=configure_gather,
     reference=reference_gather,
     takes_float64=True,
+    takes_storage_types=True,
 )
 SCATTER_ELEMENTS = core.Operator(
     name="ScatterElements",
@@ -109,6 +110,7 @@ SCATTER_ELEMENTS = core.Operator(
     configure=configure_scatter,
     reference=reference_scatter,
     takes_float64=True,
+    takes_storage_types=True,
 )
 
 

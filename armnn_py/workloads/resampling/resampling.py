@@ -107,7 +107,7 @@ OPERATOR = core.Operator(
         "blocked formats; requantisation; backward. See [resampling](resampling.md)",
         ops="resample resample_backward",
     ),
-    takes_float64=lambda params: params.method is ResamplingMethod.NEAREST and params.propagation.is_forward,
+    takes_float64=True,
     descriptor=ResamplingDescriptor,
     input_counts=[1],
     infer=infer,

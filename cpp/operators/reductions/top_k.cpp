@@ -1,26 +1,13 @@
 #include "operators/reductions/top_k.hpp"
 
-#include <bit>
-#include <limits>
+#include "operators/core/by_number_type.hpp"
+#include "operators/core/sort_key.hpp"
 
 namespace armnn_py {
 namespace {
 
 // Candidates sort by key, and then by index.
 using Candidate = std::pair<std::uint64_t, Size>;
-
-// A number that rises with the value.
-template <class T>
-std::uint64_t rank_of(T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    using Word = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
-    constexpr Word highest = std::numeric_limits<Word>::max();
-    const auto bits = std::bit_cast<Word>(value + T(0));
-    return rank_of(value != value ? highest : bits < 0 ? bits ^ highest : bits);
-  } else {
-    return std::uint64_t(value) ^ std::uint64_t(std::is_signed_v<T>) << 63;
-  }
-}
 
 void keep_first(Candidate* candidates, Size count, Size k) {
   std::nth_element(candidates, candidates + k - 1, candidates + count);
@@ -59,7 +46,7 @@ class TopK final : public Operator {
     Size count = 0;
     std::uint64_t bar = UINT64_MAX;
     for (Size i = 0; i < view_.length; ++i) {
-      const std::uint64_t key = rank_of(input[i * view_.inner]) ^ flip_;
+      const std::uint64_t key = sort_key(input[i * view_.inner]) ^ flip_;
       if (key >= bar && count >= k_) continue;
       best[count++] = {key, i};
       if (count < 2 * k_) continue;
@@ -81,33 +68,9 @@ class TopK final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const TopKSpec& spec) {
-  const auto of = [&]<class T>(T) -> OperatorPointer {
+  return by_number_type(spec.type, [&]<class T>(T) -> OperatorPointer {
     return std::make_shared<TopK<T>>(target, spec.view, spec.k, spec.largest);
-  };
-  switch (spec.type) {
-    case ElementType::float32:
-      return of(float());
-    case ElementType::float64:
-      return of(double());
-    case ElementType::int8:
-      return of(std::int8_t());
-    case ElementType::uint8:
-      return of(std::uint8_t());
-    case ElementType::int16:
-      return of(std::int16_t());
-    case ElementType::uint16:
-      return of(std::uint16_t());
-    case ElementType::int32:
-      return of(std::int32_t());
-    case ElementType::uint32:
-      return of(std::uint32_t());
-    case ElementType::int64:
-      return of(std::int64_t());
-    case ElementType::uint64:
-      return of(std::uint64_t());
-    default:
-      throw InvalidArgument("the data type has no order");
-  }
+  });
 }
 
 }  // namespace armnn_py

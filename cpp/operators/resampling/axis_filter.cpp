@@ -87,7 +87,7 @@ void AxisFilter::for_each_tap(Size first, Size end, const Body& body) const {
       merged += total == 0 || total == 1 ? weights[i] : weights[i] / total;
       const Size source = std::clamp<Size>(lowest + i, 0, last);
       if (i + 1 < count && source == std::clamp<Size>(lowest + i + 1, 0, last)) continue;
-      if (const float weight = float(std::exchange(merged, 0)); weight != 0) body(position, source, weight);
+      if (const double weight = std::exchange(merged, 0); float(weight) != 0) body(position, source, weight);
     }
   }
 }
@@ -104,6 +104,15 @@ TapTable AxisFilter::taps(Size first, Size end) const {
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return {input_size(), std::move(starts), std::move(indices), std::move(weights)};
+}
+
+std::vector<ExactTap> AxisFilter::exact_taps() const {
+  std::vector<ExactTap> taps;
+  taps.reserve(table_size(product({output_size(), usual_taps()})));
+  for_each_tap(0, axis_.size, [&](Size position, Size source, double weight) {
+    taps.push_back(rule_.backward ? ExactTap{position, source, weight} : ExactTap{source, position, weight});
+  });
+  return taps;
 }
 
 TapTable AxisFilter::transposed_taps(Size first, Size end) const {

@@ -19,6 +19,11 @@ struct ResamplingRule {
   void complete() const { require(cubic_coefficient >= -3 && cubic_coefficient <= 3, "cubic_coefficient is beyond 3"); }
 };
 
+struct ExactTap {
+  Size from, to;
+  double weight;
+};
+
 class AxisFilter {
  public:
   AxisFilter(const ResampledAxis& axis, const ResamplingRule& rule);
@@ -29,6 +34,7 @@ class AxisFilter {
   Size usual_taps() const;
   Period period() const;
   TapTable taps(Size first, Size end) const;
+  std::vector<ExactTap> exact_taps() const;
 
   // These are of the forward pass. Only a crop can be outside: all else beyond an edge takes the edge's value.
   Size nearest(Size position) const;

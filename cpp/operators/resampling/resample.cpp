@@ -5,6 +5,7 @@
 #include "operators/movement/remap.hpp"
 #include "operators/movement/strided_copy.hpp"
 #include "operators/resampling/blend.hpp"
+#include "operators/resampling/blend_doubles.hpp"
 
 namespace armnn_py {
 namespace {
@@ -61,8 +62,10 @@ class Planner {
   std::vector<Pass> passes() const {
     if (changed_.empty()) return {{0, 0, 1}};
     std::vector<Pass> all;
+    const bool takes_pairs = spec_.input_type != ElementType::float64;
     for (auto axis = changed_.rbegin(); axis != changed_.rend(); ++axis) {
-      if (all.empty() || all.back().end != *axis + 2 || all.back().first != *axis + 1) all.push_back({0, *axis + 1, 1});
+      const bool joins = takes_pairs && !all.empty() && all.back().end == *axis + 2 && all.back().first == *axis + 1;
+      if (!joins) all.push_back({0, *axis + 1, 1});
       all.back().first = *axis;
       all.back().growth *= double(filters_[*axis]->output_size()) / double(filters_[*axis]->input_size());
     }
@@ -85,6 +88,7 @@ class Planner {
 
   OperatorPointer blend(const Pass& pass, ElementType from, ElementType to) const {
     const Size planes = elements_between(shape_, 0, pass.first), block = elements_between(shape_, pass.end, rank_);
+    if (spec_.input_type == ElementType::float64) return blend_doubles(target_, *filters_[pass.first], planes, block);
     const auto whole_table = [&](Size axis) { return filters_[axis]->taps(0, filters_[axis]->output_size()); };
     const auto one_row = [] { return TapTable(IndexTable(1)); };
     if (pass.end == pass.first) return make_blend(target_, {from, to, planes, one_row(), {}, block, spec_.scaling});
@@ -149,6 +153,7 @@ class Planner {
 
 OperatorPointer make_operator(const Target& target, const ResampleSpec& spec) {
   require(spec.requantizes || spec.input_type == spec.output_type, "the input and the output differ in type");
+  require(!spec.requantizes || spec.input_type != ElementType::float64, "float64 is not quantised");
   require(std::ssize(spec.fill) == bytes_of(spec.output_type), "the fill is not one element");
   return Planner(target, spec).build();
 }

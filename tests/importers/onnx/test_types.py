@@ -57,6 +57,15 @@ def test_initializers(data_type, is_external, count, tmp_path):
     assert digest(ann.load(path).run({"x": x})["y"]) == digest(np.concatenate([x, weights]))
 
 
+@pytest.mark.parametrize("data_type", STORAGE_TYPES[::5], ids=str)
+def test_moves(data_type):
+    x, indices = np.resize(every_value(data_type), (2, 3)), np.array([[1, 0, 1], [0, 1, 0]])
+    for body in ("GatherElements(x, i)", "ScatterElements(x, i, x)", "Tile(x, two)", "Expand(x, sizes)", "Flatten(x)"):
+        check_exactly(f"y = {body}", {"x": x}, i=indices, two=[2, 2], sizes=[2, 1, 1])
+    check_exactly("y = Pad(x, pads, value)", {"x": x}, pads=[1, 0, 0, 2], value=x[0, 1])
+    check_exactly("y = Identity(w)", {}, w=x)
+
+
 def test_packed_data_that_is_cut_short():
     model = onnx.load_from_string(model_of("y = Cast<to=1>(w)", {}, w=every_value(ann.DataType.INT4)))
     model.graph.initializer[0].raw_data = bytes(7)

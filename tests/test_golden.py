@@ -167,7 +167,14 @@ SIGNALS = {
     "bluestein": imported("s = Reshape(x, shape) y = DFT <inverse = 1> (s, length)", shape=[5, 99, 1], length=97),
 }
 
-RESULTS = FLOAT | INT8 | FUSED | PLACES | SIGNALS
+TYPES = {
+    "float8": imported("y = Cast <to = 17> (x)"),
+    "float64_functions": imported("d = Cast <to = 11> (x) e = Erf(d) t = Tanh(e) y = LogSoftmax(t)"),
+    "float64_convolution": imported("d = Cast <to = 11> (x) y = Conv(d, k)", k=sample(3, 5, 2, 2, dtype=float)),
+    "determinant": imported("s = Reshape(x, shape) y = Det(s)", shape=[55, 3, 3]),
+}
+
+RESULTS = FLOAT | INT8 | FUSED | PLACES | SIGNALS | TYPES
 DIGESTS = {
     "instance_norm": "857bdb8438b33b84",
     "instance_norm_nhwc_float16": "c0989701f489aaa2",

@@ -125,7 +125,7 @@ def prelu(node: Node, x: Tensor, slope: Tensor) -> Tensor:
 def clip(node: Node, x: Tensor, low: Tensor | None = None, high: Tensor | None = None) -> Tensor:
     bounds = {name: bound for name, bound in (("min", low), ("max", high)) if bound}
     values = {name: float(b.value.item()) for name, b in bounds.items() if b.value is not None and b.value.size == 1}
-    if x.info.data_type.is_float and len(values) == len(bounds):
+    if x.info.data_type.is_float and len(values) == len(bounds) and not any(map(math.isnan, values.values())):
         return clip_by_attributes(node, x, **({"min": -math.inf, "max": math.inf} | values))
     return clamped(node, x, low, high)
 

@@ -9,6 +9,7 @@ from armnn_py.importers.arithmetic import binary, converted, number
 from armnn_py.importers.onnx.convolution import check_kernel
 from armnn_py.importers.onnx.movement import pairs
 from armnn_py.importers.onnx.node import Node, imports
+from armnn_py.importers.onnx.taps import working_type
 from armnn_py.importers.onnx.taps import Tap, blend, calculate, check_floats, index_inside, linear_taps
 from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import broadcast_to, flattened, reshaped, sizes_in, transposed
@@ -97,7 +98,7 @@ def _deformed_columns(
     offsets, chosen = by_window(offsets, rank), list[list[Tap]]()
     for axis, window in enumerate(axes):
         regular = _tap_places(node, axes, [int(other == axis) for other in range(rank)], -window.before)
-        regular = reshaped(node, transposed(node, converted(node, regular, DataType.FLOAT32), 1, 0), (0,), (1,), 1, 1)
+        regular = reshaped(node, transposed(node, converted(node, regular, x.info.data_type), 1, 0), (0,), (1,), 1, 1)
         neighbours = linear_taps(node, calculate(node, "ADD", box(node, offsets, {4: (axis, axis + 1)}), regular))
         chosen.append([(index_inside(node, place, window.size, "zeros"), weight) for place, weight in neighbours])
     if groups > 1:
@@ -149,7 +150,7 @@ def deform_conv(
         check_shape("the mask", mask.info, (batch, offset_group * taps, *outputs))
 
     def wide(tensor: Tensor) -> Tensor:
-        return converted(node, tensor, DataType.FLOAT32)
+        return converted(node, tensor, working_type(x))
 
     columns = _deformed_columns(node, wide(x), wide(offsets), mask and wide(mask), axes, offset_group)
     columns = transposed(node, reshaped(node, columns, batch, math.prod(outputs), taps, group, depth), 0, 1, 3, 2, 4)

@@ -6,7 +6,9 @@ from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.onnx.indexing import sliced
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.taps import (
+    as_tensor,
     blend,
+    working_type,
     calculate,
     check_floats,
     cubic_taps,
@@ -35,7 +37,7 @@ def _check_choice(name: str, value: str, *supported: str) -> None:
 
 
 def _in_pixels(node: Node, coordinate: Tensor, size: int, align_corners: int) -> Tensor:
-    half = calculate(node, "MUL", size - bool(align_corners), 0.5)
+    half = calculate(node, "MUL", as_tensor(node, size - bool(align_corners), coordinate), 0.5)
     position = calculate(node, "MUL", calculate(node, "ADD", coordinate, 1), half)
     return position if align_corners else calculate(node, "SUB", position, 0.5)
 
@@ -53,7 +55,7 @@ def grid_sample(
     check_floats("the input", x)
     check_floats("the grid", grid)
     sizes = x.info.shape[2:]
-    x, grid = converted(node, x, DataType.FLOAT32), converted(node, grid, DataType.FLOAT32)
+    x, grid = converted(node, x, working_type(x, grid)), converted(node, grid, working_type(x, grid))
     grid = sized(node, grid, (x.info.shape[0], *grid.info.shape[1:-1], rank - 2))
     pixels = transposed(node, x, 0, *range(2, rank), 1)
     if padding_mode == "zeros":

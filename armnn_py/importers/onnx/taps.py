@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, converted, unary
+from armnn_py.importers.arithmetic import binary, converted, number, unary
 from armnn_py.importers.onnx.elementwise import clip
 from armnn_py.importers.onnx.node import Node
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import maximum
-from armnn_py.workloads.core.checks import check_type
+from armnn_py.workloads.core.checks import FLOATS, check_type
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.movement.concat import ConcatDescriptor
@@ -23,18 +23,24 @@ _A = -0.75
 
 
 def check_floats(role: str, x: Tensor) -> None:
-    check_type(role, x.info, [DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16])
+    check_type(role, x.info, FLOATS)
 
 
-def _as_tensor(node: Node, x: Tensor | float) -> Tensor:
+def working_type(*tensors: Tensor) -> DataType:
+    return DataType.FLOAT64 if any(x.info.data_type is DataType.FLOAT64 for x in tensors) else DataType.FLOAT32
+
+
+def as_tensor(node: Node, x: Tensor | float, like: Tensor) -> Tensor:
     """A size may be open."""
     if isinstance(x, float):
-        return Tensor.constant(np.array(x, np.float32))
-    return x if isinstance(x, Tensor) else converted(node, node.tensor_of(x), DataType.FLOAT32)
+        return number(x, like)
+    return x if isinstance(x, Tensor) else converted(node, node.tensor_of(x), like.info.data_type)
 
 
 def calculate(node: Node, operation: str, *operands: Tensor | float) -> Tensor:
-    return binary(BinaryOperation[operation], node, *(_as_tensor(node, x) for x in operands))
+    """Numbers take the type of the first tensor."""
+    like = next(x for x in operands if isinstance(x, Tensor))
+    return binary(BinaryOperation[operation], node, *(as_tensor(node, x, like) for x in operands))
 
 
 def nearest_taps(node: Node, position: Tensor) -> list[Tap]:
@@ -74,7 +80,7 @@ def index_inside(node: Node, position: Tensor, size: int, padding_mode: str, ali
         position = calculate(node, "MODULO", position, period)
         mirrored = calculate(node, "SUB", period if align_corners else period - 1, position)
         position = calculate(node, "MINIMUM", position, mirrored)
-    return converted(node, clip(node, position, _as_tensor(node, 0), _as_tensor(node, size - 1)), DataType.INT32)
+    return converted(node, clip(node, position, *(as_tensor(node, end, position) for end in (0, size - 1))), DataType.INT32)
 
 
 def blend(node: Node, pixels: Tensor, axes: Sequence[Sequence[Tap]], chosen: Sequence[Tensor] = ()) -> Tensor:

@@ -183,6 +183,23 @@ def test_float64_models_agree_with_onnxruntime(body):
 
 
 @pytest.mark.parametrize(
+    "body",
+    [
+        'y = GridSample<padding_mode="reflection">(x, grid)',
+        "y = DeformConv(x, w, offsets)",
+        "y = Conv<strides=[2, 1]>(x, w)",
+    ],
+)
+def test_float64_pictures_keep_every_digit(body):
+    shapes = {"grid": (2, 3, 3, 2), "w": (4, 3, 2, 2), "offsets": (2, 8, 4, 5)}
+    x = {"x": sample(2, 3, 5, 6, dtype=float)}
+    model = model_of(body, x, 22, **{name: sample(*shape, dtype=float) for name, shape in shapes.items()})
+    assert_close(run_natively(model, x), ann.load(model, backends=["CpuRef"]).run(x)["y"])
+    # ONNX's reference keeps coordinates in float32.
+    assert_close(run_natively(model, x), expected(model, x), 1e-5)
+
+
+@pytest.mark.parametrize(
     ("body", "x", "reason"),
     [
         ("y = Add(x, x)", every_value(ann.DataType.INT4), "int4, which only stores numbers"),

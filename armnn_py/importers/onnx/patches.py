@@ -9,8 +9,7 @@ from armnn_py.importers.arithmetic import binary, converted, number
 from armnn_py.importers.onnx.convolution import check_kernel
 from armnn_py.importers.onnx.movement import pairs
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.onnx.taps import working_type
-from armnn_py.importers.onnx.taps import Tap, blend, calculate, check_floats, index_inside, linear_taps
+from armnn_py.importers.onnx.taps import Tap, blend, calculate, check_floats, index_inside, linear_taps, working_type
 from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import broadcast_to, flattened, reshaped, sizes_in, transposed
 from armnn_py.importers.slices import box

@@ -8,16 +8,15 @@ from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.taps import (
     as_tensor,
     blend,
-    working_type,
     calculate,
     check_floats,
     cubic_taps,
     index_inside,
     linear_taps,
     nearest_taps,
+    working_type,
 )
 from armnn_py.importers.shapes import sized, transposed
-from armnn_py.tensor import DataType
 from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.movement.pad import PadDescriptor
 from armnn_py.workloads.resampling.roi_align import RoiAlignDescriptor

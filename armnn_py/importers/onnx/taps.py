@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, converted, number, unary
 from armnn_py.importers.onnx.elementwise import clip
@@ -80,7 +78,9 @@ def index_inside(node: Node, position: Tensor, size: int, padding_mode: str, ali
         position = calculate(node, "MODULO", position, period)
         mirrored = calculate(node, "SUB", period if align_corners else period - 1, position)
         position = calculate(node, "MINIMUM", position, mirrored)
-    return converted(node, clip(node, position, *(as_tensor(node, end, position) for end in (0, size - 1))), DataType.INT32)
+    return converted(
+        node, clip(node, position, *(as_tensor(node, end, position) for end in (0, size - 1))), DataType.INT32
+    )
 
 
 def blend(node: Node, pixels: Tensor, axes: Sequence[Sequence[Tap]], chosen: Sequence[Tensor] = ()) -> Tensor:

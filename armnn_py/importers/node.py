@@ -75,6 +75,8 @@ class Node:
     def tensor_of(self, sizes: int | Sequence[int], data_type: DataType = DataType.INT64) -> Tensor:
         """A scalar or a vector of int32, int64 or bool, which holds these sizes."""
         shape, values = ([len(sizes)], tuple(sizes)) if isinstance(sizes, Sequence) else ([], (sizes,))
+        if any(is_known(value) and not LOWEST <= value <= HIGHEST for value in values):
+            raise InvalidArgumentError(f"the sizes {values} do not fit in int64")
         return self.add(Sizes(outputs=(TensorInfo(shape, data_type),), values=values))
 
     def numbers(self, role: str, tensor: Tensor, low: int = LOWEST, high: int = HIGHEST) -> list[int]:

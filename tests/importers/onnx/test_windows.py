@@ -49,6 +49,11 @@ def test_unpooling_outside_the_output_is_refused(index):
     check_refused("expected 0 to 1", "y = MaxUnpool <kernel_shape = [2]> (x, i)", inputs)
 
 
+def test_unpooling_into_too_many_elements_is_refused():
+    inputs = {"x": sample(1, 4, 2), "i": np.zeros((1, 4, 2), int)}
+    check_refused("int64|2\\^63|large", f"y = MaxUnpool <kernel_shape = [{2**62}]> (x, i)", inputs)
+
+
 @pytest.mark.parametrize(("dilation", "last"), [(1, 1), (2, 2 / 3)])
 def test_only_a_dilated_mean_counts_its_overhang(dilation, last):
     window = f"kernel_shape = [3], strides = [2], dilations = [{dilation}], ceil_mode = 1, count_include_pad = 1"

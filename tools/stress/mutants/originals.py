@@ -9,6 +9,7 @@ import onnx
 
 from armnn_py.tensor import Array
 from stress.mutants.damage import tflite_bytes, tflite_fields
+from stress.mutants.places import model_of_places
 from stress.mutants.signals import signal_model
 from stress.random_graphs import random_graph
 from stress.random_graphs.nesting import OLDEST_OPSET, nested
@@ -34,6 +35,8 @@ def onnx_model(seed: int) -> Original:
         return case.model(is_open=choices.random() < 0.5), case.inputs
     if choices.random() < 0.1:
         return signal_model(choices)
+    if choices.random() < 0.1:
+        return model_of_places(choices)
     draft = random_graph(seed, small=True)
     if draft.opset >= OLDEST_OPSET and choices.random() < 0.15:
         return nested(draft.model(), draft.inputs, choices)[:2]

@@ -230,6 +230,10 @@ DIGESTS = {
     "multinomial": "3bba15349f37b21d",
     "fft": "37342d3492423b9e",
     "bluestein": "f043ad52013d0105",
+    "float8": "315b6e7346844692",
+    "float64_functions": "a58911c3975da3e6",
+    "float64_convolution": "86ae6e08e6c0ca2b",
+    "determinant": "045fad876b2b1c16",
 }
 
 

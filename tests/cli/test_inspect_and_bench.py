@@ -24,8 +24,8 @@ def convolution(command):
 
 
 def test_inspect_counts_the_workloads_in_numpy(command):
-    Path("sums.onnx").write_bytes(onnx_model("g (int64[4] x) => (y) { n = Neg(x) y = ReduceL2(n) }"))
-    assert "2 workloads, 1 of them in NumPy" in command("inspect", "sums.onnx")
+    Path("sine.onnx").write_bytes(onnx_model("g (double[4] x) => (y) { n = Neg(x) y = Sin(n) }"))
+    assert "2 workloads, 1 of them in NumPy" in command("inspect", "sine.onnx", "--backends", "CpuAcc,CpuRef")
 
 
 def test_inspect_shows_the_fused_plan(command, convolution):

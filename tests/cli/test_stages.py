@@ -67,7 +67,7 @@ def test_the_stages_are_listed(command, model):
 
 
 def test_each_layer_that_no_back_end_takes_is_a_reason(command):
-    graph = "g (double[1, 1, 4, 4] x) => (y, z) { [a] y = Conv(x, x) [b] z = ConvTranspose(x, x) }"
+    graph = "g (double[1, 4, 4] x) => (y, z) { [a] y = Sin(x) [b] z = RNN <hidden_size = 4> (x, x, x) }"
     Path("double.onnx").write_bytes(onnx_model(graph))
     status, out, _ = command.call("inspect", "double.onnx", "--json")
     assert status == 1

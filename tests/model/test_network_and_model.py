@@ -144,17 +144,17 @@ def test_overlapping_outputs_are_named(network):
 
 
 def test_fallback_is_along_the_listed_back_ends_and_is_logged(caplog):
-    network = ann.Network()
+    network, sine = ann.Network(), ann.ActivationDescriptor(function="sin")
     for name, data_type in [("single", "float32"), ("double", "float64"), ("another", "float64")]:
-        network.add_output(name, network.add_layer(NORM, network.add_input(name, (1, 1, 2), data_type), name=name))
+        network.add_output(name, network.add_layer(sine, network.add_input(name, (1, 1, 2), data_type), name=name))
     with pytest.raises(ann.UnsupportedError, match=r"(?s)cannot run on CpuAcc.*'double', 'another'.*float64"):
         ann.Model(network)
     with caplog.at_level(logging.WARNING, "armnn_py"):
         model = ann.Model(network, backends=["CpuAcc", "CpuRef"])
-    assert "'double' (InstanceNormalization) and 1 more run on CpuRef" in caplog.text
+    assert "'double' (Activation) and 1 more run on CpuRef" in caplog.text
     assert "single" not in caplog.text
     ran = workloads_run(model, dict.fromkeys(model.inputs, sample(1, 1, 2)))
-    assert ran == ["InstanceNormalization", "RefInstanceNormalization", "RefInstanceNormalization"]
+    assert ran == ["Activation", "RefActivation", "RefActivation"]
 
 
 def test_another_back_end_between_native_layers_is_handed_no_fused_layer():

@@ -369,12 +369,12 @@ def test_refusals(case, error, message):
         ann.load(case.model())
 
 
-@pytest.mark.parametrize(("y_scale", "is_native"), [(1.0, True), (2**31 * 1e-8 / 20.5, False)])
-def test_a_saturated_bias_is_exact_and_needs_no_python_step_unless_the_sums_decide(y_scale, is_native):
+@pytest.mark.parametrize("y_scale", [1.0, 2**31 * 1e-8 / 20.5])
+def test_a_saturated_bias_is_exact_and_needs_no_python_step(y_scale):
     b, bias = stored(np.int8, 16, 4), np.int32([-(2**31), 2**31 - 1, 0, 5])
     a = Fed(stored(np.uint8, 50, 16)), *encoding(np.uint8, 1)
     given = case("QGemm", *a, b, *encoding(np.int8, 1e-8), bias, *encoding(np.uint8, y_scale))
-    assert is_native != bool(ann.load(given.model()).compiled.runner.program.python_steps)
+    assert not ann.load(given.model()).compiled.runner.program.python_steps
     expected = ann.load(given.model(), backends=["CpuRef"]).run(given.inputs)
     np.testing.assert_equal(run_model(given.model(), given.inputs), expected)
 

@@ -36,12 +36,12 @@ def test_a_branch_that_does_not_fit_fails_only_when_taken():
 
 def test_every_unsupported_node_is_listed_wherever_it_is():
     text = f"""g (float[3, 3] x, bool c) => (y) {{
-        a = If(c) {branches("t = Det(x)", "e = StringSplit(x)")}
+        a = If(c) {branches("t = StringNormalizer(x)", "e = StringSplit(x)")}
         y = If(c) {branches("t = ImageDecoder(a)", "e = Relu(a)")} }}"""
     with pytest.raises(ann.UnsupportedError) as raised:
         ann.load(onnx_model(text))
     assert [line.rsplit("(")[-1].split(")")[0] for line in str(raised.value).splitlines()[1:]] == [
-        "Det",
+        "StringNormalizer",
         "StringSplit",
         "ImageDecoder",
     ]

@@ -86,15 +86,15 @@ def test_inputs_and_initializers_that_nothing_reads_may_have_any_type():
 
 
 def test_a_refusal_has_one_line_for_each_cause():
-    layers = " ".join(f"d{i} = Det(t{i}) f{i} = my.F(d{i}) t{i + 1} = Relu(f{i})" for i in range(20))
+    layers = " ".join(f"d{i} = StringSplit(t{i}) f{i} = my.F(d{i}) t{i + 1} = Relu(f{i})" for i in range(20))
     text = f"g (float[3, 3] t0) => (t20) {{ {layers} }} def F (a) => (b) {{ b = ImageDecoder(a) }}"
     assert causes(with_functions(text)) == [
-        "20 nodes (Det), 'd0', 'd1', 'd2' and 17 more: the operator is not supported",
+        "20 nodes (StringSplit), 'd0', 'd1', 'd2' and 17 more: the operator is not supported",
         "20 nodes (ImageDecoder), 'f0/b', 'f1/b', 'f2/b' and 17 more: the operator is not supported",
     ]
 
 
 def test_layers_that_no_back_end_takes_are_grouped_too():
-    text = "g (double[1, 3, 3] x) => (y) { a = Conv(x, w) y = Conv(a, w) }"
-    [line] = causes(onnx_model(text, w=np.ones((3, 3, 1))))
-    assert line.startswith("2 layers (Convolution), 'a', 'y': ")
+    text = "g (double[1, 3, 3] x) => (y) { a = Sin(x) y = Sin(a) }"
+    [line] = causes(onnx_model(text))
+    assert line.startswith("2 layers (Activation), 'a', 'y': ")

@@ -51,7 +51,7 @@ def test_unpooling_outside_the_output_is_refused(index):
 
 def test_unpooling_into_too_many_elements_is_refused():
     inputs = {"x": sample(1, 4, 2), "i": np.zeros((1, 4, 2), int)}
-    check_refused("int64|2\\^63|large", f"y = MaxUnpool <kernel_shape = [{2**62}]> (x, i)", inputs)
+    check_refused("int64|max_memory", f"y = MaxUnpool <kernel_shape = [{2**62}]> (x, i)", inputs)
 
 
 @pytest.mark.parametrize(("dilation", "last"), [(1, 1), (2, 2 / 3)])

@@ -269,19 +269,22 @@ def test_every_operator_has_a_case():
     assert {each.op_type for each in ALL} == set(FUNCTIONS)
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("case", CASES)
 def test_agrees_with_onnx_runtime(case):
     expected = expected_of(case)
-    assert_agree(run_model(case.model(is_open=True), case.inputs), expected)
+    assert_agree(ann.load(case.model(is_open=True)).run(case.inputs), expected)
     assert_agree(ann.load(case.model()).run(case.inputs), expected)
     assert_agree(ann.load(case.model(), backends=["CpuRef"]).run(case.inputs), expected)
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_needs_no_python_step(case):
+def test_has_the_same_bits_everywhere_and_no_python_step(case):
+    run_model(case.model(is_open=True), case.inputs)
     assert not ann.load(case.model(is_open=True)).compiled.runner.program.python_steps
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("case", CASES)
 def test_an_empty_batch(case):
     def emptied(shape):
@@ -293,6 +296,7 @@ def test_an_empty_batch(case):
     assert all(y.size == 0 or y.shape == full[name].shape for name, y in outputs.items())
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("case", CASES)
 def test_operands_of_other_shapes_and_types_get_an_error_or_a_result(case):
     for index, operand in enumerate(case.operands):
@@ -303,6 +307,7 @@ def test_operands_of_other_shapes_and_types_get_an_error_or_a_result(case):
                 ann.load(changed.model(is_open=True)).run(changed.inputs)
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("op_type", ["Attention", "MultiHeadAttention", "SkipLayerNormalization", "RotaryEmbedding"])
 def test_float16_is_computed_in_float32(op_type):
     def converted(x, *dtypes):

@@ -54,7 +54,7 @@ endfunction()
 file(GLOB byte_sources CONFIGURE_DEPENDS cpp/kernels/quantized/*.cpp)
 function(add_byte_kernels name isa)
   add_kernels(${name} ${isa} "${byte_sources}" ${ARGN})
-  target_compile_definitions(armnn_${name} PRIVATE ARMNN_BYTES_HEADER="simd/bytes/${isa}.hpp")
+  target_compile_definitions(armnn_${name} PRIVATE ARMNN_BYTES_ON_${isa} ARMNN_BYTES_HEADER="simd/bytes/${isa}.hpp")
 endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp)
@@ -71,6 +71,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx512 ${avx512_flags})
   add_byte_kernels(avx2_bytes avx2 ${avx2_flags})
   add_byte_kernels(avx512_vnni avx512 ${avx512_flags} -mavx512vnni)
+  add_kernels(avx512_codes avx512 cpp/kernels/quantized/block_product.cpp ${avx512_flags} -mno-avx512vnni
+    -DARMNN_BYTES_ON_avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # GCC's early scheduling hoists so many loads that the GEMM loop spills.
   set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)

@@ -4,7 +4,7 @@ import pkgutil
 
 # In a checkout the sources are found first, and the compiled module lies with the installed or cross-built copy.
 __path__ = pkgutil.extend_path(__path__, __name__)
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 from armnn_py import ops as ops
 from armnn_py.backends import *

@@ -28,11 +28,11 @@ def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True)
         )
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser, seeds: str = "the model's random operators") -> None:
     parser.add_argument("model", metavar="MODEL", help="a file, or hf://OWNER/REPO/FILE")
     add_target_arguments(parser)
     parser.add_argument("--max-memory", type=int, metavar="BYTES", help="default: the machine's or cgroup's memory")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the model's random operators; default: 0")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help=f"of {seeds}; default: 0")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:

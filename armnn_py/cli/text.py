@@ -1,5 +1,6 @@
 """Names and quantities, as people read them."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from armnn_py.tensor import TensorInfo
@@ -9,6 +10,11 @@ from armnn_py.tensor.dimensions import is_known
 def printable(text: str) -> str:
     """Spells out control characters, so that a name from a file cannot drive the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def without_controls(text: str) -> str:
+    """`printable` for prose, which keeps its lines, its tabs and the invisible characters of its script."""
+    return "".join(printable(c) if unicodedata.category(c) == "Cc" and c not in "\n\t" else c for c in text)
 
 
 def duration(seconds: float) -> str:

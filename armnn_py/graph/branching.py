@@ -21,7 +21,7 @@ def branch_layer(name: str, ways: Sequence[Way]) -> Layer:
     exports = _Exports(ways)
     outputs = [_merged(results, ways, exports) for results in zip(*(way.graph.outputs.values() for way in ways))]
     made = {y for way in ways for layer in way.graph.layers for y in layer.outputs}
-    read = dict.fromkeys(x for way in ways for x in way.graph.reader_counts() if x.value is None and x not in made)
+    read = dict.fromkeys(x for way in ways for x in way.graph.reader_counts() if not x.is_constant and x not in made)
     inputs = {str(number): x for number, x in enumerate(read)}
     variables = tuple(size for values in exports.values for size in values)
     cases = (

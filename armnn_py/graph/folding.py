@@ -8,6 +8,7 @@ from armnn_py.backends import CpuRef
 from armnn_py.errors import ArmnnError, TooLargeError
 from armnn_py.graph.control import Control
 from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.graph.widened import widened
 from armnn_py.system.limits import check_room
 from armnn_py.system.target import make_target
 from armnn_py.tensor import Array
@@ -20,11 +21,13 @@ from armnn_py.workloads.quantization.quantize import DequantizeDescriptor
 
 def fold(layer: Layer, most_bytes: int) -> list[Tensor] | None:
     """The layer's outputs as constants, or None. A layer that fails is left to fail if and when it runs."""
-    values = [tensor.value for tensor in layer.inputs if tensor.value is not None]
-    if len(values) < len(layer.inputs) or isinstance(layer.params, Control) or layer.params.open_sizes():
+    if not all(x.is_constant for x in layer.inputs) or isinstance(layer.params, Control) or layer.params.open_sizes():
         return None
     if not all(is_known(*tensor.info.shape) for tensor in layer.outputs):
         return None
+    if matrix := widened(layer):
+        return [matrix]
+    values = [tensor.value for tensor in layer.inputs if tensor.value is not None]
     if isinstance(layer.params, ReshapeDescriptor):
         return [Tensor.constant(values[0].reshape(layer.outputs[0].info.shape), like=layer.outputs[0].info)]
     if (nbytes := sum(tensor.info.nbytes for tensor in layer.outputs)) > most_bytes:

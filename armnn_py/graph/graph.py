@@ -35,6 +35,11 @@ class Tensor:
     # If its rank varies, one for each rank, from the lowest. `info` then tells only how many elements there are.
     shapes: Sequence[Shaped] = field(default=(), repr=False)
 
+    @property
+    def is_constant(self) -> bool:
+        """Unlike asking for `value`, this never computes it: see widened.py."""
+        return self.value is not None
+
     @classmethod
     def constant(cls, value: Array, like: TensorInfo | None = None) -> "Tensor":
         """Takes the array over. `like` gives the quantisation."""
@@ -85,6 +90,12 @@ class Graph:
     conditions: Sequence[Condition] = ()
     # Of the outputs whose rank varies. Their tensors have axes of size 1 in front, as many as are missing.
     ranks: Mapping[str, int] = field(default_factory=dict)
+    # Variables that no input has as a size, with the expressions that they stand for.
+    definitions: Mapping[int, int] = field(default_factory=dict)
+    # The outputs that may be the very buffer of an input, with its name.
+    updates: Mapping[str, str] = field(default_factory=dict)
+    # Inputs that a run may leave out. They hold nothing but their sizes, which are 0 by default.
+    options: Sequence[str] = ()
 
     def with_inputs(self, inputs: Mapping[str, Tensor]) -> "Graph":
         return dataclasses.replace(self, inputs=inputs)

@@ -70,7 +70,7 @@ def repeat_layer(
         outputs[key] = piece or result
         appends.append(piece is not None)
     own = {*producers, *stand_ins}
-    read = [x for x in body.reader_counts() if x.value is None and x not in own]
+    read = [x for x in body.reader_counts() if not x.is_constant and x not in own]
     graph = Graph({str(n): x for n, x in enumerate([*stand_ins, *read])}, outputs, body.layers, body.conditions)
     results = [Tensor(x.info, shapes=x.shapes) for x in stand_ins]
     params = Repeat(

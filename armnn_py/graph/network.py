@@ -41,7 +41,7 @@ class _Folding:
         self._counted: weakref.WeakSet[Tensor] = weakref.WeakSet()
 
     def __call__(self, layer: Layer) -> list[Tensor] | None:
-        given = {x for x in layer.inputs if x.value is not None and x not in self._counted}
+        given = {x for x in layer.inputs if x.is_constant and x not in self._counted}
         self._foldable_bytes += _FOLDING_GROWTH * sum(x.info.nbytes for x in given)
         constants = fold(layer, self._foldable_bytes)
         if constants and not isinstance(layer.params, ReshapeDescriptor):
@@ -224,7 +224,7 @@ class Network:
         self._states[name] = _State(self._states[name].before, self._own(tensor))
 
     def _own(self, tensor: Tensor) -> Tensor:
-        if not isinstance(tensor, Tensor) or (tensor.value is None and tensor not in self._tensors):
+        if not isinstance(tensor, Tensor) or (not tensor.is_constant and tensor not in self._tensors):
             raise InvalidArgumentError(f"{tensor!r} is not a tensor of this network")
         return tensor
 

@@ -84,7 +84,7 @@ def _trace(layer: Layer) -> Any:
     if isinstance(params, Control):
         return params.values if isinstance(params, Sizes) else None
     moves = isinstance(params, _MOVES)
-    if not any(x.symbols is not None or (moves and x.value is not None) for x in inputs):
+    if not any(x.symbols is not None or (moves and x.is_constant) for x in inputs):
         return None
     # A float vector that joins constants with computed values tells which scales of a Resize are 1.
     types = (*_TYPES, DataType.FLOAT32) if isinstance(params, ConcatDescriptor) else _TYPES

@@ -10,6 +10,7 @@ from armnn_py.graph.definition import Definition, Signature
 from armnn_py.graph.graph import Graph
 from armnn_py.graph.optimizer import Optimizer
 from armnn_py.graph.passes.forbid_winograd import forbid_winograd
+from armnn_py.model.decoding.preparation import Prepared, prepared
 from armnn_py.model.origin import Origin
 from armnn_py.planning.input_shapes import GivenShapes
 from armnn_py.planning.plan import Planner
@@ -39,6 +40,7 @@ class Compiled:
     signature: Signature
     planner: Planner
     runner: Runner
+    decoding: Prepared
 
     @classmethod
     def of(cls, origin: Origin, definition: Definition, settings: Settings) -> "Compiled":
@@ -50,7 +52,10 @@ class Compiled:
     ) -> "Compiled":
         # The back ends themselves, since another process may not find one by its name.
         settings = replace(settings, backends=planner.optimizer.backends)
-        return cls(origin, settings, signature, planner, planner.runner(graph))
+        ready, decoding = prepared(graph, signature)
+        if ready is not graph:
+            graph.layers.clear()  # or it would keep the weights that planning lets go
+        return cls(origin, settings, signature, planner, planner.runner(ready), decoding)
 
 
 def optimized(definition: Definition, settings: Settings) -> tuple[Planner, Graph]:

@@ -42,14 +42,17 @@ class Planner:
         with _native.StandardFloatMode(), self.budget.applied():
             program = ProgramBuilder(self.target, self.derived)
             inputs = [program.input(x.info, name) for name, x in graph.inputs.items()]
+            updated = {name: list(graph.inputs).index(source) for name, source in graph.updates.items()}
             outputs = {
-                name: program.output(y.info.with_shape(y.info.shape), name, graph.ranks.get(name))
+                name: program.output(
+                    y.info.with_shape(y.info.shape), name, graph.ranks.get(name), updated.get(name, -1)
+                )
                 for name, y in graph.outputs.items()
             }
             writer = _Writer(self, program, Checks(program), graph, inputs)
             writer.add_layers(outputs)
             writer.copy_outputs(outputs)
-            return program.recipe(name_steps=True)
+            return program.recipe(name_steps=True, definitions=graph.definitions)
 
     def runner(self, graph: Graph) -> Runner:
         recipe = self.recipe(graph)

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from armnn_py import _native
@@ -23,17 +24,27 @@ class Runner:
     def __init__(self, program: Program, graph: Graph) -> None:
         self.program = program
         inputs, outputs = ({name: x.info for name, x in side.items()} for side in (graph.inputs, graph.outputs))
-        self._inputs, self._outputs = inputs.keys(), outputs.keys()
+        self._defaults = {
+            name: np.empty([0] * inputs[name].rank, inputs[name].data_type.dtype) for name in graph.options
+        }
+        self._inputs = {name: None for name in inputs if name not in self._defaults}.keys()
+        self._outputs = outputs.keys()
         ports = [(name, info.data_type.dtype) for side in (inputs, outputs) for name, info in side.items()]
         conformers = functools.partial(conform_input, inputs), functools.partial(_conform_output, outputs)
         self._run = _native.NamedPorts(program.native, ports, *conformers).run
 
     def run(
-        self, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None, driver: Driver | None = None
+        self,
+        inputs: Mapping[str, ArrayLike],
+        out: Mapping[str, Array] | None = None,
+        driver: Driver | None = None,
+        options: Mapping[str, Array] | None = None,
     ) -> dict[str, Array]:
         if type(inputs) is not dict or inputs.keys() != self._inputs:
             check_names("input", inputs, self._inputs, required=self._inputs)
             inputs = dict(inputs)
+        if self._defaults:
+            inputs = {**inputs, **self._defaults, **(options or {})}
         if out is not None and (type(out) is not dict or not out.keys() <= self._outputs):
             check_names("output", out, self._outputs, required=())
             out = dict(out)

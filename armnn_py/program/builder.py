@@ -37,9 +37,12 @@ class ProgramBuilder:
         """Each open size must be a variable of its own."""
         return _port("input", self._inputs, info, name, info.rank)
 
-    def output(self, info: TensorInfo, name: str | None = None, rank: int | None = None) -> Slot:
-        """With a `rank`, the caller's array has only the last so many axes. The others must be of size 1."""
-        return _port("output", self._outputs, info, name, info.rank if rank is None else rank)
+    def output(self, info: TensorInfo, name: str | None = None, rank: int | None = None, updates: int = -1) -> Slot:
+        """With a `rank`, the caller's array has only the last so many axes. The others must be of size 1.
+
+        It may be the very buffer of the input whose number is `updates`.
+        """
+        return _port("output", self._outputs, info, name, info.rank if rank is None else rank, updates)
 
     def temporary(self, info: TensorInfo, is_shared: bool = False) -> Slot:
         """One that `is_shared` is written by each of several branches, and so is never forwarded."""
@@ -174,12 +177,19 @@ class ProgramBuilder:
     def finish(self, in_place: int = 0, name_steps: bool = False) -> Program:
         return Program(self.recipe(in_place, name_steps), self.target)
 
-    def recipe(self, in_place: int = 0, name_steps: bool = False) -> Recipe:
-        """`in_place` is as in `add`, for the caller's buffers. `name_steps` puts the layer in front of errors."""
-        return write_recipe(self._parts, self._inputs, self._outputs, in_place, name_steps)
+    def recipe(
+        self, in_place: int = 0, name_steps: bool = False, definitions: Mapping[int, int] | None = None
+    ) -> Recipe:
+        """`in_place` is as in `add`, for the caller's buffers. `name_steps` puts the layer in front of errors.
+
+        `definitions` has the variables that stand for expressions.
+        """
+        return write_recipe(self._parts, self._inputs, self._outputs, in_place, name_steps, definitions or {})
 
 
-def _port(role: str, ports: dict[Storage, Port], info: TensorInfo, name: str | None, rank: int) -> Slot:
+def _port(
+    role: str, ports: dict[Storage, Port], info: TensorInfo, name: str | None, rank: int, updates: int = -1
+) -> Slot:
     label, expected = f"{role} {len(ports) if name is None else name!r}", str(info.shape) if role == "input" else ""
-    ports[storage := Storage(info.nbytes)] = Port(label, info.nbytes, info.shape, rank, unnumbered(expected))
+    ports[storage := Storage(info.nbytes)] = Port(label, info.nbytes, info.shape, rank, unnumbered(expected), updates)
     return Slot(info, storage)

@@ -1,6 +1,7 @@
 """Numbers the open sizes of a recipe, as the list of expressions that cpp/runtime/expression.hpp evaluates."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 from armnn_py import _native
@@ -11,11 +12,15 @@ _Quantity = tuple[int, bool]
 
 
 class Expressions:
-    def __init__(self) -> None:
+    def __init__(self, definitions: Mapping[Any, int]) -> None:
+        """`definitions` has the variables that stand for other expressions."""
         self.listed: list[tuple[int, tuple[_Quantity, ...]]] = []
         self.variables: dict[Any, int] = {}
         self._sizes: dict[Dimension, _Quantity] = {}
         self._places: dict[tuple[str, tuple[_Quantity, ...]], int] = {}
+        for variable, size in definitions.items():
+            self.variables[variable] = self.number_of(size)
+            self._sizes[variable] = self.variables[variable], True
 
     def number_of(self, size: Any) -> int:
         if size not in self._sizes:

@@ -64,10 +64,16 @@ class Port(NamedTuple):
     shape: Sequence[int]
     rank: int
     expected: str
+    updates: int = -1
 
 
 def write_recipe(
-    parts: Sequence[Part], inputs: dict[Storage, Port], outputs: dict[Storage, Port], in_place: int, name_steps: bool
+    parts: Sequence[Part],
+    inputs: dict[Storage, Port],
+    outputs: dict[Storage, Port],
+    in_place: int,
+    name_steps: bool,
+    definitions: Mapping[int, int],
 ) -> Recipe:
     last_reader = {x.storage: part for part in parts for step in part.steps for x in step.inputs}
     used = dict.fromkeys(x.storage for part in parts for step in part.steps for x in (*step.inputs, *step.outputs))
@@ -86,7 +92,7 @@ def write_recipe(
     for part in parts:
         starts.append(starts[-1] + len(part.steps))
     labelled = {label: number for number, part in enumerate(parts) for label in part.labels}
-    expressions = Expressions()
+    expressions = Expressions(definitions)
     writer = _native.RecipeWriter(expressions.number_of)
     python_steps, sections, last_sizing_step = {}, [], 0
     still_read = {*inputs, *outputs, *(storage for storage in temporaries if storage in last_reader)}

@@ -29,6 +29,7 @@ from armnn_py.workloads.products import quantized as _quantized_products
 from armnn_py.workloads.products.batch_mat_mul import *
 from armnn_py.workloads.products.convolution import *
 from armnn_py.workloads.products.fully_connected import *
+from armnn_py.workloads.products.mat_mul_n_bits import *
 from armnn_py.workloads.products.transpose_convolution import *
 from armnn_py.workloads.quantization.quantize import *
 from armnn_py.workloads.recurrent.rnn import *

@@ -18,13 +18,6 @@ void find_peaks(Lines lines, float sign, const float* input, float* peaks) {
   fold<Maximum>(lines, peaks, [=](auto at) { return at.read(input) * sign; });
 }
 
-// e^x for x of at most 0, in two thirds of exp's instructions. Below 2e-38 it gives 0, which no sum with a 1 notices.
-ARMNN_INLINE Float decay(Float x) {
-  const auto [exponent, fraction] = split_exponential(x);
-  const Float scale = power_of_two(exponent);
-  return select(x < -87.0f, 0.0f, fma(fraction, scale, scale));
-}
-
 // Also writes the terms to `output`, unless that is null.
 void sum_exponentials(Lines lines, float beta, const float* pivots, const float* input, float* output, float* sums) {
   const Size next_block = lines.count * lines.stride;

@@ -151,8 +151,9 @@ ARMNN_INLINE void multiply_tile(const Block& block, Size first_row, Size index) 
   }
   tile.accumulate(block, first_row, index);
   if (block.is_last && gemm.residual) {
-    over(gemm.residual, gemm.residual_stride,
-         [](Float& sum, const float* from, auto lanes) { sum = sum + load(from, lanes); });
+    const auto add = [](Float& sum, const float* from, auto lanes) { sum = sum + load(from, lanes); };
+    const auto gate = [](Float& sum, const float* from, auto lanes) { sum = sum * load(from, lanes); };
+    gemm.is_gated ? over(gemm.residual, gemm.output_stride, gate) : over(gemm.residual, gemm.output_stride, add);
   }
   if (block.is_last && gemm.slopes) {
     over(gemm.slopes, 0,
@@ -178,7 +179,7 @@ ARMNN_INLINE void multiply_any_tile(Size rows, const Block& block, Size first_ro
 // The columns from `column` on that fit in `vectors`, over all of k.
 Block whole_strip(const Gemm& gemm, Size column, int vectors) {
   static constexpr Size one_run[] = {0};
-  const Size panel_stride = gemm.runs * gemm.run_length * panel_width;
+  const Size panel_stride = gemm.panel_depth * panel_width;
   return {.gemm = gemm,
           .column = column,
           .last_lanes = int(smaller(gemm.columns - column - (vectors - 1) * width, width)),

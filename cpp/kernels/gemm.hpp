@@ -28,6 +28,7 @@ struct Gemm {
   Size runs = 1;
 
   const float* panels;
+  Size panel_depth = runs * run_length;  // more where B is a range of the rows that the panels hold
   Size columns;
 
   float* output;
@@ -35,8 +36,8 @@ struct Gemm {
   const float* bias = nullptr;
   Size bias_stride = 0;             // not 0 for a matrix of sums to go on from, which may be the output
   const float* residual = nullptr;  // apart from the output
-  Size residual_stride = output_stride;
-  const float* slopes = nullptr;  // for each column, what multiplies a negative sum before the activation
+  bool is_gated = false;            // the residual multiplies the sums
+  const float* slopes = nullptr;    // for each column, what multiplies a negative sum before the activation
   Activation activation = {};
   bool backwards = false;  // starts with B's last columns, which a product before may have left in the cache
 };

@@ -96,7 +96,7 @@ std::vector<Recipe::Port> ports_of(const std::vector<py::tuple>& ports, Numberin
   std::vector<Recipe::Port> result;
   for (const py::tuple& port : ports) {
     result.push_back({port[0].cast<std::string>(), size_of(port[1], number_of), sizes_of(port[2], number_of),
-                      size_of(port[3], number_of), port[4].cast<std::string>()});
+                      size_of(port[3], number_of), port[4].cast<std::string>(), port[5].cast<Size>()});
   }
   return result;
 }

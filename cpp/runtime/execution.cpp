@@ -77,7 +77,7 @@ void Execution::bind(Size buffer, Bytes bytes, bool is_new) {
   output_bytes_ += std::ssize(bytes);
 }
 
-// The first output may be exactly one of the first `in_place` inputs.
+// An output may be exactly the input that it updates, and the first may be one of the first `in_place` inputs.
 void Execution::check_apart(Size output) const {
   const Size inputs = recipe_.first_output();
   for (Size other = 0; other < std::ssize(ports_); ++other) {
@@ -86,7 +86,7 @@ void Execution::check_apart(Size output) const {
     if (!overlap(a, b)) continue;
     const std::string &own = recipe_.port(output).label, &others = recipe_.port(other).label;
     if (other >= inputs) throw InvalidArgument(own + " overlaps " + others);
-    if (output > inputs || other >= recipe_.in_place) {
+    if (other != recipe_.port(output).updates && (output > inputs || other >= recipe_.in_place)) {
       throw InvalidArgument(own + " overlaps " + others + "; use a separate buffer");
     }
     if (a.data() != b.data() || a.size() != b.size()) {

@@ -30,6 +30,7 @@ struct Recipe {
     Quantities shape;
     Quantity rank;
     std::string expected;  // the shape, for messages
+    Size updates;          // the input that an output may be the very buffer of, or -1
     bool operator==(const Port&) const = default;
   };
 

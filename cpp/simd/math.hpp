@@ -53,6 +53,13 @@ ARMNN_INLINE Float exp(Float x, int shift = 0) {
   return select(vanishes, 0.0f, fma(fraction, first, first) * power_of_two(exponent - half + shift));
 }
 
+// e^x for x of at most 0, in two thirds of exp's instructions. Below 2e-38 it gives 0, which no sum with a 1 notices.
+ARMNN_INLINE Float decay(Float x) {
+  const auto [exponent, fraction] = split_exponential(x);
+  const Float scale = power_of_two(exponent);
+  return select(x < -87.0f, 0.0f, fma(fraction, scale, scale));
+}
+
 // e^x - 1 for x in [-87, 88], accurate near zero.
 ARMNN_INLINE Float exp_minus_one(Float x) {
   const auto [exponent, fraction] = split_exponential(x);
@@ -109,8 +116,8 @@ ARMNN_INLINE Float log1p(Float x) {
 
 // Within 4 ulp.
 ARMNN_INLINE Float sigmoid(Float x) {
-  const Float decay = exp(-abs(x));
-  return select(x < 0.0f, decay, 1.0f) / (decay + 1.0f);
+  const Float small = exp(-abs(x));
+  return select(x < 0.0f, small, 1.0f) / (small + 1.0f);
 }
 
 // Within 4 ulp.

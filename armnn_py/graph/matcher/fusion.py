@@ -1,7 +1,7 @@
 """Walks a graph, and rewrites each place where a pattern matches."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from armnn_py.graph.control import Control
@@ -9,6 +9,7 @@ from armnn_py.graph.graph import Graph, Layer
 from armnn_py.graph.matcher.findings import Findings
 from armnn_py.graph.matcher.match import Match, Miss, Search, Unmet, Wiring
 from armnn_py.graph.matcher.patterns import Pattern
+from armnn_py.tensor.conditions import Condition, Message, noting
 from armnn_py.tensor.dimensions import Unsettled
 
 # The layers that take the last one's place, or why there are none. One that makes another layer's tensor replaces that.
@@ -29,7 +30,7 @@ def fusion(
     """Makes a stage of a rewrite. Only CpuAcc's layers match, and quantised or float64 ones only if asked for.
 
     The walk starts from the outputs, so that the longest form wins. For a fusion that `grows` it starts from the
-    inputs, so that a fused layer can take in its next reader too.
+    inputs, so that a fused layer can take in its next reader too. A rewrite may `require` more of the sizes.
     """
     return lambda rewrite: Stage(name, _Fusion(name, pattern, rewrite, grows, quantized_too, float64_too).apply)
 
@@ -51,6 +52,7 @@ class _Fusion:
         replacements: dict[Layer, list[Layer]] = {}
         misses: dict[Layer, Miss] = {}
         matched: set[Layer] = set()
+        conditions = list(graph.conditions)
         for last in graph.layers if self.grows else reversed(graph.layers):
             if not self.grows and needed.isdisjoint(last.outputs) and not isinstance(last.params, Control):
                 continue
@@ -58,7 +60,7 @@ class _Fusion:
                 needed.update(last.inputs)
                 continue
             search = Search(wiring, last, misses if findings else None)
-            if layers := self._rewritten(search):
+            if layers := self._rewritten(search, conditions):
                 matched.update(search.layers)
                 for new in layers:
                     replacements.setdefault(wiring.producers.get(new.outputs[0], last), []).append(new)
@@ -75,13 +77,18 @@ class _Fusion:
                     findings.add_miss(self.name, miss.layer, miss.requirement())
         if not replacements:
             return graph
-        return graph.with_layers([new for old in graph.layers for new in replacements.get(old, [old])])
+        layers = [new for old in graph.layers for new in replacements.get(old, [old])]
+        return replace(graph, layers=layers, conditions=conditions)
 
-    def _rewritten(self, search: Search) -> Sequence[Layer]:
+    def _rewritten(self, search: Search, conditions: list[Condition]) -> Sequence[Layer]:
+        needs: list[tuple[int, Message]] = []
         try:
             for _ in search.find(self.pattern, search.last.outputs[0], search.last):
-                result = search.exposed() or self.rewrite(search)
+                needs.clear()
+                with noting(lambda *need: needs.append(need)):
+                    result = search.exposed() or self.rewrite(search)
                 if not isinstance(result, Unmet):
+                    conditions += (Condition.of(holds, str(search.last), message) for holds, message in needs)
                     return result
                 search.fail(*result, is_whole=True)
         except Unsettled:

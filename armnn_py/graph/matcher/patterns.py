@@ -76,12 +76,12 @@ class Value(Pattern[Any]):
 
 
 def constant() -> Pattern[Any]:
-    return Value().giving("read a constant", lambda tensor: tensor.value is not None)
+    return Value().giving("read a constant", lambda tensor: tensor.is_constant)
 
 
 def number_in(tensor: Tensor) -> float:
     """A single constant's value, or else NaN, which equals nothing."""
-    return float(tensor.value.flat[0]) if tensor.value is not None and tensor.value.size == 1 else math.nan
+    return float(tensor.value.flat[0]) if tensor.info.size == 1 and tensor.value is not None else math.nan
 
 
 def layer(kinds: type[D] | tuple[type[D], ...], *operands: Operand, commutes: bool = False) -> Pattern[D]:
@@ -203,7 +203,7 @@ class _Behind(Pattern[Any]):
             for _ in adding(search.layers, *path):
                 yield from search.find(self.part, source, path[-1] if path else reader)
             if len(path) < self.most and (found := search.producer(source)) and self.passes(found.params):
-                further = {x: [*path, found] for x in found.inputs if x.value is None and x not in paths}
+                further = {x: [*path, found] for x in found.inputs if not x.is_constant and x not in paths}
                 paths |= further
                 queue += further
 

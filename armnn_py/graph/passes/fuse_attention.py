@@ -97,7 +97,7 @@ _guarded = layer(WhereDescriptor, _is_nan, _zero, _softmax).where(
     "keep its input's rank", lambda match: match[_zero].info.rank <= match[_softmax].info.rank
 )
 _attention = _product(_guarded | _softmax, _value.pattern).giving(
-    "work in float32", lambda y: y.info.data_type is DataType.FLOAT32
+    "work in float32 or float16", lambda y: y.info.data_type in (DataType.FLOAT32, DataType.FLOAT16)
 )
 
 

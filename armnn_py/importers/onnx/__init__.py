@@ -2,6 +2,7 @@
 
 from armnn_py.importers.onnx import (  # noqa: F401
     along_axes,
+    attention,
     contrib,
     control,
     convolution,
@@ -21,6 +22,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     recurrent,
     reduction,
     resize,
+    rotary,
     sampling,
     scatter,
     selection,

@@ -23,7 +23,7 @@ from armnn_py.importers.onnx.functions import (
     standard_function,
     standard_opset,
 )
-from armnn_py.importers.onnx.node import IMPORTERS, Importer, Node, Subgraph
+from armnn_py.importers.onnx.node import IMPORTERS, ByDefinition, Importer, Node, Subgraph
 from armnn_py.importers.onnx.old_opsets import OLDEST_OPSET, upgraded
 from armnn_py.importers.onnx.order import Needed, captured_by, names_needed, needed_for, needed_in, subgraphs
 from armnn_py.importers.onnx.parsing import parse
@@ -162,7 +162,7 @@ class _Scope(Builder[str]):
         return {
             name: tensor
             for name, tensor in self.tensors.items()
-            if name and isinstance(tensor, Tensor) and tensor.value is None
+            if name and isinstance(tensor, Tensor) and not tensor.is_constant
         }
 
     def _name_of(self, node: onnx.NodeProto) -> str:
@@ -188,10 +188,14 @@ class _Scope(Builder[str]):
         if node.op_type not in TAKE_CONTAINERS and not isinstance(definition, onnx.FunctionProto):
             inputs = [x if x is None or isinstance(x, Tensor) else self._held_by(x, node) for x in inputs]
         if isinstance(definition, Importer):
-            results = self._import(definition, node, inputs)
-            if any(name in needed for name in node.output[len(results) :]):
-                raise UnsupportedError(f"only the first {len(results)} output(s) are supported")
-            return results
+            try:
+                results = self._import(definition, node, inputs)
+            except ByDefinition:
+                definition = onnx.defs.get_schema(node.op_type, self._context.opset)
+            else:
+                if any(name in needed for name in node.output[len(results) :]):
+                    raise UnsupportedError(f"only the first {len(results)} output(s) are supported")
+                return results
         if isinstance(definition, onnx.defs.OpSchema):
             infos = [tensor.info if tensor else None for tensor in inputs]
             definition = standard_function(definition, node, self._context.opset, infos)

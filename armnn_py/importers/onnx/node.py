@@ -19,6 +19,10 @@ from armnn_py.importers.node import Node as Node
 Registered = TypeVar("Registered", bound=Function)
 
 
+class ByDefinition(Exception):
+    """An importer function raises this for a node that is to be the nodes by which ONNX defines its operator."""
+
+
 @dataclass(frozen=True)
 class Subgraph:
     """An attribute that is a graph. `read` adds its nodes to a node's network, given the values of its inputs."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
+from armnn_py.graph.widened import Coded, Widened, is_worth_keeping
 from armnn_py.importers.arithmetic import binary, clamped, compare, converted, unary
 from armnn_py.importers.onnx.convolution import check_kernel, window_fields
 from armnn_py.importers.onnx.node import Node, imports
@@ -23,7 +24,7 @@ from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import any_of, equal, is_known, maybe
 from armnn_py.workloads.core import Descriptor, Rounding
-from armnn_py.workloads.core.checks import check_shape, check_type, normalized_axes
+from armnn_py.workloads.core.checks import NARROW_FLOATS, check_shape, check_type, normalized_axes
 from armnn_py.workloads.core.operator import operator_of
 from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
@@ -161,6 +162,27 @@ def quantize_linear(
     return node.add(CastDescriptor(data_type=stored, saturate=bool(saturate)), total)
 
 
+def _coded(node: Node, x: Tensor, scale: Tensor, zero_point: Tensor, axis: int, block_size: int) -> Coded | None:
+    """A constant matrix of small integers."""
+    is_small = x.info.data_type.is_integer and x.info.data_type.bits <= 8
+    if (
+        x.value is None
+        or scale.value is None
+        or zero_point.value is None
+        or not (is_small and is_worth_keeping(x.info))
+    ):
+        return None
+    if block_size <= 0:
+        entries: list[Any] = [_along(node, x, tensor, axis, block_size).value for tensor in (scale, zero_point)]
+        return Coded.of(x.value, *entries)
+    [axis] = normalized_axes([axis], 2)
+    block = (1, block_size) if axis else (block_size, 1)
+    expected = tuple(-(-size // count) for size, count in zip(x.info.shape, block))
+    if scale.info.shape != expected or zero_point.info.shape not in (expected, (), (1,)):
+        return None
+    return Coded(x.value, scale.value, np.broadcast_to(zero_point.value, expected), block)
+
+
 @imports("DequantizeLinear")
 def dequantize_linear(
     node: Node,
@@ -177,8 +199,10 @@ def dequantize_linear(
         _zero_point(x, zero_point),
         data_type_of(output_dtype) if output_dtype else _arithmetic_type(scale),
     )
-    if _is_quantization(x, scale, zero_point, block_size):
+    if result is DataType.FLOAT32 and _is_quantization(x, scale, zero_point, block_size):
         values = node.add(DequantizeDescriptor(), _read_by(node, x, scale.value, zero_point.value, axis))
+    elif result in NARROW_FLOATS and (coded := _coded(node, x, scale, zero_point, axis, block_size)):
+        values = Widened(coded, result)
     else:
         scale, zero_point = (_along(node, x, tensor, axis, block_size) for tensor in (scale, zero_point))
         stored, zero_point, scale = (converted(node, tensor, DataType.FLOAT32) for tensor in (x, zero_point, scale))

@@ -15,6 +15,7 @@ from armnn_py.workloads.core.checks import check_rank, check_shape, check_type, 
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.where import WhereDescriptor
+from armnn_py.workloads.movement.cache_update import CacheUpdateDescriptor
 from armnn_py.workloads.movement.elements import GatherElementsDescriptor, ScatterElementsDescriptor
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor
 
@@ -74,13 +75,18 @@ def tensor_scatter(
         raise InvalidArgumentError(f"axis is {axis} and mode {mode!r}; expected a later axis, and linear or circular")
 
     def wrapped(places: Tensor) -> Tensor:
-        return places if mode == "linear" else binary(BinaryOperation.MODULO, node, places, node.tensor_of(shape[axis]))
+        return binary(BinaryOperation.MODULO, node, places, node.tensor_of(shape[axis]))
 
+    starts = starts and _one_for_each(node, "write_indices", starts, shape[0])
+    if mode == "linear":
+        params = CacheUpdateDescriptor(
+            axis=axis, length=shape[axis], start=None if starts else 0, keeps_later_rows=True
+        )
+        return node.add(params, cache, update, starts)
     check_rank("the update", update.info, len(shape), len(shape))
     places = positions(node, length := update.info.shape[axis])
     if starts:
-        starts = reshaped(node, _one_for_each(node, "write_indices", starts, shape[0]), (0,), *[1] * axis)
-        places = binary(BinaryOperation.ADD, node, wrapped(starts), places)
+        places = binary(BinaryOperation.ADD, node, wrapped(reshaped(node, starts, (0,), *[1] * axis)), places)
     indices = broadcast_to(node, wrapped(places), (*shape[:axis], length))
     return node.add(ScatterElementsDescriptor(axis=axis), cache, indices, update)
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from armnn_py.graph.graph import Tensor
+from armnn_py.graph.widened import Coded, Widened, is_worth_keeping
 from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary
 from armnn_py.importers.tflite.node import Node
@@ -34,6 +35,8 @@ def float_weights(node: Node, weights: Tensor) -> Tensor:
     steps, offsets = node.constant("the weights", weights), scales_and_offsets(weights.info)[1]
     if steps.dtype == np.uint8:
         steps, offsets = steps.view(np.int8), offsets.astype(np.int8)
+    if is_worth_keeping(weights.info) and steps.dtype == np.int8:
+        return Widened(Coded.of(steps, true_scales(weights.info), offsets), DataType.FLOAT32)
     with np.errstate(over="ignore"):
         return Tensor.constant((steps.astype(np.float32) - offsets.astype(np.float32)) * true_scales(weights.info))
 

@@ -9,7 +9,9 @@ from armnn_py.tensor.conditions import Message, same_shape
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import Shape
 
-FLOATS = (DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16, DataType.FLOAT64)
+# Those that are computed in float32.
+NARROW_FLOATS = (DataType.FLOAT32, DataType.FLOAT16, DataType.BFLOAT16)
+FLOATS = (*NARROW_FLOATS, DataType.FLOAT64)
 INTEGERS = tuple(data_type for data_type in DataType if data_type.is_integer and not data_type.is_storage)
 
 

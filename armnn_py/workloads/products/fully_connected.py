@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from armnn_py import _native
-from armnn_py.lowering.conversions import in_float32
-from armnn_py.lowering.panels import panels
+from armnn_py.lowering.narrow_weights import PackedWeights, packed_floats
 from armnn_py.lowering.plain_products import PLAIN_TYPES, multiply
 from armnn_py.lowering.strided import transposed
 from armnn_py.program import specs
@@ -15,17 +15,22 @@ from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import equal
 from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads import core
-from armnn_py.workloads.core.checks import FLOATS, check_rank, check_type
+from armnn_py.workloads.core.checks import FLOATS, NARROW_FLOATS, check_rank, check_type
 from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.elementwise.activation import (
     ActivationDescriptor,
-    WithActivation,
     check_activation,
     ends_in_float64_kernel,
     native_activation,
-    reference_activation,
 )
-from armnn_py.workloads.products.epilogue import broadcasting_residual, check_addends, finish_plainly, split_inputs
+from armnn_py.workloads.products.epilogue import (
+    Dense,
+    check_addends,
+    dense_in_float32,
+    finish_plainly,
+    reference_epilogue,
+    split_inputs,
+)
 
 __all__ = [
     "FullyConnectedDescriptor",
@@ -36,27 +41,37 @@ __all__ = [
 
 
 @dataclass(frozen=True, kw_only=True)
-class FullyConnectedDescriptor(WithActivation):
-    """The weights are (outputs, inputs), as in PyTorch and TFLite; without `transpose_weights`, (inputs, outputs)."""
+class FullyConnectedDescriptor(Dense):
+    """The weights are (outputs, inputs), as in PyTorch and TFLite; without `transpose_weights`, (inputs, outputs).
+
+    Beside float32 data they may be 16-bit floats. With `gated`, the residual multiplies the sums.
+    """
 
     transpose_weights: bool = True
     residual: bool = False
+    gated: bool = False
     activation: ActivationDescriptor | None = None
     rounding: core.Rounding = core.Rounding.ARMNN
 
+    def columns_and_depth(self, weights: Sequence[TensorInfo]) -> tuple[int, int]:
+        check_rank("the weights tensor", weights[0], 2, 2)
+        first, second = weights[0].shape
+        return (first, second) if self.transpose_weights else (second, first)
 
-def _columns_and_depth(params: FullyConnectedDescriptor, weights: TensorInfo) -> Sequence[int]:
-    return weights.shape if params.transpose_weights else weights.shape[::-1]
+    def packed(self, program: core.ProgramBuilder, weights: Sequence[core.Slot]) -> PackedWeights:
+        return packed_floats(program, weights[0], *self.columns_and_depth([weights[0].info]), self.transpose_weights)
+
+    def matrix(self, weights: Sequence[Array]) -> Array:
+        return weights[0] if self.transpose_weights else weights[0].T
 
 
 def infer(params: FullyConnectedDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     data, weights, _, _ = split_inputs(params, inputs)
     check_rank("the input", data, 1, MAX_RANK)
-    check_rank("the weights tensor", weights, 2, 2)
+    columns, depth = params.columns_and_depth([weights])
     check_type("the input", data, FLOATS if params.activation else FLOATS + PLAIN_TYPES)
-    check_type("the weights tensor", weights, [data.data_type])
+    check_type("the weights tensor", weights, NARROW_FLOATS if data.data_type is DataType.FLOAT32 else [data.data_type])
     check_activation(params.activation)
-    columns, depth = _columns_and_depth(params, weights)
     require(
         equal(data.shape[-1], depth),
         lambda: f"the input {data.shape} has {data.shape[-1]} features, but the weights {weights.shape} take {depth}",
@@ -73,8 +88,7 @@ def formats(params: FullyConnectedDescriptor, info: core.WorkloadInfo) -> core.W
     return core.WorkloadInfo([data, weights, *addends], plain.outputs)
 
 
-@in_float32
-@broadcasting_residual
+@dense_in_float32
 def configure(
     params: FullyConnectedDescriptor,
     inputs: Sequence[core.Slot],
@@ -82,7 +96,7 @@ def configure(
     program: core.ProgramBuilder,
 ) -> None:
     data, weights, bias, residual = split_inputs(params, inputs)
-    rows, (columns, depth) = math.prod(data.info.shape[:-1]), _columns_and_depth(params, weights.info)
+    rows, (columns, depth) = math.prod(data.info.shape[:-1]), params.columns_and_depth([weights.info])
     if data.info.data_type in PLAIN_TYPES:
         matrix = transposed(program, weights, (1, 0)) if params.transpose_weights else weights
         is_alone = not (bias or residual or params.activation)
@@ -91,25 +105,23 @@ def configure(
         if not is_alone:
             finish_plainly(program, params, sums, bias + residual, outputs[0])
         return
-    if weights.info.is_row_major:
-        weights = panels(program, weights, 1, columns, depth, params.transpose_weights)
-    activation = native_activation(params.activation)
-    kernel = specs.MatMulSpec(
-        rows=rows,
-        depth=depth,
-        columns=columns,
-        has_bias=bool(bias),
-        has_residual=params.residual,
-        activation=activation,
+    packed = params.packed(program, [weights]) if weights.info.is_row_major else None
+    epilogue: dict[str, Any] = {
+        "has_bias": bool(bias),
+        "has_residual": params.residual,
+        "is_gated": params.gated,
+        "activation": native_activation(params.activation),
+    }
+    kernel: specs.Spec = (
+        specs.NarrowMatMulSpec(weights=packed.spec, rows=rows, **epilogue)
+        if packed and not packed.are_float32
+        else specs.MatMulSpec(rows=rows, depth=depth, columns=columns, **epilogue)
     )
-    program.add(kernel, [data, weights, *bias, *residual], outputs)
+    program.add(kernel, [data, *(packed.slots if packed else [weights]), *bias, *residual], outputs)
 
 
 def reference(params: FullyConnectedDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    x, weights, *addends = inputs
-    return [
-        reference_activation(params.activation, sum(addends, x @ (weights.T if params.transpose_weights else weights)))
-    ]
+    return [reference_epilogue(params, inputs, inputs[0] @ params.matrix(inputs[1:2]).T)]
 
 
 OPERATOR = core.Operator(
@@ -117,7 +129,7 @@ OPERATOR = core.Operator(
     descriptor=FullyConnectedDescriptor,
     manual=core.Manual(
         types="floats, 32- and 64-bit integers, quantised",
-        covers="Any leading axes; weights either way round; bias; fused residual and activation",
+        covers="Any leading axes; weights either way round; bias; fused residual or gate, and activation",
         ops="fully_connected",
     ),
     input_counts=[2, 3, 4],

@@ -8,6 +8,7 @@ MatMul::MatMul(const Target& target, const MatMulSpec& spec)
       depth_(spec.depth),
       has_bias_(spec.has_bias),
       has_residual_(spec.has_residual),
+      is_gated_(spec.is_gated),
       has_slopes_(spec.has_slopes),
       activation_(spec.activation) {
   const Size depth = spec.depth, columns = spec.columns;
@@ -58,6 +59,7 @@ Failure MatMul::run(const Call& call) const {
         .output_stride = columns,
         .bias = has_bias_ ? call.input(2) + block.column : nullptr,
         .residual = has_residual_ ? call.input(2 + has_bias_) + corner : nullptr,
+        .is_gated = is_gated_,
         .slopes = has_slopes_ ? call.input(2 + has_bias_ + has_residual_) + block.column : nullptr,
         .activation = activation_,
     });

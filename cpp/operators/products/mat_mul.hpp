@@ -12,10 +12,10 @@ struct MatMulSpec {
   // The strides over `batch_shape` count matrices, and are 0 where a side is broadcast.
   Sizes batch_shape, left_strides, right_strides;
   Size rows, depth, columns;
-  bool has_bias, has_residual, has_slopes;
+  bool has_bias, has_residual, is_gated, has_slopes;
   Activation activation;
   ARMNN_FIELDS(MatMulSpec, batch_shape, left_strides, right_strides, rows, depth, columns, has_bias, has_residual,
-               has_slopes, activation);
+               is_gated, has_slopes, activation);
 };
 
 class MatMul final : public Operator {
@@ -27,7 +27,7 @@ class MatMul final : public Operator {
   const GemmKernels& kernels_;
   LoopNest<2> batch_;
   Size depth_;
-  bool has_bias_, has_residual_, has_slopes_;
+  bool has_bias_, has_residual_, is_gated_, has_slopes_;
   Activation activation_;
   Blocking blocking_;
   int threads_;

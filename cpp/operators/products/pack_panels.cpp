@@ -27,19 +27,34 @@ PackPanels::PackPanels(const Target& target, const PackPanelsSpec& spec)
       batch_(spec.batch),
       columns_(spec.columns),
       depth_(spec.depth),
-      by_columns_(spec.by_columns) {
+      by_columns_(spec.by_columns),
+      has_halves_(spec.has_halves) {
   variant = "pack";
-  input_bytes = {product({spec.batch, spec.columns, spec.depth, 4})};
-  output_bytes = {product({spec.batch, round_up(spec.columns, panel_width), spec.depth, 4})};
+  const Size bytes = has_halves_ ? 2 : 4;
+  input_bytes = {product({spec.batch, spec.columns, spec.depth, bytes})};
+  output_bytes = {product({spec.batch, round_up(spec.columns, panel_width), spec.depth, bytes})};
   threads_ = threads_for(target, double(output_bytes[0]) / 8);
+}
+
+void PackPanels::pack_halves(const std::uint16_t* matrix, Size first_column, std::uint16_t* panel) const {
+  const Size columns = std::min<Size>(panel_width, columns_ - first_column);
+  if (columns < panel_width) std::fill_n(panel, depth_ * panel_width, 0);
+  if (by_columns_) {
+    return kernels_.transpose_pairs(matrix + first_column * depth_, depth_, panel, panel_width, columns, depth_);
+  }
+  for (Size k = 0; k < depth_; ++k) std::copy_n(matrix + k * columns_ + first_column, columns, panel + k * panel_width);
 }
 
 Failure PackPanels::run(const Call& call) const {
   const Size panels = ceil_div(columns_, panel_width);
   parallel_for(threads_, batch_ * panels, [&](Size task, int) {
-    const StridedMatrix matrix{call.input(0) + task / panels * columns_ * depth_, depth_, by_columns_ ? 1 : columns_,
-                               columns_, by_columns_ ? depth_ : 1};
-    pack_panel(kernels_, matrix, task % panels * panel_width, call.output(0) + task * depth_ * panel_width);
+    const Size from = task / panels * columns_ * depth_, to = task * depth_ * panel_width;
+    const Size column = task % panels * panel_width;
+    if (has_halves_)
+      return pack_halves(call.input<std::uint16_t>(0) + from, column, call.output<std::uint16_t>(0) + to);
+    const StridedMatrix matrix{call.input(0) + from, depth_, by_columns_ ? 1 : columns_, columns_,
+                               by_columns_ ? depth_ : 1};
+    pack_panel(kernels_, matrix, column, call.output(0) + to);
   });
   return nullptr;
 }

@@ -21,7 +21,8 @@ struct PackPanelsSpec {
   using Operator = class PackPanels;
   Size batch, columns, depth;
   bool by_columns;  // a matrix is stored column after column, and not row after row
-  ARMNN_FIELDS(PackPanelsSpec, batch, columns, depth, by_columns);
+  bool has_halves;  // elements have 16 bits, and not 32
+  ARMNN_FIELDS(PackPanelsSpec, batch, columns, depth, by_columns, has_halves);
 };
 
 class PackPanels final : public Operator {
@@ -30,9 +31,11 @@ class PackPanels final : public Operator {
   Failure run(const Call& call) const override;
 
  private:
+  void pack_halves(const std::uint16_t* matrix, Size first_column, std::uint16_t* panel) const;
+
   const CopyKernels& kernels_;
   Size batch_, columns_, depth_;
-  bool by_columns_;
+  bool by_columns_, has_halves_;
   int threads_;
 };
 

@@ -86,6 +86,7 @@ def model_of(body):
     return onnx_model(f"g (float[rows, 3] x, int64 n) => ({outputs}) {{ {body} }}", 17, **used)
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("backend", ["CpuAcc", "CpuRef"])
 @pytest.mark.parametrize("name", BODIES)
 def test_against_onnxruntime(name, backend):

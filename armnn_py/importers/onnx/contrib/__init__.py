@@ -3,4 +3,14 @@
 Each is written out as the layers of the nodes that ONNX Runtime fused, and so meets the same passes as a plain file.
 """
 
-from armnn_py.importers.onnx.contrib import attention, embeddings, fused, norms, qlinear, quantized, rotary  # noqa: F401
+from armnn_py.importers.onnx.contrib import (  # noqa: F401
+    attention,
+    blocks,
+    embeddings,
+    fused,
+    grouped_attention,
+    norms,
+    qlinear,
+    quantized,
+    rotary,
+)

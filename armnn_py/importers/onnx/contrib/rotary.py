@@ -1,17 +1,15 @@
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, converted
-from armnn_py.importers.onnx.contrib.operands import fixed_width, refuse_if_set, rows_of, widened
+from armnn_py.importers.arithmetic import binary
+from armnn_py.importers.onnx.contrib.operands import fixed_width, refuse_if_set, rows_of
 from armnn_py.importers.onnx.contrib.registry import imports
-from armnn_py.importers.onnx.movement import concat
 from armnn_py.importers.onnx.node import Node
 from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import reshaped, unsqueezed
-from armnn_py.importers.slices import cut
 from armnn_py.tensor import DataType
 from armnn_py.workloads.core.checks import check_rank, check_shape, check_type
 from armnn_py.workloads.elementwise.binary import BinaryOperation
-from armnn_py.workloads.movement.reshape import kept
+from armnn_py.workloads.elementwise.rotary_embedding import RotaryEmbeddingDescriptor
 
 
 def _positions(node: Node, given: Tensor, batch: int, tokens: int) -> Tensor:
@@ -23,20 +21,15 @@ def _positions(node: Node, given: Tensor, batch: int, tokens: int) -> Tensor:
     return binary(BinaryOperation.ADD, node, reshaped(node, given, 1, 1), positions(node, tokens))
 
 
-def _rotated(node: Node, heads: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Tensor:
-    half, leading = cos.info.shape[-1], kept(range(3))
-    cuts = [(0, 2 * half, 2), (1, 2 * half, 2)] if interleaved else [(0, half, 1), (half, 2 * half, 1)]
-    a, b = (cut(node, heads, {3: bounds}) for bounds in cuts)
-    a_cos, b_sin, b_cos, a_sin = (
-        binary(BinaryOperation.MUL, node, *pair) for pair in ((a, cos), (b, sin), (b, cos), (a, sin))
-    )
-    parts = [binary(BinaryOperation.SUB, node, a_cos, b_sin), binary(BinaryOperation.ADD, node, b_cos, a_sin)]
-    if interleaved:
-        pairs = concat(node, *(unsqueezed(node, part, axes=[4]) for part in parts), axis=4)
-        parts = [reshaped(node, pairs, *leading, 2 * half)]
-    if 2 * half < heads.info.shape[3]:
-        parts.append(cut(node, heads, {3: (2 * half, None, 1)}))
-    return concat(node, *parts, axis=3)
+def rotated(
+    node: Node, heads: Tensor, cos: Tensor, sin: Tensor, ids: Tensor, head_axis: int, interleaved: bool
+) -> Tensor:
+    """`ids` picks a row of the tables for each token."""
+    check_rank("cos_cache", cos.info, 2, 2)
+    check_shape("sin_cache", sin.info, cos.info.shape)
+    params = RotaryEmbeddingDescriptor(pairs=fixed_width("cos_cache", cos), interleaved=interleaved)
+    tables = (unsqueezed(node, rows_of(node, "a table", table, ids), axes=[head_axis]) for table in (cos, sin))
+    return node.add(params, heads, *tables)
 
 
 # ONNX Runtime reads `scale` and does not use it.
@@ -57,7 +50,6 @@ def rotary_embedding(
     refuse_if_set(is_packed_batching=is_packed_batching)
     check_rank("the input", x.info, 3, 4)
     check_rank("cos_cache", cos.info, 2, 2)
-    check_shape("sin_cache", sin.info, cos.info.shape)
     width, turned, is_split = fixed_width("the input", x), 2 * fixed_width("cos_cache", cos), x.info.rank == 4
     if num_heads < 0 or (rotary_embedding_dim and not num_heads and not is_split):
         raise InvalidArgumentError(f"num_heads is {num_heads}; expected at least 1")
@@ -67,14 +59,8 @@ def rotary_embedding(
             f"the tables turn {turned} values of a head, which does not suit an input of {x.info.shape},"
             f" num_heads {num_heads} and rotary_embedding_dim {rotary_embedding_dim}"
         )
-    heads = widened(
-        node, "the input", x if is_split else reshaped(node, x, (0,), (1,), num_heads or width // size, size)
-    )
+    heads = x if is_split else reshaped(node, x, (0,), (1,), num_heads or width // size, size)
     head_axis, token_axis = (1, 2) if is_split else (2, 1)
     ids = _positions(node, position_ids, x.info.shape[0], x.info.shape[token_axis])
-    cos, sin = (
-        unsqueezed(node, widened(node, "a table", rows_of(node, "a table", table, ids)), axes=[head_axis])
-        for table in (cos, sin)
-    )
-    y = converted(node, _rotated(node, heads, cos, sin, interleaved), x.info.data_type)
+    y = rotated(node, heads, cos, sin, ids, head_axis, interleaved)
     return y if is_split else reshaped(node, y, (0,), (1,), width)

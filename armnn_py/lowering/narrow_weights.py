@@ -33,7 +33,7 @@ def packed_floats(program: ProgramBuilder, source: Slot, columns: int, depth: in
         source = as_float32(program, source)
     data_type = _narrowest(source) if size >= _LEAST_NARROWED_SIZE else source.info.data_type
     slot = _panels_as(program, source, data_type, columns, depth, by_columns)
-    spec = specs.NarrowWeights(columns=columns, depth=depth, block_size=1, scale_type=element_type(data_type))
+    spec = specs.NarrowWeights(columns=columns, depth=depth, block_size=1, bits=0, scale_type=element_type(data_type))
     return PackedWeights(spec, [slot])
 
 

@@ -6,17 +6,16 @@ python -m bench.language FOLDER, where FOLDER has the exported models smol_genai
 import argparse
 import json
 import math
-import multiprocessing
+import os
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-
-from bench.harness import duration
 
 _MODELS, _PROMPTS, _TOKENS = ("smol_genai_int4", "smol"), (128, 896), 32
 Ids = np.ndarray[Any, Any]
@@ -96,9 +95,9 @@ def _beside_onnxruntime(path: Path, threads: int, turns: int) -> Iterator[float]
             raise SystemExit(f"{path}: differs from ONNX Runtime")
         for index, (name, count) in enumerate([("prompt of", prompt), ("token after", 1)]):
             own, peer = (min(turn[index] for turn in side) for side in (ours, theirs))
-            label = f"{path.parent.name}, {name} {prompt}"
+            label, rates = f"{path.parent.name}, {name} {prompt}", f"{count / own:.0f}/s against {count / peer:.0f}/s"
             print(
-                f"  {label:<34}{duration(own):>11}{count / own:7.0f}/s  {peer / own:5.2f}×  ONNX Runtime {count / peer:.0f}/s",
+                f"  {label:<34}{own * 1e3:8.2f} ms  {peer / own:5.2f}×  {rates}",
                 flush=True,
             )
             yield peer / own
@@ -137,42 +136,41 @@ def _beside_llama(folder: Path, program: Path, threads: int, turns: int) -> None
     prompt, token, their_prompt, their_token, read = np.max(rows, 0)
     print(f"  prompt {prompt:.0f}/s, {prompt / their_prompt:.2f}× llama.cpp's {their_prompt:.0f}/s")
     print(f"  token {token:.0f}/s, {token / their_token:.2f}× llama.cpp's {their_token:.0f}/s")
-    print(
-        f"  one thread reads the {held / 1e6:.0f} MB of weights {read:.0f} times a second; a token has {token / read:.0%} of that"
-    )
+    print(f"  a plain read of {held / 1e6:.0f} MB on one thread {read:.0f}/s; a token has {token / read:.0%} of that")
 
 
-def _peak_mb(make: Callable[[Path, int, int], _Runtime], path: Path) -> tuple[float, float]:
-    """Of the whole process, and of what loading and decoding add to one that has imported the runtime."""
+def print_peak(name: str, path: str) -> None:
+    """Of a process that runs this file alone, and so imports only the one runtime."""
 
     def status(field: str) -> float:
         lines = Path("/proc/self/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
-    __import__("armnn_py.importers.onnx" if make is _ours else "onnxruntime")
+    __import__("armnn_py.importers.onnx" if name == "armnn_py" else name)
     before = status("VmRSS")
-    _turn(make(path, 1, 128 + _TOKENS), 128)
-    return status("VmHWM"), status("VmHWM") - before
+    _turn((_ours if name == "armnn_py" else _OnnxRuntime)(Path(path), 1, 128 + _TOKENS), 128)
+    print(f"  {name}: a peak of {status('VmHWM'):.0f} MB, {status('VmHWM') - before:.0f} MB more than after the import")
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser("bench.language", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=[*_MODELS, "memory"], help="models, and 'memory'")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--llama", type=Path, metavar="PROGRAM", help="llama-bench, to compare with")
-    options = parser.parse_args(arguments)
-    print(f"{options.threads} thread(s); ratio = the peer's time / ours")
+    options = parser.parse_args()
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    print(f"{options.threads} thread(s); ratio = the peer's time / ours", flush=True)
     paths = [options.folder / name / "model.onnx" for name in options.parts if name != "memory"]
     if ratios := [x for path in paths for x in _beside_onnxruntime(path, options.threads, options.turns)]:
         print(f"  geometric mean {math.prod(ratios) ** (1 / len(ratios)):.2f}×, lowest {min(ratios):.2f}×")
     if options.llama:
         _beside_llama(options.folder, options.llama, options.threads, options.turns)
-    for name, make in (("armnn_py", _ours), ("ONNX Runtime", _OnnxRuntime)) if "memory" in options.parts else ():
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            whole, added = pool.apply(_peak_mb, (make, options.folder / "smol_genai_int4/model.onnx"))
-        print(f"  {name}: a peak of {whole:.0f} MB, {added:.0f} MB above that after the import")
+    child = "import runpy, sys; runpy.run_path(sys.argv[1])['print_peak'](*sys.argv[2:])"
+    for name in ("armnn_py", "onnxruntime") if "memory" in options.parts else ():
+        model = options.folder / "smol_genai_int4/model.onnx"
+        subprocess.run([sys.executable, "-c", child, __file__, name, model], check=True)
 
 
 if __name__ == "__main__":

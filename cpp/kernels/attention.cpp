@@ -60,6 +60,120 @@ __attribute__((flatten)) void weigh(const ScoreRow* rows, Size count, float cap)
   }
 }
 
+// So many keys or values stay in the first-level cache while several tiles read them.
+constexpr Size cached_keys = 32;
+
+// Calls body(row) for each tile of rows, with their number as its template's argument.
+template <int Rows = 4, class Body>
+ARMNN_INLINE void for_each_tile(Size row, Size end, Body body) {
+  for (; row + Rows <= end; row += Rows) body.template operator()<Rows>(row);
+  if constexpr (Rows > 1) for_each_tile<Rows - 1>(row, end, body);
+}
+
+// The hardware does not foresee the order of tiles. So while one part of a head is read, this fetches the next in the
+// order of its memory.
+template <class T>
+struct Fetcher {
+  const T* part;
+  Size ahead;
+
+  ARMNN_INLINE Fetcher(const T* part, const Head& head) : part(part), ahead(cached_keys * head.stride) {}
+
+  template <int Elements>
+  ARMNN_INLINE void advance() {
+    ARMNN_UNROLL
+    for (int i = 0; i < Elements; i += 64 / sizeof(T)) prefetch<Cache::first>(part, ahead + i);
+    ahead += Elements;
+  }
+};
+
+// The lanes run across `count` keys, so each square of their elements is transposed in the registers.
+template <int Rows, class T>
+__attribute__((flatten, noinline)) void score_tile(const float* queries, const T* keys, const Head& head, int count,
+                                                   float* scores, Size pitch) {
+  const Size stride = head.stride, size = head.size;
+  Fetcher<T> fetcher(keys, head);
+  Float sums[Rows];
+  for (Float& sum : sums) sum = 0.0f;
+  const auto multiply = [&](auto present) {
+    for_each_vector(size, [&](Size k, auto lanes) {
+      fetcher.template advance<width * width>();
+      Float square[width];
+      ARMNN_UNROLL
+      for (int i = 0; i < width; ++i) square[i] = i < present ? load(keys + i * stride + k, lanes) : 0.0f;
+      transpose(square);
+      ARMNN_UNROLL
+      for (int i = 0; i < width; ++i) {
+        ARMNN_UNROLL
+        for (int row = 0; row < Rows; ++row) {
+          if (i < lanes) sums[row] = fma(queries[row * size + k + i], square[i], sums[row]);
+        }
+      }
+    });
+    for (int row = 0; row < Rows; ++row) store(scores + row * pitch, sums[row], present);
+  };
+  count == width ? multiply(AllLanes{}) : multiply(count);
+}
+
+void score(const float* queries, Size rows, const Head& keys, KeySpan span, float* scores, Size pitch) {
+  with_floats(keys.elements, [&](auto* data) {
+    for (Size key = span.first; key < span.end; key += width) {
+      for_each_tile(0, rows, [&]<int Rows>(Size row) {
+        score_tile<Rows>(queries + row * keys.size, data + key * keys.stride, keys, int(smaller(span.end - key, width)),
+                         scores + row * pitch + key, pitch);
+      });
+    }
+  });
+}
+
+template <int Rows, int Vectors, class T, class Lanes>
+ARMNN_INLINE void add_tile(const float* weights, Size pitch, const T* values, const Head& head, Size count,
+                           Fetcher<T>& fetcher, float* results, Lanes lanes) {
+  Float sums[Rows * Vectors];
+  const auto place = [=, size = head.size](int i) { return results + i / Vectors * size + i % Vectors * width; };
+  ARMNN_UNROLL
+  for (int i = 0; i < Rows * Vectors; ++i) sums[i] = load(place(i), lanes);
+  for (Size key = 0, stride = head.stride; key < count; ++key, values += stride) {
+    fetcher.template advance<Vectors * width>();
+    ARMNN_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const Float value = load(values + v * width, lanes);
+      ARMNN_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        sums[row * Vectors + v] = fma(weights[row * pitch + key], value, sums[row * Vectors + v]);
+      }
+    }
+  }
+  ARMNN_UNROLL
+  for (int i = 0; i < Rows * Vectors; ++i) store(place(i), sums[i], lanes);
+}
+
+template <int Rows, class T>
+__attribute__((flatten, noinline)) void add_to_rows(const float* weights, Size pitch, const T* values, const Head& head,
+                                                    Size count, float* results) {
+  constexpr int wide = register_count > 16 || Rows <= 2 ? 4 : 2;
+  Fetcher<T> fetcher(values, head);
+  Size i = 0;
+  for (; i + wide * width <= head.size; i += wide * width) {
+    add_tile<Rows, wide>(weights, pitch, values + i, head, count, fetcher, results + i, AllLanes{});
+  }
+  for_each_vector(head.size - i, [&](Size j, auto lanes) {
+    add_tile<Rows, 1>(weights, pitch, values + i + j, head, count, fetcher, results + i + j, lanes);
+  });
+}
+
+void add_values(const float* weights, Size pitch, Size rows, const Head& values, KeySpan span, float* results) {
+  __builtin_memset(results, 0, rows * values.size * sizeof(float));
+  with_floats(values.elements, [&](auto* data) {
+    for (Size key = span.first; key < span.end; key += cached_keys) {
+      for_each_tile(0, rows, [&]<int Rows>(Size row) {
+        add_to_rows<Rows>(weights + row * pitch + key, pitch, data + key * values.stride, values,
+                          smaller(cached_keys, span.end - key), results + row * values.size);
+      });
+    }
+  });
+}
+
 bool deliver(const float* input, float* output, Size count) {
   bool has_nan = false;
   for_each_vector(count, [&](Size i, auto lanes) {
@@ -91,7 +205,7 @@ void rotate(const Rotation& by, const float* input, const float* cos, const floa
 
 template <>
 const AttentionKernels& table() {
-  static constexpr AttentionKernels kernels{trim, weigh, deliver, rotate};
+  static constexpr AttentionKernels kernels{trim, weigh, score, add_values, deliver, rotate};
   return kernels;
 }
 

@@ -1,13 +1,19 @@
-// What attention does to one row, between and around its two products.
+// What attention does to its rows, apart from the products that gemm.hpp makes of many.
 #pragma once
 
-#include "simd/types.hpp"
+#include "kernels/any_floats.hpp"
 
 namespace armnn_py {
 
 // The keys from `first` up to `end`.
 struct KeySpan {
   Size first, end;
+};
+
+// One head's keys or values, of `size` elements each.
+struct Head {
+  AnyFloats elements;
+  Size stride, size;
 };
 
 struct ScoreRow {
@@ -32,6 +38,10 @@ struct AttentionKernels {
   // a row starts: the lanes then rotate, and their tree of additions is the same in each rotation.
   static constexpr Size most_rows = 48;
   void (*weigh)(const ScoreRow* rows, Size count, float cap);
+  // The two products for a few rows, which read a head where it lies and have the bits of gemm.hpp. Scores and weights
+  // have a column for every key, and rows that are `pitch` apart. Queries and results are dense.
+  void (*score)(const float* queries, Size rows, const Head& keys, KeySpan, float* scores, Size pitch);
+  void (*add_values)(const float* weights, Size pitch, Size rows, const Head& values, KeySpan, float* results);
   // Copies a row, with +0 for -0. Returns whether it has a NaN.
   bool (*deliver)(const float* input, float* output, Size count);
   // A pair (a, b) becomes (a * cos - b * sin, b * cos + a * sin).

@@ -13,17 +13,9 @@ ARMNN_INLINE constexpr Size across_panels(int v, Size panel_stride) {
   return v / panel_vectors * panel_stride + v % panel_vectors * width;
 }
 
-// Calls body(data) with a pointer of the panels' own type.
-template <class Body>
-ARMNN_INLINE void with_floats(FloatPanels panels, Body body) {
-  if (panels.type == ElementType::bfloat16) return body((const BFloat16*)panels.data);
-  if (panels.type == ElementType::float16) return body((const Half*)panels.data);
-  body((const float*)panels.data);
-}
-
 // One block's scales or zero points, from `column` on.
 template <int Vectors>
-ARMNN_INLINE void load_block(FloatPanels panels, Size blocks, Size block, Size column, Float (&values)[Vectors]) {
+ARMNN_INLINE void load_block(AnyFloats panels, Size blocks, Size block, Size column, Float (&values)[Vectors]) {
   with_floats(panels, [&](auto* data) __attribute__((always_inline)) {
     data += column * blocks + block * panel_width;
     prefetch<Cache::first>(data, 8 * panel_width);

@@ -3,15 +3,10 @@
 // A weight is widened to float32 as it is read, so these give the bits of gemm.hpp on the widened matrix.
 #pragma once
 
+#include "kernels/any_floats.hpp"
 #include "kernels/gemm.hpp"
 
 namespace armnn_py {
-
-// Floats of one of the three types, in the panels of gemm.hpp.
-struct FloatPanels {
-  const void* data;
-  ElementType type;
-};
 
 // Weight (k, column) is (code - zero point) * scale, with the scale and zero point of block k / block_size.
 // A word holds 32 / bits codes of one column, the earliest in its low bits. Words, scales and zero points are each a
@@ -25,8 +20,8 @@ struct NarrowMatrix {
   int bits;
   Size depth, block_size, blocks;
   const std::int32_t* words;
-  FloatPanels scales;
-  FloatPanels zero_points;  // without data, all are 2^(bits - 1)
+  AnyFloats scales;
+  AnyFloats zero_points;  // without data, all are 2^(bits - 1)
 };
 
 // In all these, `column` is a multiple of panel_width. It is the matrix's column that is the Gemm's first, whose

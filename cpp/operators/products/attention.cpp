@@ -13,8 +13,10 @@ namespace armnn_py {
 namespace {
 
 constexpr Size score_rows = AttentionKernels::most_rows;
-// So many keys or values stay in the first-level cache between being packed and being read.
-constexpr Size streamed_keys = 64;
+// Up to so many rows, as in a decoder's step, packing a head would cost more than it saves.
+constexpr Size few_rows = 12;
+// So many 16-bit keys or values are widened at a time, on their way to being packed.
+constexpr Size widened_keys = 64;
 
 enum Tensor { query, key, value, mask, bounds, sinks, output, tensor_count };
 using Batch = LoopNest<tensor_count>;
@@ -73,16 +75,15 @@ class Attention final : public Operator {
     const bool is_even = matrices % threads_ == 0 || matrices >= 4 * threads_;
     const Size share = is_even ? rows : ceil_div(rows, std::min<Size>(threads_, ceil_div(4 * threads_, matrices)));
     blocking_ = {matrices, rows, 1, share, 1};
-    // Panels that are read only once, as in a decoder's step, are packed a few at a time.
-    streams_ = share <= score_rows;
-    const Size packed = streams_ ? std::min(keys_, streamed_keys) : keys_, at_once = std::min(share, score_rows);
+    packs_ = share > few_rows || row_strides_[key] != 1 || column_strides_[value] != 1;
+    const Size packed = packs_ ? keys_ : 0, at_once = std::min(share, score_rows);
     panels_[0] = reserve<float>(product({round_up(packed, panel_width), depth_}), threads_);
     panels_[1] = reserve<float>(product({round_up(features_, panel_width), packed}), threads_);
-    scores_ = reserve<float>(product({at_once, round_up(keys_, panel_width)}), threads_);
+    scores_ = reserve<float>(product({at_once, pitch()}), threads_);
     rows_ = reserve<float>(product({at_once, std::max(depth_, features_)}), threads_);
     spans_ = reserve<KeySpan>(share, threads_);
-    if (cache_type_ != ElementType::float32) {
-      widened_ = reserve<float>(product({streamed_keys, std::max(depth_, features_)}), threads_);
+    if (packs_ && cache_type_ != ElementType::float32) {
+      widened_ = reserve<float>(product({widened_keys, std::max(depth_, features_)}), threads_);
     }
   }
 
@@ -93,9 +94,7 @@ class Attention final : public Operator {
       KeySpan* const spans = spans_.of(call, worker);
       find_spans(task, block.row, block.rows, spans);
       task.keys = joined(spans, block.rows);
-      for (const Tensor t : {key, value}) {
-        if (!streams_) pack(task, t, task.keys);
-      }
+      if (packs_) pack(task, key), pack(task, value);
       for (Size i = 0; i < block.rows; i += score_rows) {
         attend(task, block.row + i, std::min(score_rows, block.rows - i), spans + i);
       }
@@ -135,6 +134,9 @@ class Attention final : public Operator {
     }
   }
 
+  // Between rows of scores. An odd number of cache lines keeps a column of them from competing for one set.
+  Size pitch() const { return (ceil_div(keys_, panel_width) | 1) * panel_width; }
+
   Size offset_of(const Task& task, Tensor t, Size row) const {
     if (group_.count == 1) return task.offsets[t] + row * row_strides_[t];
     return task.offsets[t] + row / group_.count * row_strides_[t] + row % group_.count * group_.strides[t];
@@ -165,66 +167,48 @@ class Attention final : public Operator {
     return zero_if_masked_ && std::all_of(own_mask + span.first, own_mask + span.end, is_masked) ? KeySpan{} : span;
   }
 
-  // Packs keys or values. Meanwhile it asks for the next ones, since the hardware does not foresee this order.
-  const float* pack(const Task& task, Tensor t, KeySpan span) const {
-    const Size step = t == key ? column_strides_[t] : row_strides_[t], length = t == key ? depth_ : features_;
-    const Size bytes = bytes_of(cache_type_), ahead = (t == key ? row_strides_ : column_strides_)[t] == 1 ? keys_ : 0;
-    const std::byte* const data = task.call.inputs[t] + task.offsets[t] * bytes;
-    float* const panels = panels_[t - key].of(task.call, task.worker);
-    for (Size first = span.first; first < span.end; first += streamed_keys) {
-      const Size count = std::min(streamed_keys, span.end - first), done = first - span.first;
-      StridedMatrix matrix{reinterpret_cast<const float*>(data + first * step * bytes), t == key ? length : count,
-                           row_strides_[t], t == key ? count : length, column_strides_[t]};
+  Head head_of(const Task& task, Tensor t) const {
+    const AnyFloats elements{task.call.inputs[t] + task.offsets[t] * bytes_of(cache_type_), cache_type_};
+    return t == key ? Head{elements, column_strides_[t], depth_} : Head{elements, row_strides_[t], features_};
+  }
+
+  float* panels_of(const Task& task, Tensor t) const { return panels_[t - key].of(task.call, task.worker); }
+
+  void pack(const Task& task, Tensor t) const {
+    const auto [elements, step, size] = head_of(task, t);
+    const Size total = task.keys.end - task.keys.first, step_bytes = step * bytes_of(cache_type_);
+    for (Size done = 0; done < total; done += widened_keys) {
+      const Size count = std::min(widened_keys, total - done);
+      const std::byte* const data =
+          static_cast<const std::byte*>(elements.data) + (task.keys.first + done) * step_bytes;
+      StridedMatrix matrix{reinterpret_cast<const float*>(data), t == key ? size : count, row_strides_[t],
+                           t == key ? count : size, column_strides_[t]};
       if (cache_type_ != ElementType::float32) {
         float* const widened = widened_.of(task.call, task.worker);
         for (Size i = 0; i < count; ++i) {
-          convert_.types[int(cache_type_)].to_floats(data + (first + i) * step * bytes, widened + i * length, length);
+          convert_.types[int(cache_type_)].to_floats(data + i * step_bytes, widened + i * size, size);
         }
-        matrix.data = widened, (t == key ? matrix.column_stride : matrix.depth_stride) = length;
+        matrix.data = widened, (t == key ? matrix.column_stride : matrix.depth_stride) = size;
       }
-      const Size end = std::min({first + 2 * count, task.keys.end, ahead});
-      const Size share = ceil_div(count * panel_width, matrix.columns);
-      for (Size column = 0, next = first + count; column < matrix.columns; column += panel_width) {
-        for (const Size last = std::min(next + share, end); next < last; ++next) {
-          for (Size i = 0; i < length * bytes; i += cache_line)
-            __builtin_prefetch(data + next * step * bytes + i, 0, 2);
-        }
-        const Size place = t == key ? (done + column) * depth_ : column * (span.end - span.first) + done * panel_width;
-        pack_panel(copy_, matrix, column, panels + place);
+      for (Size column = 0; column < matrix.columns; column += panel_width) {
+        const Size place = t == key ? (done + column) * size : column * total + done * panel_width;
+        pack_panel(copy_, matrix, column, panels_of(task, t) + place);
       }
-    }
-    return panels;
-  }
-
-  // Calls body(part, panels, how many keys those hold) for parts of the span. A part's keys start a panel.
-  template <class Body>
-  void with_panels(const Task& task, Tensor t, KeySpan span, Body body) const {
-    if (!streams_) {
-      if (t == key) span.first -= (span.first - task.keys.first) % panel_width;
-      const Size skipped = (span.first - task.keys.first) * (t == key ? depth_ : panel_width);
-      return body(span, panels_[t - key].of(task.call, task.worker) + skipped, task.keys.end - task.keys.first);
-    }
-    for (Size first = span.first; first < span.end; first += streamed_keys) {
-      const KeySpan part{first, std::min(first + streamed_keys, span.end)};
-      body(part, pack(task, t, part), part.end - part.first);
     }
   }
 
   void add_values(const Task& task, const float* weights, Size rows, KeySpan span, float* results) const {
     if (span.first == span.end) return void(std::fill_n(results, rows * features_, 0.0f));
-    with_panels(task, value, span, [&](KeySpan part, const float* panels, Size panel_depth) {
-      gemm_.multiply({.a = weights + part.first,
-                      .rows = rows,
-                      .row_stride = round_up(keys_, panel_width),
-                      .run_length = part.end - part.first,
-                      .panels = panels,
-                      .panel_depth = panel_depth,
-                      .columns = features_,
-                      .output = results,
-                      .output_stride = features_,
-                      .bias = part.first > span.first ? results : nullptr,
-                      .bias_stride = part.first > span.first ? features_ : 0});
-    });
+    if (!packs_) return kernels_.add_values(weights, pitch(), rows, head_of(task, value), span, results);
+    gemm_.multiply({.a = weights + span.first,
+                    .rows = rows,
+                    .row_stride = pitch(),
+                    .run_length = span.end - span.first,
+                    .panels = panels_of(task, value) + (span.first - task.keys.first) * panel_width,
+                    .panel_depth = task.keys.end - task.keys.first,
+                    .columns = features_,
+                    .output = results,
+                    .output_stride = features_});
   }
 
   void score(const Task& task, Size first_row, Size rows, KeySpan span, float* scores) const {
@@ -232,23 +216,23 @@ class Attention final : public Operator {
     for (Size i = 0; i < rows; ++i) {
       convert_.scale(row_of(task, query, first_row + i), &scale_, 0, queries + i * depth_, depth_);
     }
-    with_panels(task, key, span, [&](KeySpan part, const float* panels, Size) {
-      gemm_.multiply({.a = queries,
-                      .rows = rows,
-                      .row_stride = depth_,
-                      .run_length = depth_,
-                      .panels = panels,
-                      .columns = part.end - part.first,
-                      .output = scores + part.first,
-                      .output_stride = round_up(keys_, panel_width)});
-    });
+    if (!packs_) return kernels_.score(queries, rows, head_of(task, key), span, scores, pitch());
+    const Size skipped = (span.first - task.keys.first) / panel_width * panel_width, first = task.keys.first + skipped;
+    gemm_.multiply({.a = queries,
+                    .rows = rows,
+                    .row_stride = depth_,
+                    .run_length = depth_,
+                    .panels = panels_of(task, key) + skipped * depth_,
+                    .columns = span.end - first,
+                    .output = scores + first,
+                    .output_stride = pitch()});
   }
 
   void weigh(const Task& task, Size first_row, Size rows, const KeySpan* spans, KeySpan all, float* scores) const {
-    const Size pitch = round_up(keys_, panel_width), step = column_strides_[mask];
+    const Size step = column_strides_[mask];
     ScoreRow listed[score_rows]{};
     Size count = 0;
-    for (Size i = 0; i < rows; ++i, scores += pitch) {
+    for (Size i = 0; i < rows; ++i, scores += pitch()) {
       const auto [first, end] = spans[i].first < spans[i].end ? spans[i] : KeySpan{all.end, all.end};
       std::fill(scores + all.first, scores + first, 0.0f), std::fill(scores + end, scores + all.end, 0.0f);
       if (first == end) continue;
@@ -275,7 +259,7 @@ class Attention final : public Operator {
       float *const own = results + i * features_, *const to =
                                                       task.call.output(0) + offset_of(task, output, first_row + i);
       if (!kernels_.deliver(own, to, features_)) continue;
-      add_values(task, scores + i * round_up(keys_, panel_width), 1, spans[i], own);
+      add_values(task, scores + i * pitch(), 1, spans[i], own);
       kernels_.deliver(own, to, features_);
     }
   }
@@ -291,7 +275,7 @@ class Attention final : public Operator {
   Size depth_, keys_, features_;
   ElementType cache_type_;
   float scale_, cap_;
-  bool zero_for_nan_, zero_if_masked_, streams_;
+  bool zero_for_nan_, zero_if_masked_, packs_;
   int threads_;
   Blocking blocking_;
   Scratch<float> panels_[2], scores_, rows_, widened_;  // `rows_` holds the scaled queries, and then the results

@@ -1,9 +1,11 @@
 """The Python blocks of the README and the docs run. The blocks of one page share a namespace."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from tests.support.language_models import language_model
 from tests.support.models import ROOT, asset, peer
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -23,6 +25,9 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
         peer(name)
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
+    if "smol/model.onnx" in content:  # in place of the export that the page begins with
+        Path("smol").mkdir()
+        Path("smol/model.onnx").write_bytes(language_model("genai"))
     namespace = {"__name__": "__main__"}
     for block in blocks:
         # Blank lines in front make a traceback point at the page's own line.

@@ -12,6 +12,7 @@ from armnn_py import ops
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import sample
 from tests.importers.tflite.test_lstm import data, lstm
+from tests.support.language_models import language_model
 from tests.support.models import onnx_model, workloads_run
 from tests.support.quantized import ROUNDINGS, output_for, random_tensor, stored_as
 
@@ -167,6 +168,17 @@ SIGNALS = {
     "bluestein": imported("s = Reshape(x, shape) y = DFT <inverse = 1> (s, length)", shape=[5, 99, 1], length=97),
 }
 
+
+def decoded(form):
+    def result():
+        decoder = ann.Decoder(ann.load(language_model(form)))
+        return decoder.feed([list(decoder.generate([range(40)], 5, temperature=0.8, top_p=0.9))])
+
+    return result
+
+
+LANGUAGE = {f"decoder_{form}": decoded(form) for form in ("genai", "optimum")}
+
 TYPES = {
     "float8": imported("y = Cast <to = 17> (x)"),
     "float64_functions": imported("d = Cast <to = 11> (x) e = Erf(d) t = Tanh(e) y = LogSoftmax(t)"),
@@ -174,7 +186,7 @@ TYPES = {
     "determinant": imported("s = Reshape(x, shape) y = Det(s)", shape=[55, 3, 3]),
 }
 
-RESULTS = FLOAT | INT8 | FUSED | PLACES | SIGNALS | TYPES
+RESULTS = FLOAT | INT8 | FUSED | PLACES | SIGNALS | TYPES | LANGUAGE
 DIGESTS = {
     "instance_norm": "857bdb8438b33b84",
     "instance_norm_nhwc_float16": "c0989701f489aaa2",

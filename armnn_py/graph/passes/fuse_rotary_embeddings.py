@@ -11,8 +11,10 @@ from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.movement.slice import SliceDescriptor, slices_of
 
 _x = Value().giving(
-    "turn heads of float32 that have a fixed size",
-    lambda x: x.info.data_type is DataType.FLOAT32 and x.info.rank > 0 and is_known(x.info.shape[-1]),
+    "turn heads of floats that have a fixed size",
+    lambda x: (
+        x.info.data_type in (DataType.FLOAT32, DataType.FLOAT16) and x.info.rank > 0 and is_known(x.info.shape[-1])
+    ),
 )
 
 

@@ -1,8 +1,9 @@
 """Looks embeddings up in the weights of a dense layer that has the same matrix. Exporters often write it twice."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,14 +30,14 @@ class _Weights(NamedTuple):
         is_across = isinstance(self.params, FullyConnectedDescriptor) and not self.params.transpose_weights
         return [np.transpose(x.value) if is_across else np.asarray(x.value) for x in self.tensors]
 
-    def kind(self) -> Any:
+    def kind(self) -> Hashable:
         """Those of one kind are the same if their arrays are."""
         params, size = self.params, self.params.columns_and_depth([x.info for x in self.tensors])
         coding = (params.bits, params.block_size) if isinstance(params, MatMulNBitsDescriptor) else ()
-        return size, coding, [x.info.data_type for x in self.tensors]
+        return size, coding, *(x.info.data_type for x in self.tensors)
 
     def equal(self, other: "_Weights") -> bool:
-        return self.kind() == other.kind() and all(map(_have_same_bits, self.by_output(), other.by_output()))
+        return all(map(_have_same_bits, self.by_output(), other.by_output()))
 
 
 def _have_same_bits(first: Array, second: Array) -> bool:
@@ -58,14 +59,16 @@ def _table_of(layer: Layer) -> tuple[_Weights, Tensor] | None:
 
 def _tie(graph: Graph, findings: Findings | None) -> Graph:
     layers = [x for x in graph.layers if x.is_fusible]
-    products = [_Weights(x.params, x.params.weights_in(x.inputs)) for x in layers if isinstance(x.params, Dense)]
-    products = [weights for weights in products if all(x.is_constant for x in weights.tensors)]
+    products = defaultdict(list)
+    for weights in (_Weights(x.params, x.params.weights_in(x.inputs)) for x in layers if isinstance(x.params, Dense)):
+        if all(x.is_constant for x in weights.tensors):
+            products[weights.kind()].append(weights)
     tied = {}
     for layer in layers:
         if not (found := _table_of(layer)) or not all(x.is_constant for x in found[0].tensors):
             continue
         # The layer that gives the logits comes last.
-        if same := next(filter(found[0].equal, reversed(products)), None):
+        if same := next(filter(found[0].equal, reversed(products[found[0].kind()])), None):
             params = GatherWeightsDescriptor(product=same.params, data_type=layer.outputs[0].info.data_type)
             tied[layer] = dataclasses.replace(layer, params=params, inputs=[found[1], *same.tensors])
     if findings and tied:

@@ -1,6 +1,7 @@
 """The sweeps of every public operator. Tolerances leave room for any sound float32 algorithm, not only for ours."""
 
 from armnn_py.testing.cases import (  # noqa: F401
+    blocks,
     elementwise,
     movement,
     normalization,

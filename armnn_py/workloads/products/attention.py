@@ -11,7 +11,7 @@ from armnn_py.lowering.strided import broadcast_strides
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conditions import broadcast, require
-from armnn_py.tensor.dimensions import Shape, all_of, any_of, equal
+from armnn_py.tensor.dimensions import Shape
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import NARROW_FLOATS, check_count, check_type
 from armnn_py.workloads.products import batch_mat_mul
@@ -75,12 +75,7 @@ def _shapes(params: AttentionDescriptor, inputs: Sequence[TensorInfo]) -> tuple[
     query, key, value = (info.transposed(order).shape for info, order in zip(inputs, params.input_orders))
     (mask, bounds, sinks), plain = _optional(params, inputs), batch_mat_mul.BatchMatMulDescriptor()
     scores = batch_mat_mul.infer(plain, [TensorInfo(query), _as_used(params, "the key", key, -1)])[0].shape
-    if mask:
-        # The kernel repeats no query and no key.
-        fits = (any_of(equal(own, 1), equal(own, size)) for own, size in zip(mask.shape[:-3:-1], scores[::-1]))
-        require(all_of(*fits), lambda: f"the mask has shape {mask.shape}, for scores of {scores}")
-    others = [*([mask.shape[:-2]] if mask else []), *(x.shape[:-2] for x in (bounds, sinks) if x)]
-    whole = (*broadcast(scores[:-2], *others), *scores[-2:])
+    whole = broadcast(scores, *(x.shape for x in (mask, sinks) if x), *([(*bounds.shape[:-1], 1)] if bounds else []))
     return whole, batch_mat_mul.infer(plain, [TensorInfo(whole), _as_used(params, "the value", value, -2)])[0].shape
 
 

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
@@ -238,7 +239,53 @@ def qlinear_cases():
     yield case("DequantizeLinear", Fed(stored(np.int8, B, 4)), scales(4), stored(np.int8, 4), axis=1)
 
 
-FAMILIES = fused_cases, norm_cases, rotary_cases, attention_cases, product_cases, lstm_cases, qlinear_cases
+def block_cases():
+    for bits, size in itertools.product((2, 4, 8), (16, 64)):
+        blocks = -(-100 // size)
+        weights = stored(np.uint8, 9, blocks, size * bits // 8), scales(9, blocks)
+        zeros, fields = stored(np.uint8, 9, -(-blocks * bits // 8)), {"bits": bits, "block_size": size}
+        yield case("MatMulNBits", fed(B, S, 100), *weights, K=100, N=9, **fields)
+        yield case("MatMulNBits", fed(B, 100), *weights, zeros, None, floats(9), K=100, N=9, **fields)
+        table, indices = stored(np.uint8, 9, 112 * bits // 8), ints([[0, 8, -9, 4, 9]] * B, np.int64)
+        yield case("GatherBlockQuantized", table, indices, scales(9, -(-112 // size)), zeros, **fields)
+    codes, fields = stored(np.uint8, 20, 3, 16), {"K": 96, "N": 20, "block_size": 32}
+    yield case("MatMulNBits", fed(B, S, 96), codes, scales(60), stored(np.uint8, 40), accuracy_level=4, **fields)
+    yield case("MatMulNBits", fed(B, 96), codes, scales(20, 3), floats(20, 3) + 8, accuracy_level=4, **fields)
+    yield case("GatherBlockQuantized", codes, ids(20, B), scales(20, 3, 2), block_size=16, quantize_axis=2)
+    for dtype, axis in ((ml_dtypes.int4, 0), (ml_dtypes.uint4, 1)):
+        table, zeros = (RANDOM.integers(0, 8, (70, count)).astype(dtype) for count in (70, 5))
+        yield case("GatherBlockQuantized", table, ids(70, B, S), scales(70, 5), zeros, block_size=16, gather_axis=axis)
+
+
+def grouped_attention_cases():
+    def attention(tokens, past, lengths, *others, is_packed=False, **attributes):
+        heads = [fed(B, tokens, 128), None, None] if is_packed else [fed(B, tokens, width) for width in (64, 32, 32)]
+        pasts = [fed(B, 2, past, 16) if past else None for _ in range(2)]
+        operands = *heads, *pasts, ints(np.subtract(lengths, 1)), ints(max(lengths)), *others
+        return case(
+            "GroupQueryAttention", *operands, outputs=("y", "k", "v"), num_heads=4, kv_num_heads=2, **attributes
+        )
+
+    tables, steps = (floats(30, 8), floats(30, 8)), [P + 1] * B
+    yield attention(S, 0, [S] * B, scale=0.5, softcap=2.0)
+    yield attention(S, P, [S, 2, 4], *tables, do_rotary=1, is_packed=True)
+    yield attention(S, 0, [S] * B, *tables, ints([[6] * S] * B, np.int64), do_rotary=1, local_window_size=2)
+    yield attention(1, P, steps, *tables, ints([[3], [9], [1]], np.int64), do_rotary=1, rotary_interleaved=1)
+    yield attention(1, P, [4, 9, 1], local_window_size=3, smooth_softmax=1)
+    yield attention(1, P, steps, None, None, None, fed(B, 1, 1, P + 1), floats(4))
+
+
+FAMILIES = (
+    fused_cases,
+    norm_cases,
+    rotary_cases,
+    attention_cases,
+    product_cases,
+    lstm_cases,
+    qlinear_cases,
+    block_cases,
+    grouped_attention_cases,
+)
 ALL = [each for family in FAMILIES for each in family()]
 CASES = [pytest.param(each, id=f"{each.op_type}-{index}") for index, each in enumerate(ALL)]
 
@@ -308,7 +355,9 @@ def test_operands_of_other_shapes_and_types_get_an_error_or_a_result(case):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("op_type", ["Attention", "MultiHeadAttention", "SkipLayerNormalization", "RotaryEmbedding"])
+@pytest.mark.parametrize(
+    "op_type", ["Attention", "MultiHeadAttention", "SkipLayerNormalization", "RotaryEmbedding", "MatMulNBits"]
+)
 def test_float16_is_computed_in_float32(op_type):
     def converted(x, *dtypes):
         if isinstance(x, Fed):
@@ -339,9 +388,11 @@ def test_reaches_the_fused_workloads(op_type, workloads):
 @pytest.mark.parametrize(
     ("case", "error", "message"),
     [
-        *(
-            (case(name, fed(4)), ann.UnsupportedError, f"{name}.*'com.microsoft' is not supported")
-            for name in ("MatMulNBits", "GatherBlockQuantized", "GroupQueryAttention")
+        (case("MoE", fed(4)), ann.UnsupportedError, "MoE.*'com.microsoft' is not supported"),
+        (
+            first("MatMulNBits").with_operands([*first("MatMulNBits").operands, None, ids(2, 100)]),
+            ann.UnsupportedError,
+            "g_idx",
         ),
         (case("Gelu", fed(4), approximate="tanh"), ann.UnsupportedError, "'approximate' are not supported"),
         (case("Gelu", fed(4), fed(4)), ann.UnsupportedError, "only the first 1 input"),
@@ -395,6 +446,7 @@ def test_inputs_without_a_name_may_follow():
         ("EmbedLayerNormalization", "x0", np.full((B, S), -1, np.int32), "index"),
         ("EmbedLayerNormalization", "x0", np.full((B, S), 20, np.int32), "index"),
         ("EmbedLayerNormalization", "x0", np.zeros((B, 10), np.int32), "position table has 9 rows"),
+        ("GroupQueryAttention", "x6", np.array(S - 1, np.int32), "total_sequence_length is 4"),
         ("RotaryEmbedding", "x1", np.full((B, S), -1), "index"),
         ("RotaryEmbedding", "x1", np.zeros((B, 1), np.int64), "position_ids has shape"),
         ("QAttention", "x5", np.ones(B + 1, np.int32), "the mask has shape"),

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import onnx
 
+from armnn_py import load
 from armnn_py.tensor import Array
 from stress.mutants.damage import tflite_bytes, tflite_fields
 from stress.mutants.places import model_of_places
@@ -16,6 +17,7 @@ from stress.random_graphs.nesting import OLDEST_OPSET, nested
 from tests.importers.onnx import test_contrib
 from tests.importers.tflite import test_lstm as test_tflite_lstm
 from tests.importers.tflite import test_operators as test_tflite_operators
+from tests.support.language_models import FORMS, language_model, plain_inputs
 from tests.support.models import DATA
 from tests.support.tflite_files import one_node
 
@@ -37,6 +39,9 @@ def onnx_model(seed: int) -> Original:
         return signal_model(choices)
     if choices.random() < 0.1:
         return model_of_places(choices)
+    if choices.random() < 0.05:
+        form = choices.choice(FORMS)
+        return language_model(form), _prompt_for(form)
     draft = random_graph(seed, small=True)
     if draft.opset >= OLDEST_OPSET and choices.random() < 0.15:
         return nested(draft.model(), draft.inputs, choices)[:2]
@@ -44,6 +49,11 @@ def onnx_model(seed: int) -> Original:
     if choices.random() < 0.1:
         _move_into_function(model)
     return model.SerializeToString(), draft.inputs
+
+
+@functools.cache
+def _prompt_for(form: str) -> Mapping[str, Array]:
+    return dict(plain_inputs(load(language_model(form)), np.arange(6)[None]))
 
 
 def _move_into_function(model: onnx.ModelProto) -> None:

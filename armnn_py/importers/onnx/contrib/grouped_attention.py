@@ -50,7 +50,7 @@ def _given_positions(node: Node, ids: Tensor, tokens: int, is_first: int) -> Ten
     """In a first prompt, all samples count up from the very first."""
     check_type("position_ids", ids.info, [DataType.INT64])
     check_rank("position_ids", ids.info, 2, 2)
-    counted = binary(BinaryOperation.ADD, node, box(node, ids, {0: (0, 1), 1: (0, 1)}), positions(node, tokens))
+    counted = binary(BinaryOperation.ADD, node, cut(node, ids, {0: (0, 1, 1), 1: (0, 1, 1)}), positions(node, tokens))
     return node.add(
         WhereDescriptor(), node.tensor_of(is_first, DataType.BOOL), counted, cut(node, ids, {1: (0, tokens, 1)})
     )

@@ -246,6 +246,8 @@ DIGESTS = {
     "float64_functions": "a58911c3975da3e6",
     "float64_convolution": "86ae6e08e6c0ca2b",
     "determinant": "045fad876b2b1c16",
+    "decoder_genai": "7c7fa94073958ae8",
+    "decoder_optimum": "5711a3c04f36e229",
 }
 
 

@@ -40,8 +40,8 @@ DIGESTS = {
     "vww_int8.tflite": "778a016169923e6f",
 }
 HUB_DIGESTS = {
-    "model.onnx": "8dbca625f4ac893c",
-    "model_quantized.onnx": "24c18e5e3207e411",
+    "model.onnx": "fb7bea8e4908298d",
+    "model_quantized.onnx": "1987d0aa9e80b6c0",
 }
 QUICK_UNDER_QEMU = ["dtln.onnx", "gtcrn.onnx", "ad01_int8.tflite", "kws_hybrid.tflite", "resnet8_int8.tflite"]
 

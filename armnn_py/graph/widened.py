@@ -67,7 +67,7 @@ class Widened(Tensor):
         return True
 
     @functools.cached_property
-    def value(self) -> Array:  # type: ignore[override]
+    def value(self) -> Array:
         check_room("a constant", self.info.nbytes)
         floats: Any = self.narrow.floats() if isinstance(self.narrow, Coded) else self.narrow.value
         with np.errstate(all="ignore"):

@@ -54,7 +54,7 @@ def packed_codes(
         scale_type=element_type(scales.info.data_type),
         zero_point_type=element_type(zero_points[0].info.data_type) if zero_points else None,
     )
-    return PackedWeights(spec, [scales, panels(program, words, 1, *words.info.shape, True), *zero_points])
+    return PackedWeights(spec, [scales, panels(program, words, 1, columns, words.info.shape[1], True), *zero_points])
 
 
 def _panels_as(

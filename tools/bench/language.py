@@ -38,7 +38,7 @@ class _OnnxRuntime:
         self._session = ort.InferenceSession(path, options)
         self._names = {x.name for x in self._session.get_inputs()}
         self._presents = {x: x.replace("past_key_values", "present") for x in self._names if x.startswith("past")}
-        self._binding = None if "position_ids" in self._names else self._session.io_binding()
+        self._binding: Any = None if "position_ids" in self._names else self._session.io_binding()
         self._length = 0
         self._cache = {x: np.zeros((1, 3, capacity if self._binding else 0, 64), np.float32) for x in self._presents}
         for past, present in self._presents.items() if self._binding else ():
@@ -121,7 +121,7 @@ def _beside_llama(folder: Path, program: Path, threads: int, turns: int) -> None
         for token in ids[0, :_TOKENS]:
             decoder.feed([[token]])
 
-    command = [
+    command: list[Any] = [
         program,
         "-m",
         folder / "smol_gguf/model.gguf",

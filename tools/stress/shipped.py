@@ -63,6 +63,14 @@ def _transcript(past: int) -> Inputs:
     return inputs
 
 
+def _tokens(past: int) -> Inputs:
+    """For SmolLM2, whose forms each take the inputs that they know."""
+    count = 1 if past else TOKENS
+    inputs = {"input_ids": _ids(100, 40000, count), "position_ids": np.arange(past, past + count)[None]}
+    inputs["attention_mask"], caches = np.ones((1, past + count), np.int64), iter(_floats(60, 1, 3, past, 64))
+    return inputs | {f"past_key_values.{n}.{role}": next(caches) for n in range(30) for role in ("key", "value")}
+
+
 def _largest_error(ours: Array, theirs: Array) -> float:
     """As a share of the largest value."""
     return float(np.abs(ours.astype(np.float64) - theirs).max(initial=0) / (np.abs(theirs).max(initial=0) or 1))
@@ -103,7 +111,7 @@ class _Trial:
 
 
 # Once one activation rounds to another byte, all later ones differ by the noise of their quantisation.
-_BYTES, _HALVES = 5e-2, 1e-2
+_BYTES, _MANY_BYTES, _HALVES = 5e-2, 0.2, 1e-2
 _MINILM, _classified = "minilm_variants/model.onnx", functools.partial(_picture, "input", 224)
 _prompt, _step = functools.partial(_transcript, 0), functools.partial(_transcript, TOKENS)
 _TRIALS = [
@@ -111,6 +119,20 @@ _TRIALS = [
     *(_Trial(f"minilm_variants/model_O{level}.onnx", _sentence, plain=_MINILM) for level in (1, 2, 3)),
     _Trial("minilm_variants/model_fp16.onnx", _sentence, _HALVES),
     _Trial("minilm_variants/model_qint8_arm64.onnx", _sentence, _BYTES),
+    _Trial("minilm_variants/model_q4.onnx", _sentence),
+    _Trial("minilm_variants/model_q4_qdq.onnx", _sentence, _BYTES),
+    *(
+        _Trial(file, functools.partial(_tokens, past), tolerance)
+        for file, tolerance in {
+            "smol/model.onnx": 1e-4,
+            "smol_dynamo/model.onnx": 1e-4,
+            "smol_genai_int4/model.onnx": _MANY_BYTES,
+            "smol_quantised/model_int8.onnx": _MANY_BYTES,
+            "smol_quantised/model_q4.onnx": 1e-4,
+            "smol_quantised/model_q4f16.onnx": _BYTES,
+        }.items()
+        for past in (0, TOKENS)
+    ),
     _Trial("kokoro/model.onnx", _speech, 1 - kokoro.LEAST_CORRELATION, None, _spectral_error, kokoro.with_real_bins),
     _Trial("kokoro/model_quantized.onnx", _speech, _BYTES, None, _spectral_error, _with_our_durations),
     _Trial("piper/en_US-ljspeech-medium.onnx", _phonemes, 1e-3),

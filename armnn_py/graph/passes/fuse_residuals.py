@@ -46,7 +46,7 @@ _gated = binary(
 )
 
 
-@fusion("gates", _gated, grows=True)
+@fusion("gated", _gated, grows=True)
 def fuse_gates(match: Match) -> Rewritten:
     product, activation = match.layer(_product), match.params(_gated).activation
     params = dataclasses.replace(match.params(_product), residual=True, gated=True, activation=activation)

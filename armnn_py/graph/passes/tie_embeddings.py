@@ -28,7 +28,7 @@ class _Weights(NamedTuple):
 
     def by_output(self) -> list[Array]:
         is_across = isinstance(self.params, FullyConnectedDescriptor) and not self.params.transpose_weights
-        return [np.transpose(x.value) if is_across else np.asarray(x.value) for x in self.tensors]
+        return [np.asarray(x.value).T if is_across else np.asarray(x.value) for x in self.tensors]
 
     def kind(self) -> Hashable:
         """Those of one kind are the same if their arrays are."""

@@ -53,8 +53,15 @@ def sizes() -> Cases:
 def epilogues() -> Cases:
     """The bias comes first. Then a residual is added, or multiplies if it is a gate, and the activation comes last."""
     for rows, quantizes, gated in itertools.product((2, 9), (False, True), (False, True)):
-        fields = {"residual": True, "gated": gated, "activation": "silu", "quantize_input": quantizes}
+        fields: dict[str, Any] = {"residual": True, "gated": gated, "activation": "silu", "quantize_input": quantizes}
         yield _product(rows, 64, 43, sample(43), sample(rows, 43), **fields)
+
+
+@sweeps(ann.MatMulNBitsDescriptor)
+def variables() -> Cases:
+    """Weights need not be constant. Without `depth`, all blocks are full."""
+    codes = np.random.default_rng(0).integers(0, 256, (21, 2, 16), np.uint8)
+    yield Case(ann.MatMulNBitsDescriptor(), sample(2, 3, 64), codes, sample(21, 2, spread=0.1), tolerance=2e-4)
 
 
 _CODES = TensorInfo((5, 2, 16), "uint8")

@@ -72,7 +72,7 @@ def reference(params: CacheUpdateDescriptor, inputs: Sequence[Array], info: core
     result = np.zeros((len(cache), params.length, *cache.shape[2:]), cache.dtype)
     for sample, start in enumerate(inputs[2].tolist() if params.start is None else [params.start] * len(cache)):
         if not 0 <= start <= min(cache.shape[1], params.length - rows.shape[1]):
-            raise InvalidArgumentError("the new rows of a sample would not lie within the cache, or would leave a gap")
+            raise InvalidArgumentError("a sample's new rows are out of range of the cache, or would leave a gap in it")
         kept = cache.shape[1] if params.keeps_later_rows else start
         result[sample, :kept] = cache[sample, :kept]
         result[sample, start : start + rows.shape[1]] = rows[sample]

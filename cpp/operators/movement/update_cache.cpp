@@ -20,7 +20,7 @@ class UpdateCache final : public Operator {
     for (Size sample = 0; sample < spec_.samples; ++sample) {
       const Size start = start_of(sample);
       if (start < 0 || start > spec_.old_rows || spec_.new_rows > spec_.output_rows - start) {
-        return "the new rows of a sample would not lie within the cache, or would leave a gap after its old ones";
+        return "a sample's new rows are out of range of the cache, or would leave a gap in it";
       }
     }
     const bool is_in_place = call.inputs[0] == call.outputs[0] && spec_.old_rows == spec_.output_rows;

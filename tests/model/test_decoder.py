@@ -121,6 +121,35 @@ def test_going_past_the_positions_leaves_the_cache_as_it_was(form):
     np.testing.assert_array_equal(decoder.feed(IDS[:1, 1:4]), expected)
 
 
+@pytest.mark.parametrize("form", ["genai", "optimum"])
+def test_a_prompt_that_is_too_long_is_refused_before_any_attention(form):
+    with ann.Profiler() as profiler, pytest.raises(InvalidArgumentError, match="positions"):
+        decoder_of(form).feed(IDS[:1])
+    assert "NeonAttentionWorkload" not in {event.workload for event in profiler.events}
+
+
+@pytest.mark.parametrize("form", ["genai", "merged"])
+def test_a_run_is_recorded_verified_and_compared_like_any_other(form, tmp_path):
+    model = ann.load(language_model(form))
+    ann.record(model, inputs := plain_inputs(model, IDS[:1, :5]), tmp_path / "run.npz")
+    assert ann.verify(model, tmp_path / "run.npz")
+    assert "logits" in {row.output for row in ann.compare(model, inputs)}
+
+
+def test_a_plain_run_may_update_a_cache_of_full_size_in_place():
+    model = ann.load(language_model("genai"))
+    inputs = plain_inputs(model, IDS[:1, :5])
+    caches = {name: np.ones((1, 2, 9, 16), np.float32) for name in inputs if name.startswith("past")}
+    apart = model.run(inputs | caches)
+    shared = model.run(inputs | caches, {name.replace("past_key_values", "present"): x for name, x in caches.items()})
+    np.testing.assert_array_equal(shared["logits"], apart["logits"])
+    np.testing.assert_array_equal(caches["past_key_values.1.key"][:, :, :5], apart["present.1.key"][:, :, :5])
+    assert (shared["present.1.key"][:, :, 5:] == 1).all()
+    assert not apart["present.1.key"][:, :, 5:].any()
+    with pytest.raises(InvalidArgumentError, match="overlaps"):
+        model.run(inputs | caches, {"present.0.key": caches["past_key_values.1.key"]})
+
+
 @pytest.mark.parametrize("form", ["genai", "merged", "copying"])
 @pytest.mark.parametrize("duplicate", [ann.Decoder.copy, copy.copy])
 def test_a_copy_goes_its_own_way(form, duplicate):

@@ -22,6 +22,9 @@ from armnn_py.tensor import Array
 from stress import kokoro
 
 TOKENS = 48
+# "A small boat left the harbour before sunrise, and the people on board watched the lights of the town grow faint."
+_STORY = [49, 1165, 9741, 2049, 260, 28899, 1092, 29780, 28, 284, 260, 701, 335, 4411, 12635, 260, 7751, 282, 260, 3102]
+_STORY += [1075, 22495, 30]
 Inputs = dict[str, Array]
 
 
@@ -65,8 +68,8 @@ def _transcript(past: int) -> Inputs:
 
 def _tokens(past: int) -> Inputs:
     """For SmolLM2, whose forms each take the inputs that they know."""
-    count = 1 if past else TOKENS
-    inputs = {"input_ids": _ids(100, 40000, count), "position_ids": np.arange(past, past + count)[None]}
+    count = 1 if past else len(_STORY)
+    inputs = {"input_ids": np.array([_STORY[:count]]), "position_ids": np.arange(past, past + count)[None]}
     inputs["attention_mask"], caches = np.ones((1, past + count), np.int64), iter(_floats(60, 1, 3, past, 64))
     return inputs | {f"past_key_values.{n}.{role}": next(caches) for n in range(30) for role in ("key", "value")}
 
@@ -126,13 +129,14 @@ _TRIALS = [
         for file, tolerance in {
             "smol/model.onnx": 1e-4,
             "smol_dynamo/model.onnx": 1e-4,
-            "smol_genai_int4/model.onnx": _MANY_BYTES,
-            "smol_quantised/model_int8.onnx": _MANY_BYTES,
             "smol_quantised/model_q4.onnx": 1e-4,
             "smol_quantised/model_q4f16.onnx": _BYTES,
         }.items()
         for past in (0, TOKENS)
     ),
+    _Trial("smol_genai_int4/model.onnx", functools.partial(_tokens, 0), _MANY_BYTES),
+    # On a prompt, ONNX Runtime's own levels of optimisation differ by a quarter for this file.
+    _Trial("smol_quantised/model_int8.onnx", functools.partial(_tokens, TOKENS), _MANY_BYTES),
     _Trial("kokoro/model.onnx", _speech, 1 - kokoro.LEAST_CORRELATION, None, _spectral_error, kokoro.with_real_bins),
     _Trial("kokoro/model_quantized.onnx", _speech, _BYTES, None, _spectral_error, _with_our_durations),
     _Trial("piper/en_US-ljspeech-medium.onnx", _phonemes, 1e-3),

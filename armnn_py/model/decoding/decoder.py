@@ -58,6 +58,7 @@ class Decoder:
                 cache.clear(self._batch)
         position = start
         try:
+            self._try_last_position(tokens, start, end)
             while position < end:
                 part = tokens[:, position - start :][:, : self._most_from(position)]
                 logits, position = self._step(part, position, end), position + part.shape[1]
@@ -128,6 +129,14 @@ class Decoder:
         if (wrong := (tokens < 0) | (is_known(vocabulary) and tokens >= vocabulary)).any():
             raise InvalidArgumentError(f"ids has the token {tokens[wrong][0]}; the vocabulary has {vocabulary}, from 0")
         return tokens
+
+    def _try_last_position(self, tokens: Array, start: int, end: int) -> None:
+        """So that a long prompt is refused before its first parts are computed. The result means nothing."""
+        prepared = self._model.compiled.decoding
+        may_be_beyond = end - start > _MOST_AT_ONCE and any(end > rows for rows in prepared.tables.values())
+        if may_be_beyond and prepared.is_in_place and not self._names.branch:
+            self._cache.make_room(self._batch, start, end)
+            self._step(tokens[:, -1:], end - 1, end)
 
     def _most_from(self, position: int) -> int | None:
         if is_known(declared := self._model.inputs[self._names.ids].shape[1]):

@@ -52,7 +52,7 @@ def mat_mul_n_bits(
         bits=bits,
         block_size=block_size,
         depth=data.shape[-1] if data.ndim else None,
-        zero_points=zero_points is not None,
+        use_zero_points=zero_points is not None,
         quantize_input=quantize_input,
         activation=activation,
     )

@@ -43,7 +43,7 @@ def _coded_form(coded: Coded, axis: int) -> _Form | None:
     weights = [_in_bytes(codes, bits, block_size), scales[rows].astype(np.float32)]
     if np.any((zeros := zero_points.astype(np.int32) - lowest) != 2 ** (bits - 1)):
         weights.append(zeros[rows].astype(np.uint8))
-    params = MatMulNBitsDescriptor(bits=bits, block_size=block_size, depth=depth, zero_points=len(weights) > 2)
+    params = MatMulNBitsDescriptor(bits=bits, block_size=block_size, depth=depth, use_zero_points=len(weights) > 2)
     return _Form(params, list(map(Tensor.constant, weights)))
 
 

@@ -13,7 +13,7 @@ from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
 def _product(
     rows: int, depth: int, columns: int, *addends: Any, dtype: Any = "float32", zeros: str = "", **fields: Any
 ) -> Case:
-    params = make(ann.MatMulNBitsDescriptor, depth=depth, zero_points=bool(zeros), **fields)
+    params = make(ann.MatMulNBitsDescriptor, depth=depth, use_zero_points=bool(zeros), **fields)
     random, shape = np.random.default_rng([rows, depth, columns]), (columns, -(-depth // params.block_size))
     codes = random.integers(0, 256, (*shape, params.block_size * params.bits // 8), np.uint8)
     weights = [codes, sample(*shape, dtype=dtype, spread=0.5 / 2**params.bits)]
@@ -72,7 +72,7 @@ refuses(ann.MatMulNBitsDescriptor(depth=65), (1, 65), _CODES, (5, 2), match="cod
 refuses(ann.MatMulNBitsDescriptor(), (1, 64), _CODES, (5, 3), match="scales")
 refuses(ann.MatMulNBitsDescriptor(gated=True), (1, 64), _CODES, (5, 2), match="gated")
 refuses(
-    ann.MatMulNBitsDescriptor(zero_points=True, quantize_input=True),
+    ann.MatMulNBitsDescriptor(use_zero_points=True, quantize_input=True),
     (1, 64),
     _CODES,
     (5, 2),

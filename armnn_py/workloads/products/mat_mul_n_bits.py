@@ -34,14 +34,14 @@ _LEAST_PEAK = 2.0**-120
 class MatMulNBitsDescriptor(Dense):
     """Weight (n, k) is `(code - zero point) * scale`, with those of block `k // block_size` of row n.
 
-    `depth` is the number of inputs, where the last block is not full. Without `zero_points`, all are `2 ** (bits - 1)`.
+    `depth` is the number of inputs, where the last block is not full. Zero points default to `2 ** (bits - 1)`.
     `quantize_input` rounds each block of the data to 8 bits, and multiplies integers: see docs/language-models.md.
     """
 
     bits: int = 4
     block_size: int = 32
     depth: int | None = None
-    zero_points: bool = False
+    use_zero_points: bool = False
     quantize_input: bool = False
     residual: bool = False
     gated: bool = False
@@ -49,7 +49,7 @@ class MatMulNBitsDescriptor(Dense):
 
     @property
     def weight_count(self) -> int:
-        return 2 + self.zero_points
+        return 2 + self.use_zero_points
 
     def columns_and_depth(self, weights: Sequence[TensorInfo]) -> tuple[int, int]:
         codes, scales, *zero_points = weights

@@ -85,7 +85,7 @@ def mat_mul_n_bits(
         bits=bits,
         block_size=block_size,
         depth=K,
-        zero_points=bool(zero_points),
+        use_zero_points=bool(zero_points),
         quantize_input=accuracy_level == _QUANTIZES_INPUT and are_whole,
     )
     codes, scales = _shaped(node, "B", codes, (*shape, block_bytes)), _shaped(node, "scales", scales, shape)
@@ -100,7 +100,7 @@ def _rows_of_bytes(
     if missing := -nbytes % block_bytes:
         data = node.add(PadDescriptor(padding=((0, 0), (0, missing))), data)
     product = MatMulNBitsDescriptor(
-        bits=bits, block_size=block_size, depth=nbytes * 8 // bits, zero_points=bool(zero_points)
+        bits=bits, block_size=block_size, depth=nbytes * 8 // bits, use_zero_points=bool(zero_points)
     )
     codes = reshaped(node, data, rows, (nbytes + missing) // block_bytes, block_bytes)
     params = GatherWeightsDescriptor(product=product, data_type=scales.info.data_type)

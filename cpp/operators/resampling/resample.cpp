@@ -69,7 +69,7 @@ class Planner {
       all.back().first = *axis;
       all.back().growth *= double(filters_[*axis]->output_size()) / double(filters_[*axis]->input_size());
     }
-    std::ranges::stable_sort(all, {}, &Pass::growth);
+    std::ranges::sort(all, {}, [](const Pass& pass) { return std::pair(pass.growth, -pass.first); });
     return all;
   }
 

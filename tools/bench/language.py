@@ -41,7 +41,9 @@ class _OnnxRuntime:
         self._binding: Any = None if "position_ids" in self._names else self._session.io_binding()
         self._length = 0
         self._cache = {x: np.zeros((1, 3, capacity if self._binding else 0, 64), np.float32) for x in self._presents}
-        for past, present in self._presents.items() if self._binding else ():
+        if not self._binding:
+            return
+        for past, present in self._presents.items():
             self._binding.bind_ortvalue_input(past, value := ort.OrtValue.ortvalue_from_numpy(self._cache[past]))
             self._binding.bind_ortvalue_output(present, value)
 

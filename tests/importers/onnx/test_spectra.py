@@ -4,7 +4,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.testing import sample
-from tests.support.bits import TARGETS
+from tests.support.bits import EMULATED, TARGETS
 from tests.support.models import onnx_model, run_model, run_onnxruntime
 
 # Each radix alone and mixed, primes that need Bluestein's method, and twice those, which real signals take in pairs.
@@ -19,6 +19,12 @@ def dft_model(inverse=0, onesided=0, kind="float"):
 def by_onnx(source, inputs):
     wide = {name: x.astype(float) if x.dtype.kind == "f" else x for name, x in inputs.items()}
     return onnx.reference.ReferenceEvaluator(source).run(None, wide)[0]
+
+
+def beside_onnxruntime(source, inputs):
+    """Our result and its. Under qemu there is no such pair, and our bits are compared with the host's."""
+    y = run_model(source, inputs)["y"]
+    return [] if EMULATED else [(y, run_onnxruntime(source, inputs)["y"])]
 
 
 def assert_near(y, want, tolerance=1e-6):
@@ -61,7 +67,8 @@ def test_dft_along_any_axis(opset, axis):
         onnx_model(f"g (float[a, 6, c, 2] x) => (y) {{ y = {node} }}", opset, axis=axis),
         {"x": sample(5, 6, 8, 2)},
     )
-    assert_near(run_model(source, inputs)["y"], run_onnxruntime(source, inputs)["y"], 1e-5)
+    for y, want in beside_onnxruntime(source, inputs):
+        assert_near(y, want, 1e-5)
 
 
 def test_dft_of_nothing_and_of_halves():
@@ -80,6 +87,7 @@ def test_transforms_that_cannot_run(parts, length, message):
         ann.load(dft_model()).run({"x": sample(1, 4, parts), "length": length})
 
 
+@pytest.mark.host_only
 def test_stft_whose_frames_the_inputs_give():
     source = onnx_model("g (float[n, t, 1] x, int64 step, float[w] window) => (y) { y = STFT(x, step, window) }")
     model = ann.load(source)
@@ -105,8 +113,9 @@ def mel_inputs(*values):
 )
 def test_mel_weight_matrix(values):
     inputs = mel_inputs(*values)
-    y = run_model(MEL_MODEL, inputs)["y"]
-    np.testing.assert_array_equal(y, run_onnxruntime(MEL_MODEL, inputs)["y"], strict=True)
+    for y, want in beside_onnxruntime(MEL_MODEL, inputs):
+        np.testing.assert_array_equal(y, want, strict=True)
+    y = ann.load(MEL_MODEL).run(inputs)["y"]
     np.testing.assert_array_equal(y, ann.load(onnx_model(f"g () => (y) {{ {MEL} }}", **inputs)).run({})["y"])
     assert not ann.load(MEL_MODEL).compiled.runner.program.python_steps
 
@@ -125,8 +134,8 @@ def test_windows_of_open_size(name, periodic):
     source = onnx_model(f"g (int64 size) => (y) {{ y = {name}Window <periodic = {periodic}> (size) }}")
     assert not ann.load(source).compiled.runner.program.python_steps
     for size in (2, 400):
-        inputs = {"size": np.array(size)}
-        np.testing.assert_allclose(run_model(source, inputs)["y"], run_onnxruntime(source, inputs)["y"], atol=1e-6)
+        for y, want in beside_onnxruntime(source, {"size": np.array(size)}):
+            np.testing.assert_allclose(y, want, atol=1e-6)
 
 
 @pytest.mark.parametrize(("parts", "onesided"), [((), 1), ((1,), 0), ((2,), 0)])

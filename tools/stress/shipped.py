@@ -66,12 +66,17 @@ def _transcript(past: int) -> Inputs:
     return inputs
 
 
-def _tokens(past: int) -> Inputs:
-    """For SmolLM2, whose forms each take the inputs that they know."""
-    count = 1 if past else len(_STORY)
-    inputs = {"input_ids": np.array([_STORY[:count]]), "position_ids": np.arange(past, past + count)[None]}
-    inputs["attention_mask"], caches = np.ones((1, past + count), np.int64), iter(_floats(60, 1, 3, past, 64))
-    return inputs | {f"past_key_values.{n}.{role}": next(caches) for n in range(30) for role in ("key", "value")}
+def _story(start: int = 0, end: int = len(_STORY)) -> Inputs:
+    """For SmolLM2, whose forms each take the inputs that they know. The cache is empty."""
+    inputs = {"input_ids": np.array([_STORY[start:end]]), "position_ids": np.arange(start, end)[None]}
+    names = (f"past_key_values.{n}.{role}" for n in range(30) for role in ("key", "value"))
+    return inputs | {"attention_mask": np.ones((1, end), np.int64)} | dict.fromkeys(names, _floats(1, 3, 0, 64))
+
+
+def _last_token(model: ann.Model) -> Inputs:
+    """With the model's own cache. On a random one, no two runtimes agree closely."""
+    outputs = model.run(_known_to(model, _story(0, len(_STORY) - 1)))
+    return _story(len(_STORY) - 1) | {name.replace("present", "past_key_values"): y for name, y in outputs.items()}
 
 
 def _largest_error(ours: Array, theirs: Array) -> float:
@@ -105,7 +110,7 @@ def _with_our_durations(path: str) -> bytes:
 @dataclass(frozen=True)
 class _Trial:
     file: str
-    inputs: Callable[[], Inputs]
+    inputs: Callable[[], Inputs] | None  # None for SmolLM2's last token
     tolerance: float = 1e-4
     # The file that this one was made from, and should be as fast as.
     plain: str | None = None
@@ -125,18 +130,18 @@ _TRIALS = [
     _Trial("minilm_variants/model_q4.onnx", _sentence),
     _Trial("minilm_variants/model_q4_qdq.onnx", _sentence, _BYTES),
     *(
-        _Trial(file, functools.partial(_tokens, past), tolerance)
+        _Trial(file, inputs, tolerance)
         for file, tolerance in {
             "smol/model.onnx": 1e-4,
             "smol_dynamo/model.onnx": 1e-4,
             "smol_quantised/model_q4.onnx": 1e-4,
             "smol_quantised/model_q4f16.onnx": _BYTES,
         }.items()
-        for past in (0, TOKENS)
+        for inputs in (_story, None)
     ),
-    _Trial("smol_genai_int4/model.onnx", functools.partial(_tokens, 0), _MANY_BYTES),
+    _Trial("smol_genai_int4/model.onnx", _story, _MANY_BYTES),
     # On a prompt, ONNX Runtime's own levels of optimisation differ by a quarter for this file.
-    _Trial("smol_quantised/model_int8.onnx", functools.partial(_tokens, TOKENS), _MANY_BYTES),
+    _Trial("smol_quantised/model_int8.onnx", None, _MANY_BYTES),
     _Trial("kokoro/model.onnx", _speech, 1 - kokoro.LEAST_CORRELATION, None, _spectral_error, kokoro.with_real_bins),
     _Trial("kokoro/model_quantized.onnx", _speech, _BYTES, None, _spectral_error, _with_our_durations),
     _Trial("piper/en_US-ljspeech-medium.onnx", _phonemes, 1e-3),
@@ -179,7 +184,8 @@ def _known_to(model: ann.Model, inputs: Mapping[str, Array]) -> Inputs:
 
 
 def _check(trial: _Trial, folder: Path, seconds: float) -> tuple[bool, str]:
-    model, given = ann.load(folder / trial.file, threads=1), trial.inputs()
+    model = ann.load(folder / trial.file, threads=1)
+    given = trial.inputs() if trial.inputs else _last_token(model)
     if steps := model.compiled.runner.program.python_steps:
         return False, f"{len(steps)} Python step(s)"
     session, inputs = _session(trial.for_peer(str(folder / trial.file))), _known_to(model, given)

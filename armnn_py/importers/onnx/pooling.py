@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import InvalidArgumentError
+from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, clamped, converted, number, unary
 from armnn_py.importers.onnx.convolution import window_fields
@@ -31,20 +31,9 @@ from armnn_py.workloads.reductions.pooling import (
     ShortInput,
     axes_of,
     infer,
-    with_overhang,
 )
 from armnn_py.workloads.reductions.pooling_indices import PoolingIndicesDescriptor
 from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
-
-
-def _counting_overhang(params: PoolingDescriptor, x: Tensor) -> PoolingDescriptor:
-    """ONNX counts the taps that hang over the padding, whereas ONNX Runtime and PyTorch do not.
-
-    Without dilations we follow those two, whose models rely on it. PyTorch has no dilated mean, so there ONNX decides.
-    """
-    infer(params, [x.info])
-    padding = tuple((axis.before, with_overhang(params, axis).after) for axis in axes_of(params, x.info))
-    return dataclasses.replace(params, padding=padding, ceil_mode=False, short_input=ShortInput.EMPTY)
 
 
 def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
@@ -63,6 +52,9 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
         storage_order: bool = False,  # concerns only MaxPool's second output
         strides: Sequence[int] = (),
     ) -> list[Tensor]:
+        if ceil_mode and count_include_pad and max(dilations, default=1) > 1:
+            # ONNX's tests count the taps that hang over the padding, and ONNX Runtime does not.
+            raise UnsupportedError("with dilations, ceil_mode and count_include_pad together, the divisor is ambiguous")
         params = PoolingDescriptor(
             algorithm=algorithm,
             kernel=tuple(kernel_shape),
@@ -71,8 +63,6 @@ def _import_pooling(op_type: str, algorithm: PoolingAlgorithm) -> None:
             short_input=ShortInput.PADDED if node.opset < 19 and not ceil_mode else ShortInput.CLIPPED,
             **window_fields(auto_pad, pads, strides, dilations),
         )
-        if ceil_mode and count_include_pad and max(dilations, default=1) > 1:
-            params = _counting_overhang(params, x)
         if node.output_count == 1:
             return [node.add(params, x)]
         return [node.add(params, x), node.add(PoolingIndicesDescriptor(windows=params, column_major=storage_order), x)]

@@ -54,11 +54,12 @@ def test_unpooling_into_too_many_elements_is_refused():
     check_refused("int64|max_memory", f"y = MaxUnpool <kernel_shape = [{2**62}]> (x, i)", inputs)
 
 
-@pytest.mark.parametrize(("dilation", "last"), [(1, 1), (2, 2 / 3)])
-def test_only_a_dilated_mean_counts_its_overhang(dilation, last):
-    window = f"kernel_shape = [3], strides = [2], dilations = [{dilation}], ceil_mode = 1, count_include_pad = 1"
-    [y] = check_nodes(f"y = AveragePool <{window}> (x)", {"x": np.ones((1, 1, 8), np.float32)}, tolerance=1e-6)
-    np.testing.assert_allclose(y.ravel(), [1] * (4 - dilation) + [last])
+def test_a_mean_does_not_count_its_overhang_and_a_dilated_one_is_refused():
+    window = "kernel_shape = [3], strides = [2], dilations = [{}], ceil_mode = 1, count_include_pad = 1"
+    body, inputs = f"y = AveragePool <{window}> (x)", {"x": np.ones((1, 1, 8), np.float32)}
+    [y] = check_nodes(body.format(1), inputs, tolerance=1e-6)
+    np.testing.assert_allclose(y.ravel(), [1] * 4)
+    check_refused("the divisor is ambiguous", body.format(2), inputs)
 
 
 @pytest.mark.host_only

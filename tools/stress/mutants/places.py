@@ -41,8 +41,7 @@ _BODIES = [
     "b = Reshape(x, rows) s = Reshape(x, lists) y = NonMaxSuppression <center_point_box = 1> (b, s, depth, overlap)",
     "p, y = MaxPool <kernel_shape = [2, 2], dilations = [2, 1], pads = [1, 0, 1, 1], storage_order = 1> (x)",
     "p, i = MaxPool <kernel_shape = [2, 2]> (x) y = MaxUnpool <kernel_shape = [2, 2], strides = [1, 1]> (p, i)",
-    "y = AveragePool <kernel_shape = [2, 2], strides = [2, 2], dilations = [2, 2], ceil_mode = 1,"
-    " count_include_pad = 1> (x)",
+    "y = AveragePool <kernel_shape = [2, 2], strides = [2, 2], dilations = [2, 2], ceil_mode = 1> (x)",
     "y = RoiAlign <output_height = 2, sampling_ratio = 0, spatial_scale = 0.5> (x, regions, pair)",
     "y = DeformConv <group = 1, offset_group = 1, pads = [0, 0, 0, 0], strides = [1, 1]> (x, weights, offsets)",
     "c = Reshape(x, rows) y = Col2Im <dilations = [1, 1], pads = [0, 0, 0, 0], strides = [1, 1]> (c, image, block)",

@@ -16,10 +16,9 @@ from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.text_model import TextFiles
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.model import Decoder, Model
+from armnn_py.model.decoding.conventions import ENCODED
 from armnn_py.model.loading import local_path
 from armnn_py.tensor.digest import digest
-
-_ENCODED = "encoder_hidden_states"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +34,7 @@ def run(options: argparse.Namespace) -> None:
     files = TextFiles(options.model, options.tokenizer)
     prompt = files.encode(options.prompt)
     model = load_model(options, local_path(options.model))
-    if _ENCODED in model.inputs:
+    if ENCODED in model.inputs:
         decoder, ids = Decoder(model, **_encoded(options, prompt)), [files.setting("decoder_start_token_id") or 0]
     else:
         decoder, ids = Decoder(model), prompt
@@ -65,9 +64,7 @@ def _encoded(options: argparse.Namespace, prompt: list[int]) -> dict[str, Any]:
     if "input_ids" not in encoder.inputs:
         raise InvalidArgumentError(f"{own} takes no text; run it from Python, and give its result to a Decoder")
     given = {"input_ids": [prompt], "attention_mask": [[1] * len(prompt)]}
-    return {
-        _ENCODED: next(iter(encoder.run({name: x for name, x in given.items() if name in encoder.inputs}).values()))
-    }
+    return {ENCODED: next(iter(encoder.run({name: x for name, x in given.items() if name in encoder.inputs}).values()))}
 
 
 def _stream(drawn: Iterator[int], files: TextFiles, context: list[int]) -> tuple[list[int], list[float]]:

@@ -134,12 +134,12 @@ _TRIALS = [
         for file, tolerance in {
             "smol/model.onnx": 1e-4,
             "smol_dynamo/model.onnx": 1e-4,
+            "smol_genai_int4/model.onnx": _MANY_BYTES,
             "smol_quantised/model_q4.onnx": 1e-4,
             "smol_quantised/model_q4f16.onnx": _BYTES,
         }.items()
         for inputs in (_story, None)
     ),
-    _Trial("smol_genai_int4/model.onnx", _story, _MANY_BYTES),
     # On a prompt, ONNX Runtime's own levels of optimisation differ by a quarter for this file.
     _Trial("smol_quantised/model_int8.onnx", None, _MANY_BYTES),
     _Trial("kokoro/model.onnx", _speech, 1 - kokoro.LEAST_CORRELATION, None, _spectral_error, kokoro.with_real_bins),

@@ -14,7 +14,7 @@ from armnn_py.importers.shapes import broadcast_to, reshaped, transposed
 from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import broadcast
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.core.checks import check_rank, check_shape, check_type
+from armnn_py.workloads.core.checks import NARROW_FLOATS, check_rank, check_shape, check_type
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.concat import ConcatDescriptor
@@ -113,11 +113,7 @@ def attention(
     for role, x in given.items():
         check_rank(role, x.info, query.info.rank, query.info.rank)
     sizes = [x.info.shape[2] for x in given.values()] if is_joined else [*query.info.shape[1::2], key.info.shape[1]]
-    is_float = {x.info.data_type for x in given.values()} in (
-        {DataType.FLOAT32},
-        {DataType.FLOAT16},
-        {DataType.BFLOAT16},
-    )
+    is_float = query.info.data_type in NARROW_FLOATS and len({x.info.data_type for x in given.values()}) == 1
     # The fourth output is all the scores.
     if not (is_float and is_known(*sizes) and all(sizes)) or node.output_count > 3 or softmax_precision != 1:
         raise ByDefinition

@@ -8,7 +8,7 @@ from armnn_py.errors import UnsupportedError
 from armnn_py.graph.definition import Signature
 from armnn_py.tensor.dimensions import is_known
 
-LOGITS = "logits"
+LOGITS, ENCODED, ENCODER_MASK = "logits", "encoder_hidden_states", "encoder_attention_mask"
 # The tokens lie along this axis of a cache.
 TOKEN_AXIS = -2
 _PAST = re.compile(r"past(_key_values|(?=[._]))")

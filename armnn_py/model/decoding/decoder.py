@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, TooLargeError, UnsupportedError, with_context
 from armnn_py.model.decoding.cache import Cache
-from armnn_py.model.decoding.conventions import LOGITS, TOKEN_AXIS, Conventions
+from armnn_py.model.decoding.conventions import ENCODED, ENCODER_MASK, LOGITS, TOKEN_AXIS, Conventions
 from armnn_py.model.decoding.preparation import options
 from armnn_py.model.decoding.sampling import Sampler
 from armnn_py.model.model import Model
@@ -22,7 +22,6 @@ from armnn_py.tensor.dimensions import is_known
 
 # A longer prompt goes through the model in parts, which bounds the memory of a run.
 _MOST_AT_ONCE = 256
-_ENCODED, _ENCODER_MASK = "encoder_hidden_states", "encoder_attention_mask"
 
 
 class Decoder:
@@ -194,9 +193,9 @@ def _fixed_inputs(model: Model, names: Conventions, given: dict[str, ArrayLike])
         "other input",
         given,
         others,
-        required=[name for name in others if name != _ENCODER_MASK or _ENCODED not in given],
+        required=[name for name in others if name != ENCODER_MASK or ENCODED not in given],
     )
     fixed = {name: conform_input(model.inputs, name, value).copy() for name, value in given.items()}
-    if _ENCODER_MASK in others and _ENCODER_MASK not in fixed:
-        fixed[_ENCODER_MASK] = np.ones(fixed[_ENCODED].shape[:2], model.inputs[_ENCODER_MASK].data_type.dtype)
+    if ENCODER_MASK in others and ENCODER_MASK not in fixed:
+        fixed[ENCODER_MASK] = np.ones(fixed[ENCODED].shape[:2], model.inputs[ENCODER_MASK].data_type.dtype)
     return fixed

@@ -10,6 +10,7 @@ import numpy as np
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, converted, number
+from armnn_py.importers.onnx.attention import SWAPPED
 from armnn_py.importers.onnx.contrib.masks import score_offsets
 from armnn_py.importers.onnx.contrib.operands import biased, fixed_width, refuse_if_set, widened
 from armnn_py.importers.onnx.contrib.quantized import mat_mul_integer_to_float
@@ -53,7 +54,7 @@ class _Heads:
         return _Heads(concat(node, widened(node, "the past", past), self.ordered(node), axis=2))
 
     def _order(self, *order: int) -> tuple[int, ...]:
-        return tuple((0, 2, 1, 3)[axis] for axis in order) if self.has_tokens_first else order
+        return tuple(SWAPPED[axis] for axis in order) if self.has_tokens_first else order
 
 
 def _split(node: Node, role: str, x: Tensor, count: int) -> _Heads:
@@ -82,7 +83,7 @@ def _attended(
     if offsets := score_offsets(node, (batch, count, queries, keys), mask, filter_value, is_causal, bias):
         scores = binary(BinaryOperation.ADD, node, scores, offsets)
     y = mat_mul(node, node.add(SoftmaxDescriptor(axis=-1), scores), value.ordered(node))
-    return reshaped(node, transpose(node, y, perm=(0, 2, 1, 3)), (0,), (1,), count * features)
+    return reshaped(node, transpose(node, y, perm=SWAPPED), (0,), (1,), count * features)
 
 
 def _thirds(node: Node, role: str, x: Tensor, widths: Sequence[int]) -> list[Tensor]:

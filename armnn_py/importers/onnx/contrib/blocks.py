@@ -11,6 +11,7 @@ from armnn_py.importers.onnx.node import Node
 from armnn_py.importers.onnx.quantized import dequantize_linear
 from armnn_py.importers.shapes import reshaped
 from armnn_py.importers.slices import box
+from armnn_py.lowering.indexed import INDEX_TYPES
 from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import Shape, is_known
 from armnn_py.workloads.core.checks import NARROW_FLOATS, check_rank, check_shape, check_type, normalized_axes
@@ -123,7 +124,7 @@ def gather_block_quantized(
     _check_coding(bits, block_size)
     check_type("the data", data.info, [DataType.UINT8, DataType.INT4, DataType.UINT4])
     check_type("the tensor of scales", scales.info, NARROW_FLOATS)
-    check_type("the index tensor", indices.info, [DataType.INT32, DataType.INT64])
+    check_type("the index tensor", indices.info, INDEX_TYPES)
     check_rank("the tensor of scales", scales.info, rank := data.info.rank, rank)
     [axis], [along] = (normalized_axes([each], rank) for each in (gather_axis, quantize_axis))
     if not is_known(count := data.info.shape[axis]) or not 0 < count < 2**31:

@@ -39,10 +39,8 @@ def _heads(
         return [split_heads(node, *each) for each in given]
     check_rank("the query", query.info, 3, 3)
     fixed_width("the query", query)
-    packed, ends = (
-        split_heads(node, "the query", query, count + 2 * shared),
-        (0, count, count + shared, count + 2 * shared),
-    )
+    ends = 0, count, count + shared, count + 2 * shared
+    packed = split_heads(node, "the query", query, ends[-1])
     return [box(node, packed, {2: pair}) for pair in itertools.pairwise(ends)]
 
 

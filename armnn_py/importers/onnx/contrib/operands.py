@@ -7,6 +7,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, compare, converted, number
 from armnn_py.importers.onnx.node import Node
 from armnn_py.importers.shapes import repeated
+from armnn_py.lowering.indexed import INDEX_TYPES
 from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import all_of, any_of, equal, is_known, shapes_equal
@@ -34,7 +35,7 @@ def biased(node: Node, x: Tensor, bias: Tensor | None) -> Tensor:
 def rows_of(node: Node, role: str, table: Tensor, ids: Tensor) -> Tensor:
     """A negative id is out of range, where Gather would count from the end."""
     check_rank(role, table.info, 2, 2)
-    check_type(f"the ids for {role}", ids.info, [DataType.INT32, DataType.INT64])
+    check_type(f"the ids for {role}", ids.info, INDEX_TYPES)
     is_negative = compare(ComparisonOperation.LESS, node, ids, number(0, ids))
     checked = node.add(WhereDescriptor(), is_negative, number(-(2**31), ids), ids)
     return node.add(GatherDescriptor(), table, checked)

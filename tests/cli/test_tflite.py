@@ -33,5 +33,5 @@ def test_inspect_describes_a_model_that_cannot_run(command):
     status, out, _ = command.call("inspect", write("MyOwn", (0.25, -3)), "--json")
     report = json.loads(out)
     assert status != 0
-    assert report["unsupported"] == ["node 'y' (MyOwn): custom operators are not supported"]
+    assert report["unsupported"] == ["node 'y' (MyOwn): the custom operator is not supported"]
     assert [report["inputs"][0][key] for key in ("name", "scale", "offset")] == ["x", 0.25, -3]

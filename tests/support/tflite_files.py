@@ -13,6 +13,7 @@ from typing import NamedTuple
 import flatbuffers
 import numpy as np
 import tflite
+from flatbuffers import flexbuffers
 
 from armnn_py.importers.tflite.file import accessors
 from tests.support.models import peer
@@ -57,6 +58,7 @@ class Builder:
         """An input is a tensor, None, or a value for a constant. A name that is no builtin's is a custom operator.
 
         `out` is the result's tensor or a list of them; by default one like the first input. It is returned.
+        A custom operator's options go into a flexbuffer, unless they are given as the bytes `stored`.
         """
         inputs = [-1 if x is None else x if type(x) is int else self.constant(x) for x in inputs]
         out = self.like(inputs[0]) if out is None else out
@@ -176,6 +178,9 @@ def _tensor(out, buffer, type, name, shape, quantization, data, variable):
 
 def _node(out, code, operator, inputs, outputs, intermediates, options):
     kind = _OPTIONS.get(operator) or _BY_LOWER_NAME.get(f"{operator.replace('_', '').lower()}options")
+    custom = None
+    if options and not hasattr(tflite.BuiltinOperator, operator):
+        custom, options = options.get("stored", None) or bytes(flexbuffers.Dumps(options)), {}
     fields = {
         accessors(getattr(tflite, kind))[name]: _numbers(out, value) if isinstance(value, (list, tuple)) else value
         for name, value in options.items()
@@ -187,6 +192,7 @@ def _node(out, code, operator, inputs, outputs, intermediates, options):
         Inputs=_numbers(out, inputs),
         Outputs=_numbers(out, outputs),
         Intermediates=_numbers(out, intermediates),
+        CustomOptions=_data(out, custom),
         BuiltinOptions=_table(out, kind, **fields) if kind else None,
         BuiltinOptionsType=getattr(tflite.BuiltinOptions, kind) if kind else None,
     )

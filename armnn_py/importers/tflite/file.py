@@ -10,8 +10,11 @@ from typing import Any
 
 import numpy as np
 import tflite
+from flatbuffers import number_types
+from flatbuffers.table import Table
 
 from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.importers.tflite.custom_options import custom_options
 from armnn_py.tensor import Array
 
 _SCHEMA_VERSION = 3
@@ -26,6 +29,32 @@ def names_of(enumeration: type) -> dict[int, str]:
 OPERATORS, TYPES = map(names_of, (tflite.BuiltinOperator, tflite.TensorType))
 # The class that reads each kind of options. Kind 0 is none.
 _OPTIONS = {number: vars(tflite)[name] for number, name in names_of(tflite.BuiltinOptions).items() if number}
+_INDEX_VECTORS = {number: vars(tflite)[name] for number, name in names_of(tflite.SparseIndexVector).items() if number}
+_BLOCKWISE = 2  # of QuantizationDetails, and later than the package's schema
+
+
+@dataclass(frozen=True)
+class Level:
+    """One loop of the walk over a sparse tensor's stored elements. It is dense, or else compressed rows."""
+
+    dense_size: int | None
+    segments: Array
+    indices: Array
+
+
+@dataclass(frozen=True)
+class Sparsity:
+    order: Sequence[int]  # the axis of each level; those past the tensor's own lie inside a block
+    blocked_axes: Sequence[int]
+    levels: Sequence[Level]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    size: int
+    shape: Sequence[int]  # in place of the size, or empty
+    scales: "StoredTensor"
+    offsets: "StoredTensor | None"
 
 
 @dataclass(frozen=True)
@@ -39,7 +68,8 @@ class StoredTensor:
     offsets: Array
     quantized_axis: int
     is_variable: bool
-    is_sparse: bool
+    sparsity: Sparsity | None
+    blocks: Blocks | None
     has_custom_quantization: bool
 
 
@@ -88,7 +118,7 @@ def _read(content: bytes) -> File:
         raise ParseError("this TFLite model has no graph with outputs")
     buffers = [_bytes_of(buffer, content) for buffer in _tables(model, "Buffers")]
     codes = [_code(code) for code in _tables(model, "OperatorCodes")]
-    tensors = [_tensor(tensor, buffers) for tensor in _tables(graph, "Tensors")]
+    tensors = [_tensor(tensor, buffers, _blocks(tensor, graph, buffers)) for tensor in _tables(graph, "Tensors")]
     nodes = [_node(node, codes, len(tensors)) for node in _tables(graph, "Operators")]
     return File(tensors, nodes, _indices(graph, "Inputs", len(tensors)), _indices(graph, "Outputs", len(tensors)))
 
@@ -128,7 +158,7 @@ def _code(code: Any) -> tuple[str, bool, int]:
     return OPERATORS.get(number, f"builtin {number}"), False, code.Version()
 
 
-def _tensor(tensor: Any, buffers: Sequence[Array]) -> StoredTensor:
+def _tensor(tensor: Any, buffers: Sequence[Array], blocks: Blocks | None = None) -> StoredTensor:
     quantization = tensor.Quantization()
     return StoredTensor(
         name=_text(tensor.Name()),
@@ -140,18 +170,52 @@ def _tensor(tensor: Any, buffers: Sequence[Array]) -> StoredTensor:
         offsets=_vector(quantization, "ZeroPoint"),
         quantized_axis=quantization.QuantizedDimension() if quantization else 0,
         is_variable=tensor.IsVariable(),
-        is_sparse=tensor.Sparsity() is not None,
-        has_custom_quantization=bool(quantization and quantization.DetailsType()),
+        sparsity=tensor.Sparsity() and _sparsity(tensor.Sparsity()),
+        blocks=blocks,
+        has_custom_quantization=bool(quantization and quantization.DetailsType() and not blocks),
     )
 
 
+def _member(kind: type | None, table: Table | None) -> Any:
+    """The reader of a union's table."""
+    if kind is None or table is None:
+        return None
+    reader = kind()
+    reader.Init(table.Bytes, table.Pos)
+    return reader
+
+
+def _sparsity(sparsity: Any) -> Sparsity:
+    levels = [
+        Level(
+            level.DenseSize() if level.Format() == tflite.DimensionType.DENSE else None,
+            _vector(_member(_INDEX_VECTORS.get(level.ArraySegmentsType()), level.ArraySegments()), "Values"),
+            _vector(_member(_INDEX_VECTORS.get(level.ArrayIndicesType()), level.ArrayIndices()), "Values"),
+        )
+        for level in _tables(sparsity, "DimMetadata")
+    ]
+    return Sparsity(_vector(sparsity, "TraversalOrder").tolist(), _vector(sparsity, "BlockMap").tolist(), levels)
+
+
+def _blocks(tensor: Any, graph: Any, buffers: Sequence[Array]) -> Blocks | None:
+    quantization = tensor.Quantization()
+    if not quantization or quantization.DetailsType() != _BLOCKWISE or not (table := quantization.Details()):
+        return None
+    scales, offsets, size = (table.GetSlot(slot, 0, number_types.Int32Flags) for slot in (4, 6, 8))
+    shape = table.GetVectorAsNumpy(number_types.Int32Flags, table.Offset(10)).tolist() if table.Offset(10) else []
+    if not 0 <= scales < graph.TensorsLength() or offsets >= graph.TensorsLength():
+        raise IndexError
+    zero_points = None if offsets < 0 else _tensor(graph.Tensors(offsets), buffers)
+    return Blocks(size, shape, _tensor(graph.Tensors(scales), buffers), zero_points)
+
+
 def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) -> StoredNode:
-    options, defaults, table = {}, {}, node.BuiltinOptions()
-    if table is not None and (kind := _OPTIONS.get(node.BuiltinOptionsType())):
-        reader = kind()
-        reader.Init(table.Bytes, table.Pos)
-        options, defaults = _fields(reader), _defaults(kind)
+    reader = _member(_OPTIONS.get(node.BuiltinOptionsType()), node.BuiltinOptions())
+    options, defaults = (_fields(reader), _defaults(reader.__class__)) if reader else ({}, {})
+    changed = [name for name, value in options.items() if value != defaults[name]]
     operator, is_custom, version = codes[node.OpcodeIndex()]
+    if is_custom:
+        options = custom_options(operator, _vector(node, "CustomOptions").tobytes())
     return StoredNode(
         operator,
         is_custom,
@@ -160,7 +224,7 @@ def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) 
         outputs=_indices(node, "Outputs", tensor_count),
         intermediates=_indices(node, "Intermediates", tensor_count),
         options=options,
-        changed_options=[name for name, value in options.items() if value != defaults[name]],
+        changed_options=changed,
     )
 
 

@@ -14,6 +14,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import Builder, described, loading
 from armnn_py.importers.node import listed
 from armnn_py.importers.ranks import Reading, read_all
+from armnn_py.importers.tflite.custom_options import CUSTOM_OPERATORS
 from armnn_py.importers.tflite.file import File, StoredNode, read_file
 from armnn_py.importers.tflite.node import IMPORTERS, Importer, Node
 from armnn_py.importers.tflite.scales import flipped_bits, is_usual
@@ -151,8 +152,8 @@ class Reader(Builder[int]):
 
 
 def _importer_of(stored: StoredNode) -> Importer:
-    if stored.is_custom:
-        raise UnsupportedError("custom operators are not supported")
+    if stored.is_custom and stored.operator not in CUSTOM_OPERATORS:
+        raise UnsupportedError("the custom operator is not supported")
     if stored.operator not in IMPORTERS:
         raise UnsupportedError("the operator is not supported")
     importer = IMPORTERS[stored.operator]

@@ -19,7 +19,7 @@ def data_type_of(name: str) -> DataType:
 
 def declared_info(stored: StoredTensor) -> TensorInfo:
     """4-bit weights count as int8."""
-    if stored.is_sparse:
+    if stored.sparsity:
         raise UnsupportedError("it is sparse")
     data_type = DataType.INT8 if stored.type == "INT4" and stored.data.size else data_type_of(stored.type)
     info = TensorInfo(stored.shape[:64].tolist(), data_type, quantization=_quantization(stored, data_type))
@@ -43,7 +43,7 @@ def state_info(stored: StoredTensor) -> TensorInfo:
 
 
 def _quantization(stored: StoredTensor, data_type: DataType) -> Quantization | None:
-    if stored.has_custom_quantization:
+    if stored.blocks or stored.has_custom_quantization:
         raise UnsupportedError("it is quantised in blocks, or in a custom way")
     scales, offsets = stored.scales.tolist(), stored.offsets.tolist()
     # Old converters fill the fields in for indices and sizes too, with zeros.

@@ -66,17 +66,17 @@ def test_empty_and_repeated_names_are_told_apart():
 
 def test_one_refusal_lists_every_node_at_fault():
     file = convolution(fused_activation_function=TANH)
-    y = file.add("TFLite_Detection_PostProcess", file.nodes[0]["outputs"][0], out=file.tensor(name="boxes"))
+    y = file.add("Ours", file.nodes[0]["outputs"][0], out=file.tensor(name="boxes"))
     y = file.add("RELU", y)
-    y = file.add("SVDF", y, out=file.tensor(name="filtered;and;more"))
+    y = file.add("SKIP_GRAM", y, out=file.tensor(name="filtered;and;more"))
     y = file.add("FULLY_CONNECTED", y, sample(2, 4), out=file.tensor(name="scores"), weights_format=1)
     file.add("ABS", y, out=file.tensor("string", name="words"))
     with pytest.raises(ann.UnsupportedError) as raised:
         ann.load(content_of(file))
     assert str(raised.value).split("\n  ")[1:] == [
         "node 'features' (CONV_2D): the fused activation TANH is not supported",
-        "node 'boxes' (TFLite_Detection_PostProcess): custom operators are not supported",
-        "node 'filtered' (SVDF): the operator is not supported",
+        "node 'boxes' (Ours): the custom operator is not supported",
+        "node 'filtered' (SKIP_GRAM): the operator is not supported",
         "node 'scores' (FULLY_CONNECTED): the option(s) weights_format=1 are not supported",
     ]
 
@@ -85,12 +85,12 @@ def test_a_refusal_has_one_line_for_each_cause():
     file = Builder()
     y = x = file.input("x", (2,))
     for index in range(5):
-        y = file.add("SVDF", y, out=file.tensor(name=f"s{index}"))
+        y = file.add("SKIP_GRAM", y, out=file.tensor(name=f"s{index}"))
     words = file.add("ABS", x, out=file.tensor("string", name="words"))
     with pytest.raises(ann.UnsupportedError) as raised:
         ann.load(file.build(y, file.add("ABS", words, out=file.tensor("string"))))
     assert str(raised.value).split("\n  ")[1:] == [
-        "5 nodes (SVDF), 's0', 's1', 's2' and 2 more: the operator is not supported",
+        "5 nodes (SKIP_GRAM), 's0', 's1', 's2' and 2 more: the operator is not supported",
         "node 'words' (ABS): tensor 'words': the data type STRING is not supported",
     ]
 

@@ -1,6 +1,7 @@
 """The adapter for PyArmNN scripts, also against Debian's python3-pyarmnn."""
 
 import json
+import re
 import subprocess
 
 import numpy as np
@@ -35,8 +36,8 @@ def test_a_script_gives_what_real_pyarmnn_does(name, x, tolerance, tmp_path):
 
 
 class Script:
-    def __init__(self, parser, path, *subgraph, backends=("CpuAcc",)):
-        self.parser, self.runtime = parser, ann.IRuntime(ann.CreationOptions())
+    def __init__(self, parser, path, *subgraph, backends=("CpuAcc",), options=None, properties=None, creation=None):
+        self.parser, self.runtime = parser, ann.IRuntime(creation or ann.CreationOptions())
         network = parser.CreateNetworkFromBinaryFile(str(path))
         self.inputs, self.outputs = (
             [binding(*subgraph, name) for name in names(*subgraph)]
@@ -46,8 +47,8 @@ class Script:
             )
         )
         device = self.runtime.GetDeviceSpec()
-        optimized, self.messages = ann.Optimize(network, map(ann.BackendId, backends), device, ann.OptimizerOptions())
-        self.id, _ = self.runtime.LoadNetwork(optimized)
+        self.optimized, self.messages = ann.Optimize(network, map(ann.BackendId, backends), device, options)
+        self.id, self.message = self.runtime.LoadNetwork(self.optimized, properties)
         self.results = ann.make_output_tensors(self.outputs)
 
     def run(self, *arrays):
@@ -104,6 +105,106 @@ def test_the_profiler_records_its_own_network_while_it_is_enabled(path, backend,
     assert f"{prefix}SoftmaxWorkload_Execute" in profiler.event_log()
 
 
+def backend_options(backend="CpuAcc", **values):
+    group = ann.BackendOptions(ann.BackendId(backend))
+    for name, value in values.items():
+        group.AddOption(ann.BackendOption(name, value))
+    return group
+
+
+def optimize(script, *groups, **fields):
+    options = ann.OptimizerOptions(m_ModelOptions=groups, **fields)
+    return ann.Optimize(script.optimized.parsed, ["CpuAcc"], script.runtime.GetDeviceSpec(), options)
+
+
+def test_a_script_for_the_last_releases(path):
+    wishes = ann.TfLiteParserOptions()
+    wishes.m_InferAndValidate = wishes.m_StandInLayerForUnsupported = True
+    groups = [backend_options(NumberOfThreads=3, SveEnabled=False), backend_options("GpuAcc", TuningLevel=2)]
+    options = ann.OptimizerOptions(False, False, False, ann.ShapeInferenceMethod_InferAndValidate, True, groups, True)
+    assert (options.m_shapeInferenceMethod, options.m_ImportEnabled, options.m_ExportEnabled) == (1, True, True)
+    properties = ann.INetworkProperties(True, ann.MemorySource_Malloc, ann.MemorySource_Undefined, True)
+    assert (properties.m_AsyncEnabled, properties.m_InputSource, properties.m_OutputSource) == (True, 1, 0)
+    script = Script(ann.ITfLiteParser(wishes), path, 0, options=options, properties=properties)
+    assert (script.messages, script.message, script.optimized.model.threads) == ((), "", 3)
+
+    [(key, info)], x = script.inputs, sample(1, 2, 3)
+    info.SetConstant()
+    assert "QuantizationOffset: 0, IsConstant: 1, NumDimensions: 3" in str(info)
+    assert not script.parser.GetNetworkInputBindingInfo(0, "x")[1].IsConstant()
+    script.runtime.EnqueueWorkload(script.id, [(key, ann.ConstTensor(info, x))], script.results)
+    assert np.array_equal(ann.workload_tensors_to_ndarray(script.results)[1], -x)
+    assert len(ann.get_profiling_data(script.runtime.GetProfiler(script.id)).inference_data["execution_time"]) == 1
+
+
+def test_the_last_number_of_threads_for_cpuacc_holds_and_0_is_the_default(path, monkeypatch):
+    monkeypatch.setenv("ARMNN_PY_THREADS", "5")
+    script = Script(ann.ITfLiteParser(), path, 0)
+    two, default = backend_options(NumberOfThreads=2), backend_options(NumberOfThreads=0)
+    copied = ann.BackendOptions(two)
+    copied.AddOption(ann.BackendOption("NumberOfThreads", np.int64(4)))
+    assert (len(two), copied.GetOptionCount(), copied[1].GetName()) == (1, 2, "NumberOfThreads")
+    choices = [[], [two], [copied], [two, default], [backend_options("CpuRef", NumberOfThreads=2)]]
+    assert [optimize(script, *groups)[0].model.threads for groups in choices] == [5, 2, 4, 5, 5]
+
+
+def test_fast_math_says_whether_a_convolution_may_use_winograd(tmp_path):
+    file, x = Builder(), sample(1, 16, 16, 32)
+    y = file.add("CONV_2D", file.input("x", x.shape), sample(32, 3, 3, 32), sample(32), stride_h=1, stride_w=1)
+    (path := tmp_path / "model.tflite").write_bytes(file.build(y))
+    results = []
+    for is_fast in (False, True):
+        options = ann.OptimizerOptions(m_ModelOptions=[backend_options(FastMathEnabled=is_fast)])
+        results += Script(ann.ITfLiteParser(), path, 0, options=options).run(x)
+        assert np.array_equal(results[-1], *armnn_py.load(path, winograd=is_fast).run({"x": x}).values())
+    assert not np.array_equal(*results)
+
+
+def test_an_option_that_only_asks_for_a_report_gets_a_warning(path):
+    options, creation = ann.OptimizerOptions(False, True), ann.CreationOptions()
+    options.m_Misspelt = creation.m_ProfilingOptions.m_EnableProfiling = True
+    properties = ann.INetworkProperties(False, 0, 0, True, ann.ProfilingDetailsMethod_DetailsOnly)
+    script = Script(ann.ITfLiteParser(), path, 0, options=options, properties=properties, creation=creation)
+    names = ["m_Debug", "m_Misspelt", "m_ProfilingOptions", "m_OutputNetworkDetailsMethod"]
+    assert [*script.messages, *script.message.splitlines()] == [f"WARNING: the option {x} has no effect" for x in names]
+
+
+def test_tensors_with_infos_of_the_scripts_own(tmp_path):
+    file = Builder()
+    (path := tmp_path / "model.tflite").write_bytes(file.build(file.add("NEG", file.input("x", (1, 2, 3)))))
+    script, x = Script(ann.ITfLiteParser(), path, 0), np.zeros(6, np.float32)
+    flat = ann.TensorInfo(ann.TensorShape((6,)), ann.DataType_Float32, 0.0, 0, True)
+    source, result = ann.ConstTensor(flat, x), ann.Tensor(flat)
+    area = result.get_memory_area()
+    x[:] = range(6)
+    script.runtime.EnqueueWorkload(script.id, [(0, source)], [(1, result)])
+    assert area.tolist() == [0, -1, -2, -3, -4, -5]
+    assert result.GetShape() == (6,)
+    assert not source.get_memory_area().flags.writeable
+
+
+def test_an_info_with_a_changed_shape_sets_an_open_size(path):
+    script, x = Script(ann.ITfLiteParser(), path, 0), sample(4, 2, 3)
+    script.inputs[0][1].GetShape()[0] = 4
+    assert np.array_equal(script.run(x.ravel())[1], -x)
+
+
+def test_a_scale_for_each_channel_is_not_passed_off_as_one():
+    quantization = armnn_py.Quantization((1, 2), axis=0)
+    info = ann.TensorInfo.of(armnn_py.TensorInfo((2,), "int8", quantization=quantization))
+    with pytest.raises(RuntimeError, match="for each channel"):
+        info.GetQuantizationScale()
+
+
+def test_the_optimised_graph_as_dot(path, tmp_path):
+    Script(ann.ITfLiteParser(), path, 0).optimized.SerializeToDot(str(tmp_path / "graph.dot"))
+    text = (tmp_path / "graph.dot").read_text()
+    kinds = dict(re.findall(r'^ +(\d+) \[label="(\w+)', text, re.MULTILINE))
+    arrows = [f"{kinds[start]} {kinds[end]}" for start, end in re.findall(r"(\d+) -> (\d+)", text)]
+    assert arrows == ["Input Activation", "Activation Softmax", "Softmax Output", "Activation Output"]
+    assert text.startswith("digraph Optimized {")
+
+
 @pytest.mark.parametrize(
     ("mistake", "kind", "message"),
     [
@@ -122,6 +223,34 @@ def test_the_profiler_records_its_own_network_while_it_is_enabled(path, backend,
         (lambda s: s.parser.CreateNetworkFromBinaryFile("absent.tflite"), RuntimeError, "cannot read absent.tflite"),
         (lambda s: ann.ITfLiteParser().GetSubgraphInputTensorNames(0), RuntimeError, "has read no model"),
         (lambda s: ann.Optimize(None, ["GpuAcc"], s.runtime.GetDeviceSpec()), RuntimeError, "none of the back ends"),
+        (lambda s: optimize(s, m_ReduceFp32ToFp16=True), RuntimeError, "m_ReduceFp32ToFp16 is set"),
+        (lambda s: optimize(s, m_ReduceFp32ToBf16=True), RuntimeError, "m_ReduceFp32ToBf16 is set"),
+        (lambda s: optimize(s, backend_options(Sloppy=True)), RuntimeError, "CpuAcc has no option 'Sloppy'"),
+        (lambda s: optimize(s, backend_options(NumberOfThreads=-1)), RuntimeError, "NumberOfThreads: .* -1"),
+        (lambda s: optimize(s, backend_options(NumberOfThreads=1.5)), RuntimeError, "NumberOfThreads: .* 1.5"),
+        (lambda s: optimize(s, backend_options(FastMathEnabled="no")), TypeError, "FastMathEnabled is 'no'"),
+        (lambda s: ann.OptimizerOptions(False, False, False, 7), TypeError, "m_shapeInferenceMethod is 7"),
+        (lambda s: ann.OptimizerOptions(False, False, False, 0, []), TypeError, r"m_ImportEnabled is \[\]"),
+        (lambda s: ann.OptimizerOptions(m_ModelOptions=backend_options()), TypeError, "is a BackendOptions"),
+        (lambda s: setattr(ann.OptimizerOptions(), "m_ModelOptions", ["x"]), TypeError, "item of m_ModelOptions"),
+        (lambda s: ann.BackendOption("NumberOfThreads", None), TypeError, "NumberOfThreads is a NoneType"),
+        (lambda s: backend_options().GetOption(0), RuntimeError, "no option 0"),
+        (lambda s: ann.ITfLiteParser(ann.OptimizerOptions()), TypeError, "expected TfLiteParserOptions"),
+        (lambda s: ann.IDeserializer(), RuntimeError, r"\.armnn files"),
+        (lambda s: s.runtime.LoadNetwork(s.optimized.parsed), TypeError, "expected IOptimizedNetwork"),
+        (
+            lambda s: s.runtime.LoadNetwork(s.optimized, ann.INetworkProperties(False, 0, ann.MemorySource_DmaBuf)),
+            RuntimeError,
+            "m_OutputSource is MemorySource_DmaBuf",
+        ),
+        (lambda s: s.optimized.SerializeToDot("absent/graph.dot"), RuntimeError, "cannot write absent/graph.dot"),
+        (lambda s: ann.TensorShape((2, -1)), TypeError, "a size is -1"),
+        (lambda s: ann.TensorInfo((2,), 6), ValueError, "the data type is 6"),
+        (lambda s: ann.ConstTensor("x", "y"), ValueError, "first argument is a str"),
+        (lambda s: ann.Tensor("x"), ValueError, "argument is a str"),
+        (lambda s: ann.make_output_tensors(s.outputs[0]), TypeError, "a binding in the list is a int"),
+        (lambda s: s.runtime.EnqueueWorkload(0, [], [(1, ann.ConstTensor())]), TypeError, "is a ConstTensor"),
+        (lambda s: s.runtime.EnqueueWorkload(0, [(0, ann.ConstTensor())], []), RuntimeError, "input 'x': .* shape"),
         (lambda s: ann.quantize(1, 0, 0, "int8"), ValueError, "scale is 0.0"),
         (lambda s: ann.quantize(np.nan, 1, 0, "int8"), ValueError, "not a number"),
         (lambda s: ann.quantize(1, 1, 0, "float32"), ValueError, "accepted: uint8"),

@@ -1,5 +1,6 @@
 """A script as PyArmNN's users write them: `python pyarmnn_script.py MODULE INPUT.npy MODEL.tflite`. It prints JSON."""
 
+import copy
 import importlib
 import json
 import sys
@@ -11,6 +12,31 @@ def describe(info):
     names = ["DataType", "NumElements", "NumDimensions", "NumBytes", "QuantizationScale", "QuantizationOffset"]
     fields = {name: getattr(info, f"Get{name}")() for name in names}
     return {"shape": list(info.GetShape()), "last": info.GetShape()[1], "text": f"{info} {info.GetShape()}", **fields}
+
+
+def made_by_hand(ann):
+    """Infos, tensors and options, in the forms that PyArmNN 20.08 has."""
+    info = ann.TensorInfo(ann.TensorShape((2, 3)), ann.DataType_QSymmS8, 0.1, 3)
+    changed, floats = ann.TensorInfo(info), ann.TensorInfo(ann.TensorShape((1, 4)), ann.DataType_Float32)
+    changed.GetShape()[0] = 5
+    changed.SetQuantizationOffset(-1)
+    matches = [info.IsTypeSpaceMatch(other) for other in (info, changed, floats)]
+    floats.SetShape(ann.TensorShape((2, 2)))
+    floats.SetDataType(ann.DataType_QSymmS16)
+    floats.SetQuantizationScale(0.3)
+    tensor = ann.Tensor(info)
+    views = [ann.Tensor(tensor), copy.copy(tensor), ann.ConstTensor(tensor)]
+    tensor.get_memory_area()[:] = range(6)
+    options = [ann.OptimizerOptions(False, True), ann.OptimizerOptions(False, False, False, True)]
+    properties = [ann.INetworkProperties(*flags) for flags in ((), (True,), (False, True), (True, True))]
+    return {
+        "infos": [describe(each) for each in (info, changed, floats)],
+        "matches": matches,
+        "tensors": [(str(view), view.get_memory_area().tolist()) for view in views],
+        "empty": [ann.Tensor().GetNumBytes(), ann.ConstTensor().GetNumElements()],
+        "options": [(each.m_ReduceFp32ToFp16, each.m_Debug, each.m_ImportEnabled) for each in options],
+        "properties": [(each.m_ImportEnabled, each.m_ExportEnabled) for each in properties],
+    }
 
 
 def run(ann, x, path):
@@ -35,6 +61,8 @@ def run(ann, x, path):
     types = ["uint8", "int8", "int16", "int32"]
     return {
         "names": names,
+        "made_by_hand": made_by_hand(ann),
+        "version_parts": ann.GetVersion().split(".")[:2] == [ann.GetMajorVersion(), ann.GetMinorVersion()],
         "messages": [messages, message],
         "infos": [describe(info) for info in (source[1], result[1], *loaded)],
         "has_one_version": ann.GetVersion() == ann.ARMNN_VERSION,

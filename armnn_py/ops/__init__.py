@@ -5,6 +5,7 @@ Every function also takes `threads=`, `isa=`, and `out=`: an array to write the 
 """
 
 from armnn_py.ops.convolutions import *
+from armnn_py.ops.detection import *
 from armnn_py.ops.elementwise import *
 from armnn_py.ops.instance_normalization import *
 from armnn_py.ops.movement import *

@@ -88,6 +88,11 @@ class CumulativeSumSpec(Spec):
     reverse: bool = ...
 
 @dataclass(kw_only=True)
+class DecayBoxesSpec(Spec):
+    boxes: Size
+    most: Size
+
+@dataclass(kw_only=True)
 class ByteEncoding(Record):
     is_signed: bool = ...
     offset: int
@@ -97,6 +102,23 @@ class DequantizeBytesSpec(Spec):
     count: Size
     scale: float
     stored: ByteEncoding
+
+@dataclass(kw_only=True)
+class DetectBoxesSpec(Spec):
+    batch: Size
+    anchors: Size
+    code_size: Size
+    columns: Size
+    classes: Size
+    most: Size
+    labels: Size
+    most_of_a_class: Size
+    lowest: float
+    overlap: float
+    scale_y: float
+    scale_x: float
+    scale_h: float
+    scale_w: float
 
 @dataclass(kw_only=True)
 class DeterminantSpec(Spec):

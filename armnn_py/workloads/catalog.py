@@ -41,3 +41,4 @@ from armnn_py.workloads.reductions.reduce import *
 from armnn_py.workloads.reductions.top_k import *
 from armnn_py.workloads.resampling import quantized as _quantized_resampling
 from armnn_py.workloads.resampling.resampling import *
+from armnn_py.workloads.selection.detection_post_process import *

@@ -1,5 +1,6 @@
 #include "kernels/selection.hpp"
 
+#include "kernels/double_functions.hpp"
 #include "simd/simd.hpp"
 
 namespace armnn_py::ARMNN_ISA {
@@ -62,15 +63,25 @@ Size find_above(const float* scores, Size size, float threshold, std::uint64_t* 
 ARMNN_INLINE Float lower(Float a, Float b) { return select(a < b, a, b); }
 ARMNN_INLINE Float higher(Float a, Float b) { return select(b < a, a, b); }
 
-bool overlaps(const Box& box, const Boxes& others, float threshold) {
-  // The lanes beyond the last box hold empty ones, which overlap nothing.
-  const auto overlaps_at = [&](Size i, auto lanes) __attribute__((always_inline)) {
+// How a box meets a vector of others. The lanes beyond the last box hold empty ones, which meet nothing.
+struct Meeting {
+  Float shared, areas;
+  Mask meets;
+
+  template <class Lanes>
+  ARMNN_INLINE Meeting(const Box& box, const Boxes& others, Size i, Lanes lanes) {
     const Float high = lower(load(others.bottom + i, lanes), box.bottom) - higher(load(others.top + i, lanes), box.top);
     const Float wide = lower(load(others.right + i, lanes), box.right) - higher(load(others.left + i, lanes), box.left);
-    const Mask meets = (0.0f < high) & (0.0f < wide);
-    if (!any(meets)) return false;
-    const Float shared = high * wide;
-    return any(meets & (threshold < shared / (load(others.area + i, lanes) + box.area - shared)));
+    shared = high * wide, areas = load(others.area + i, lanes) + box.area, meets = (0.0f < high) & (0.0f < wide);
+  }
+
+  ARMNN_INLINE Float over_union() const { return shared / (areas - shared); }
+};
+
+bool overlaps(const Box& box, const Boxes& others, float threshold) {
+  const auto overlaps_at = [&](Size i, auto lanes) __attribute__((always_inline)) {
+    const Meeting meeting(box, others, i, lanes);
+    return any(meeting.meets) && any(meeting.meets & (threshold < meeting.over_union()));
   };
   Size i = 0;
   for (; i + width <= others.count; i += width) {
@@ -79,11 +90,52 @@ bool overlaps(const Box& box, const Boxes& others, float threshold) {
   return i < others.count && overlaps_at(i, int(others.count - i));
 }
 
+float decayed(float score, const Box& box, const Boxes& others, float rate) {
+  for (Size end = others.count; end > 0; end -= width) {
+    const int lanes = int(smaller(end, width));
+    const Meeting meeting(box, others, end - lanes, lanes);
+    if (!any(meeting.meets)) continue;
+    float ratios[width];
+    store(ratios, select(meeting.meets, meeting.over_union(), 0.0f));
+    for (int i = lanes - 1; i >= 0; --i) {
+      if (ratios[i] > 0) score *= float(doubles::exp(rate * ratios[i] * ratios[i]));
+    }
+  }
+  return score;
+}
+
+void row_maxima(const float* scores, Size rows, Size stride, Size count, float* maxima) {
+  constexpr float none = -__builtin_inff();
+  for (Size row = 0; row < rows; ++row) {
+    const float* const own = scores + row * stride;
+    if (count < width) {
+      float best = none;
+      for (Size i = 0; i < count; ++i) best = best < own[i] ? own[i] : best;
+      maxima[row] = best;
+      continue;
+    }
+    // The last vector may repeat part of the one before it.
+    Float best = higher(load(own + count - width), none);
+    for (Size i = 0; i + width < count; i += width) best = higher(load(own + i), best);
+    store(maxima + row, fold_lanes(best, [](Float a, Float b) { return higher(a, b); }), 1);
+  }
+}
+
+Box decoded(const float* code, const float* anchor, const double* scales) {
+  const float y = float(code[0] / scales[0] * anchor[2] + anchor[0]);
+  const float x = float(code[1] / scales[1] * anchor[3] + anchor[1]);
+  const float half_height = float(0.5 * doubles::exp(code[2] / scales[2]) * anchor[2]);
+  const float half_width = float(0.5 * doubles::exp(code[3] / scales[3]) * anchor[3]);
+  Box box{y - half_height, x - half_width, y + half_height, x + half_width, 0};
+  box.area = (box.bottom - box.top) * (box.right - box.left);
+  return box;
+}
+
 }  // namespace
 
 template <>
 const SelectionKernels& table() {
-  static constexpr SelectionKernels kernels{count_true, find_true, find_above, overlaps};
+  static constexpr SelectionKernels kernels{count_true, find_true, find_above, overlaps, decayed, row_maxima, decoded};
   return kernels;
 }
 

@@ -23,6 +23,13 @@ struct SelectionKernels {
   Size (*find_above)(const float* scores, Size size, float threshold, std::uint64_t* positions);
   // Whether its intersection over union with any of the others is above the threshold, which is not negative.
   bool (*overlaps)(const Box& box, const Boxes& others, float threshold);
+  // The score, times exp(rate * overlap^2) for each of the others, from the last to the first.
+  float (*decayed)(float score, const Box& box, const Boxes& others, float rate);
+  // Of the first `count` scores in each row, without the NaNs. A zero may have either sign.
+  void (*row_maxima)(const float* scores, Size rows, Size stride, Size count, float* maxima);
+  // An anchor is (y, x, height, width). The code, divided by the scales, moves it and gives the logarithm of its
+  // growth.
+  Box (*decoded)(const float* code, const float* anchor, const double* scales);
 };
 
 }  // namespace armnn_py

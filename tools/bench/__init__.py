@@ -4,6 +4,7 @@ from bench import (  # noqa: F401
     blocks,
     control,
     convolution,
+    detection,
     instance_norm,
     layer_norm,
     reductions,

@@ -16,13 +16,13 @@ def text() -> str:
     others = sorted(set(OPERATORS.values()) - {*IMPORTERS, *_NOT_OPERATORS})
     paragraphs = [
         "# TFLite operators",
-        f"The builtins, as {VERSION} names them. `tools/python -m generate` writes this page.\n"
+        f"Custom operators, and the builtins as {VERSION} names them. `tools/python -m generate` writes this page.\n"
         "[TFLite models](tflite.md) has the data types and the accuracy.",
         "## Imported",
         "An option that is not listed is refused, unless it has the schema's default.",
         "\n".join(["| Operator | Options |", "|---|---|", *rows]),
         "## Not supported",
-        "Every custom operator, the StableHLO ones, and:",
+        "Other custom operators, the StableHLO ones, and:",
         textwrap.fill(", ".join(name for name in others if not name.startswith("STABLEHLO_")), 120),
     ]
     return "\n\n".join(paragraphs) + "\n"

@@ -1,6 +1,7 @@
 """TFLite. `file.py` reads the file and `graph.py` walks it; the modules imported here each hold a family of nodes."""
 
 from armnn_py.importers.tflite import (  # noqa: F401
+    detection,
     elementwise,
     indexing,
     movement,

@@ -2,6 +2,7 @@
 
 from armnn_py.testing.cases import (  # noqa: F401
     blocks,
+    detection,
     elementwise,
     movement,
     normalization,

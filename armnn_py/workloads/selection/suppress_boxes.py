@@ -65,16 +65,20 @@ def configure(
     program.add(kernel, inputs, outputs)
 
 
-def _survivors(low: Array, high: Array, left: Array, most: int, overlap: Array) -> list[int]:
+def overlaps(low: Array, high: Array, one: int, others: Array) -> Array:
+    """The intersection over union of one box with each of the others, among those that have these corners."""
+    sides = (np.minimum(high[others], high[one]) - np.maximum(low[others], low[one])).clip(0)
+    shared, areas, own = (x[..., 0] * x[..., 1] for x in (sides, high[others] - low[others], high[one] - low[one]))
+    return np.asarray(shared / (areas + own - shared))
+
+
+def survivors(low: Array, high: Array, left: Array, most: int, overlap: Array) -> list[int]:
     """Of the boxes that are `left`, which have these corners."""
-    areas = (high - low)[:, 0] * (high - low)[:, 1]
     chosen: list[int] = []
     while len(left) and len(chosen) < most:
         best, left = left[0], left[1:]
         chosen.append(best)
-        sides = (np.minimum(high[left], high[best]) - np.maximum(low[left], low[best])).clip(0)
-        shared = sides[:, 0] * sides[:, 1]
-        left = left[~(shared / (areas[left] + areas[best] - shared) > overlap)]
+        left = left[~(overlaps(low, high, best, left) > overlap)]
     return chosen
 
 
@@ -89,7 +93,7 @@ def reference(params: SuppressBoxesDescriptor, inputs: Sequence[Array], info: co
     for number, (sample, kind) in enumerate(np.ndindex(scores.shape[:2]) if scores.size else ()):
         order = np.argsort(-scores[sample, kind], kind="stable")
         order = order[scores[sample, kind, order] > lowest[0].item()] if lowest else order
-        kept = _survivors(low[sample], high[sample], order, params.most, overlap.ravel())
+        kept = survivors(low[sample], high[sample], order, params.most, overlap.ravel())
         positions += [number * scores.shape[2] + box for box in kept]
     return [np.array(len(positions)), np.pad(np.array(positions, int), (0, info.outputs[1].size - len(positions)))]
 

@@ -3,41 +3,10 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/selection.hpp"
-#include "operators/core/sort_key.hpp"
+#include "operators/selection/candidates.hpp"
 
 namespace armnn_py {
 namespace {
-
-// A box's number in the low half, below a key that falls as its score rises.
-using Candidate = std::uint64_t;
-
-// Calls `visit` in ascending order, while that returns true. It is a quicksort that leaves the rest unsorted.
-template <class Visit>
-bool visit_in_order(Candidate* first, Candidate* end, const Visit& visit, int depth_left = 48) {
-  if (end - first <= 12 || depth_left == 0) {
-    std::sort(first, end);
-    return std::all_of(first, end, visit);
-  }
-  const Candidate a = *first, b = first[(end - first) / 2], c = end[-1];
-  const Candidate pivot = std::max(std::min(a, b), std::min(std::max(a, b), c));
-  Candidate* middle = first;
-  // Without a branch, which could not be predicted.
-  for (Candidate* next = first; next < end; ++next) {
-    const Candidate candidate = *next;
-    *next = *middle, *middle = candidate;
-    middle += candidate < pivot;
-  }
-  return visit_in_order(first, middle, visit, depth_left - 1) && visit_in_order(middle, end, visit, depth_left - 1);
-}
-
-Box box_of(const float* given, bool by_centres) {
-  const float a = given[0], b = given[1], c = given[2], d = given[3];
-  Box box = by_centres ? Box{b - d / 2, a - c / 2, b + d / 2, a + c / 2, 0}
-                       : Box{a < c ? a : c, b < d ? b : d, a < c ? c : a, b < d ? d : b, 0};
-  box.area = (box.bottom - box.top) * (box.right - box.left);
-  return box;
-}
 
 class SuppressBoxes final : public Operator {
  public:
@@ -55,7 +24,7 @@ class SuppressBoxes final : public Operator {
     threads_ = int(std::clamp<Size>(lists_, 1, threads_for(target, double(scores))));
     counts_ = reserve<Size>(lists_);
     candidates_ = reserve<Candidate>(lists_ > 0 ? spec.boxes : 0, threads_);
-    kept_ = reserve<float>(lists_ > 0 ? 5 * spec.most : 0, threads_);
+    kept_ = reserve<float>(lists_ > 0 ? box_fields * spec.most : 0, threads_);
   }
 
   Failure run(const Call& call) const override {
@@ -87,20 +56,16 @@ class SuppressBoxes final : public Operator {
     } else {
       std::iota(candidates, candidates + count, 0);
     }
-    for (Size i = 0; i < count; ++i) candidates[i] |= sort_key(-scores[candidates[i]]) << 32;
+    for (Size i = 0; i < count; ++i) candidates[i] = candidate_of(candidates[i], scores[candidates[i]]);
 
-    float* const fields = kept_.of(call, worker);
-    const Size most = spec_.most;
-    Boxes kept{fields, fields + most, fields + 2 * most, fields + 3 * most, fields + 4 * most, 0};
+    Boxes kept = boxes_in(kept_.of(call, worker), spec_.most);
     visit_in_order(candidates, candidates + count, [&](Candidate candidate) {
-      const Size number = std::uint32_t(candidate);
+      const Size number = number_of(candidate);
       const Box box = box_of(boxes + 4 * number, spec_.by_centres);
       if (kernels_.overlaps(box, kept, overlap)) return true;
-      const Size i = kept.count++;
-      kept.top[i] = box.top, kept.left[i] = box.left, kept.bottom[i] = box.bottom, kept.right[i] = box.right;
-      kept.area[i] = box.area;
-      positions[i] = std::int32_t(list * spec_.boxes + number);
-      return kept.count < most;
+      positions[kept.count] = std::int32_t(list * spec_.boxes + number);
+      append(kept, box);
+      return kept.count < spec_.most;
     });
     return kept.count;
   }

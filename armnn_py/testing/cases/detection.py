@@ -14,8 +14,8 @@ from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
 
 def _params(classes: int = 3, **fields: Any) -> ann.DetectionPostProcessDescriptor:
     usual: dict[str, Any] = {"max_detections": 6, "nms_iou_threshold": 0.3, "detections_per_class": 3}
-    scales = {"scale_y": 10, "scale_x": 8, "scale_h": 5, "scale_w": 4}
-    return ann.DetectionPostProcessDescriptor(num_classes=classes, **usual | scales | fields)
+    usual |= {"scale_y": 10, "scale_x": 8, "scale_h": 5, "scale_w": 4}
+    return ann.DetectionPostProcessDescriptor(num_classes=classes, **usual | fields)
 
 
 def _in_both_ways(*inputs: Any, **fields: Any) -> Cases:

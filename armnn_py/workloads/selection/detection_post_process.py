@@ -130,7 +130,7 @@ def _detections(params: DetectionPostProcessDescriptor, boxes: Array, scores: Ar
     def kept(own: Array, most: int) -> list[int]:
         order = np.argsort(-own, kind="stable")
         order = order[own[order] >= np.float32(params.nms_score_threshold)]
-        return survivors(boxes[:, :2], boxes[:, 2:], order, most, np.float32([params.nms_iou_threshold]))
+        return survivors(boxes[:, :2], boxes[:, 2:], order, most, np.array(params.nms_iou_threshold, np.float32))
 
     if params.use_regular_nms:
         most = params.detections_per_class

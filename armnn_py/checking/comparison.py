@@ -16,6 +16,7 @@ from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.model import Model
 from armnn_py.model.compiled import Compiled, Settings, definition_of, optimized
 from armnn_py.model.loading import ModelFile, is_tflite
+from armnn_py.model.model import first_run
 from armnn_py.model.origin import Origin
 from armnn_py.tensor import Array
 from armnn_py.tensor.conform import conform
@@ -87,7 +88,7 @@ def _run(
     keys = {original: f"\0{number}" for number, original in enumerate(held)}
     # Making outputs of them only now changes no layer.
     opened = replace(graph, outputs={**graph.outputs, **{keys[y]: tensor for y, (tensor, _) in held.items()}})
-    results = Model.of(Compiled.planned(origin, definition.signature, settings, planner, opened)).run(inputs)
+    results = first_run(Model.of(Compiled.planned(origin, definition.signature, settings, planner, opened)), inputs)
     return {y: results[keys[y]].transpose(np.argsort(order)) for y, (_, order) in held.items()}, layers
 
 

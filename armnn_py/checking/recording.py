@@ -41,6 +41,7 @@ class Recording:
     winograd: bool
     shapes: Mapping[str, Any]
     seed: int
+    signature: str | None
     inputs: Mapping[str, Array]
     outputs: Mapping[str, Array]
     layers: Sequence[LayerDigest]
@@ -107,6 +108,7 @@ def _from_format_1(arrays: Mapping[str, Array]) -> Recording:
         winograd=_field(manifest, "winograd", bool),
         shapes=_field(manifest, "shapes", dict) if "shapes" in manifest else {},
         seed=_field(manifest, "seed", int) if "seed" in manifest else 0,
+        signature=None if manifest.get("signature") is None else _field(manifest, "signature", str),
         inputs=tensors("input"),
         outputs=tensors("output"),
         layers=[

@@ -1,5 +1,6 @@
 """Records a model's run on one machine, and verifies it on another."""
 
+import dataclasses
 import itertools
 import math
 import platform
@@ -14,6 +15,7 @@ from armnn_py.checking import recording
 from armnn_py.checking.recording import FileName, LayerDigest, Recording, digest_of_all
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.model import Model
+from armnn_py.model.model import first_run
 from armnn_py.model.origin import BUILT_IN_CODE
 from armnn_py.program.profiling import Observer, ProfileEvent
 from armnn_py.system import storage
@@ -44,7 +46,7 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
     check_model(model)
     storage.check_writable(path := recording.path_of(path))
     with _Digests() as seen:
-        outputs = model.run(inputs)
+        outputs = first_run(model, inputs)
     recorded = Recording(
         package_version=armnn_py.__version__,
         model_hash=model.compiled.origin.hash(),
@@ -53,6 +55,7 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
         winograd=bool(model.compiled.settings.winograd),
         shapes=model.compiled.settings.shapes,
         seed=model.compiled.settings.seed,
+        signature=model.compiled.settings.signature,
         inputs={name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()},
         outputs=outputs,
         layers=seen.layers,
@@ -64,8 +67,8 @@ def record(model: Model, inputs: Mapping[str, ArrayLike], path: FileName) -> dic
 def verify(model: Model, path: FileName, tolerance: float | None = None) -> Verdict:
     """Runs the model on a recording's inputs, and compares every workload's bits.
 
-    If the version, the back ends, `winograd`, `shapes` or `seed` are not the recording's, only the outputs are
-    compared: within `tolerance` of each one's largest magnitude, or by default what suits its type.
+    If the version, the back ends, `winograd`, `shapes`, `seed` or `signature` are not the recording's, only the
+    outputs are compared: within `tolerance` of each one's largest magnitude, or by default what suits its type.
     """
     check_model(model)
     return verify_against(model, recording.read(recording.path_of(path)), tolerance)
@@ -73,6 +76,8 @@ def verify(model: Model, path: FileName, tolerance: float | None = None) -> Verd
 
 def verify_against(model: Model, recorded: Recording, tolerance: float | None) -> Verdict:
     check_tolerance(tolerance)
+    if recorded.signature is None:
+        recorded = _with_names_of(model, recorded)
     _check_same_model(model, recorded)
     settings = [
         ("armnn_py {}", recorded.package_version, armnn_py.__version__),
@@ -80,11 +85,12 @@ def verify_against(model: Model, recorded: Recording, tolerance: float | None) -
         ("winograd={}", recorded.winograd, bool(model.compiled.settings.winograd)),
         ("shapes={}", recorded.shapes, model.compiled.settings.shapes),
         ("seed={}", recorded.seed, model.compiled.settings.seed),
+        ("signature={}", recorded.signature, model.compiled.settings.signature),
     ]
     if changes := [f"{what.format(then)}, not {now}" for what, then, now in settings if then != now]:
         return _by_tolerance(model, recorded, tolerance, "; ".join(changes))
     with _Digests() as seen:
-        outputs = model.run(recorded.inputs)
+        outputs = first_run(model, recorded.inputs)
     machines = f"Recorded on {recorded.machine}; this is {_machine(model)}."
     changed = [
         f"Output {name!r} {_in_words(difference(y, recorded.outputs[name]))}."
@@ -136,11 +142,23 @@ def _backends(model: Model) -> list[str]:
     return [backend.name for backend in model.compiled.planner.optimizer.backends]
 
 
+def _with_names_of(model: Model, recorded: Recording) -> Recording:
+    """One that was made without a signature has the tensors' own names."""
+    aliases = model.compiled.signature.aliases
+    inputs, outputs = (
+        {name: arrays[own] for name, own in aliases[role].items() if own in arrays} if aliases else arrays
+        for role, arrays in (("inputs", recorded.inputs), ("outputs", recorded.outputs))
+    )
+    return dataclasses.replace(recorded, inputs=inputs, outputs=outputs)
+
+
 def _check_same_model(model: Model, recorded: Recording) -> None:
     hashes = recorded.model_hash, model.compiled.origin.hash()
     is_moot = recorded.package_version != armnn_py.__version__ and all(h.startswith(BUILT_IN_CODE) for h in hashes)
     if hashes[0] != hashes[1] and not is_moot:
         raise InvalidArgumentError(f"the recording is of another model: its hash is {hashes[0]}, not {hashes[1]}")
+    if recorded.signature not in (None, signature := model.compiled.settings.signature):
+        raise InvalidArgumentError(f"the recording is of signature={recorded.signature!r}, not {signature!r}")
     for role, then, now in (("inputs", recorded.inputs, model.inputs), ("outputs", recorded.outputs, model.outputs)):
         if then.keys() != now.keys():
             raise InvalidArgumentError(f"the recording has the {role} {list(then)}, and the model {list(now)}")
@@ -148,7 +166,7 @@ def _check_same_model(model: Model, recorded: Recording) -> None:
 
 def _by_tolerance(model: Model, recorded: Recording, tolerance: float | None, changes: str) -> Verdict:
     lines, passed = [f"Recorded with {changes}, so only the outputs are compared, by tolerance."], True
-    for name, y in model.run(recorded.inputs).items():
+    for name, y in first_run(model, recorded.inputs).items():
         found = difference(y, recorded.outputs[name])
         is_within, bound = _judge(found, model.outputs[name], tolerance)
         how = _in_words(found) if found.largest else "is equal"

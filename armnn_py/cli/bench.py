@@ -17,6 +17,7 @@ from armnn_py.cli.options import add_json_argument, add_model_arguments, load_mo
 from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
 from armnn_py.errors import ArmnnError, InvalidArgumentError
 from armnn_py.model.loading import local_path
+from armnn_py.model.model import first_run
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest
 
@@ -44,10 +45,10 @@ def run(options: argparse.Namespace) -> None:
     try:
         with terminal.working("Running once"):
             inputs = {name: conform(value, model.inputs[name].data_type) for name, value in given.items()}
-            outputs, first_seconds = _timed(lambda: model.run(inputs))
+            outputs, first_seconds = _timed(lambda: first_run(model, inputs))
     except ArmnnError as error:
         raise blame_assumed(error, assumed) from None
-    times = _repeat(lambda: model.run(inputs, outputs), options.runs, options.seconds)
+    times = _repeat(lambda: first_run(model, inputs, outputs), options.runs, options.seconds)
     report = {
         "model": options.model,
         "isa": model.isa,

@@ -5,6 +5,7 @@ Workloads are listed for one set of inputs: those given, or seeded ones. The sta
 
 import argparse
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from armnn_py.cli import stages, terminal, text
@@ -14,7 +15,7 @@ from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_in
 from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph.refusals import causes
 from armnn_py.model import Model
-from armnn_py.model.loading import declared_signature, local_path
+from armnn_py.model.loading import declared_signature, local_path, signatures_in
 from armnn_py.model.ports import Ports
 from armnn_py.program.recipe import Section
 from armnn_py.system.target import make_target
@@ -36,19 +37,22 @@ def run(options: argparse.Namespace) -> None:
     target, path = make_target(options.isa, options.threads), local_path(options.model)
     report: Report = {"model": options.model, "isa": target.isa.name, "inputs": [], "outputs": [], "unsupported": []}
     report |= {"assumed_shapes": {}, "plan_error": None, "workloads": [], "fallbacks": [], "totals": None}
-    try:
-        model = load_model(options, path)
-    except UnsupportedError as error:
-        report |= _signature(*declared_signature(path.read_bytes())) | {
-            "unsupported": causes(error.faults) or [str(error)]
-        }
-    else:
-        report |= _signature(model.inputs, model.outputs) | _planned(model, options)
-        report |= stages.report(model.compiled, options)
-        report["fallbacks"] = [fallback._asdict() for fallback in model.compiled.planner.optimizer.fallbacks]
+    report["signatures"] = [{"name": name} | _signature(*ports) for name, ports in signatures_in(path).items()]
+    if options.signature is not None or len(report["signatures"]) <= 1:
+        report |= _loaded(options, path)
     (terminal.show_json if options.json else _show)(report)
     if report["unsupported"]:
         raise UnsupportedError(f"{options.model} cannot run, for the {len(report['unsupported'])} reason(s) listed")
+
+
+def _loaded(options: argparse.Namespace, path: Path) -> Report:
+    try:
+        model = load_model(options, path)
+    except UnsupportedError as error:
+        declared = declared_signature(path.read_bytes(), options.signature)
+        return _signature(*declared) | {"unsupported": causes(error.faults) or [str(error)]}
+    report = _signature(model.inputs, model.outputs) | _planned(model, options) | stages.report(model.compiled, options)
+    return report | {"fallbacks": [fallback._asdict() for fallback in model.compiled.planner.optimizer.fallbacks]}
 
 
 def _signature(inputs: Infos, outputs: Infos) -> Report:
@@ -104,20 +108,31 @@ def _workload(section: Section, kernel: str) -> Report:
     }
 
 
-def _show(report: Mapping[str, Any]) -> None:
+def _show_ports(report: Mapping[str, Any]) -> None:
     rows = (
         (role.title(), tensor["name"], _type(tensor), text.shape(tensor["shape"]))
         for role in ("input", "output")
         for tensor in report[f"{role}s"]
     )
     terminal.table(["", "Name", "Type", "Shape"], rows)
+
+
+def _show(report: Mapping[str, Any]) -> None:
+    if report["outputs"] or not report["signatures"]:
+        _show_ports(report)
+    for signature in report["signatures"]:
+        terminal.heading(f"Signature {signature['name']}")
+        _show_ports(signature)
     if report["unsupported"]:
         terminal.heading("Unsupported")
         for problem in report["unsupported"]:
             terminal.say(problem)
-        return
-    _show_workloads(report)
-    stages.show(report)
+    elif report["outputs"]:
+        _show_workloads(report)
+        stages.show(report)
+    else:
+        terminal.say()
+        terminal.say("Choose one with --signature to see its workloads.")
 
 
 def _show_workloads(report: Mapping[str, Any]) -> None:

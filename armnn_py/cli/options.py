@@ -33,6 +33,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, seeds: str = "the model
     add_target_arguments(parser)
     parser.add_argument("--max-memory", type=int, metavar="BYTES", help="default: the machine's or cgroup's memory")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help=f"of {seeds}; default: 0")
+    parser.add_argument("--signature", metavar="NAME", help="of a TFLite model; `inspect` lists them")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +48,7 @@ def add_tolerance_argument(parser: argparse.ArgumentParser, default: str) -> Non
 def load_model(options: argparse.Namespace, path: Path, **settings: Any) -> Model:
     """`path` is from `local_path`, since a download shows its own progress."""
     with terminal.working(f"Loading {options.model}"):
-        settings |= {"max_memory": options.max_memory, "seed": options.seed}
+        settings |= {"max_memory": options.max_memory, "seed": options.seed, "signature": options.signature}
         model = load(path, options.threads, options.isa, options.backends, **settings)
     if model.compiled.signature.has_containers:
         raise UnsupportedError("an input or output of the model is a sequence or an optional; run it from Python")

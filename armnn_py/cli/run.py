@@ -9,6 +9,7 @@ from armnn_py.cli.inputs import add_input_arguments, input_files, read_inputs
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.outputs import is_picture, plan_outputs, write_outputs
 from armnn_py.model.loading import files_of, local_path
+from armnn_py.model.model import first_run
 from armnn_py.program.profiling import Profiler
 from armnn_py.system import storage
 
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     inputs, coding = read_inputs(options, model.inputs, writes_pictures=any(map(is_picture, destinations)))
     with terminal.working("Running"):
         start = time.perf_counter()
-        outputs = model.run(inputs)
+        outputs = first_run(model, inputs)
         seconds = time.perf_counter() - start
     write_outputs(destinations, outputs, model.outputs, coding)
 
@@ -54,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
     if not (options.profile or profiles):
         return
     with terminal.working("Profiling"), Profiler() as profiler:
-        model.run(inputs, out=outputs)
+        first_run(model, inputs, outputs)
     storage.write_all({path: encode(profiler).encode() for path, encode in profiles})
     for path, _ in profiles:
         terminal.say(f"Wrote {path}")

@@ -1,7 +1,7 @@
 """Runs a model on a recording's inputs, and says that it is bit-identical or names the first layer that differs.
 
-The status is 1 if it differs. The back ends and the seed are the recording's unless others are given. With others, or
-another version of the package, only the outputs are compared, by tolerance.
+The status is 1 if it differs. The back ends, seed and signature are the recording's unless others are given. With
+others, or another version of the package, only the outputs are compared, by tolerance.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from armnn_py.checking import recording
 from armnn_py.checking.verification import verify_against
 from armnn_py.cli import terminal
 from armnn_py.cli.options import add_model_arguments, add_tolerance_argument, load_model
-from armnn_py.model.loading import local_path
+from armnn_py.model.loading import local_path, signatures_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,12 @@ def run(options: argparse.Namespace) -> int:
     recorded = recording.read(options.recording)
     options.backends = options.backends or recorded.backends
     options.seed = recorded.seed if options.seed is None else options.seed
-    model = load_model(options, local_path(options.model), winograd=recorded.winograd, shapes=recorded.shapes)
+    path = local_path(options.model)
+    if options.signature is None:
+        # A recording without a signature is of the first subgraph.
+        several = list(signatures_in(path)) if recorded.signature is None else []
+        options.signature = several[0] if len(several) > 1 else recorded.signature
+    model = load_model(options, path, winograd=recorded.winograd, shapes=recorded.shapes)
     with terminal.working("Verifying"):
         verdict = verify_against(model, recorded, options.tolerance)
     terminal.say(verdict.message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from armnn_py.graph.graph import Graph, Tensor, shapes_of
-from armnn_py.tensor import TensorInfo
+from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.conditions import Condition
 from armnn_py.tensor.dimensions import Substitution, by_name, equal, unknown
 
@@ -37,6 +37,10 @@ class Signature:
     any_rank: tuple[str, ...] = ()
     input_containers: Mapping[str, Container] = field(default_factory=dict)
     output_containers: Mapping[str, Container] = field(default_factory=dict)
+    # The first values of the states that have any. The model means nothing without these, so a run must carry them.
+    variables: Mapping[str, Array] = field(default_factory=dict)
+    # For "inputs" and "outputs": by their names here, those that they have if no TFLite signature is chosen.
+    aliases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def has_containers(self) -> bool:

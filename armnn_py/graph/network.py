@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import weakref
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from armnn_py.graph.folding import fold
 from armnn_py.graph.graph import Graph, Layer, Shaped, Tensor
 from armnn_py.graph.looping import repeat_layer
 from armnn_py.graph.symbols import traced
-from armnn_py.tensor import DataType, Quantization, TensorInfo
+from armnn_py.tensor import Array, DataType, Quantization, TensorInfo
 from armnn_py.tensor.conditions import Condition, Message, noting, remembering
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import Dimension, Shape, choose_among, equal, variable
@@ -31,6 +32,7 @@ _FOLDING_ALLOWANCE, _FOLDING_GROWTH = 2**28, 32
 class _State(NamedTuple):
     before: Tensor
     after: Tensor
+    initial: Array | None
 
 
 class _Folding:
@@ -213,15 +215,17 @@ class Network:
         _check_new_name("output", name, self._outputs)
         self._outputs[name] = self._own(tensor)
 
-    def add_state(self, name: str, info: TensorInfo) -> Tensor:
-        """A tensor that is zero when a run starts, unless the caller carries it on from the run before."""
+    def add_state(self, name: str, info: TensorInfo, initial: Array | None = None) -> Tensor:
+        """A tensor that the caller carries on from run to run. Without an `initial` value it starts at zero."""
+        if name in self._states:
+            raise InvalidArgumentError(f"the network has a state {name!r} already")
         tensor = Tensor(info)
-        self._states[name] = _State(tensor, tensor)
+        self._states[name] = _State(tensor, tensor, initial)
         self._tensors.add(tensor)
         return tensor
 
     def update_state(self, name: str, tensor: Tensor) -> None:
-        self._states[name] = _State(self._states[name].before, self._own(tensor))
+        self._states[name] = self._states[name]._replace(after=self._own(tensor))
 
     def _own(self, tensor: Tensor) -> Tensor:
         if not isinstance(tensor, Tensor) or (not tensor.is_constant and tensor not in self._tensors):
@@ -241,7 +245,8 @@ class Network:
         graph = self.graph_to(self._outputs | {port(name): state.after for name, state in self._states.items()})
         inputs = self._inputs | {port(name): state.before for name, state in self._states.items()}
         signature = Signature.of(self._inputs, self._outputs, states, graph.conditions)
-        return Definition(signature, _with_ranks(graph.with_inputs(inputs)))
+        variables = {name: state.initial for name, state in self._states.items() if state.initial is not None}
+        return Definition(dataclasses.replace(signature, variables=variables), _with_ranks(graph.with_inputs(inputs)))
 
     def graph_to(self, outputs: dict[str, Tensor]) -> Graph:
         return Graph({}, outputs, list(self._layers), list(self._conditions.values()))

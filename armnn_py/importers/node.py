@@ -24,6 +24,7 @@ import functools
 import inspect
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -40,6 +41,8 @@ from armnn_py.workloads.elementwise.cast import CastDescriptor
 
 # Takes a `Node` and the node's inputs, and adds its layers.
 Function = Callable[..., Tensor | Sequence[Tensor]]
+
+N = TypeVar("N", bound="Node")
 
 _MOST_NUMBERS = 1024
 
@@ -161,7 +164,7 @@ class Node:
         """The expected outputs, with what the format adds to them."""
         return outputs
 
-    def within(self, network: Network) -> "Node":
+    def within(self: N, network: Network) -> N:
         """The same node, for another call, which adds its layers to this network."""
         return dataclasses.replace(self, network=network, expected=(), is_rank_open=False)
 

@@ -31,6 +31,7 @@ class Settings:
     # For recordings; the origin applies these.
     shapes: GivenShapes = field(default_factory=dict)
     seed: int = 0
+    signature: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | bytearray | memoryview | onnx.ModelProto"
 
+Declared: TypeAlias = tuple[dict[str, TensorInfo], dict[str, TensorInfo]]  # inputs and outputs
+
 # A model keeps a file up to this size in memory. A larger one is read again, if a pickle or a recording needs it.
 _MOST_KEPT_BYTES = 2**24
 _HEADER_BYTES = 8
@@ -41,32 +43,46 @@ def load(
     winograd: bool = True,
     shapes: GivenShapes | None = None,
     seed: int = 0,
+    signature: str | None = None,
 ) -> Model:
     """Loads an ONNX or TFLite model from a path, bytes, an `onnx.ModelProto` or `hf://OWNER/REPO/FILE`.
 
     One that cannot run is refused here, with every node at fault. `shapes` replaces what the file declares for some
     inputs. A size in it is a number, or else a name or None, which each run sets. `seed` is for random
-    operators: a run is a function of the inputs and the seed.
+    operators: a run is a function of the inputs and the seed. `signature` picks one of a TFLite file's, whose names
+    the inputs and outputs then have.
     """
     if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= (seed := int(seed)) < 2**64:
         raise InvalidArgumentError(f"seed is {seed!r}; expected a whole number from 0 to 2^64 - 1")
+    if not isinstance(signature, str | None):
+        raise InvalidArgumentError(f"signature is {signature!r}; expected the name of one")
     with MemoryBudget(max_memory).applied():
-        origin, definition = read_model(path_or_bytes, shapes, seed)
-    settings = Settings(threads, isa, backends, max_memory, winograd, InputShapes(shapes).as_json(), seed)
-    signature, (planner, graph) = definition.signature, optimized(definition, settings)
+        origin, definition = read_model(path_or_bytes, shapes, seed, signature)
+    settings = Settings(threads, isa, backends, max_memory, winograd, InputShapes(shapes).as_json(), seed, signature)
+    ports, (planner, graph) = definition.signature, optimized(definition, settings)
     del definition  # it has every weight as the file does
-    return Model.of(Compiled.planned(origin, signature, settings, planner, graph))
+    return Model.of(Compiled.planned(origin, ports, settings, planner, graph))
 
 
-def read_model(source: Source, given: GivenShapes | None = None, seed: int = 0) -> tuple["ModelFile", Definition]:
-    shapes = InputShapes(given)
+class Choices(NamedTuple):
+    """What `load` is told about reading a file."""
+
+    shapes: InputShapes
+    seed: int
+    signature: str | None
+
+
+def read_model(
+    source: Source, shapes: GivenShapes | None = None, seed: int = 0, signature: str | None = None
+) -> tuple["ModelFile", Definition]:
+    choices = Choices(InputShapes(shapes), seed, signature)
     # Nobody has a ModelProto without having imported onnx.
     if isinstance(source, getattr(sys.modules.get("onnx"), "ModelProto", ())):
         from armnn_py.importers.onnx.whole import serialized
 
         source = serialized(source, "the model's weights")
     if isinstance(source, (bytes, bytearray, memoryview)):
-        return (file := ModelFile(bytes(source), shapes, seed)), file.definition()
+        return (file := ModelFile(bytes(source), choices)), file.definition()
     if not isinstance(source, (str, os.PathLike)):
         raise InvalidArgumentError(f"the model is a {type(source).__name__}; expected a path, bytes or a ModelProto")
     path = local_path(source)
@@ -79,10 +95,10 @@ def read_model(source: Source, given: GivenShapes | None = None, seed: int = 0) 
         cause = error.strerror if isinstance(error, OSError) else error
         raise InvalidArgumentError(f"cannot read {path}: {cause}") from None
     try:
-        definition = _parse(_large_file(path, content) if is_large else content, path, shapes, seed)
+        definition = _parse(_large_file(path, content) if is_large else content, path, choices)
     except ArmnnError as error:
         raise with_context(str(path), error) from None
-    return ModelFile(None if is_large else content, shapes, seed, path.absolute()), definition
+    return ModelFile(None if is_large else content, choices, path.absolute()), definition
 
 
 def local_path(name: str | os.PathLike[str]) -> Path:
@@ -127,15 +143,13 @@ def _large_file(path: Path, header: bytes) -> bytes:
 class ModelFile:
     """The `Origin` of a model that was loaded."""
 
-    def __init__(
-        self, content: bytes | None, shapes: InputShapes, seed: int, path: Path | None = None, known_hash: str = ""
-    ) -> None:
-        self._kept, self._shapes, self._seed = content, shapes, seed
+    def __init__(self, content: bytes | None, choices: Choices, path: Path | None = None, known_hash: str = "") -> None:
+        self._kept, self._choices = content, choices
         self._path, self._hash, self._loaded_ns = path, known_hash, time.time_ns()
         self._folder = path and storage.identity(path.parent)
 
     def definition(self) -> Definition:
-        return _parse(self.whole(), None, self._shapes, self._seed)
+        return _parse(self.whole(), None, self._choices)
 
     def hash(self) -> str:
         """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
@@ -159,7 +173,7 @@ class ModelFile:
         return with_weights_inside(content, self._path, self._check_unchanged)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ModelFile, (self.whole(), self._shapes, self._seed, None, self.hash())
+        return ModelFile, (self.whole(), self._choices, None, self.hash())
 
     def _content(self) -> bytes:
         if self._kept is not None:
@@ -180,22 +194,38 @@ def is_tflite(content: bytes) -> bool:
     return content[4:8] == b"TFL3"
 
 
-def declared_signature(content: bytes) -> tuple[dict[str, TensorInfo], dict[str, TensorInfo]]:
+def declared_signature(content: bytes, signature: str | None = None) -> Declared:
     """What a file says about its inputs and outputs, for a model that cannot be loaded."""
     if is_tflite(content):
-        from armnn_py.importers.tflite.graph import declared_signature
-    else:
-        from armnn_py.importers.onnx.signature import declared_signature
+        from armnn_py.importers.tflite import signatures
+
+        return signatures.declared_signature(content, signature)
+    from armnn_py.importers.onnx.signature import declared_signature
+
     return declared_signature(content)
 
 
-def _parse(content: bytes, path: Path | None, shapes: InputShapes, seed: int) -> Definition:
+def signatures_in(path: Path) -> dict[str, Declared]:
+    """Those of a TFLite file, in the order of their subgraphs."""
+    if not path.is_file():  # A pipe cannot be read twice.
+        return {}
+    with storage.reporting("read", path), path.open("rb") as file:
+        if not is_tflite(header := file.read(_HEADER_BYTES)):
+            return {}
+        from armnn_py.importers.tflite.signatures import declared_signatures
+
+        return declared_signatures(header + file.read())
+
+
+def _parse(content: bytes, path: Path | None, choices: Choices) -> Definition:
     refuse_lfs_pointer(content)
     with _native.StandardFloatMode():
         if is_tflite(content):
             from armnn_py.importers.tflite import import_tflite
 
-            return import_tflite(content, shapes)
+            return import_tflite(content, choices.shapes, choices.signature)
+        if choices.signature is not None:
+            raise InvalidArgumentError(f"signature is {choices.signature!r}, but only a TFLite model has signatures")
         from armnn_py.importers.onnx import import_onnx
 
-        return import_onnx(content, path, shapes, seed)
+        return import_onnx(content, path, choices.shapes, choices.seed)

@@ -54,7 +54,7 @@ class Model:
         self._run = compiled.runner.run if self._ports.are_plain else self._ports.run
 
     def new_state(self) -> dict[str, Array]:
-        """The model's state tensors by name, at zero, for `run` to carry on. Empty for a model that has none."""
+        """The model's state tensors by name, as they start, for `run` to carry on. Empty for a model that has none."""
         return new_state(self.compiled.signature)
 
     def run(
@@ -65,7 +65,8 @@ class Model:
     ) -> dict[str, Array]:
         """The outputs by name: new arrays, except for those that `out` has a contiguous array for.
 
-        State tensors start from zero, or from `state`, whose arrays a run that succeeds replaces with new ones.
+        A run that succeeds replaces the arrays in `state` with new ones. Without it an LSTM's state starts from zero,
+        and a model with variables is refused.
         """
         return self._run(inputs, out) if state is None else self._ports.run(inputs, out, state)
 
@@ -81,3 +82,10 @@ class Model:
                 " differ; install one version everywhere, or load the model's file"
             )
         self._stand_for(Compiled.of(origin, definition_of(origin, settings), settings))
+
+
+def first_run(
+    model: Model, inputs: Mapping[str, ArrayLike], out: Mapping[str, Array] | None = None
+) -> dict[str, Array]:
+    """`run` from a new state, which any model takes."""
+    return model.run(inputs, out, model.new_state() if model.compiled.signature.variables else None)

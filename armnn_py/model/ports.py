@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.definition import HIGHEST_OPEN_RANK, Signature, port, rank_port
+from armnn_py.graph.refusals import first_few
 from armnn_py.model.compiled import Compiled
 from armnn_py.model.containers import packed, unpacked
 from armnn_py.planning.names import check_names
@@ -18,7 +19,9 @@ from armnn_py.tensor import Array
 
 def new_state(signature: Signature) -> dict[str, Array]:
     return {
-        name: np.full(info.shape, info.quantization.offsets[0] if info.quantization else 0, info.data_type.dtype)
+        name: signature.variables[name].copy()
+        if name in signature.variables
+        else np.full(info.shape, info.quantization.offsets[0] if info.quantization else 0, info.data_type.dtype)
         for name, info in signature.states.items()
     }
 
@@ -60,7 +63,9 @@ class Ports:
     def describe(self, inputs: Mapping[str, ArrayLike]) -> list[Described]:
         """The workloads that a run from a new state goes through."""
         found: list[Described] = []
-        self._runner.run(self._all_inputs(inputs, None), driver=self._runner.program.describer(found))
+        self._runner.run(
+            self._all_inputs(inputs, new_state(self._signature)), driver=self._runner.program.describer(found)
+        )
         return found
 
     def _all_inputs(self, inputs: Mapping[str, ArrayLike], state: dict[str, Array] | None) -> dict[str, ArrayLike]:
@@ -72,6 +77,11 @@ class Ports:
             inputs = {**inputs, **packed(name, container, declared[name], inputs[name])}
         for name in self._signature.any_rank:
             inputs = {**inputs, **_with_rank(name, conform_input(declared, name, inputs[name]))}
+        if state is None and self._signature.variables:
+            raise InvalidArgumentError(
+                f"the model keeps variables from run to run ({first_few(list(self._signature.variables))}), so it needs"
+                " a state: make one with state = model.new_state(), and call model.run(inputs, state=state)"
+            )
         if state is None:
             return {**inputs, **self._zeros}
         if not isinstance(state, dict):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.importers.tflite.test_signatures import counter
 from tests.support.tflite_files import Builder
 
 pytestmark = pytest.mark.host_only
@@ -35,3 +36,17 @@ def test_inspect_describes_a_model_that_cannot_run(command):
     assert status != 0
     assert report["unsupported"] == ["node 'y' (MyOwn): the custom operator is not supported"]
     assert [report["inputs"][0][key] for key in ("name", "scale", "offset")] == ["x", 0.25, -3]
+
+
+def test_the_commands_take_a_signature_and_start_from_a_new_state(command):
+    Path("two.tflite").write_bytes(counter("step", "reset")[1])
+    shown = command("inspect", "two.tflite")
+    assert all(word in shown for word in ("step", "amount", "reset", "before", "--signature"))
+    assert "Workloads" in command("inspect", "two.tflite", "--signature", "step")
+    assert "'step', 'reset'" in command.fails("bench", "two.tflite")
+    command("bench", "two.tflite", "--signature", "step", "--runs", 2)
+    np.save("x.npy", np.float32([1, 2]))
+    command("run", "two.tflite", "x.npy", "--signature", "step", "-o", "total=y.npy", "--profile")
+    assert np.load("y.npy").tolist() == [11, 22]
+    command("record", "two.tflite", "--signature", "reset", "-o", "run.npz")
+    assert "bit-identical" in command("verify", "two.tflite", "run.npz")

@@ -10,6 +10,7 @@ import onnx
 import pytest
 
 import armnn_py as ann
+from armnn_py.model.model import first_run
 from tests.support.bits import TARGETS, same_bits
 
 ROOT = Path(__file__).parents[2]
@@ -70,7 +71,7 @@ def run_model(source, inputs, targets=TARGETS, **options):
     make, names = ann.Model if isinstance(source, ann.Network) else ann.load, []
 
     def run(isa, threads):
-        outputs = make(source, threads, isa, **options).run(inputs)
+        outputs = first_run(make(source, threads, isa, **options), inputs)
         names[:] = outputs
         return outputs.values()
 

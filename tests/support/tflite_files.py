@@ -26,13 +26,21 @@ _OPTIONS = {
     **dict.fromkeys(["MAX_POOL_2D", "AVERAGE_POOL_2D", "L2_POOL_2D"], "Pool2DOptions"),
     **dict.fromkeys(["MEAN", "SUM", *(f"REDUCE_{x}" for x in ("MIN", "MAX", "PROD", "ANY", "ALL"))], "ReducerOptions"),
     "L2_NORMALIZATION": "L2NormOptions",
+    "STABLEHLO_COMPOSITE": "StableHLOCompositeOptions",
 }
 _BY_LOWER_NAME = {name.lower(): name for name in vars(tflite.BuiltinOptions)}
 
 
 class Builder:
-    def __init__(self):
-        self.tensors, self.nodes, self.inputs = [], [], []
+    def __init__(self, graphs=None):
+        self.tensors, self.nodes, self.inputs, self.outputs, self.signatures = [], [], [], [], {}
+        self.graphs = graphs or []
+        self.index = len(self.graphs)
+        self.graphs.append(self)
+
+    def subgraph(self):
+        """Nodes refer to it by its `index`. Set its `outputs`. Its `signatures` map a name to two dicts of tensors."""
+        return Builder(self.graphs)
 
     def tensor(self, dtype="float32", quantization=None, shape=(), name=None, data=None, variable=False):
         """`quantization` is (scale, zero point), or lists of them and their axis. A size of -1 may vary."""
@@ -68,23 +76,30 @@ class Builder:
         return out
 
     def build(self, *outputs):
-        out = flatbuffers.Builder()
-        operators = list(dict.fromkeys(node["operator"] for node in self.nodes))
-        codes = [_code(out, operator) for operator in operators]
-        buffers = [_table(out, "Buffer", Data=_data(out, x)) for x in (None, *(x["data"] for x in self.tensors))]
-        tensors = [_tensor(out, index + 1, **fields) for index, fields in enumerate(self.tensors)]
+        out, self.outputs = flatbuffers.Builder(), outputs
+        operators = list(dict.fromkeys(node["operator"] for graph in self.graphs for node in graph.nodes))
+        buffers = [_table(out, "Buffer")]
+        lists = {
+            "OperatorCodes": [_code(out, operator) for operator in operators],
+            "Subgraphs": [graph._written(out, operators, buffers) for graph in self.graphs],
+            "Buffers": buffers,
+            "SignatureDefs": [_signature(out, x.index, *each) for x in self.graphs for each in x.signatures.items()],
+        }
+        out.Finish(_table(out, "Model", Version=3, **{key: _tables(out, x) for key, x in lists.items()}), b"TFL3")
+        return bytes(out.Output())
+
+    def _written(self, out, operators, buffers):
+        tensors = [_tensor(out, len(buffers) + index, **fields) for index, fields in enumerate(self.tensors)]
+        buffers += [_table(out, "Buffer", Data=_data(out, x["data"])) for x in self.tensors]
         nodes = [_node(out, operators.index(fields["operator"]), **fields) for fields in self.nodes]
-        graph = _table(
+        return _table(
             out,
             "SubGraph",
             Tensors=_tables(out, tensors),
             Inputs=_numbers(out, self.inputs),
-            Outputs=_numbers(out, outputs),
+            Outputs=_numbers(out, self.outputs),
             Operators=_tables(out, nodes),
         )
-        lists = {"OperatorCodes": codes, "Subgraphs": [graph], "Buffers": buffers}
-        out.Finish(_table(out, "Model", Version=3, **{key: _tables(out, x) for key, x in lists.items()}), b"TFL3")
-        return bytes(out.Output())
 
 
 class Input(NamedTuple):
@@ -146,6 +161,21 @@ def _data(out, data):
     return out.CreateByteVector(data)
 
 
+def _signature(out, subgraph, name, sides):
+    inputs, outputs = (
+        _tables(out, [_table(out, "TensorMap", Name=out.CreateString(key), TensorIndex=x) for key, x in side.items()])
+        for side in sides
+    )
+    fields = {"Inputs": inputs, "Outputs": outputs, "SubgraphIndex": subgraph}
+    return _table(out, "SignatureDef", SignatureKey=out.CreateString(name), **fields)
+
+
+def _field(out, value):
+    if isinstance(value, str):
+        return out.CreateString(value)
+    return _numbers(out, value) if isinstance(value, (list, tuple)) else value
+
+
 def _code(out, operator):
     code = getattr(tflite.BuiltinOperator, operator, tflite.BuiltinOperator.CUSTOM)
     custom = out.CreateString(operator) if code == tflite.BuiltinOperator.CUSTOM else None
@@ -181,10 +211,9 @@ def _node(out, code, operator, inputs, outputs, intermediates, options):
     custom = None
     if options and not hasattr(tflite.BuiltinOperator, operator):
         custom, options = options.get("stored", None) or bytes(flexbuffers.Dumps(options)), {}
-    fields = {
-        accessors(getattr(tflite, kind))[name]: _numbers(out, value) if isinstance(value, (list, tuple)) else value
-        for name, value in options.items()
-    }
+    fields = {accessors(getattr(tflite, kind))[name]: _field(out, value) for name, value in options.items()}
+    union = "BuiltinOptions2" if hasattr(tflite.BuiltinOptions2, kind or "") else "BuiltinOptions"
+    stored = {union: _table(out, kind, **fields), f"{union}Type": getattr(getattr(tflite, union), kind)} if kind else {}
     return _table(
         out,
         "Operator",
@@ -193,8 +222,7 @@ def _node(out, code, operator, inputs, outputs, intermediates, options):
         Outputs=_numbers(out, outputs),
         Intermediates=_numbers(out, intermediates),
         CustomOptions=_data(out, custom),
-        BuiltinOptions=_table(out, kind, **fields) if kind else None,
-        BuiltinOptionsType=getattr(tflite.BuiltinOptions, kind) if kind else None,
+        **stored,
     )
 
 

@@ -9,6 +9,7 @@ from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import is_known
 from bench import peers
 from bench.harness import Case, Runner, group, random
+from tests.support.tflite_subgraphs import recurrent_loop
 
 
 def _litert(model: bytes, x: Array, threads: int, resolver: str) -> Runner:
@@ -48,6 +49,21 @@ def float_cases(threads: int) -> Iterator[Case]:
         yield Case(name, partial(_model, name, threads))
     for name in ("mp_face_detection_short_range", "ad01_f32", "mnist_lstm_f32"):
         yield Case(name, partial(_model, name, threads), series="(others)")
+
+
+def _keras(
+    cell: str, steps: int, batch: int, inputs: int, units: int, threads: int
+) -> tuple[Runner, dict[str, Runner]]:
+    model, arrays = recurrent_loop(cell, steps, batch, inputs, units)
+    return peers.ours(model, arrays, threads), {"LiteRT": _litert(model, arrays["x"], threads, "AUTO")}
+
+
+@group("tflite-loops")
+def loop_cases(threads: int) -> Iterator[Case]:
+    """Recurrent layers as Keras 3 writes them. With a mask, the loop is run round by round."""
+    for cell in ("lstm", "gru", "masked lstm"):
+        for sizes in ((100, 1, 64, 64), (50, 8, 256, 512)):
+            yield Case(f"{cell} {sizes}", partial(_keras, cell, *sizes, threads))
 
 
 @group("tflite-int8")

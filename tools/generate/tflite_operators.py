@@ -22,7 +22,7 @@ def text() -> str:
         "An option that is not listed is refused, unless it has the schema's default.",
         "\n".join(["| Operator | Options |", "|---|---|", *rows]),
         "## Not supported",
-        "Other custom operators, the StableHLO ones, and:",
+        "Other custom operators, the other StableHLO ones, and:",
         textwrap.fill(", ".join(name for name in others if not name.startswith("STABLEHLO_")), 120),
     ]
     return "\n\n".join(paragraphs) + "\n"

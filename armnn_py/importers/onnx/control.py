@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.errors import ArmnnError, InvalidArgumentError, ParseError, UnsupportedError
+from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.importers.arithmetic import binary
-from armnn_py.importers.containers import Value, branch, present
+from armnn_py.importers.conditionals import either, truth
+from armnn_py.importers.containers import Value, present
 from armnn_py.importers.loops import Round, repeat
 from armnn_py.importers.onnx.node import Node, Subgraph, imports
 from armnn_py.importers.shapes import reshaped
 from armnn_py.importers.slices import cut
-from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import require
-from armnn_py.tensor.dimensions import all_of, equal, is_known
-from armnn_py.workloads.core.checks import check_type, normalized_axes
+from armnn_py.tensor.dimensions import all_of, equal
+from armnn_py.workloads.core.checks import normalized_axes
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
@@ -27,26 +26,12 @@ from armnn_py.workloads.movement.transpose import TransposeDescriptor
 def if_(node: Node, condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> list[Any]:
     for body in (then_branch, else_branch):
         check_body(body, 0, node.output_count)
-    if is_known(is_true := _truth(node, condition)):
-        return (then_branch if is_true else else_branch).read(node, [])
-
-    ways, errors = [], []
-    for holds, body in ((is_true, then_branch), (equal(is_true, 0), else_branch)):
-        try:
-            ways.append((holds, network := node.network.inner(), body.read(node.within(network), [])))
-        except ArmnnError as error:
-            errors.append(error)
-            # A branch whose shapes do not fit is an error only if it is taken.
-            require(equal(holds, 0), error.__str__)
-    if not ways or not all(isinstance(error, InvalidArgumentError) for error in errors):
-        raise refusal([f for error in errors for f in error.faults or faults_in(error, "a branch of", node.name)])
-    return branch(node, ways)
+    is_true = _truth(node, condition)
+    return either(node, is_true, lambda inner: then_branch.read(inner, []), lambda inner: else_branch.read(inner, []))
 
 
 def _truth(node: Node, condition: Value) -> int:
-    check_type("the condition", info := (condition := as_tensor(node, condition)).info, [DataType.BOOL])
-    require(equal(info.size, 1), lambda: f"the condition has shape {info.shape}; expected one element")
-    return node.number("the condition", condition if is_known(info.size) else reshaped(node, condition))
+    return truth(node, as_tensor(node, condition))
 
 
 def check_body(body: Subgraph, inputs: int, outputs: int) -> None:

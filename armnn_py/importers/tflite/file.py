@@ -1,10 +1,11 @@
-"""Reads the first subgraph of a TFLite file into plain records. Nothing else touches the flatbuffer."""
+"""Reads a TFLite file into plain records. Nothing else touches the flatbuffer."""
 
+import contextlib
 import functools
 import inspect
 import re
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ import tflite
 from flatbuffers import number_types
 from flatbuffers.table import Table
 
-from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
 from armnn_py.importers.tflite.custom_options import custom_options
 from armnn_py.tensor import Array
 
@@ -27,9 +28,11 @@ def names_of(enumeration: type) -> dict[int, str]:
 
 
 OPERATORS, TYPES = map(names_of, (tflite.BuiltinOperator, tflite.TensorType))
-# The class that reads each kind of options. Kind 0 is none.
-_OPTIONS = {number: vars(tflite)[name] for number, name in names_of(tflite.BuiltinOptions).items() if number}
-_INDEX_VECTORS = {number: vars(tflite)[name] for number, name in names_of(tflite.SparseIndexVector).items() if number}
+# The class that reads each member of these unions. Member 0 is none.
+_OPTIONS, _LATER_OPTIONS, _INDEX_VECTORS = (
+    {number: vars(tflite)[name] for number, name in names_of(union).items() if number}
+    for union in (tflite.BuiltinOptions, tflite.BuiltinOptions2, tflite.SparseIndexVector)
+)
 _BLOCKWISE = 2  # of QuantizationDetails, and later than the package's schema
 
 
@@ -86,11 +89,20 @@ class StoredNode:
 
 
 @dataclass(frozen=True)
-class File:
+class Subgraph:
     tensors: Sequence[StoredTensor]
     nodes: Sequence[StoredNode]
     inputs: Sequence[int]
     outputs: Sequence[int]
+
+
+@dataclass(frozen=True)
+class StoredSignature:
+    """One way into the file: a subgraph, and its author's names for its tensors."""
+
+    subgraph: int
+    inputs: Mapping[str, int]
+    outputs: Mapping[str, int]
 
 
 class _Content(bytes):
@@ -102,25 +114,46 @@ class _Content(bytes):
         return super().__getitem__(index)
 
 
-def read_file(content: bytes) -> File:
+class File:
+    """A subgraph is read when it is first needed."""
+
+    def __init__(self, content: bytes) -> None:
+        with _reading():
+            model = self._model = tflite.Model.GetRootAs(content := _Content(content))
+            if model.Version() != _SCHEMA_VERSION:
+                raise UnsupportedError(f"the model has schema version {model.Version()}; supported: {_SCHEMA_VERSION}")
+            self._buffers = [_bytes_of(buffer, content) for buffer in _tables(model, "Buffers")]
+            self._codes = [_code(code) for code in _tables(model, "OperatorCodes")]
+            self.signatures = {_text(x.SignatureKey()): _signature(x) for x in _tables(model, "SignatureDefs")}
+        self._subgraphs: dict[int, Subgraph] = {}
+
+    def subgraph(self, index: int) -> Subgraph:
+        if index not in self._subgraphs:
+            with _reading():
+                if index not in range(count := self._model.SubgraphsLength()):
+                    raise ParseError(f"this TFLite model is damaged: it refers to subgraph {index}, and has {count}")
+                self._subgraphs[index] = self._read(self._model.Subgraphs(index))
+        return self._subgraphs[index]
+
+    def _read(self, graph: Any) -> Subgraph:
+        tensors = [_tensor(x, self._buffers, _blocks(x, graph, self._buffers)) for x in _tables(graph, "Tensors")]
+        nodes = [_node(node, self._codes, len(tensors)) for node in _tables(graph, "Operators")]
+        return Subgraph(tensors, nodes, *(_indices(graph, side, len(tensors)) for side in ("Inputs", "Outputs")))
+
+
+@contextlib.contextmanager
+def _reading() -> Iterator[None]:
     try:
-        return _read(_Content(content))
-    except (IndexError, OverflowError, TypeError, ValueError, struct.error):
+        yield
+    except (IndexError, OverflowError, TypeError, ValueError, struct.error) as error:
+        if isinstance(error, ArmnnError):
+            raise
         raise ParseError("this TFLite model is damaged or cut short") from None
 
 
-def _read(content: bytes) -> File:
-    model = tflite.Model.GetRootAs(content)
-    if model.Version() != _SCHEMA_VERSION:
-        raise UnsupportedError(f"the model has schema version {model.Version()}; supported: {_SCHEMA_VERSION}")
-    graph = model.Subgraphs(0) if model.SubgraphsLength() else None
-    if graph is None or not graph.OutputsLength():
-        raise ParseError("this TFLite model has no graph with outputs")
-    buffers = [_bytes_of(buffer, content) for buffer in _tables(model, "Buffers")]
-    codes = [_code(code) for code in _tables(model, "OperatorCodes")]
-    tensors = [_tensor(tensor, buffers, _blocks(tensor, graph, buffers)) for tensor in _tables(graph, "Tensors")]
-    nodes = [_node(node, codes, len(tensors)) for node in _tables(graph, "Operators")]
-    return File(tensors, nodes, _indices(graph, "Inputs", len(tensors)), _indices(graph, "Outputs", len(tensors)))
+def _signature(signature: Any) -> StoredSignature:
+    sides = ({_text(x.Name()): x.TensorIndex() for x in _tables(signature, side)} for side in ("Inputs", "Outputs"))
+    return StoredSignature(signature.SubgraphIndex(), *sides)
 
 
 def _tables(table: Any, field: str) -> list[Any]:
@@ -211,6 +244,7 @@ def _blocks(tensor: Any, graph: Any, buffers: Sequence[Array]) -> Blocks | None:
 
 def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) -> StoredNode:
     reader = _member(_OPTIONS.get(node.BuiltinOptionsType()), node.BuiltinOptions())
+    reader = reader or _member(_LATER_OPTIONS.get(node.BuiltinOptions2Type()), node.BuiltinOptions2())
     options, defaults = (_fields(reader), _defaults(reader.__class__)) if reader else ({}, {})
     changed = [name for name, value in options.items() if value != defaults[name]]
     operator, is_custom, version = codes[node.OpcodeIndex()]
@@ -246,7 +280,9 @@ def _fields(reader: Any) -> dict[str, Any]:
     kind: type = type(reader)
 
     def value(field: str) -> Any:
-        return tuple(_vector(reader, field).tolist()) if field in _vector_fields(kind) else getattr(reader, field)()
+        if field in _vector_fields(kind):
+            return tuple(_vector(reader, field).tolist())
+        return _text(found) if isinstance(found := getattr(reader, field)(), bytes) else found
 
     return {name: value(field) for name, field in accessors(kind).items()}
 

@@ -14,19 +14,21 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from armnn_py.errors import ParseError, UnsupportedError
+from armnn_py.graph import Network
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
 from armnn_py.importers.node import Function, keywords_of
+from armnn_py.importers.tflite.file import File
 from armnn_py.tensor import Array, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
 
-Registered = TypeVar("Registered", bound=Function)
+Registered = TypeVar("Registered", bound=Callable[..., Any])
 T = TypeVar("T")
 
 
@@ -63,6 +65,35 @@ class Node(shared.Node):
         return [result.with_shape(output.shape) for result, output in zip(self.results, outputs)]
 
 
+class Handle(NamedTuple):
+    """What a tensor of the type RESOURCE holds. It exists only while a model is read."""
+
+    variable: str
+
+
+Operand = Tensor | Handle
+Variables = dict[str, Tensor]
+
+
+class Subgraphs(Protocol):
+    file: File
+    initializers: set[int]  # those that gave the variables their first values
+
+    def read(
+        self, index: int, network: Network, inputs: Sequence[Operand], variables: Variables
+    ) -> tuple[list[Operand], Variables]:
+        """Adds a subgraph's layers. Gives its outputs, and what these variables hold after it."""
+
+
+@dataclass
+class SteeringNode(Node):
+    """One that calls subgraphs or works on variables. Its tensors come and go without their quantisations."""
+
+    subgraphs: Subgraphs = dataclasses.field(kw_only=True)
+    # The function puts their new values here.
+    variables: Variables = dataclasses.field(kw_only=True)
+
+
 def chosen(option: str, number: int, choices: Mapping[int, T]) -> T:
     """What a value of one of the schema's enumerations stands for."""
     if number not in choices:
@@ -77,14 +108,15 @@ class Importer:
     options: frozenset[str]
     # The positions of inputs that are state tensors. The function returns their new values after its outputs.
     updates: Sequence[int]
+    steers: bool  # it takes a `SteeringNode`, and is never deferred
 
 
 IMPORTERS: dict[str, Importer] = {}
 
 
-def imports(*operators: str, updates: Sequence[int] = ()) -> Callable[[Registered], Registered]:
+def imports(*operators: str, updates: Sequence[int] = (), steers: bool = False) -> Callable[[Registered], Registered]:
     def register(function: Registered) -> Registered:
-        importer = Importer(function, inspect.signature(function), keywords_of(function), updates)
+        importer = Importer(function, inspect.signature(function), keywords_of(function), updates, steers)
         IMPORTERS.update(dict.fromkeys(operators, importer))
         return function
 

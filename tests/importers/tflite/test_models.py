@@ -1,18 +1,14 @@
 """Trained TFLite models against LiteRT's reference kernels, with the same bits on every instruction set."""
 
-import dataclasses
-
+import flatbuffers
 import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py.importers.tflite.file import read_file
-from armnn_py.importers.tflite.graph import Reader
-from armnn_py.planning.input_shapes import InputShapes
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.testing import sample
 from tests.support.bits import TARGETS
-from tests.support.models import asset, run_model
+from tests.support.models import asset, peer, run_model
 from tests.support.tflite_files import LiteRT
 
 pytestmark = pytest.mark.host_only
@@ -59,9 +55,10 @@ INT8_MODELS = ["ad01", "kws", "micro_speech", "mnist_lstm", "resnet8", "vww", "m
 def test_every_layer_of_an_int8_model_equals_litert_bit_for_bit(name):
     """The model as it is, with its fusions, and once more with the result of every node as an output."""
     content = asset(f"models/{name}_int8.tflite").read_bytes()
-    file = read_file(content)
-    results = [index for node in file.nodes for index in node.outputs]
-    model, opened = ann.load(content), ann.Model(Reader(dataclasses.replace(file, outputs=results)).read(InputShapes()))
+    file = peer("ai_edge_litert.schema_py_generated").ModelT.InitFromPackedBuf(content)
+    results = file.subgraphs[0].outputs = [index for node in file.subgraphs[0].operators for index in node.outputs]
+    (written := flatbuffers.Builder()).Finish(file.Pack(written), b"TFL3")
+    model, opened = ann.load(content), ann.load(written.Output())
     oracle = LiteRT(content, experimental_preserve_all_tensors=True)
     for seed in range(20):
         inputs = seeded(model, seed)

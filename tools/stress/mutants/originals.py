@@ -17,6 +17,7 @@ from stress.random_graphs.nesting import OLDEST_OPSET, nested
 from tests.importers.onnx import test_contrib
 from tests.importers.tflite import test_lstm as test_tflite_lstm
 from tests.importers.tflite import test_operators as test_tflite_operators
+from tests.support import tflite_subgraphs
 from tests.support.language_models import FORMS, language_model, plain_inputs
 from tests.support.models import DATA
 from tests.support.tflite_files import one_node
@@ -71,7 +72,9 @@ def _move_into_function(model: onnx.ModelProto) -> None:
 @functools.lru_cache(1)
 def tflite_model(seed: int) -> Original:
     choices = random.Random(seed)
-    if choices.random() < 0.08:
+    if choices.random() < 0.15:
+        content, inputs = choices.choice(tflite_subgraphs.EXAMPLES)()
+    elif choices.random() < 0.08:
         features, options = choices.choice(test_tflite_lstm.CASES).values
         content, shape = test_tflite_lstm.lstm(*features, **options)
         inputs = test_tflite_lstm.data(shape, quantized=options.get("quantized", False))

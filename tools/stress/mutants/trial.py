@@ -6,18 +6,19 @@ import resource
 import signal
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
 
 import armnn_py as ann
+from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import is_known
 from stress.mutants import Mutant, mutant
 
-ALLOWED = ("refused at load", "loaded, but its inputs are too large to try", "refused at run", "executed")
-_MAX_MEMORY, _ADDRESS_SPACE, _CPU_SECONDS = 2**26, 2**30, 10
+ALLOWED = ("refused at load", "loaded, but its inputs are too large to try", "refused at run", "executed", "looped")
+_MAX_MEMORY, _ADDRESS_SPACE, _CPU_SECONDS, _LOOP_SECONDS = 2**26, 2**30, 10, 1
 
 
 def outcome_of(case: Mutant) -> str:
@@ -33,7 +34,8 @@ def outcome_of(case: Mutant) -> str:
                 return ALLOWED[1]
             with np.errstate(all="ignore"):
                 inputs[name] = np.resize(original.astype(info.data_type.dtype), shape)
-        model.run(inputs)
+        if not _ends(model, inputs):
+            return ALLOWED[4]
     except ann.ArmnnError as error:
         # That is how the cap on the address space shows, which max_memory should have kept far away.
         return f"beyond max_memory: {error}" if "too little memory" in str(error) else f"refused at {stage}"
@@ -42,6 +44,23 @@ def outcome_of(case: Mutant) -> str:
         own = [frame for frame in place if "armnn_py" in Path(frame.filename).parts] or place
         return f"{error!r:.200} at {own[-1].filename}:{own[-1].lineno}"
     return "executed"
+
+
+def _ends(model: ann.Model, inputs: Mapping[str, Array]) -> bool:
+    """A valid loop may have no end. A signal stops that, as Ctrl-C would, and does not stop a kernel that hangs."""
+
+    def interrupt(*ignored: object) -> None:
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _LOOP_SECONDS)
+    try:
+        model.run(inputs, state=model.new_state())
+    except KeyboardInterrupt:
+        return False
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    return True
 
 
 def _serve(numbers: range, results: Connection) -> None:

@@ -1,11 +1,8 @@
 """TFLite. `file.py` reads the file and `reader.py` walks it; the modules imported here each hold a family of nodes."""
 
 from armnn_py.importers.tflite import (  # noqa: F401
-<<<<<<< HEAD
-    detection,
-=======
     control,
->>>>>>> 07ef509 (Run TFLite's subgraphs, signatures and variables)
+    detection,
     elementwise,
     indexing,
     loops,

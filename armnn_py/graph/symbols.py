@@ -129,6 +129,7 @@ _BINARY: dict[BinaryOperation, _Formula] = {
     BinaryOperation.SUB: operator.sub,
     BinaryOperation.MUL: operator.mul,
     BinaryOperation.DIV: _divide,
+    BinaryOperation.FLOOR_DIV: lambda a, b: floor_divide(a, b) if is_size(b) and b != 0 else None,
     BinaryOperation.MINIMUM: minimum,
     BinaryOperation.MAXIMUM: maximum,
     BinaryOperation.MODULO: lambda a, b: a % b if surely(b > 0) else None,

@@ -129,8 +129,11 @@ def local_response_norm(
     beta: float = 0.75,
     bias: float = 1.0,
     data_layout: Any = "NCHW",
+    within_channel: bool = False,
     **options: Unpack[Options],
 ) -> Array:
-    """`x / (bias + alpha · mean(x²))^beta`, with the mean over `size` neighbouring channels."""
-    params = LocalResponseNormalizationDescriptor(size=size, alpha=alpha, beta=beta, bias=bias, data_layout=data_layout)
+    """`x / (bias + alpha · mean(x²))^beta`, with the mean over `size` neighbouring channels, or within a channel."""
+    params = LocalResponseNormalizationDescriptor(
+        size=size, alpha=alpha, beta=beta, bias=bias, data_layout=data_layout, within_channel=within_channel
+    )
     return call(params, [floats("x", x)], **options)

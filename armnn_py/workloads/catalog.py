@@ -12,10 +12,14 @@ from armnn_py.workloads.movement.channel_shuffle import *
 from armnn_py.workloads.movement.concat import *
 from armnn_py.workloads.movement.depth_to_space import *
 from armnn_py.workloads.movement.gather import *
+from armnn_py.workloads.movement.gather_nd import *
 from armnn_py.workloads.movement.pad import *
 from armnn_py.workloads.movement.reorder import *
 from armnn_py.workloads.movement.reshape import *
 from armnn_py.workloads.movement.slice import *
+from armnn_py.workloads.movement.space_to_batch import *
+from armnn_py.workloads.movement.splitter import *
+from armnn_py.workloads.movement.tile import *
 from armnn_py.workloads.movement.transpose import *
 from armnn_py.workloads.normalization import quantized as _quantized_normalization
 from armnn_py.workloads.normalization.batch_normalization import *
@@ -32,7 +36,9 @@ from armnn_py.workloads.products.fully_connected import *
 from armnn_py.workloads.products.mat_mul_n_bits import *
 from armnn_py.workloads.products.transpose_convolution import *
 from armnn_py.workloads.quantization.quantize import *
+from armnn_py.workloads.recurrent.quantized_lstm import *
 from armnn_py.workloads.recurrent.rnn import *
+from armnn_py.workloads.recurrent.uint8_lstm import *
 from armnn_py.workloads.reductions import quantized as _quantized_reductions
 from armnn_py.workloads.reductions.arg_min_max import *
 from armnn_py.workloads.reductions.cumulative_sum import *

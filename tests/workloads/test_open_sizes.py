@@ -23,7 +23,6 @@ from armnn_py.workloads.elementwise.chain import ElementwiseChainDescriptor, Lin
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor
 from armnn_py.workloads.products.attention import AttentionDescriptor
 from armnn_py.workloads.products.pointwise_with_prelu import PointwiseWithPreluDescriptor
-from armnn_py.workloads.recurrent.quantized_lstm import QLstmDescriptor
 
 LONGEST = 2**63 - 1
 CONVOLUTIONS = ann.ConvolutionDescriptor, ann.TransposeConvolutionDescriptor
@@ -136,10 +135,16 @@ def opened(params, *inputs, **options):
     return result
 
 
+def sets_the_rank(case, index):
+    return index == 1 and isinstance(case.params, ann.GatherNdDescriptor)
+
+
 def is_weight(case, index):
     """These keep their sizes."""
     if isinstance(case.params, ann.RnnDescriptor):
         return index in (1, 2) or (index > 2 and case.params.optional_inputs[index - 3] not in STATES)
+    if isinstance(case.params, (ann.QLstmDescriptor, ann.QuantizedLstmDescriptor)):
+        return index not in (0, 4, 5)
     quantization = case.info.inputs[index].quantization
     return (index > 0 and isinstance(case.params, CONVOLUTIONS)) or bool(quantization and quantization.axis is not None)
 
@@ -156,7 +161,7 @@ def test_every_operator(descriptor):
     cases = [case for case in plain_cases(descriptor) if not getattr(case.params, "residual", False)]
     assert cases
     for case in cases:
-        fixed = [index for index in range(len(case.inputs)) if is_weight(case, index)]
+        fixed = [index for index in range(len(case.inputs)) if is_weight(case, index) or sets_the_rank(case, index)]
         workload = Opened(case.params, *case.inputs, outputs=case.info.outputs, fixed=fixed).configure()
         assert not workload.program.python_steps, str(case)
         may_be_winograd = descriptor is ann.ConvolutionDescriptor and case.params.algorithm.name == "AUTO"
@@ -171,7 +176,8 @@ def test_inferring_needs_no_number_even_for_weights(descriptor):
             TensorHandle(handle_of(x).to_numpy(), info.with_shape(info.shape))
             for x, info in zip(case.inputs, case.info.inputs)
         ]
-        workload = Opened(case.params, *inputs, outputs=case.info.outputs)
+        fixed = [index for index in range(len(inputs)) if sets_the_rank(case, index)]
+        workload = Opened(case.params, *inputs, outputs=case.info.outputs, fixed=fixed)
         sizes = {size: n for x, info in zip(inputs, workload.infos) for size, n in zip(info.shape, x.info.shape)}
         value_of = Substitution(sizes.get)
         assert all(value_of(condition.holds) for condition in workload.conditions)
@@ -267,13 +273,6 @@ BYTES = quantized(whole(2, 6, 7, 3, dtype="int8"), 0.5, 3)
 IMAGE, FILTERS = sample(2, 6, 7, 3), sample(4, 3, 3, 3)
 NHWC = {"data_layout": "NHWC"}
 ADD, MUL = (ann.ElementwiseBinaryDescriptor(operation=name) for name in ("add", "mul"))
-QLSTM_INPUTS = [
-    quantized(whole(6, 2, 3, dtype="int8"), 0.01),
-    *(constant(quantized(whole(4, 5, width, dtype="int8"), 0.002)) for width in (3, 5)),
-    constant(whole(4, 5, dtype="int32")),
-    quantized(whole(2, 5, dtype="int8"), 0.01),
-    quantized(whole(2, 5, dtype="int16"), 2**-11),
-]
 
 
 @pytest.mark.parametrize(
@@ -314,7 +313,6 @@ QLSTM_INPUTS = [
         (ann.ReduceDescriptor(operation="sum", axes=(0, 2)), [whole(2, 6, 7, dtype="int64")]),
         (ann.ReduceDescriptor(operation="mean", axes=1), [whole(2, 6, 7, dtype="int32")]),
         (ElementwiseChainDescriptor(links=(Link(ADD, (0, 1), ""), Link(MUL, (3, 2), ""))), [IMAGE, IMAGE[0], IMAGE]),
-        (QLstmDescriptor(hidden_scale=0.01), QLSTM_INPUTS),
         (ann.ArgMinMaxDescriptor(), [whole(2, 6, dtype="int32")]),
         (ann.CumulativeSumDescriptor(axis=1), [whole(2, 6, dtype="int64")]),
     ],

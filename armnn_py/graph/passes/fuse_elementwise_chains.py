@@ -10,8 +10,8 @@ from armnn_py.graph.matcher import Findings, Stage
 from armnn_py.workloads.elementwise.chain import ElementwiseChainDescriptor, Link
 from armnn_py.workloads.elementwise.expressed import EXPRESSIONS
 
-# With its conversions a link is at most 8 of the native operator's 128 steps.
-_MOST_LINKS = 16
+# With its conversions a link is at most 9 of the native operator's 128 steps.
+_MOST_LINKS = 14
 
 
 def _join(graph: Graph, findings: Findings | None) -> Graph:

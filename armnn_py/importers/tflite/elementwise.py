@@ -151,20 +151,8 @@ def add_n(node: Node, first: Tensor, *others: Tensor) -> Tensor:
 
 @imports("FLOOR_DIV")
 def floor_div(node: Node, left: Tensor, right: Tensor) -> Tensor:
-    """The floor of the exact quotient, which is 1 less wherever the division went up to a whole number."""
     check_type("the dividend", left.info, list(DataType))
-    quotient, rest = (
-        binary(operation, node, left, right) for operation in (BinaryOperation.DIV, BinaryOperation.MODULO)
-    )
-    if left.info.data_type.is_float:
-        whole = node.add(ACTIVATIONS["FLOOR"], quotient)
-        exact, seen = binary(BinaryOperation.DIV, node, rest, right), binary(BinaryOperation.SUB, node, quotient, whole)
-        half = Tensor.constant(np.array(0.5, left.info.data_type.dtype))
-        went_up = compare(ComparisonOperation.GREATER, node, binary(BinaryOperation.SUB, node, exact, seen), half)
-    else:
-        whole, truncated = quotient, binary(BinaryOperation.REMAINDER, node, left, right)
-        went_up = compare(ComparisonOperation.NOT_EQUAL, node, rest, truncated)
-    return binary(BinaryOperation.SUB, node, whole, converted(node, went_up, left.info.data_type))
+    return binary(BinaryOperation.FLOOR_DIV, node, left, right)
 
 
 @imports("LOGICAL_NOT")

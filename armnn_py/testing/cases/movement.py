@@ -12,11 +12,13 @@ from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
 _SHUFFLE = ann.ChannelShuffleDescriptor
 _BLOCKS = ann.DepthToSpaceDescriptor, ann.SpaceToDepthDescriptor
 _ALONG_AXES = ann.ConcatDescriptor, ann.GatherDescriptor, ann.SliceDescriptor, ann.TransposeDescriptor
-_MOVERS = *_BLOCKS, *_ALONG_AXES, ann.PadDescriptor, ann.ReshapeDescriptor, ann.ReorderDescriptor, _SHUFFLE
+_BATCHES = _TO_BATCH, _TO_SPACE = ann.SpaceToBatchNdDescriptor, ann.BatchToSpaceNdDescriptor
+_OTHERS = ann.GatherNdDescriptor, ann.PadDescriptor, ann.ReshapeDescriptor, ann.ReorderDescriptor, ann.TileDescriptor
+_MOVERS = *_BLOCKS, *_BATCHES, *_ALONG_AXES, *_OTHERS, ann.SplitterDescriptor, _SHUFFLE
 
 
 def _moves(x: Array) -> Cases:
-    """For a tensor of rank 4 whose second axis is a multiple of 4, and whose third is even."""
+    """For a tensor of rank 4 whose second axis is a multiple of 4, and whose first and third are even."""
     yield Case(ann.ConcatDescriptor(axis=3), x, x[..., ::-1].copy(), tolerance=0)
     yield Case(ann.GatherDescriptor(axis=1), x, np.array([3, 0, 3]), tolerance=0)
     yield Case(ann.SliceDescriptor(begin=(1,), end=(None,), axes=(2,)), x, tolerance=0)
@@ -27,6 +29,11 @@ def _moves(x: Array) -> Cases:
     yield Case(_SHUFFLE(num_groups=2), x, tolerance=0)
     yield Case(ann.DepthToSpaceDescriptor(block_size=2, data_layout=DataLayout.NCHW), x, tolerance=0)
     yield Case(ann.SpaceToDepthDescriptor(block_size=2, data_layout=DataLayout.NHWC), x, tolerance=0)
+    yield Case(_TO_BATCH(block_shape=(2, 2), padding=((1, 1), (0, 2)), data_layout=DataLayout.NHWC), x, tolerance=0)
+    yield Case(_TO_SPACE(block_shape=(1, 2), crops=((1, 0), (0, 1))), x, tolerance=0)
+    yield Case(ann.GatherNdDescriptor(batch_dims=1), x, np.tile([[3, 1], [0, -2]], (len(x), 1, 1)), tolerance=0)
+    yield Case(ann.SplitterDescriptor(sizes=(1, x.shape[3] - 1), axis=3), x, tolerance=0)
+    yield Case(ann.TileDescriptor(multiples=(1, 2, 1, 3)), x, tolerance=0)
 
 
 @sweeps(*_MOVERS)
@@ -52,13 +59,40 @@ def layouts() -> Cases:
         yield Case(params, image(layout, 1, side, side, side), tolerance=0)
 
 
-@sweeps(*_ALONG_AXES)
+@sweeps(*_BATCHES)
+def blocks() -> Cases:
+    """Blocks of 1 to 3 dimensions, with and without margins. A quantised tensor is padded with its offset."""
+    for layout, shape in itertools.product(DataLayout, ((3,), (2, 3), (1, 1), (2, 1, 3))):
+        x = image(layout, 6, 2, *[6] * len(shape))
+        for margins in (None, tuple((block - 1, 1) for block in shape)):
+            yield Case(_TO_BATCH(block_shape=shape, padding=margins, data_layout=layout), x, tolerance=0)
+            yield Case(_TO_SPACE(block_shape=shape, crops=margins, data_layout=layout), x, tolerance=0)
+    yield Case(_TO_BATCH(block_shape=(2,), padding=((2, 1),)), quantized(whole(1, 2, 5, dtype="uint8"), 0.5, 100))
+
+
+@sweeps(ann.GatherNdDescriptor)
+def coordinates() -> Cases:
+    """An index has a coordinate for some or all of the axes after `batch_dims`. All axes have one size."""
+    for batch_dims, depth in ((0, 1), (0, 2), (0, 3), (1, 1), (1, 2), (2, 1)):
+        indices = whole(*[4] * batch_dims, 5, depth, dtype="int32") % 8 - 4
+        yield Case(ann.GatherNdDescriptor(batch_dims=batch_dims), sample(4, 4, 4), indices, tolerance=0)
+
+
+@sweeps(ann.TileDescriptor)
+def multiples() -> Cases:
+    """The whole axis repeats, and not each element. One value fills a tensor, and a count of 0 empties it."""
+    for shape, counts in (((2, 3), (3, 2)), ((1, 1), (5, 19)), ((2, 3), (1, 1)), ((2, 3), (2, 0)), ((), ())):
+        yield Case(ann.TileDescriptor(multiples=counts), sample(*shape), tolerance=0)
+
+
+@sweeps(*_ALONG_AXES, ann.SplitterDescriptor)
 def axes() -> Cases:
     """Any axis, counted from either end. Indices and steps may be negative too. All axes have one size."""
     x = sample(4, 4, 4)
     for axis in (0, 1, 2, -1, -3):
         yield Case(ann.ConcatDescriptor(axis=axis), x, x.take([], axis), x.take([1], axis), tolerance=0)
         yield Case(ann.GatherDescriptor(axis=axis), x, np.array([[-1, 0], [2, -4]], np.int32), tolerance=0)
+        yield Case(ann.SplitterDescriptor(sizes=(1, 0, 2, 1, 0), axis=axis), x, tolerance=0)
         yield Case(ann.SliceDescriptor(begin=(-1,), end=(None,), strides=-2, axes=(axis,)), x, tolerance=0)
     yield Case(ann.SliceDescriptor(begin=(1, None, -3), end=(99, 3, -1), strides=(1, 2, 1)), x, tolerance=0)
     for permutation in (None, *itertools.permutations(range(3))):
@@ -121,6 +155,19 @@ refuses(ann.GatherDescriptor(), (2, 3), (2,), match="index tensor")
 refuses(ann.DepthToSpaceDescriptor(block_size=2), (1, 6, 2, 2), match="multiple of 4")
 refuses(ann.SpaceToDepthDescriptor(block_size=2), (1, 6, 3, 2), match="multiples of 2")
 refuses(ann.SpaceToDepthDescriptor(block_size=0), (1, 6, 2, 2), match="block_size")
+refuses(_TO_BATCH(block_shape=(2, 2)), (1, 1, 4, 3), match="expected multiples of")
+refuses(_TO_BATCH(block_shape=(2,)), (1, 1, 4, 4), match="block_shape")
+refuses(_TO_BATCH(block_shape=(2,), padding=((-1, 1),)), (1, 1, 4), match="amounts of at least 0")
+refuses(_TO_SPACE(block_shape=(2, 0)), (4, 1, 4, 4), match="at least 1")
+refuses(_TO_SPACE(block_shape=(2, 2)), (6, 1, 4, 4), match="6 samples; expected a multiple of 4")
+refuses(_TO_SPACE(block_shape=(2,), crops=((4, 3),)), (2, 1, 3), match="beyond the spatial sizes")
+refuses(_TO_SPACE(block_shape=(2,), crops=((0, 0), (0, 0))), (2, 1, 3), match="crops is")
+refuses(ann.GatherNdDescriptor(), (2, 3), ann.TensorInfo((1, 3), "int32"), match="3 coordinates")
+refuses(ann.SplitterDescriptor(sizes=(1, 2)), (4,), match="add up to 4")
+refuses(ann.SplitterDescriptor(sizes=(5, -1)), (4,), match="0 or more")
+refuses(ann.SplitterDescriptor(sizes=()), (0,), match="sizes is empty")
+refuses(ann.TileDescriptor(multiples=(2,)), (2, 3), match="multiples is")
+refuses(ann.TileDescriptor(multiples=(-1,)), (2,), match="counts of 0 or more")
 refuses(_SHUFFLE(num_groups=4), (1, 6), match="6 channels; expected a multiple of 4")
 refuses(_SHUFFLE(num_groups=0), (1, 6), match="num_groups is 0")
 refuses(_SHUFFLE(num_groups=2, axis=2), (1, 6), match="ax.s")

@@ -100,6 +100,21 @@ def parameters() -> Cases:
             )
 
 
+@sweeps(ann.LocalResponseNormalizationDescriptor)
+def within_channel() -> Cases:
+    """The window spans the spatial axes, and may be larger than they are."""
+    for layout, size, spatial in itertools.product(DataLayout, (1, 3, 4, 15), ((9,), (5, 7), (2, 3, 4))):
+        params = ann.LocalResponseNormalizationDescriptor(size=size, alpha=2, data_layout=layout, within_channel=True)
+        yield Case(params, image(layout, 2, 3, *spatial))
+    huge = sample(1, 2, 4, 5, spread=1.9e38)
+    yield Case(ann.LocalResponseNormalizationDescriptor(size=3, alpha=1, beta=0.5, within_channel=True), huge)
+    for dtype in ("float16", "float64"):
+        yield Case(
+            ann.LocalResponseNormalizationDescriptor(size=3, alpha=2, within_channel=True),
+            sample(1, 2, 4, 5, dtype=dtype),
+        )
+
+
 def _layer_norm(shape: tuple[int, ...], **fields: Any) -> Case:
     params = _LAYER(**fields)
     rows, row = shape[: params.axis], shape[params.axis :]
@@ -123,3 +138,6 @@ def propagation_kinds() -> Cases:
 def axes() -> Cases:
     """The norm is over all axes from `axis` to the last."""
     return (_layer_norm((3, 3, 3, 3), axis=axis, use_scale=True) for axis in (0, 1, 2, -1))
+
+
+refuses(ann.LocalResponseNormalizationDescriptor(size=256, within_channel=True), (1, 2, 3), match="at most 255")

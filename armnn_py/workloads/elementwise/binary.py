@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armnn_py.lowering.expression import Value, arithmetic, cast, widened
+from armnn_py.lowering.expression import Value, arithmetic, cast, function_of, widened
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conditions import broadcast
 from armnn_py.workloads import core
@@ -48,6 +48,7 @@ class BinaryOperation(enum.Enum):
     XOR = enum.auto()
     SHIFT_LEFT = enum.auto()
     SHIFT_RIGHT = enum.auto()
+    FLOOR_DIV = enum.auto()
 
 
 _LOGIC = (BinaryOperation.AND, BinaryOperation.OR, BinaryOperation.XOR)
@@ -60,7 +61,7 @@ class ElementwiseBinaryDescriptor(WithActivation):
     that of the divisor. AND, OR and XOR work on the bits of integers, and on bool.
 
     Integers wrap around. Their division rounds towards zero, and gives 0 for a divisor of 0. Only floats take an
-    activation.
+    activation. FLOOR_DIV rounds the quotient down. For floats it divides in float64, as TFLite does.
     """
 
     operation: BinaryOperation
@@ -92,11 +93,23 @@ _POWERS: dict[float, Callable[[Value], Value]] = {
 }
 
 
+def _floor_of_quotient(left: Value, right: Value) -> Value:
+    if left.data_type.is_float:
+        quotient = cast(left, DataType.FLOAT64) / cast(right, DataType.FLOAT64)
+        return cast(function_of("floor", quotient), widened(left).data_type)
+    left, right = widened(left), widened(right)
+    # The two remainders differ just where rounding towards zero went up.
+    went_up = Value(DataType.BOOL, "not_equal", [arithmetic(name, left, right) for name in ("modulo", "remainder")])
+    return left / right - cast(went_up, left.data_type)
+
+
 @expresses(ElementwiseBinaryDescriptor)
 def express(params: ElementwiseBinaryDescriptor, left: Value, right: Value) -> Value:
     exponent = right.constant if params.operation is BinaryOperation.POWER and left.data_type.is_float else None
     if exponent is not None and exponent.size == 1 and float(exponent.item()) in _POWERS:
         result = _POWERS[float(exponent.item())](widened(left))
+    elif params.operation is BinaryOperation.FLOOR_DIV:
+        result = _floor_of_quotient(left, right)
     else:
         name = params.operation.name.lower()
         result = arithmetic(f"bitwise_{name}" if params.operation in _LOGIC else name, left, right)
@@ -129,6 +142,7 @@ _FORMULAS: dict[BinaryOperation, Callable[[Array, Array], Array]] = {
     BinaryOperation.XOR: np.bitwise_xor,
     BinaryOperation.SHIFT_LEFT: np.left_shift,
     BinaryOperation.SHIFT_RIGHT: np.right_shift,
+    BinaryOperation.FLOOR_DIV: lambda a, b: np.floor(a / b) if a.dtype.kind == "f" else a // b,
 }
 
 
@@ -141,8 +155,8 @@ OPERATOR = core.Operator(
     descriptor=ElementwiseBinaryDescriptor,
     manual=core.Manual(
         types="floats, integers, bool, quantised",
-        covers="Arithmetic, minimum, maximum, power, remainders, logic, shifts; broadcasting; fused activation. "
-        "Integers wrap around, and give 0 for a divisor of 0",
+        covers="Arithmetic, minimum, maximum, power, floor division, remainders, logic, shifts; broadcasting; "
+        "fused activation. Integers wrap around, and give 0 for a divisor of 0",
         ops="elementwise_binary",
     ),
     input_counts=[2],

@@ -15,10 +15,12 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.movement.scattering import check_updates, scattered
 
+__all__ = ["GatherNdDescriptor", "GatherNdQueueDescriptor", "NeonGatherNdWorkload", "RefGatherNdWorkload"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class GatherNdDescriptor(core.Descriptor):
-    """The data and the indices share their first `batch_dims` axes."""
+    """The data and the indices share their first `batch_dims` axes. Indices count as they do in Gather."""
 
     batch_dims: int = 0
 
@@ -88,6 +90,9 @@ def reference_scatter(params: ScatterNdDescriptor, inputs: Sequence[Array], info
 GATHER_ND = core.Operator(
     name="GatherNd",
     descriptor=GatherNdDescriptor,
+    manual=core.Manual(
+        types="all", covers="Slices at coordinates, which count as Gather's indices do; batch axes", ops="gather_nd"
+    ),
     input_counts=[2],
     infer=lambda params, inputs: [inputs[0].with_shape(picked_shape(inputs[0], inputs[1], params.batch_dims))],
     configure=configure_gather,
@@ -105,6 +110,10 @@ SCATTER_ND = core.Operator(
     takes_float64=True,
     takes_storage_types=True,
 )
+
+
+class GatherNdQueueDescriptor(core.QueueDescriptor, operator=GATHER_ND):
+    """Inputs: the data, and int32 or int64 indices with the coordinates along their last axis. Outputs: the result."""
 
 
 class NeonGatherNdWorkload(core.NeonWorkload, operator=GATHER_ND):

@@ -12,9 +12,13 @@ from armnn_py.tensor.dimensions import all_of, dense_strides
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import per_axis
 
+__all__ = ["NeonTileWorkload", "RefTileWorkload", "TileDescriptor", "TileQueueDescriptor"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class TileDescriptor(core.Descriptor):
+    """`multiples` has a count for every axis."""
+
     multiples: tuple[int, ...]
 
 
@@ -41,6 +45,7 @@ def relayout(params: TileDescriptor, inputs: Sequence[TensorInfo], order: core.O
 OPERATOR = core.Operator(
     name="Tile",
     descriptor=TileDescriptor,
+    manual=core.Manual(types="all", covers="Any count along each axis. A single value fills a tensor", ops="tile"),
     input_counts=[1],
     infer=infer,
     configure=configure,
@@ -49,6 +54,10 @@ OPERATOR = core.Operator(
     takes_float64=True,
     takes_storage_types=True,
 )
+
+
+class TileQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs: the data, of any type. Outputs: the result."""
 
 
 class NeonTileWorkload(core.NeonWorkload, operator=OPERATOR):

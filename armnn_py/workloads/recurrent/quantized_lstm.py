@@ -1,19 +1,4 @@
-"""QLstm: TFLite's LSTM in integers, with int8 data and weights and a 16-bit cell state, over a sequence.
-
-Inputs, with the gates in the order input, forget, candidate, output. Without the first, it is 1 minus the second.
-
-    data               int8   (steps, batch, width), or the batch first
-    input weights      int8   (gates, units, width)     one scale, or one for each gate, as for all below
-    recurrent weights  int8   (gates, units, state)
-    bias               int32  (gates, units)
-    state              int8   (batch, state)
-    cell               int16  (batch, units)            its scale is a power of two
-    peephole           int16  (gates - 1, units)        optional; the candidate has none
-    norm weights       int16  (gates, units)            optional
-    projection         int8   (state, units)            optional, with an int32 bias (state,)
-
-Outputs: the state after each step, and the last state and cell.
-"""
+"""QLstm: TFLite's LSTM in integers, with int8 data and weights and a 16-bit cell state, over a sequence."""
 
 import math
 from collections.abc import Sequence
@@ -39,6 +24,8 @@ from armnn_py.workloads.quantization.fixed_point import (
     sigmoid_table,
     tanh_table,
 )
+
+__all__ = ["NeonQLstmWorkload", "QLstmDescriptor", "QLstmQueueDescriptor", "RefQLstmWorkload"]
 
 T = TypeVar("T")
 _GATE_FRACTION_BITS = 12
@@ -305,6 +292,11 @@ def operations(params: QLstmDescriptor, info: core.WorkloadInfo) -> int:
 OPERATOR = core.Operator(
     name="QLstm",
     descriptor=QLstmDescriptor,
+    manual=core.Manual(
+        types="quantised int8",
+        covers="[An LSTM in integers](recurrent.md#lstms-in-integers) over a sequence; coupled gates, peepholes, layer "
+        "normalisation, projection, clips",
+    ),
     input_counts=range(6, 11),
     infer=infer,
     configure=configure,
@@ -312,6 +304,23 @@ OPERATOR = core.Operator(
     takes_per_channel=True,
     operations=operations,
 )
+
+
+class QLstmQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
+    """Inputs, with the gates in the order input, forget, candidate, output. A missing first is 1 minus the second.
+
+        data               int8   (steps, batch, width), or the batch first
+        input weights      int8   (gates, units, width)     one scale, or one for each gate, as for all below
+        recurrent weights  int8   (gates, units, state)
+        bias               int32  (gates, units)
+        state              int8   (batch, state)
+        cell               int16  (batch, units)            its scale is a power of two
+        peephole           int16  (gates - 1, units)        optional; the candidate has none
+        norm weights       int16  (gates, units)            optional
+        projection         int8   (state, units)            optional, with an int32 bias (state,)
+
+    Outputs: the state after each step, and the last state and cell.
+    """
 
 
 class NeonQLstmWorkload(core.NeonWorkload, operator=OPERATOR):

@@ -221,6 +221,15 @@ def test_floor_division_is_exact(operator, dtype):
     np.testing.assert_equal(ann.load(content).run(inputs), LiteRT(content).run(inputs))
 
 
+def test_floor_division_of_open_sizes_is_followed_at_load():
+    file = Builder()
+    x = file.input("x", (-1, 6))
+    halved = file.add("FLOOR_DIV", file.add("SHAPE", x, out=file.tensor("int32"), out_type=2), [1, 4])
+    model = ann.load(file.build(file.add("FILL", halved, np.float32(2), out=file.tensor(name="y"))))
+    assert model.outputs["y"].shape[1] == 1
+    assert model.run({"x": np.zeros((3, 6), np.float32)})["y"].tolist() == [[2]] * 3
+
+
 @pytest.mark.parametrize("bounds", [(0, 0.3, 0.1), (1, -0.2, -0.3), (0.5, 100, 0.1), (0, 2.1, 0.7)])
 def test_float_range_has_the_length_and_bits_of_litert(bounds):
     content, inputs = one_node("RANGE", [Input(np.array(bound, np.float32)) for bound in bounds])

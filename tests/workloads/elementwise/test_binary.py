@@ -83,6 +83,7 @@ def test_what_hardware_leaves_open_for_integers():
     for operation, left, right, want in [
         ("add", [high], [1], [low]),
         ("div", [low, 7, -7], [-1, 0, 2], [low, 0, -3]),
+        ("floor_div", [low, 7, -7, low], [-1, 0, 2, 3], [low, 0, -4, low // 3]),
         ("remainder", [low, 7, -7], [-1, 0, 2], [0, 0, -1]),
         ("modulo", [low, 7, -7], [-1, 0, 2], [0, 0, 1]),
         ("power", [2, -1, 0, 0, 2], [-1, -3, -1, 0, 31], [0, -1, 0, 1, low]),
@@ -152,3 +153,14 @@ def test_refused_types(fields, left, right, match):
 
 def test_shapes_that_do_not_broadcast():
     assert_refused(Descriptor(operation="add"), [(2, 3), (2,)], [(2, 3)], r"\(2, 3\) and \(2,\) do not broadcast")
+
+
+@pytest.mark.parametrize(("dtype", "activation"), [("int8", None), ("float16", "abs")])
+def test_a_long_chain_of_the_longest_links(dtype, activation):
+    network, params = ann.Network(), Descriptor(operation="floor_div", activation=activation)
+    y, divisors = (network.add_input(name, (3,), dtype) for name in "xd")
+    for _ in range(40):
+        y = network.add_layer(params, y, divisors)
+    network.add_output("y", y)
+    results = ann.Model(network).run({"x": np.array([100, 100, 100], dtype), "d": np.array([1, 2, -1], dtype)})
+    assert results["y"].tolist() == [100, 0, 100]

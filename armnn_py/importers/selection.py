@@ -4,12 +4,14 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, compare, converted, number
 from armnn_py.importers.node import Node
 from armnn_py.importers.shapes import reshaped
+from armnn_py.importers.slices import box
 from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import LONGEST, equal
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.selection.positions import CountTrueDescriptor, FindTrueDescriptor, UnravelDescriptor
+from armnn_py.workloads.selection.unique import UniqueDescriptor
 
 
 def count_in(node: Node, written: Tensor) -> int:
@@ -40,3 +42,10 @@ def non_zero(node: Node, x: Tensor) -> Tensor:
     if x.info.rank == 1:
         return reshaped(node, positions, 1, (0,))
     return node.add(UnravelDescriptor(shape=x.info.shape), positions)
+
+
+def distinct(node: Node, x: Tensor, sorts: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """Of the slices along the first axis: where each distinct one first occurs, which each is, and their counts."""
+    written, firsts, inverse, counts = node.add_with_outputs(UniqueDescriptor(sorts=sorts), x)
+    found = {0: (0, count_in(node, written))}
+    return box(node, firsts, found), inverse, box(node, counts, found)

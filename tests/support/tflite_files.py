@@ -19,12 +19,14 @@ from armnn_py.importers.tflite.file import accessors
 from tests.support.models import peer
 
 SAME, VALID = tflite.Padding.SAME, tflite.Padding.VALID
-RELU, RELU_N1_TO_1, RELU6, TANH = range(1, 5)
+RELU, RELU_N1_TO_1, RELU6, TANH, SIGN_BIT = range(1, 6)
 
 # For the operators whose table of options is not named after them.
 _OPTIONS = {
     **dict.fromkeys(["MAX_POOL_2D", "AVERAGE_POOL_2D", "L2_POOL_2D"], "Pool2DOptions"),
     **dict.fromkeys(["MEAN", "SUM", *(f"REDUCE_{x}" for x in ("MIN", "MAX", "PROD", "ANY", "ALL"))], "ReducerOptions"),
+    "CONV_3D_TRANSPOSE": "Conv3DOptions",
+    "UNIDIRECTIONAL_SEQUENCE_RNN": "SequenceRNNOptions",
     "L2_NORMALIZATION": "L2NormOptions",
     "STABLEHLO_COMPOSITE": "StableHLOCompositeOptions",
 }
@@ -58,6 +60,28 @@ class Builder:
         array = np.asarray(value)
         array = array.astype(np.int32) if isinstance(value, (list, tuple)) and array.dtype.kind != "b" else array
         return self.tensor(array.dtype, quantization, array.shape, data=array.tobytes())
+
+    def sparse(self, value, blocks=None, order=None, compressed=(-1,), quantization=None):
+        """It lists what is not zero. `blocks` are sizes by axis, and `compressed` are places in `order`."""
+        blocks = blocks or {}
+        order = [*(order or range(value.ndim)), *range(value.ndim, value.ndim + len(blocks))]
+        split = value.reshape(
+            [n for axis, size in enumerate(value.shape) for n in (size // blocks.get(axis, 1), blocks.get(axis, 1))]
+        )
+        inner = [2 * axis + 1 for axis in (*blocks, *(other for other in range(value.ndim) if other not in blocks))]
+        rows = split.transpose(*(2 * axis for axis in order[: value.ndim]), *inner)[None]
+        levels = []
+        for level in range(len(order)):
+            if level in [place % value.ndim for place in compressed]:
+                is_listed = (rows != 0).any(tuple(range(2, rows.ndim)))
+                levels.append((np.r_[0, is_listed.sum(1).cumsum()], is_listed.nonzero()[1]))
+                rows = rows[is_listed]
+            else:
+                levels.append(rows.shape[1])
+                rows = rows.reshape(-1, *rows.shape[2:])
+        tensor = self.tensor(value.dtype, quantization, value.shape, data=rows.tobytes())
+        self.tensors[tensor]["sparsity"] = {"order": order, "blocked": list(blocks), "levels": levels}
+        return tensor
 
     def like(self, other):
         return self.tensor(self.tensors[other]["type"], self.tensors[other]["quantization"])
@@ -100,6 +124,14 @@ class Builder:
             Outputs=_numbers(out, self.outputs),
             Operators=_tables(out, nodes),
         )
+
+
+class InBlocks(NamedTuple):
+    """A quantisation, by the tensors that hold it."""
+
+    scales: int
+    zero_points: int
+    size: int
 
 
 class Input(NamedTuple):
@@ -173,6 +205,8 @@ def _signature(out, subgraph, name, sides):
 def _field(out, value):
     if isinstance(value, str):
         return out.CreateString(value)
+    if isinstance(value, np.ndarray):
+        return _numbers(out, value, value.dtype)
     return _numbers(out, value) if isinstance(value, (list, tuple)) else value
 
 
@@ -183,8 +217,13 @@ def _code(out, operator):
     return _table(out, "OperatorCode", DeprecatedBuiltinCode=min(code, 127), BuiltinCode=code, **fields)
 
 
-def _tensor(out, buffer, type, name, shape, quantization, data, variable):
-    if quantization is not None:
+def _tensor(out, buffer, type, name, shape, quantization, data, variable, sparsity=None):
+    if isinstance(quantization, InBlocks):
+        out.StartObject(len(quantization))
+        for slot, number in enumerate(quantization):
+            out.PrependInt32Slot(slot, number, 0)
+        quantization = _table(out, "QuantizationParameters", Details=out.EndObject(), DetailsType=2)
+    elif quantization is not None:
         scales, offsets, *axis = quantization
         quantization = _table(
             out,
@@ -203,7 +242,24 @@ def _tensor(out, buffer, type, name, shape, quantization, data, variable):
         Buffer=buffer,
         Quantization=quantization,
         IsVariable=variable,
+        Sparsity=sparsity and _sparsity(out, **sparsity),
     )
+
+
+def _sparsity(out, order, blocked, levels):
+    def metadata(level):
+        if isinstance(level, int):
+            return _table(out, "DimensionMetadata", DenseSize=level)
+        fields = {}
+        for name, values in zip(("ArraySegments", "ArrayIndices"), level):
+            dtype = np.dtype({"uint8": "uint8", "uint16": "uint16"}.get(np.asarray(values).dtype.name, "int32"))
+            kind = f"{dtype.name.capitalize()}Vector"
+            fields[name] = _table(out, kind, Values=_numbers(out, values, dtype))
+            fields[f"{name}Type"] = getattr(tflite.SparseIndexVector, kind)
+        return _table(out, "DimensionMetadata", Format=tflite.DimensionType.SPARSE_CSR, **fields)
+
+    fields = {"TraversalOrder": _numbers(out, order), "BlockMap": _numbers(out, blocked)}
+    return _table(out, "SparsityParameters", DimMetadata=_tables(out, list(map(metadata, levels))), **fields)
 
 
 def _node(out, code, operator, inputs, outputs, intermediates, options):

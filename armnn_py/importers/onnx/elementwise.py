@@ -239,7 +239,10 @@ def _cast_to(data_type: DataType, node: Node, x: Tensor, saturate: int, round_mo
 def bit_cast(node: Node, x: Tensor, *, to: int) -> Tensor:
     # Any byte but 0 is a true bool.
     plain = converted(node, x, DataType.UINT8) if x.info.data_type is DataType.BOOL else x
-    return node.add(BitCastDescriptor(data_type=data_type_of(to)), plain)
+    given, wanted = plain.info.data_type, data_type_of(to)
+    if given.bits != wanted.bits:
+        raise InvalidArgumentError(f"{given} has {given.bits} bits, but {wanted} has {wanted.bits}")
+    return node.add(BitCastDescriptor(data_type=wanted), plain)
 
 
 # `momentum` bears on training alone.

@@ -2,21 +2,20 @@
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, compare, converted, number
+from armnn_py.importers.arithmetic import compare, converted, number
+from armnn_py.importers.one_hot import encoded
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.ranges import positions
-from armnn_py.importers.shapes import broadcast_to, reshaped, unsqueezed
+from armnn_py.importers.shapes import reshaped
 from armnn_py.importers.slices import box
 from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import LONGEST, equal, minimum
 from armnn_py.tensor.info import MAX_RANK
-from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
-from armnn_py.workloads.elementwise.binary import BinaryOperation
+from armnn_py.workloads.core.checks import check_rank, check_shape
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.where import WhereDescriptor
-from armnn_py.workloads.movement.elements import ScatterElementsDescriptor
 
 
 def _single(node: Node, role: str, tensor: Tensor) -> int:
@@ -53,24 +52,8 @@ def eye_like(node: Node, x: Tensor, *, dtype: int | None = None, k: int = 0) -> 
 
 @imports("OneHot")
 def one_hot(node: Node, indices: Tensor, depth: Tensor, values: Tensor, *, axis: int = -1) -> Tensor:
-    """Scatters one value into each line. That of an index which names no class is the one that is there already."""
-    [axis], count = normalized_axes([axis], indices.info.rank + 1), _single(node, "depth", depth)
-    require(count >= 0, lambda: f"depth is {count}; expected 0 or more")
+    count = _single(node, "depth", depth)
     check_shape("values", values.info, (2,))
-    off, on = (reshaped(node, box(node, values, {0: (place, place + 1)})) for place in range(2))
-    indices = unsqueezed(node, indices, axes=[axis])
-    places = converted(node, indices, DataType.INT64)
+    off, on = (box(node, values, {0: (place, place + 1)}) for place in range(2))
     wraps = node.opset >= 11 and indices.info.data_type.dtype.kind != "u"
-    is_class = binary(
-        BinaryOperation.AND,
-        node,
-        compare(ComparisonOperation.EQUAL, node, indices, indices),  # not NaN
-        compare(ComparisonOperation.GREATER_OR_EQUAL, node, places, node.tensor_of(-count if wraps else 0)),
-        compare(ComparisonOperation.LESS, node, places, node.tensor_of(count)),
-    )
-    return node.add(
-        ScatterElementsDescriptor(axis=axis),
-        broadcast_to(node, off, [count if other == axis else size for other, size in enumerate(indices.info.shape)]),
-        node.add(WhereDescriptor(), is_class, places, number(0, places)),
-        node.add(WhereDescriptor(), is_class, on, off),
-    )
+    return encoded(node, indices, count, off, on, axis, wraps)

@@ -2,22 +2,18 @@
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.arithmetic import binary, compare, converted, number
+from armnn_py.importers.arithmetic import binary
 from armnn_py.importers.onnx.node import Node, imports
 from armnn_py.importers.ranges import positions
-from armnn_py.importers.selection import require_within
-from armnn_py.importers.shapes import broadcast_to, reshaped, sized, transposed
+from armnn_py.importers.scatter import one_for_each, reversed_sequences, scattered
+from armnn_py.importers.shapes import broadcast_to, reshaped
 from armnn_py.lowering.index_walk import ScatterReduction
-from armnn_py.lowering.indexed import INDEX_TYPES
-from armnn_py.tensor import DataType
 from armnn_py.tensor.dimensions import is_known
-from armnn_py.workloads.core.checks import check_rank, check_shape, check_type, normalized_axes
+from armnn_py.workloads.core.checks import check_rank, normalized_axes
 from armnn_py.workloads.elementwise.binary import BinaryOperation
-from armnn_py.workloads.elementwise.comparison import ComparisonOperation
-from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.cache_update import CacheUpdateDescriptor
 from armnn_py.workloads.movement.elements import GatherElementsDescriptor, ScatterElementsDescriptor
-from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor
+from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
 
 _REDUCTIONS = {"none" if r is ScatterReduction.REPLACE else r.name.lower(): r for r in ScatterReduction}
 
@@ -26,13 +22,6 @@ def _reduction(name: str) -> ScatterReduction:
     if name not in _REDUCTIONS:
         raise UnsupportedError(f"reduction is {name!r}; supported: {', '.join(_REDUCTIONS)}")
     return _REDUCTIONS[name]
-
-
-def _one_for_each(node: Node, role: str, numbers: Tensor, batch: int) -> Tensor:
-    """A vector of integers with one for each sample, in int64."""
-    check_type(role, numbers.info, INDEX_TYPES)
-    check_shape(role, numbers.info, (batch,))
-    return sized(node, converted(node, numbers, DataType.INT64), [batch])
 
 
 @imports("GatherND")
@@ -57,13 +46,7 @@ def scatter_elements(
 
 @imports("ScatterND")
 def scatter_nd(node: Node, x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = "none") -> Tensor:
-    params = ScatterNdDescriptor(reduction=_reduction(reduction))
-    if not is_known(*indices.info.shape[-1:]):
-        # The ranks tell how many coordinates an index has.
-        depth = x.info.rank - updates.info.rank + indices.info.rank - 1
-        check_shape("the index tensor", indices.info, (*indices.info.shape[:-1], depth))
-        indices = reshaped(node, indices, *indices.info.shape[:-1], depth)
-    return node.add(params, x, indices, updates)
+    return scattered(node, x, indices, updates, _reduction(reduction))
 
 
 @imports("TensorScatter")
@@ -77,7 +60,7 @@ def tensor_scatter(
     def wrapped(places: Tensor) -> Tensor:
         return binary(BinaryOperation.MODULO, node, places, node.tensor_of(shape[axis]))
 
-    starts = starts and _one_for_each(node, "write_indices", starts, shape[0])
+    starts = starts and one_for_each(node, "write_indices", starts, shape[0])
     if mode == "linear":
         params = CacheUpdateDescriptor(
             axis=axis, length=shape[axis], start=None if starts else 0, keeps_later_rows=True
@@ -96,9 +79,4 @@ def reverse_sequence(node: Node, x: Tensor, lengths: Tensor, *, batch_axis: int 
     batch_axis, time_axis = normalized_axes([batch_axis, time_axis], x.info.rank)
     if max(batch_axis, time_axis) > 1:
         raise InvalidArgumentError(f"batch_axis is {batch_axis} and time_axis {time_axis}; expected 0 and 1")
-    lengths = _one_for_each(node, "sequence_lens", lengths, x.info.shape[batch_axis])
-    require_within(node, "sequence_lens", lengths, x.info.shape[time_axis])
-    times = positions(node, x.info.shape[time_axis], axes_after=1)
-    mirrored = binary(BinaryOperation.SUB, node, lengths, number(1, lengths), times)
-    indices = node.add(WhereDescriptor(), compare(ComparisonOperation.LESS, node, times, lengths), mirrored, times)
-    return node.add(GatherElementsDescriptor(axis=time_axis), x, transposed(node, indices, time_axis, batch_axis))
+    return reversed_sequences(node, x, "sequence_lens", lengths, batch_axis, time_axis)

@@ -6,7 +6,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.onnx.node import Node, imports
-from armnn_py.importers.selection import count_in, non_zero, non_zero_positions
+from armnn_py.importers.selection import count_in, distinct, non_zero, non_zero_positions
 from armnn_py.importers.shapes import flattened, reshaped, transposed
 from armnn_py.importers.slices import box
 from armnn_py.tensor import DataType
@@ -16,7 +16,6 @@ from armnn_py.workloads.core.checks import check_rank, normalized_axes
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.selection.positions import UnravelDescriptor
 from armnn_py.workloads.selection.suppress_boxes import SuppressBoxesDescriptor
-from armnn_py.workloads.selection.unique import UniqueDescriptor
 
 imports("NonZero")(non_zero)
 
@@ -33,9 +32,7 @@ def unique(node: Node, x: Tensor, *, axis: int | None = None, sorted: int = 1) -
     x = flattened(node, x) if axis is None else x
     [along] = normalized_axes([axis or 0], x.info.rank)
     slices = transposed(node, x, along, *(other for other in range(x.info.rank) if other != along))
-    written, firsts, inverse, counts = node.add_with_outputs(UniqueDescriptor(sorts=bool(sorted)), slices)
-    distinct = {0: (0, count_in(node, written))}
-    firsts, counts = box(node, firsts, distinct), box(node, counts, distinct)
+    firsts, inverse, counts = distinct(node, slices, sorts=bool(sorted))
     return [node.add(GatherDescriptor(axis=along), x, firsts), firsts, inverse, counts]
 
 

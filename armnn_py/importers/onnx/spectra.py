@@ -10,6 +10,7 @@ from armnn_py.importers.onnx.short_frames import are_short, by_convolution
 from armnn_py.importers.onnx.stored import data_type_of
 from armnn_py.importers.ranges import positions
 from armnn_py.importers.shapes import reshaped
+from armnn_py.importers.spectra import transformed
 from armnn_py.tensor import DataType
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import all_of, unknown
@@ -18,7 +19,6 @@ from armnn_py.workloads.elementwise.activation import ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.elementwise.comparison import ComparisonOperation
 from armnn_py.workloads.elementwise.where import WhereDescriptor
-from armnn_py.workloads.movement.transpose import TransposeDescriptor
 from armnn_py.workloads.signals.fourier import FourierDescriptor
 
 # The mel scale is the logarithm of a frequency plus this many hertz.
@@ -49,12 +49,6 @@ def stft(
     return node.add(params, signal, window)
 
 
-def _with_axes_swapped(node: Node, x: Tensor, first: int, second: int) -> Tensor:
-    order = list(range(x.info.rank))
-    order[first], order[second] = second, first
-    return x if first == second else node.add(TransposeDescriptor(permutation=tuple(order)), x)
-
-
 @imports("DFT", since=17)
 def dft_by_attribute(
     node: Node, x: Tensor, dft_length: Tensor | None = None, *, axis: int = 1, inverse: int = 0, onesided: int = 0
@@ -67,7 +61,7 @@ def dft_by_attribute(
     else:
         length = 2 * (x.info.shape[along] - 1) if inverse and onesided else x.info.shape[along]
     params = FourierDescriptor(length=length, inverse=bool(inverse), onesided=bool(onesided))
-    return _with_axes_swapped(node, node.add(params, _with_axes_swapped(node, x, along, last)), along, last)
+    return transformed(node, params, x, along)
 
 
 @imports("DFT", since=20)

@@ -56,11 +56,13 @@ _COMPARISONS = {
 }
 
 
-def fused_activation(code: int) -> ActivationDescriptor | None:
+def fused_activation(code: int, is_quantized: bool = False) -> ActivationDescriptor | None:
+    """TANH is applied, as Arm NN does, although most of LiteRT's kernels skip it without a word."""
     name = chosen("fused_activation_function", code, names_of(Fused))
-    if code in (Fused.TANH, Fused.SIGN_BIT):
-        # LiteRT's kernels only clamp: they skip these two without a word.
-        raise UnsupportedError(f"the fused activation {name} is not supported")
+    if code == Fused.SIGN_BIT:
+        raise UnsupportedError("the fused activation SIGN_BIT is not supported")
+    if code == Fused.TANH and is_quantized:
+        raise UnsupportedError("the fused activation TANH is supported on floats, and the result is quantised")
     return ACTIVATIONS.get(name)
 
 
@@ -75,7 +77,7 @@ def activated(node: Node, x: Tensor, activation: ActivationDescriptor | None) ->
 
 def with_activation(node: Node, params: Any, code: int, x: Tensor, *others: Tensor | None) -> Tensor:
     """A quantised layer clamps its own result. After any other comes a second layer, which CpuAcc's passes fuse."""
-    activation = fused_activation(code)
+    activation = fused_activation(code, bool(x.info.quantization))
     if x.info.quantization:
         return node.add_result(dataclasses.replace(params, activation=activation), x, *others)
     return activated(node, node.add(params, x, *others), activation)

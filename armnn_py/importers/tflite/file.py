@@ -28,6 +28,7 @@ def names_of(enumeration: type) -> dict[int, str]:
 
 
 OPERATORS, TYPES = map(names_of, (tflite.BuiltinOperator, tflite.TensorType))
+TYPES |= {19: "INT2", 20: "UINT4"}  # later than the package's schema
 # The class that reads each member of these unions. Member 0 is none.
 _OPTIONS, _LATER_OPTIONS, _INDEX_VECTORS = (
     {number: vars(tflite)[name] for number, name in names_of(union).items() if number}

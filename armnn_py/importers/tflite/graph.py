@@ -9,6 +9,7 @@ from armnn_py.graph import Network
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import loading
+from armnn_py.importers.tflite.complex import refuse_complex
 from armnn_py.importers.tflite.file import File, StoredSignature
 from armnn_py.importers.tflite.node import IMPORTERS, Variables
 from armnn_py.importers.tflite.reader import Calls, Reader
@@ -111,6 +112,7 @@ class _Model:
         return self.network.add_layer(ReinterpretDescriptor(), plain, name=self.reader.names[index], like=info)
 
     def _output(self, index: int, tensor: Tensor) -> Tensor:
+        refuse_complex(self._graph.tensors[index])
         if is_usual(self._graph.tensors[index]) or not tensor.info.quantization:
             return tensor
         plain = self.network.add_layer(ReinterpretDescriptor(), tensor, name=self.reader.names[index])

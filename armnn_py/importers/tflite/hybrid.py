@@ -24,7 +24,7 @@ def operands(
 ) -> tuple[Tensor, Tensor]:
     """A layer's data and weights, as they are unless it is hybrid. By default each sample has a grid of its own."""
     if x.info.data_type is DataType.FLOAT32 and weights.info.quantization:
-        x = _on_byte_grid(node, x, axes or range(1, x.info.rank), asymmetric)
+        x = on_byte_grid(node, x, axes or range(1, x.info.rank), asymmetric)
     return x, float_weights(node, weights) if x.info.data_type is DataType.FLOAT32 else weights
 
 
@@ -41,7 +41,7 @@ def float_weights(node: Node, weights: Tensor) -> Tensor:
         return Tensor.constant((steps.astype(np.float32) - offsets.astype(np.float32)) * true_scales(weights.info))
 
 
-def _on_byte_grid(node: Node, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:
+def on_byte_grid(node: Node, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:
     """The elements along `axes` share a grid, which holds zero and spans their range, or their largest magnitude."""
 
     def extreme(operation: ReduceOperation, values: Tensor) -> Tensor:

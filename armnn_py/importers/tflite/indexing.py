@@ -4,7 +4,8 @@ import itertools
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.selection import non_zero
+from armnn_py.importers.arithmetic import converted
+from armnn_py.importers.selection import distinct, non_zero
 from armnn_py.importers.shapes import reshaped, resized, unsqueezed
 from armnn_py.importers.slices import Cut, box, cut, parts
 from armnn_py.importers.tflite.hybrid import float_weights
@@ -12,7 +13,7 @@ from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import all_of, choose, equal, is_known
-from armnn_py.workloads.core.checks import normalized_axes, per_axis
+from armnn_py.workloads.core.checks import check_rank, normalized_axes, per_axis
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor
 from armnn_py.workloads.movement.reshape import Size, kept
@@ -139,6 +140,14 @@ def gather_nd(node: Node, x: Tensor, indices: Tensor) -> Tensor:
 def where(node: Node, condition: Tensor) -> Tensor:
     node.refuse_negative_scales()
     return node.add(TransposeDescriptor(permutation=(1, 0)), non_zero(node, node.relabelled(condition)))
+
+
+@imports("UNIQUE")
+def unique(node: Node, x: Tensor, *, idx_out_type: int = 0) -> list[Tensor]:
+    """The option only repeats the type of the indices."""
+    check_rank("the input", x.info, 1, 1)
+    firsts, inverse, _ = distinct(node, node.relabelled(x), sorts=False)
+    return [node.add(GatherDescriptor(), x, firsts), converted(node, inverse, node.results[-1].data_type)]
 
 
 @imports("EMBEDDING_LOOKUP")

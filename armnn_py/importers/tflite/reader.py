@@ -15,6 +15,7 @@ from armnn_py.importers.builder import Builder
 from armnn_py.importers.node import listed
 from armnn_py.importers.ranks import Reading, read_all
 from armnn_py.importers.tflite.control import variable_name
+from armnn_py.importers.tflite.complex import check_complex
 from armnn_py.importers.tflite.custom_options import CUSTOM_OPERATORS
 from armnn_py.importers.tflite.file import File, StoredNode, Subgraph
 from armnn_py.importers.tflite.node import IMPORTERS, Handle, Importer, Node, Operand, SteeringNode, Variables
@@ -115,7 +116,7 @@ class Reader(Builder[int | str]):
 
     def _constant(self, index: int) -> Tensor:
         stored = self._graph.tensors[index]
-        if stored.data.size or not declared_info(stored).size:
+        if stored.data.size or stored.sparsity or not declared_info(stored).size:
             return constant_of(stored)
         if stored.is_variable:
             raise UnsupportedError("it is a state tensor inside a subgraph")
@@ -142,6 +143,7 @@ class Reader(Builder[int | str]):
 
     def _read_node(self, stored: StoredNode, name: str) -> None:
         importer = _importer_of(stored)
+        check_complex(stored, self._graph.tensors)
         inputs = [None if index is None else self.look_up(index) for index in stored.inputs]
         options = {option: value for option, value in stored.options.items() if option in importer.options}
         _check_form(importer, stored, options)

@@ -9,7 +9,9 @@ from armnn_py.importers import ranges, shapes
 from armnn_py.importers.arithmetic import converted
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType
+from armnn_py.tensor.conditions import broadcast
 from armnn_py.workloads.core.checks import check_type
+from armnn_py.workloads.movement.bit_cast import BitCastDescriptor
 
 
 @imports("SHAPE")
@@ -47,6 +49,24 @@ def expand_dims(node: Node, x: Tensor, axis: Tensor) -> Tensor:
 @imports("BROADCAST_TO")
 def broadcast_to(node: Node, x: Tensor, shape: Tensor) -> Tensor:
     return shapes.expand(node, x, shape)
+
+
+@imports("BROADCAST_ARGS")
+def broadcast_args(node: Node, first: Tensor, second: Tensor) -> Tensor:
+    sizes = broadcast(*(tuple(shapes.sizes_in(node, "a shape", x)) for x in (first, second)))
+    return node.tensor_of(sizes, first.info.data_type)
+
+
+@imports("BITCAST")
+def bitcast(node: Node, x: Tensor) -> Tensor:
+    node.refuse_negative_scales()
+    return node.add(BitCastDescriptor(data_type=node.result.data_type), node.relabelled(x))
+
+
+@imports("DENSIFY")
+def densify(node: Node, x: Tensor) -> Tensor:
+    """Every constant is dense once it is read."""
+    return x
 
 
 @imports("FILL")

@@ -8,19 +8,17 @@ from armnn_py.importers.shapes import reshaped
 from armnn_py.importers.tflite import hybrid
 from armnn_py.importers.tflite.elementwise import with_activation
 from armnn_py.importers.tflite.node import Node, imports
+from armnn_py.importers.tflite.stored import BlockWeights
 from armnn_py.importers.tflite.windows import auto_padding
 from armnn_py.tensor import DataLayout, DataType
-from armnn_py.tensor.conditions import require
-from armnn_py.tensor.dimensions import settle, shapes_equal, unknown
+from armnn_py.tensor.dimensions import settle, unknown
 from armnn_py.workloads.core import Descriptor
-from armnn_py.workloads.core.checks import check_rank, check_shape
-from armnn_py.workloads.core.window import AutoPadding, window_axes
+from armnn_py.workloads.core.checks import check_rank, check_shape, check_type
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.products.convolution import ConvolutionDescriptor
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.products.headroom import HIGHEST_SUM
-from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 
 
 def _channels(x: Tensor, rank: int) -> int:
@@ -36,7 +34,7 @@ def _input_channels(node: Node, x: Tensor, weights: Tensor, outputs_axis: int) -
     return channels
 
 
-def _weighted(
+def weighted(
     node: Node, params: Descriptor, activation: int, x: Tensor, weights: Tensor, bias: Tensor | None
 ) -> Tensor:
     """An integer bias counts in the product of the file's scales, and the layer's in that of their magnitudes."""
@@ -73,7 +71,7 @@ def conv_2d(
     )
     scales = set(weights.info.quantization.scales if weights.info.quantization else ())
     operands = hybrid.operands(node, x, weights, asymmetric=len(scales) > 1 or params.groups > 1)
-    return _weighted(node, params, fused_activation_function, *operands, bias)
+    return weighted(node, params, fused_activation_function, *operands, bias)
 
 
 @imports("DEPTHWISE_CONV_2D")
@@ -101,7 +99,7 @@ def depthwise_conv_2d(
         data_layout=DataLayout.NHWC,
     )
     ohwi = node.add(TransposeDescriptor(permutation=(3, 1, 2, 0)), weights)
-    return _weighted(node, params, fused_activation_function, *hybrid.operands(node, x, ohwi), bias)
+    return weighted(node, params, fused_activation_function, *hybrid.operands(node, x, ohwi), bias)
 
 
 @imports("CONV_3D")
@@ -127,38 +125,7 @@ def conv_3d(
         data_layout=DataLayout.NDHWC,
     )
     odhwi = node.add(TransposeDescriptor(permutation=(4, 0, 1, 2, 3)), weights)
-    return _weighted(node, params, fused_activation_function, *hybrid.operands(node, x, odhwi), bias)
-
-
-@imports("TRANSPOSE_CONV")
-def transpose_conv(
-    node: Node,
-    output_shape: Tensor,
-    weights: Tensor,
-    x: Tensor,
-    bias: Tensor | None = None,
-    *,
-    padding: int,
-    stride_h: int,
-    stride_w: int,
-    fused_activation_function: int,
-    quantized_bias_type: int,  # repeats the type of the bias
-) -> Tensor:
-    check_rank("the input", x.info, 4, 4)
-    check_rank("the weights tensor", weights.info, 4, 4)
-    check_shape("output_shape", output_shape.info, (4,))
-    node.expect(x.info.with_shape((x.info.shape[0], unknown(), unknown(), weights.info.shape[0])))
-    sizes, strides = node.numbers("output_shape", output_shape)[1:3], (stride_h, stride_w)
-    forward = window_axes(sizes, weights.info.shape[1:3], strides, 1, auto_padding(padding))
-    require(
-        shapes_equal([axis.outputs for axis in forward], x.info.shape[1:3]),
-        lambda: f"a convolution of sizes {sizes} does not give the input's {x.info.shape[1:3]}",
-    )
-    # With the sizes given, SAME cuts what is too much, and that is nothing where the file says VALID.
-    params = TransposeConvolutionDescriptor(
-        strides=strides, padding=AutoPadding.SAME, output_sizes=tuple(sizes), data_layout=DataLayout.NHWC
-    )
-    return _weighted(node, params, fused_activation_function, *hybrid.operands(node, x, weights), bias)
+    return weighted(node, params, fused_activation_function, *hybrid.operands(node, x, odhwi), bias)
 
 
 @imports("FULLY_CONNECTED")
@@ -176,8 +143,11 @@ def fully_connected(
     if not keep_num_dims and x.info.shape[1:] != weights.info.shape[1:]:
         node.expect_rank(x, 2)
         x = reshaped(node, x, -1, _channels(weights, 2))
+    if isinstance(weights, BlockWeights):
+        check_type("the input", x.info, [DataType.FLOAT32])
+        x = hybrid.on_byte_grid(node, x, [-1], asymmetric=True)
     operands = hybrid.operands(node, x, weights, asymmetric_quantize_inputs, [-1])
-    return _weighted(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
+    return weighted(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
 
 
 @imports("BATCH_MATMUL")

@@ -42,7 +42,7 @@ def pool(
     )
     # LiteRT pools the stored integers, whatever scale the file gives the result.
     pooled = node.add_result(params, node.relabelled(x, node.result))
-    return activated(node, pooled, fused_activation(fused_activation_function))
+    return activated(node, pooled, fused_activation(fused_activation_function, bool(x.info.quantization)))
 
 
 def resize(

@@ -6,7 +6,7 @@ import pytest
 import armnn_py as ann
 from armnn_py.testing import assert_close, sample
 from tests.support.models import run_model, workloads_run
-from tests.support.tflite_files import RELU6, SAME, TANH, Builder
+from tests.support.tflite_files import RELU6, SAME, SIGN_BIT, Builder
 
 WEIGHTS = sample(4, 3, 3, 2, spread=0.3)
 
@@ -65,7 +65,7 @@ def test_empty_and_repeated_names_are_told_apart():
 
 
 def test_one_refusal_lists_every_node_at_fault():
-    file = convolution(fused_activation_function=TANH)
+    file = convolution(fused_activation_function=SIGN_BIT)
     y = file.add("Ours", file.nodes[0]["outputs"][0], out=file.tensor(name="boxes"))
     y = file.add("RELU", y)
     y = file.add("SKIP_GRAM", y, out=file.tensor(name="filtered;and;more"))
@@ -74,7 +74,7 @@ def test_one_refusal_lists_every_node_at_fault():
     with pytest.raises(ann.UnsupportedError) as raised:
         ann.load(content_of(file))
     assert str(raised.value).split("\n  ")[1:] == [
-        "node 'features' (CONV_2D): the fused activation TANH is not supported",
+        "node 'features' (CONV_2D): the fused activation SIGN_BIT is not supported",
         "node 'boxes' (Ours): the custom operator is not supported",
         "node 'filtered' (SKIP_GRAM): the operator is not supported",
         "node 'scores' (FULLY_CONNECTED): the option(s) weights_format=1 are not supported",

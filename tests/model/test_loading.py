@@ -119,13 +119,15 @@ def test_the_style_model_has_the_same_bits_everywhere():
 
 def test_a_refusal_of_either_format_carries_its_faults(tmp_path):
     file = Builder()
-    in_tflite = file.build(file.add("SVDF", file.input("x", (2,)), out=file.tensor(name="y")))
-    in_onnx = onnx_model("g (float[2] x) => (float[2] y) { y = vendor.SVDF(x) }")
+    in_tflite = file.build(file.add("SKIP_GRAM", file.input("x", (2,)), out=file.tensor(name="y")))
+    in_onnx = onnx_model("g (float[2] x) => (float[2] y) { y = vendor.SKIP_GRAM(x) }")
     for content in (in_tflite, in_onnx):
         (path := tmp_path / "model").write_bytes(content)
         with pytest.raises(ann.UnsupportedError) as raised:
             ann.load(path)
-        assert [(fault.role, fault.name, fault.operator) for fault in raised.value.faults] == [("node", "y", "SVDF")]
+        assert [(fault.role, fault.name, fault.operator) for fault in raised.value.faults] == [
+            ("node", "y", "SKIP_GRAM")
+        ]
 
 
 def test_an_output_keeps_an_inputs_size_whatever_its_name():

@@ -15,7 +15,7 @@ import numpy as np
 import tflite
 from flatbuffers import flexbuffers
 
-from armnn_py.importers.tflite.file import accessors
+from armnn_py.importers.tflite.file import TYPES, accessors
 from tests.support.models import peer
 
 SAME, VALID = tflite.Padding.SAME, tflite.Padding.VALID
@@ -30,6 +30,7 @@ _OPTIONS = {
     "L2_NORMALIZATION": "L2NormOptions",
     "STABLEHLO_COMPOSITE": "StableHLOCompositeOptions",
 }
+_TYPES = {name: number for number, name in TYPES.items()}
 _BY_LOWER_NAME = {name.lower(): name for name in vars(tflite.BuiltinOptions)}
 
 
@@ -238,7 +239,7 @@ def _tensor(out, buffer, type, name, shape, quantization, data, variable, sparsi
         Name=out.CreateString(name),
         Shape=_numbers(out, [1 if size == -1 else size for size in shape]),
         ShapeSignature=_numbers(out, shape) if -1 in shape else None,
-        Type=getattr(tflite.TensorType, type),
+        Type=_TYPES[type],
         Buffer=buffer,
         Quantization=quantization,
         IsVariable=variable,

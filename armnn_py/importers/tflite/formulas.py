@@ -54,7 +54,9 @@ def bucketize(node: Node, x: Tensor, *, boundaries: Sequence[float] = ()) -> Ten
     table = np.array([-np.inf, *boundaries, *[np.inf] * (2**levels - len(boundaries))], x.info.data_type.dtype)
     for level in reversed(range(levels)):
         more = binary(BinaryOperation.ADD, node, count, number(2**level, count))
-        is_below = compare(ComparisonOperation.LESS, node, x, node.add(GatherDescriptor(), table, more))
+        is_below = compare(
+            ComparisonOperation.LESS, node, x, node.add(GatherDescriptor(), Tensor.constant(table), more)
+        )
         count = node.add(WhereDescriptor(), is_below, count, more)
     return broadcast_to(node, clamped(node, count, None, number(len(boundaries), count)), x.info.shape)
 

@@ -14,8 +14,8 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.builder import Builder
 from armnn_py.importers.node import listed
 from armnn_py.importers.ranks import Reading, read_all
-from armnn_py.importers.tflite.control import variable_name
 from armnn_py.importers.tflite.complex import check_complex
+from armnn_py.importers.tflite.control import variable_name
 from armnn_py.importers.tflite.custom_options import CUSTOM_OPERATORS
 from armnn_py.importers.tflite.file import File, StoredNode, Subgraph
 from armnn_py.importers.tflite.node import IMPORTERS, Handle, Importer, Node, Operand, SteeringNode, Variables

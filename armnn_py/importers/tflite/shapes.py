@@ -65,8 +65,8 @@ def bitcast(node: Node, x: Tensor) -> Tensor:
 
 @imports("DENSIFY")
 def densify(node: Node, x: Tensor) -> Tensor:
-    """Every constant is dense once it is read."""
-    return x
+    """Every constant is dense once it is read. This one no longer counts as sparse."""
+    return Tensor.constant(node.constant("the input", x), like=x.info)
 
 
 @imports("FILL")

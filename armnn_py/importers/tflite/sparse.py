@@ -55,7 +55,7 @@ def _listed(level: Level, outer: Array, size: int, stride: int) -> Array:
         raise ParseError(f"the segments of its sparsity do not divide {indices.size} indices among {outer.size} rows")
     if np.any((indices < 0) | (indices >= size)):
         raise ParseError(f"its sparsity has an index out of range; expected 0 to {size - 1}")
-    places = np.repeat(outer, counts) + indices * stride
+    places: Array = np.repeat(outer, counts) + indices * stride
     if np.any(np.diff(np.sort(places)) == 0):
         raise ParseError("its sparsity names an element twice")
     return places

@@ -18,6 +18,10 @@ from armnn_py.tensor.dimensions import unknown
 _PACKED_BITS = {"INT4": 4, "INT2": 2}
 
 
+class SparseWeights(Tensor):
+    """It is dense here, and only the file has it sparse."""
+
+
 class BlockWeights(Widened):
     """A matrix with a scale for each block, as the floats that it stands for."""
 
@@ -78,7 +82,9 @@ def constant_of(stored: StoredTensor) -> Tensor:
     if stored.blocks:
         return _in_blocks(stored, stored.blocks)
     values, flips = _values(stored, info), flipped_bits(stored, info)
-    return Tensor.constant(values if flips is None else np.asarray(values ^ flips), like=info)
+    return (SparseWeights if stored.sparsity else Tensor).constant(
+        values if flips is None else np.asarray(values ^ flips), like=info
+    )
 
 
 def _values(stored: StoredTensor, info: TensorInfo) -> Array:

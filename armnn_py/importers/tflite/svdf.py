@@ -78,7 +78,7 @@ def _factors(
 ) -> tuple[float, float]:
     """From the first product's sums to the state, and from the second's to the result."""
     node.refuse_negative_scales()
-    # LiteRT applies none. It used to demand RELU all the same, so files say that where they mean none.
+    # LiteRT demands RELU and then applies none, so files say that whatever they mean.
     if activation not in (Fused.NONE, Fused.RELU):
         raise UnsupportedError("a quantised SVDF has no activation")
     for role, info in (("the input", x.info), ("the result", node.result)):

@@ -1,5 +1,7 @@
 """Convolutions and matrix products."""
 
+import math
+
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
@@ -8,10 +10,11 @@ from armnn_py.importers.shapes import reshaped
 from armnn_py.importers.tflite import hybrid
 from armnn_py.importers.tflite.elementwise import with_activation
 from armnn_py.importers.tflite.node import Node, imports
-from armnn_py.importers.tflite.stored import BlockWeights
+from armnn_py.importers.tflite.stored import BlockWeights, SparseWeights
 from armnn_py.importers.tflite.windows import auto_padding
 from armnn_py.tensor import DataLayout, DataType
 from armnn_py.tensor.dimensions import settle, unknown
+from armnn_py.tensor.info import MAX_RANK
 from armnn_py.workloads.core import Descriptor
 from armnn_py.workloads.core.checks import check_rank, check_shape, check_type
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
@@ -143,11 +146,23 @@ def fully_connected(
     if not keep_num_dims and x.info.shape[1:] != weights.info.shape[1:]:
         node.expect_rank(x, 2)
         x = reshaped(node, x, -1, _channels(weights, 2))
+    if isinstance(weights, SparseWeights) and x.info.quantization:
+        return _as_convolution(node, fused_activation_function, x, weights, bias)
     if isinstance(weights, BlockWeights):
         check_type("the input", x.info, [DataType.FLOAT32])
         x = hybrid.on_byte_grid(node, x, [-1], asymmetric=True)
     operands = hybrid.operands(node, x, weights, asymmetric_quantize_inputs, [-1])
     return weighted(node, FullyConnectedDescriptor(), fused_activation_function, *operands, bias)
+
+
+def _as_convolution(node: Node, activation: int, x: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+    """LiteRT rounds a product with sparse weights as it rounds a convolution, and not as one with dense weights."""
+    check_rank("the input", x.info, 1, MAX_RANK)
+    check_rank("the weights tensor", weights.info, 2, 2)
+    pixels = reshaped(node, x, 1, 1, math.prod(x.info.shape[:-1]), x.info.shape[-1])
+    filters = Tensor.constant(node.constant("the weights", weights)[:, None, None], like=weights.info)
+    y = weighted(node, ConvolutionDescriptor(data_layout=DataLayout.NHWC), activation, pixels, filters, bias)
+    return reshaped(node, y, *x.info.shape[:-1], weights.info.shape[0])
 
 
 @imports("BATCH_MATMUL")

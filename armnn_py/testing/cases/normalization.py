@@ -8,7 +8,7 @@ from armnn_py import DataLayout
 from armnn_py.tensor import Array
 from armnn_py.testing.buffers import sample
 from armnn_py.testing.cases.common import HALVES, TAILS, constant, image, make
-from armnn_py.testing.sweep import Case, Cases, sweeps
+from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
 
 _FROM_THE_DATA = ann.InstanceNormalizationDescriptor, ann.GroupNormalizationDescriptor
 _BY_CHANNEL = *_FROM_THE_DATA, ann.BatchNormalizationDescriptor

@@ -54,7 +54,8 @@ def Optimize(
     idle = [name for name, value in vars(options).items() if name in unknown or (name in _REPORTS and value)]
     messages = [f"WARNING: the back end {name} is not available" for name in wanted if name not in present]
     messages += [f"WARNING: the option {name} has no effect" for name in idle]
-    compiled = Compiled.of(network.origin, network.definition, _settings(usable, options.m_ModelOptions))
+    settings = dataclasses.replace(_settings(usable, options.m_ModelOptions), signature=network.signature_name)
+    compiled = Compiled.of(network.origin, network.definition, settings)
     return IOptimizedNetwork(network, Model.of(compiled)), tuple(messages)
 
 

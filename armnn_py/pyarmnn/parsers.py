@@ -36,7 +36,8 @@ class Ports:
 
 
 class INetwork:
-    def __init__(self, origin: Origin, definition: Definition) -> None:
+    def __init__(self, origin: Origin, definition: Definition, signature_name: str | None) -> None:
+        self.signature_name = signature_name
         self.origin, self.definition, signature = origin, definition, definition.signature
         self.inputs = Ports("input", signature.inputs, 0)
         self.outputs = Ports("output", signature.outputs, len(signature.inputs))
@@ -46,8 +47,10 @@ class _Parser:
     _parsed: INetwork | None = None
 
     @runtime_errors()
-    def CreateNetworkFromBinaryFile(self, path: str | os.PathLike[str]) -> INetwork:
-        self._parsed = INetwork(*read_model(path))
+    def CreateNetworkFromBinaryFile(self, path: str | os.PathLike[str], signature: str | None = None) -> INetwork:
+        """A TFLite file with several signatures needs `signature`, which PyArmNN lacks. That one is then subgraph 0."""
+        check_kind("signature", signature, str, type(None))
+        self._parsed = INetwork(*read_model(path, signature=signature), signature)
         return self._parsed
 
     @runtime_errors()

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import threading
 from collections.abc import Sequence
 
 from armnn_py import InvalidArgumentError, UnsupportedError
@@ -22,15 +23,18 @@ __all__ = ["IRuntime"]
 class _Loaded:
     def __init__(self, network: IOptimizedNetwork) -> None:
         self.inputs, self.outputs, self.profiler = network.parsed.inputs, network.parsed.outputs, IProfiler()
-        self._model = network.model
+        self._model = model = network.model
+        # Variables carry on from run to run, so their runs take turns. An LSTM's own state restarts, as in Arm NN.
+        self._state = model.new_state() if model.compiled.signature.variables else None
+        self._turn = contextlib.nullcontext() if self._state is None else threading.Lock()
 
     def run(self, inputs: Sequence[tuple[int, BaseTensor]], outputs: Sequence[tuple[int, Tensor]]) -> None:
         arrays = {self.inputs.name(key): self._array_of(key, tensor) for key, tensor in inputs}
         targets = [(self.outputs.name(key), tensor) for key, tensor in outputs]
         for name, tensor in targets:
             check_kind(f"output {name!r}", tensor, Tensor)
-        with self.profiler.recording() if self.profiler.IsProfilingEnabled() else contextlib.nullcontext():
-            results = self._model.run(arrays)
+        with self._turn, self.profiler.recording() if self.profiler.IsProfilingEnabled() else contextlib.nullcontext():
+            results = self._model.run(arrays, state=self._state)
         for name, tensor in targets:
             self._store(name, results[name], tensor)
 

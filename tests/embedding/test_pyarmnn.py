@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import armnn_py
 import armnn_py.pyarmnn as ann
 from armnn_py.testing import sample
+from tests.importers.tflite.test_signatures import counter
 from tests.support import pyarmnn_script
 from tests.support.models import asset, onnx_model, system_python_with
 from tests.support.tflite_files import Builder
@@ -36,9 +38,11 @@ def test_a_script_gives_what_real_pyarmnn_does(name, x, tolerance, tmp_path):
 
 
 class Script:
-    def __init__(self, parser, path, *subgraph, backends=("CpuAcc",), options=None, properties=None, creation=None):
+    def __init__(
+        self, parser, path, *subgraph, backends=("CpuAcc",), options=None, properties=None, creation=None, **choice
+    ):
         self.parser, self.runtime = parser, ann.IRuntime(creation or ann.CreationOptions())
-        network = parser.CreateNetworkFromBinaryFile(str(path))
+        network = parser.CreateNetworkFromBinaryFile(str(path), **choice)
         self.inputs, self.outputs = (
             [binding(*subgraph, name) for name in names(*subgraph)]
             for names, binding in (
@@ -194,6 +198,26 @@ def test_a_scale_for_each_channel_is_not_passed_off_as_one():
     info = ann.TensorInfo.of(armnn_py.TensorInfo((2,), "int8", quantization=quantization))
     with pytest.raises(RuntimeError, match="for each channel"):
         info.GetQuantizationScale()
+
+
+def test_one_of_several_signatures_must_be_chosen(tmp_path):
+    (path := tmp_path / "model.tflite").write_bytes(counter("step", "reset")[1])
+    with pytest.raises(RuntimeError, match="choose one with signature=: 'step', 'reset'"):
+        ann.ITfLiteParser().CreateNetworkFromBinaryFile(path)
+    script = Script(ann.ITfLiteParser(), path, 0, signature="reset")
+    assert (script.parser.GetSubgraphCount(), script.parser.GetSubgraphInputTensorNames(0)) == (1, ("value",))
+    assert [script.run(np.float32([1, 2]))[0].tolist() for _ in range(2)] == [[10, 20], [1, 2]]
+
+
+def test_each_loaded_network_carries_its_own_variables_and_loses_no_run(tmp_path):
+    (path := tmp_path / "model.tflite").write_bytes(counter("step")[1])
+    script, x = Script(ann.ITfLiteParser(), path, 0), np.float32([1, -2])
+    inputs = ann.make_input_tensors(script.inputs, [x])
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: script.runtime.EnqueueWorkload(script.id, inputs, []), range(199)))
+    assert script.run(x)[0].tolist() == [210, -380]
+    script.id, _ = script.runtime.LoadNetwork(script.optimized)
+    assert script.run(x)[0].tolist() == [11, 18]
 
 
 def test_the_optimised_graph_as_dot(path, tmp_path):

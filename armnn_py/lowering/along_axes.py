@@ -33,7 +33,12 @@ def map_along(
     """Adds a kernel whose output is like its input. `spec_for` takes the keyword `view`."""
     data, view = gathered(program, source, axes)
     result = target if data is source else program.temporary(target.info.with_shape(data.info.shape))
-    program.add(spec_for(view=view), [data], [result], in_place=1)
+    program.add(
+        spec_for(view=view),
+        [data],
+        [result],
+        in_place=int(source.info.data_type.itemsize == target.info.data_type.itemsize),
+    )
     if result is not target:
         order = _gathering_order(axes, source.info.rank)
         transpose(program, result, tuple(map(order.index, range(len(order)))), target)

@@ -27,6 +27,11 @@ def broadcast_strides(shape: Shape) -> Shape:
     return tuple(stride * (size > 1) for size, stride in zip(shape, dense_strides(shape)))
 
 
+def pair_broadcast(left: Shape, right: Shape, result: Shape) -> specs.Broadcast:
+    left_strides, right_strides = (broadcast_strides((1,) * (len(result) - len(own)) + own) for own in (left, right))
+    return specs.Broadcast(shape=result, left_strides=left_strides, right_strides=right_strides)
+
+
 def transpose(program: ProgramBuilder, source: Slot, order: Order, target: Slot) -> None:
     shape = source.info.shape
     moved = [axis for axis in order if shape[axis] != 1]

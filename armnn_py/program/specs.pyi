@@ -59,6 +59,38 @@ class ChannelShuffleSpec(Spec):
     inner: Size
 
 @dataclass(kw_only=True)
+class Broadcast(Record):
+    shape: Sequence[Size] = ...
+    left_strides: Sequence[Size] = ...
+    right_strides: Sequence[Size] = ...
+
+@dataclass(kw_only=True)
+class WordFactor(Record):
+    left_shift: int
+    mantissa: int
+    right_shift: int
+
+@dataclass(kw_only=True)
+class WordTerms(Record):
+    left: WordFactor
+    right: WordFactor
+    subtracts: bool = ...
+
+@dataclass(kw_only=True)
+class ByteRange(Record):
+    is_signed: bool = ...
+    offset: int
+    low: int
+    high: int
+
+@dataclass(kw_only=True)
+class CombineWordsSpec(Spec):
+    broadcast: Broadcast
+    terms: WordTerms | None = ...
+    to_output: WordFactor
+    range: ByteRange
+
+@dataclass(kw_only=True)
 class CompensateSpec(Spec):
     shape: Sequence[Size] = ...
     sum_strides: Sequence[Size] = ...
@@ -223,6 +255,28 @@ class Epilogue(Record):
 class DirectConvolutionSpec(Spec):
     geometry: ConvolutionGeometry
     epilogue: Epilogue
+
+class Arithmetic(enum.Enum):
+    FIXED_POINT = ...
+    TIES_TO_EVEN = ...
+    TIES_AWAY = ...
+    FLOAT64 = ...
+    SHORT_FIXED_POINT = ...
+
+@dataclass(kw_only=True)
+class Rescaling(Record):
+    arithmetic: Arithmetic | None = ...
+    factors: NDArray[Any]
+    mantissas: NDArray[Any]
+    exponents: NDArray[Any]
+    range: ByteRange
+
+@dataclass(kw_only=True)
+class DivideWordsSpec(Spec):
+    broadcast: Broadcast
+    left_offset: int
+    right_offset: int
+    rescaling: Rescaling
 
 @dataclass(kw_only=True)
 class ElementInput(Record):
@@ -418,19 +472,6 @@ class LookUpSpec(Spec):
     count: Size
 
 @dataclass(kw_only=True)
-class Broadcast(Record):
-    shape: Sequence[Size] = ...
-    left_strides: Sequence[Size] = ...
-    right_strides: Sequence[Size] = ...
-
-@dataclass(kw_only=True)
-class ByteRange(Record):
-    is_signed: bool = ...
-    offset: int
-    low: int
-    high: int
-
-@dataclass(kw_only=True)
 class LinearGuess(Record):
     inputs_are_signed: bool = ...
     left: int
@@ -444,6 +485,12 @@ class LinearGuess(Record):
 class LookUpPairsSpec(Spec):
     broadcast: Broadcast
     guess: LinearGuess | None = ...
+
+@dataclass(kw_only=True)
+class LookUpWordsSpec(Spec):
+    count: Size
+    input_bytes: int
+    entry_bytes: int
 
 class Reduction(enum.Enum):
     SUM = ...
@@ -483,20 +530,6 @@ class MultinomialSpec(Spec):
     rows: Size
     classes: Size
     samples: Size
-
-class Arithmetic(enum.Enum):
-    FIXED_POINT = ...
-    TIES_TO_EVEN = ...
-    TIES_AWAY = ...
-    FLOAT64 = ...
-
-@dataclass(kw_only=True)
-class Rescaling(Record):
-    arithmetic: Arithmetic | None = ...
-    factors: NDArray[Any]
-    mantissas: NDArray[Any]
-    exponents: NDArray[Any]
-    range: ByteRange
 
 @dataclass(kw_only=True)
 class MultiplyPairsSpec(Spec):
@@ -630,6 +663,7 @@ class PoolingWindows(Record):
 class PoolBytesSpec(Spec):
     method: BytePoolingMethod
     stored: ByteEncoding
+    has_words: bool = ...
     windows: PoolingWindows
 
 class PoolingAlgorithm(enum.Enum):
@@ -717,6 +751,14 @@ class QuantizedLstmSpec(Spec):
     hidden: LstmBytes
     projection: LstmBytes | None = ...
 
+@dataclass(kw_only=True)
+class QuantizedProductSpec(Spec):
+    view: AxisView
+    input_offset: int
+    input_scale: float
+    output_scale: float
+    range: ByteRange
+
 class Distribution(enum.Enum):
     UNIFORM = ...
     NORMAL = ...
@@ -787,6 +829,14 @@ class RescaleSpec(Spec):
     divisor: Size
     rescaling: Rescaling
 
+@dataclass(kw_only=True)
+class RescaleWordsSpec(Spec):
+    rows: Size
+    channels: Size
+    divisor: Size
+    parts: int
+    rescaling: Rescaling
+
 class RnnCell(enum.Enum):
     VANILLA = ...
     LSTM = ...
@@ -815,6 +865,10 @@ class SequenceStrides(Record):
     step: Size
     row: Size
 
+class RowGrid(enum.Enum):
+    SYMMETRIC = ...
+    ASYMMETRIC = ...
+
 @dataclass(kw_only=True)
 class ByteGrid(Record):
     scale: float
@@ -836,6 +890,7 @@ class RnnSpec(Spec):
     has_initial_cell: bool = ...
     has_lengths: bool = ...
     quantizes_state: bool = ...
+    row_grid: RowGrid | None = ...
     grid: ByteGrid | None = ...
     has_channel_scales: bool = ...
 
@@ -895,6 +950,16 @@ class SoftmaxBytesSpec(Spec):
     output_is_signed: bool = ...
     exponentials: NDArray[Any]
     exponents: NDArray[Any]
+    gives_words: bool = ...
+
+@dataclass(kw_only=True)
+class SoftmaxWordsSpec(Spec):
+    rows: Size
+    length: Size
+
+@dataclass(kw_only=True)
+class SplitWordsSpec(Spec):
+    count: Size
 
 @dataclass(kw_only=True)
 class StoreLongSumsSpec(Spec):

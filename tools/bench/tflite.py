@@ -9,6 +9,7 @@ from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import is_known
 from bench import peers
 from bench.harness import Case, Runner, group, random
+from tests.support.tflite_int16 import convolution_net
 from tests.support.tflite_subgraphs import recurrent_loop
 
 
@@ -73,3 +74,19 @@ def int8_cases(threads: int) -> Iterator[Case]:
         yield Case(name, partial(_model, name, threads), tolerance=np.inf)
     for name in ("ad01_int8", "micro_speech_int8", "mnist_lstm_int8"):
         yield Case(name, partial(_model, name, threads), series="(others)", tolerance=np.inf)
+
+
+def _words(kind: str, bias_type: str, threads: int) -> tuple[Runner, dict[str, Runner]]:
+    model, arrays = convolution_net(kind, bias_type)
+    ours = peers.ours(model, arrays, threads)
+    if not np.array_equal(ours(), _litert(model, arrays["x"], 1, "BUILTIN_REF")()):
+        raise SystemExit(f"{kind}: differs from LiteRT's reference kernels")
+    return ours, {"LiteRT": _litert(model, arrays["x"], threads, "AUTO")}
+
+
+@group("tflite-int16")
+def int16_cases(threads: int) -> Iterator[Case]:
+    """16×8 nets with random weights. The converter writes int64 biases; LiteRT has faster kernels for int32."""
+    for kind in ("resnet", "mobilenet", "seanet"):
+        for bias_type in ("int64", "int32"):
+            yield Case(f"{kind}, {bias_type} biases", partial(_words, kind, bias_type, threads), tolerance=np.inf)

@@ -30,6 +30,7 @@ from armnn_py.workloads.products.headroom import may_wrap, room_for_bias, summed
 from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, QuantizeDescriptor
 from armnn_py.workloads.quantization.real_values import scales_and_offsets
+from armnn_py.workloads.quantization.words import has_words
 from armnn_py.workloads.reductions.pooling import PoolingDescriptor
 from armnn_py.workloads.reductions.reduce import ReduceDescriptor
 from armnn_py.workloads.resampling.descriptor import ResamplingDescriptor
@@ -94,6 +95,8 @@ def fuse_quantized_pairs(match: Match) -> Rewritten:
     inputs = [stored for x in operands if (stored := _stored(match, x))]
     if len(inputs) < len(operands):
         return Unmet(work, "have only dequantised inputs")
+    if isinstance(params, _WITH_WEIGHTS) and has_words(*(x.info for x in (*inputs, output))):
+        return Unmet(work, "be on bytes, since 16 bits multiply no faster than floats")
     infos = [x.info for x in inputs] + [TensorInfo(x.info.shape, DataType.INT32) for x in work.inputs[len(inputs) :]]
     if not (status := work.backend.is_supported(infos, [output.info], params)):
         return Unmet(work, f"be supported on integers ({status.reason})")

@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,23 @@ from armnn_py.importers.arithmetic import converted, on_any_type
 from armnn_py.importers.tflite.file import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.importers.tflite.scales import true_scales
-from armnn_py.tensor import DataType
+from armnn_py.importers.tflite.stored import with_own_scale
+from armnn_py.tensor import DataType, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.core.checks import check_type
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.elementwise.comparison import ComparisonDescriptor, ComparisonOperation
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
+from armnn_py.workloads.elementwise.tables import every_value
 from armnn_py.workloads.elementwise.where import WhereDescriptor
 from armnn_py.workloads.movement.gather import GatherDescriptor
 from armnn_py.workloads.movement.reshape import ReshapeDescriptor
-from armnn_py.workloads.quantization.checks import check_quantized
+from armnn_py.workloads.quantization.checks import check_quantized, is_stored_alike
 from armnn_py.workloads.quantization.fixed_point import Multiplier
 from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.workloads.quantization.word_tables import is_near_power
+from armnn_py.workloads.quantization.words import has_words
 
 _SAME_NAMES = "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG NEG RELU ROUND RSQRT SIGN SIN SQRT SQUARE TANH"
 ACTIVATIONS = {
@@ -98,15 +104,36 @@ def arithmetic(
     right: Tensor,
     *,
     fused_activation_function: int = 0,
-    pot_scale_int16: bool = True,  # concerns only int16
+    pot_scale_int16: bool = True,
 ) -> Tensor:
+    if pot_scale_int16 and operation in (BinaryOperation.ADD, BinaryOperation.SUB):
+        left, right = _shifted_to_result(node, left, right)
     return with_activation(
         node, ElementwiseBinaryDescriptor(operation=operation), fused_activation_function, left, right
     )
 
 
+def _shifted_to_result(node: Node, *terms: Tensor) -> Sequence[Tensor]:
+    """If all scales of int16 are powers of two and one term has the result's, LiteRT first rounds the other to it."""
+    infos = [*(x.info for x in terms), node.result]
+    units = [info.quantization for info in infos if info.data_type is DataType.INT16 and info.quantization]
+    powers = [math.frexp(unit.scale * 1.5)[1] - 1 for unit in units if unit.axis is None and not unit.offset]
+    if len(powers) < 3 or max(powers[:2]) != powers[2] or not all(map(is_near_power, (x.scale for x in units), powers)):
+        return terms
+    *own, common = (TensorInfo((), DataType.INT16, quantization=Quantization(2.0**power)) for power in powers)
+    shifted = [node.relabelled(x, info) for x, info in zip(terms, own)]
+    shifted = [x if info == common else node.add(QuantizeDescriptor(), x, like=common) for x, info in zip(shifted, own)]
+    return [node.relabelled(x, node.result) for x in shifted]
+
+
 def compare(operation: ComparisonOperation, node: Node, left: Tensor, right: Tensor) -> Tensor:
-    return node.add(ComparisonDescriptor(operation=operation), _as_compared(node, left), _as_compared(node, right))
+    params = ComparisonDescriptor(operation=operation)
+    is_ordering = operation not in (ComparisonOperation.EQUAL, ComparisonOperation.NOT_EQUAL)
+    if not (is_ordering and has_words(left.info)):
+        return node.add(params, _as_compared(node, left), _as_compared(node, right))
+    # LiteRT orders the stored int16, which is right only where they are stored alike.
+    is_alike = is_stored_alike(left.info, right.info)
+    return node.add(params, *(node.relabelled(x) if is_alike else dequantize(node, x) for x in (left, right)))
 
 
 def _as_compared(node: Node, x: Tensor) -> Tensor:
@@ -114,7 +141,7 @@ def _as_compared(node: Node, x: Tensor) -> Tensor:
     if (quantization := x.info.quantization) is None:
         return x
     check_quantized("an input", x.info)
-    steps = np.arange(256).astype(x.info.data_type.dtype).astype(np.int64) - quantization.offset
+    steps = every_value(x.info).astype(np.int64) - quantization.offset
     levels = Multiplier.of(quantization.scale).times(steps << 8).astype(np.int32)
     return node.add(GatherDescriptor(), levels, converted(node, node.relabelled(x), DataType.INT32))
 
@@ -192,4 +219,10 @@ def dequantize(node: Node, x: Tensor) -> Tensor:
 
 @imports("QUANTIZE")
 def quantize(node: Node, x: Tensor) -> Tensor:
-    return node.add(QuantizeDescriptor(rounding=Rounding.TFLITE), x, like=node.result)
+    params = QuantizeDescriptor(rounding=Rounding.TFLITE)
+    if DataType.INT32 not in (x.info.data_type, node.result.data_type):
+        return node.add(params, x, like=node.result)
+    if any(np.any(tensor.scales < 0) for tensor in node.stored):
+        raise UnsupportedError("a scale is below zero, which this operator does not take with int32")
+    source, target = map(with_own_scale, node.stored[:2])
+    return node.add(params, node.relabelled(x, source), like=target)

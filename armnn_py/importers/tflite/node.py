@@ -23,7 +23,7 @@ from armnn_py.graph import Network
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
 from armnn_py.importers.node import Function, keywords_of
-from armnn_py.importers.tflite.file import File
+from armnn_py.importers.tflite.file import File, StoredTensor
 from armnn_py.tensor import Array, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
@@ -39,6 +39,8 @@ class Node(shared.Node):
     intermediates: Sequence[Quantization | None] = ()
     # Of the scales that the file gives each quantised input: see scales.py.
     signs: Sequence[Array] = ()
+    # The inputs that are there and then the outputs, for what a `TensorInfo` leaves out.
+    stored: Sequence[StoredTensor] = ()
 
     @property
     def result(self) -> TensorInfo:

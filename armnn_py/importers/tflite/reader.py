@@ -165,6 +165,7 @@ class Reader(Builder[int | str]):
             len(written),
             results=[self.declared(index) for index in written],
             intermediates=[self.declared(index).quantization for index in stored.intermediates],
+            stored=[self._graph.tensors[index] for index in (*stored.inputs, *stored.outputs) if index is not None],
             signs=[
                 np.where(self._graph.tensors[index].scales < 0, -1, 1)
                 for index, tensor in zip(stored.inputs, tensors)

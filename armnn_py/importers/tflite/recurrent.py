@@ -13,7 +13,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, unsqueezed
 from armnn_py.importers.slices import cut
 from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, fused_activation
-from armnn_py.importers.tflite.hybrid import float_weights
+from armnn_py.importers.tflite.hybrid import float_weights, on_byte_grid
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType, Quantization, TensorInfo
@@ -29,7 +29,7 @@ from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
 from armnn_py.workloads.products.headroom import may_wrap
 from armnn_py.workloads.quantization.checks import check_quantized, quantization_of
 from armnn_py.workloads.recurrent.quantized_lstm import QLstmDescriptor
-from armnn_py.workloads.recurrent.rnn import RnnCell, RnnDescriptor, RnnInput
+from armnn_py.workloads.recurrent.rnn import RnnCell, RnnDescriptor, RnnInput, RowGrid
 
 _STATES = (18, 19)
 _SIGMOID = ACTIVATIONS["LOGISTIC"]
@@ -56,6 +56,8 @@ class Lstm:
     cell_clip: float | None
     projection_clip: float | None
     time_major: bool
+    # Of a hybrid LSTM: what each of its products reads is rounded to this.
+    grid: RowGrid | None = None
 
 
 def _read(inputs: Sequence[Tensor | None], activation: int, cell_clip: float, proj_clip: float, major: bool) -> Lstm:
@@ -96,11 +98,11 @@ def sequence_lstm(
     cell_clip: float,
     proj_clip: float,
     time_major: bool,
-    asymmetric_quantize_inputs: bool,  # a hybrid LSTM quantises no data here
+    asymmetric_quantize_inputs: bool,
 ) -> list[Tensor]:
     lstm = _read(inputs, fused_activation_function, cell_clip, proj_clip, time_major)
     _expect(node, x, lstm)
-    return _over_steps(node, x, lstm)
+    return _over_steps(node, x, lstm, asymmetric_quantize_inputs)
 
 
 @imports("LSTM", updates=_STATES)
@@ -115,7 +117,7 @@ def one_step(
 ) -> list[Tensor]:
     lstm = _read(inputs, fused_activation_function, cell_clip, proj_clip, major=True)
     _expect(node, x, lstm)
-    y, *states = _over_steps(node, unsqueezed(node, x, axes=[0]), lstm)
+    y, *states = _over_steps(node, unsqueezed(node, x, axes=[0]), lstm, asymmetric_quantize_inputs)
     return [reshaped(node, y, *kept([1, 2])), *states]
 
 
@@ -131,12 +133,14 @@ def _as_rows(node: Node, role: str, state: Tensor, batch: int, size: int) -> Ten
     return reshaped(node, state, -1, size)
 
 
-def _over_steps(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+def _over_steps(node: Node, x: Tensor, lstm: Lstm, is_asymmetric: bool) -> list[Tensor]:
     check_rank("the input", x.info, 3, 3)
     batch, (units, width) = x.info.shape[lstm.time_major], lstm.gates[0].recurrent_weights.info.shape
     settle(units, width)
     hidden = _as_rows(node, "the hidden state", lstm.hidden, batch, width)
     cell = _as_rows(node, "the cell state", lstm.cell, batch, units)
+    if lstm.gates[0].input_weights.info.quantization and not x.info.quantization:
+        lstm = dataclasses.replace(lstm, grid=RowGrid.ASYMMETRIC if is_asymmetric else RowGrid.SYMMETRIC)
     add_layers = _in_integers if x.info.quantization else _in_floats
     y, *states = add_layers(node, x, dataclasses.replace(lstm, hidden=hidden, cell=cell))
     return [y, *(reshaped(node, new, *old.info.shape) for new, old in zip(states, (lstm.hidden, lstm.cell)))]
@@ -202,7 +206,12 @@ def _in_integers(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
     return node.add_with_outputs(params, x, weights, recurrent, bias, *states, peephole, norm, *projection)
 
 
+def _on_grid(node: Node, x: Tensor, lstm: Lstm) -> Tensor:
+    return on_byte_grid(node, x, [-1], lstm.grid is RowGrid.ASYMMETRIC) if lstm.grid else x
+
+
 def _in_floats(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
+    x = _on_grid(node, x, lstm)
     gates = [Gate._make(tensor and float_weights(node, tensor) for tensor in gate) for gate in lstm.gates]
     lstm = dataclasses.replace(lstm, gates=gates, projection=lstm.projection and float_weights(node, lstm.projection))
     has_projection_bias = lstm.projection_bias and node.constant("the projection's bias", lstm.projection_bias).any()
@@ -236,6 +245,7 @@ def _as_one_layer(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
         activations=() if lstm.activation == ACTIVATIONS["TANH"] else (_SIGMOID, lstm.activation, lstm.activation),
         cell_clip=lstm.cell_clip,
         projection_clip=lstm.projection_clip,
+        row_grid=lstm.grid,
     )
     weights = stacked(input_weights, 2, 0, 1), stacked(recurrent_weights, 2, 0, 1)
     return node.add_with_outputs(params, x, *weights, *optional.values())
@@ -251,7 +261,7 @@ def _step_by_step(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
 
     def opening(gate: Gate, function: ActivationDescriptor) -> Tensor:
         total = node.add(FullyConnectedDescriptor(), row, gate.input_weights, None if gate.norm_weights else gate.bias)
-        total = add(total, node.add(FullyConnectedDescriptor(), hidden, gate.recurrent_weights))
+        total = add(total, node.add(FullyConnectedDescriptor(), previous, gate.recurrent_weights))
         total = add(total, multiply(cell, gate.peephole)) if gate.peephole else total
         if gate.norm_weights:
             normalize = LayerNormalizationDescriptor(eps=1e-8, use_scale=True, use_shift=True)
@@ -265,6 +275,7 @@ def _step_by_step(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
         raise InvalidArgumentError(f"the input has {steps} steps; this LSTM takes 1 to {_MOST_UNROLLED_STEPS}")
     for step in range(steps):
         row = reshaped(node, cut(node, x, {time: (step, step + 1, 1)}), *kept([1 - time, 2]))
+        previous = _on_grid(node, hidden, lstm)
         forget = opening(lstm.gates[-3], _SIGMOID)
         one = Tensor.constant(np.ones((), np.float32))
         admit = opening(lstm.gates[0], _SIGMOID) if len(lstm.gates) == 4 else subtract(one, forget)
@@ -272,7 +283,9 @@ def _step_by_step(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
         cell = clipped(cell, lstm.cell_clip)
         hidden = multiply(opening(lstm.gates[-1], _SIGMOID), node.add(lstm.activation, cell))
         if lstm.projection:
-            hidden = node.add(FullyConnectedDescriptor(), hidden, lstm.projection, lstm.projection_bias)
+            hidden = node.add(
+                FullyConnectedDescriptor(), _on_grid(node, hidden, lstm), lstm.projection, lstm.projection_bias
+            )
             hidden = clipped(hidden, lstm.projection_clip)
         outputs.append(hidden)
     return [pack(node, *outputs, axis=time), hidden, cell]

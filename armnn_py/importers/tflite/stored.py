@@ -45,6 +45,12 @@ def declared_info(stored: StoredTensor) -> TensorInfo:
     return info if data_type.itemsize <= 2 else TensorInfo(info.shape, data_type)
 
 
+def with_own_scale(stored: StoredTensor) -> TensorInfo:
+    """Without a shape. Unlike `declared_info`, it has the quantisation of int32 too."""
+    data_type = declared_info(stored).data_type
+    return TensorInfo((), data_type, quantization=_quantization(stored, data_type))
+
+
 def resizable_info(stored: StoredTensor) -> TensorInfo:
     refuse_complex(stored)
     info = declared_info(stored)

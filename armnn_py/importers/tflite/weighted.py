@@ -21,7 +21,7 @@ from armnn_py.workloads.movement.transpose import TransposeDescriptor
 from armnn_py.workloads.products.batch_mat_mul import BatchMatMulDescriptor
 from armnn_py.workloads.products.convolution import ConvolutionDescriptor
 from armnn_py.workloads.products.fully_connected import FullyConnectedDescriptor
-from armnn_py.workloads.products.headroom import HIGHEST_SUM
+from armnn_py.workloads.quantization.checks import limits_of
 
 
 def _channels(x: Tensor, rank: int) -> int:
@@ -41,11 +41,11 @@ def weighted(
     node: Node, params: Descriptor, activation: int, x: Tensor, weights: Tensor, bias: Tensor | None
 ) -> Tensor:
     """An integer bias counts in the product of the file's scales, and the layer's in that of their magnitudes."""
-    if bias and bias.info.data_type is DataType.INT32 and len(node.signs) == 2 and min(map(np.min, node.signs)) < 0:
+    if bias and bias.info.data_type.dtype.kind == "i" and len(node.signs) == 2 and min(map(np.min, node.signs)) < 0:
         if {len(signs) for signs in node.signs} - {1, bias.info.size}:
             raise InvalidArgumentError(f"the scales do not fit a bias of shape {bias.info.shape}")
         counts = node.constant("the bias", bias).astype(np.int64) * node.signs[0] * node.signs[1]
-        bias = Tensor.constant(np.minimum(counts, HIGHEST_SUM).astype(np.int32))
+        bias = Tensor.constant(np.minimum(counts, limits_of(bias.info)[1]).astype(bias.info.data_type.dtype))
     return with_activation(node, params, activation, x, weights, bias)
 
 

@@ -4,6 +4,7 @@ from armnn_py.testing.cases import (  # noqa: F401
     blocks,
     detection,
     elementwise,
+    int16,
     integer_lstms,
     movement,
     normalization,

@@ -68,6 +68,8 @@ def parameters() -> Cases:
     yield _rnn("lstm", gate_clip=0.3, cell_clip=0.1)
     yield _rnn("lstm", couple_gates=True)
     yield _rnn("lstm", ("lengths", "initial_hidden"), quantize_state=True)
+    for grid in ann.RowGrid:
+        yield _rnn("lstm", ("lengths", "initial_hidden"), row_grid=grid)
 
 
 @sweeps(ann.RnnDescriptor)

@@ -5,6 +5,7 @@ steps of the output. Scales are float32 values, which TFLite multiplies in float
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from armnn_py.workloads.elementwise.activation import ActivationDescriptor, Acti
 from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
 from armnn_py.workloads.movement.concat import ConcatDescriptor
+from armnn_py.workloads.quantization import word_tables
 from armnn_py.workloads.quantization.checks import is_clamp, quantization_of
 from armnn_py.workloads.quantization.fixed_point import (
     Multiplier,
@@ -26,9 +28,19 @@ from armnn_py.workloads.quantization.fixed_point import (
     shifted_right,
 )
 from armnn_py.workloads.quantization.real_values import rounded, stored_bounds
+from armnn_py.workloads.quantization.word_tables import precisely
+from armnn_py.workloads.quantization.words import has_words
 
 Formula = Callable[..., Array]
 Scale = np.float64
+# The terms of a sum of int16 gain so many bits.
+WORD_SUM_BITS = 15
+# So many steps saturate any output.
+_TOO_MANY = 2**17
+
+
+def scales_of(*infos: TensorInfo) -> list[Scale]:
+    return [Scale(np.float32(quantization_of(info).scale)) for info in infos]
 
 
 def _rescale(x: Array, scale: Scale, output: Scale) -> Array:
@@ -37,7 +49,7 @@ def _rescale(x: Array, scale: Scale, output: Scale) -> Array:
 
 def _concatenate(offset: int, x: Array, scale: Scale, output: Scale) -> Array:
     """In float32, where the stored value and the offset are each multiplied first."""
-    factor = np.minimum(np.float32(scale) * (1 / np.float32(output)), 512)
+    factor = np.minimum(np.float32(scale) * (1 / np.float32(output)), _TOO_MANY)
     steps = (x + offset).astype(np.float32) * factor - np.float32(offset) * factor
     return rounded(steps.astype(np.float64), Rounding.TFLITE)
 
@@ -66,13 +78,13 @@ def _hard_swish(x: Array, scale: Scale, output: Scale) -> Array:
 
 def _square_root(x: Array, scale: Scale, output: Scale) -> Array:
     root = np.sqrt(np.maximum(x, 0).astype(np.float32) * np.float32(scale))
-    return np.asarray(np.minimum(root / np.float32(output), 512)).astype(np.int64)
+    return np.asarray(np.minimum(root / np.float32(output), _TOO_MANY)).astype(np.int64)
 
 
 def _inverse_square_root(x: Array, scale: Scale, output: Scale) -> Array:
     root, to_output = inverse_root(np.maximum(x, 1)), Multiplier.of(1 / (np.sqrt(scale) * output))
     steps = to_output.doubled(-20).times(root.doubled(20).times(np.ones_like(x)))
-    return np.where(x > 0, steps, 512)
+    return np.where(x > 0, steps, _TOO_MANY)
 
 
 def _on_one_scale(bits: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale) -> tuple[Array, Array, Scale]:
@@ -81,9 +93,15 @@ def _on_one_scale(bits: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale)
     return a, b, common / 2**bits
 
 
-def _add(sign: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
-    a, b, step = _on_one_scale(20, a, b, scale_a, scale_b)
+def _add(bits: int, sign: int, a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
+    a, b, step = _on_one_scale(bits, a, b, scale_a, scale_b)
     return Multiplier.of(step / output).times(a + sign * b)
+
+
+def factors_of_word_sum(scale_a: Scale, scale_b: Scale, output: Scale) -> list[Multiplier]:
+    """Those of the two terms, and that of their sum."""
+    common = 2 * max(scale_a, scale_b)
+    return list(map(Multiplier.of, (scale_a / common, scale_b / common, common / 2**WORD_SUM_BITS / output)))
 
 
 def _squared_difference(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
@@ -100,13 +118,40 @@ def _divide(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -
     inverse, length = reciprocal(np.maximum(np.abs(b), 1))
     headroom = 31 - np.frexp(np.where(a < 0, ~a, a))[1].astype(np.int64)
     to_output = Multiplier.of(scale_a / (scale_b * output)).doubled(1 - length - headroom)
-    return np.where(b == 0, 512 * np.sign(a), to_output.times(high_product(a << headroom, inverse)))
+    return np.where(b == 0, _TOO_MANY * np.sign(a), to_output.times(high_product(a << headroom, inverse)))
 
 
 def _prelu(x: Array, alpha: Array, scale: Scale, alpha_scale: Scale, output: Scale) -> Array:
     return np.where(x < 0, _multiply(x, alpha, scale, alpha_scale, output), _rescale(x, scale, output))
 
 
+def _from_knots(function: Callable[[Array, Scale], Array], x: Array, scale: Scale, output: Scale) -> Array:
+    table = word_tables.knots(lambda at: function(at, output), np.float32(scale), 0, np.float32(output))
+    return word_tables.interpolated(table, x)
+
+
+def _gelu(x: Array, output: Scale) -> Array:
+    tail = 1 - precisely("erf", x * np.float32(-math.sqrt(0.5)))
+    return np.asarray(np.float32(0.5) * x * tail.astype(np.float32))
+
+
+def _gelu_by_tanh(x: Array, output: Scale) -> Array:
+    inner = np.float32(math.sqrt(2 / math.pi)) * (x + np.float32(0.044715) * x * x * x)
+    return np.asarray(np.float32(0.5) * x * (1 + precisely("tanh", inner).astype(np.float32)))
+
+
+# In float32, of the input and the output's scale. Outside its domain a function is at an end of the output's range.
+_INTERPOLATED: dict[object, Callable[[Array, Scale], Array]] = {
+    ActivationFunction.EXP: lambda x, output: precisely("exp", x),
+    ActivationFunction.LOG: lambda x, output: np.where(x > 0, precisely("log", x), word_tables.LOWEST * output),
+    ActivationFunction.RSQRT: lambda x, output: np.where(x > 0, 1 / np.sqrt(x), word_tables.HIGHEST * output),
+    ActivationFunction.GELU: _gelu,
+    ActivationFunction.GELU_TANH: _gelu_by_tanh,
+}
+_SQUASHED: dict[object, Formula] = {
+    ActivationFunction.SIGMOID: word_tables.sigmoid,
+    ActivationFunction.TANH: word_tables.tanh,
+}
 _FORMULAS: dict[object, Formula] = {
     ActivationFunction.RELU: _rescale,
     ActivationFunction.BOUNDED_RELU: _rescale,
@@ -114,15 +159,30 @@ _FORMULAS: dict[object, Formula] = {
     ActivationFunction.HARD_SWISH: _hard_swish,
     ActivationFunction.SQRT: _square_root,
     ActivationFunction.RSQRT: _inverse_square_root,
-    BinaryOperation.ADD: functools.partial(_add, 1),
-    BinaryOperation.SUB: functools.partial(_add, -1),
+    BinaryOperation.ADD: functools.partial(_add, 20, 1),
+    BinaryOperation.SUB: functools.partial(_add, 20, -1),
     BinaryOperation.MUL: _multiply,
     BinaryOperation.DIV: _divide,
     BinaryOperation.SQUARED_DIFFERENCE: _squared_difference,
 }
 
 
-def formula_of(params: Any, data: TensorInfo) -> Formula | None:
+def _formula_for_words(key: object, inputs: Sequence[TensorInfo], output: TensorInfo) -> Formula | None:
+    """TFLite has most of its own only for symmetric tensors, and for some scales."""
+    infos = (*inputs, output)
+    is_symmetric = all(has_words(info) and not quantization_of(info).offset for info in infos)
+    if key in (BinaryOperation.ADD, BinaryOperation.SUB):
+        fits = is_symmetric and bool(factors_of_word_sum(*scales_of(*infos))[-1].exponent < 0)
+        return functools.partial(_add, WORD_SUM_BITS, 1 if key is BinaryOperation.ADD else -1) if fits else None
+    if key in _INTERPOLATED:
+        return functools.partial(_from_knots, _INTERPOLATED[key]) if is_symmetric else None
+    if key in _SQUASHED:
+        fits = is_symmetric and word_tables.is_near_power(quantization_of(output).scale, -15)
+        return _SQUASHED[key] if fits else None
+    return None if key in (ActivationFunction.HARD_SWISH, BinaryOperation.SQUARED_DIFFERENCE) else _FORMULAS.get(key)
+
+
+def formula_of(params: Any, inputs: Sequence[TensorInfo], output: TensorInfo) -> Formula | None:
     """None if the descriptor asks for float32 arithmetic, or TFLite itself applies the float operator."""
     if params.rounding is not Rounding.TFLITE:
         return None
@@ -130,11 +190,11 @@ def formula_of(params: Any, data: TensorInfo) -> Formula | None:
         case ActivationDescriptor(function=ActivationFunction.LEAKY_RELU):
             return functools.partial(_leaky_relu, 0.01 if params.a is None else params.a)
         case ActivationDescriptor(function=key) | ElementwiseBinaryDescriptor(operation=key):
-            return _FORMULAS.get(key)
+            return _formula_for_words(key, inputs, output) if has_words(*inputs, output) else _FORMULAS.get(key)
         case PreluDescriptor():
             return _prelu
         case ConcatDescriptor():
-            return functools.partial(_concatenate, quantization_of(data).offset)
+            return functools.partial(_concatenate, quantization_of(inputs[0]).offset)
     return _rescale
 
 
@@ -143,9 +203,7 @@ def apply(formula: Formula, params: Any, inputs: Sequence[Array], info: core.Wor
     output: TensorInfo = info.outputs[0]
     centred = [x.astype(np.int64) - quantization_of(tensor).offset for x, tensor in zip(inputs, info.inputs)]
     with np.errstate(all="ignore"):
-        steps = formula(
-            *centred, *(Scale(np.float32(quantization_of(tensor).scale)) for tensor in (*info.inputs, output))
-        )
+        steps = formula(*centred, *scales_of(*info.inputs, output))
     activation = params if isinstance(params, ActivationDescriptor) else fused_activation(params)
     low, high = stored_bounds(activation if is_clamp(activation) else None, output, Rounding.TFLITE)
     return np.asarray(np.clip(steps + quantization_of(output).offset, low, high)).astype(output.data_type.dtype)

@@ -7,19 +7,20 @@ import numpy as np
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.workloads import core
 from armnn_py.workloads.core.operator import same_as_inferred
-from armnn_py.workloads.elementwise.quantized import look_up, reference_by_formula
+from armnn_py.workloads.elementwise.quantized import reference_by_formula
+from armnn_py.workloads.elementwise.tables import look_up
 from armnn_py.workloads.movement import concat
 from armnn_py.workloads.movement.concat import ConcatDescriptor
 from armnn_py.workloads.quantization import form
-from armnn_py.workloads.quantization.checks import BYTES, check_byte_output, is_stored_alike
+from armnn_py.workloads.quantization.checks import QUANTIZED_TYPES, check_stored_output, is_stored_alike
 
 
 def infer_concat(params: ConcatDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
-    return (form.infer if inputs[0].data_type in BYTES else concat.infer)(params, inputs)
+    return (form.infer if inputs[0].data_type in QUANTIZED_TYPES else concat.infer)(params, inputs)
 
 
 def check_concat_output(params: ConcatDescriptor, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
-    (check_byte_output if inferred[0].data_type in BYTES else same_as_inferred)(params, info, inferred)
+    (check_stored_output if inferred[0].data_type in QUANTIZED_TYPES else same_as_inferred)(params, info, inferred)
 
 
 def configure_concat(

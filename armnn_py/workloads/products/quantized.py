@@ -1,4 +1,4 @@
-"""Quantised layers with weights. All are one channels-last convolution, with exact int32 sums."""
+"""Quantised layers with weights. All are one channels-last convolution, of bytes, with exact sums."""
 
 import dataclasses
 import math
@@ -32,9 +32,10 @@ from armnn_py.workloads.products.headroom import HIGHEST_SUM, LOWEST_SUM, gain_o
 from armnn_py.workloads.products.quantized_convolve import Weights, convolve
 from armnn_py.workloads.products.transpose_convolution import TransposeConvolutionDescriptor
 from armnn_py.workloads.quantization import form
-from armnn_py.workloads.quantization.checks import check_byte_output, check_quantized, quantization_of
+from armnn_py.workloads.quantization.checks import check_quantized, check_stored_output, quantization_of
 from armnn_py.workloads.quantization.real_values import constant, scales_and_offsets
 from armnn_py.workloads.quantization.rescaling import Rescaling
+from armnn_py.workloads.quantization.words import byte_planes, has_words, plane_infos
 
 # How far a bias's own scale may be from the product of the input's and the weights': rounding errors only.
 _BIAS_SCALE_TOLERANCE = 1e-4
@@ -50,8 +51,10 @@ def _channel_axes(params: Any, weights: TensorInfo) -> list[int]:
 
 
 def _check_bias(bias: TensorInfo, data: TensorInfo, weights: TensorInfo) -> None:
-    if bias.data_type is not DataType.INT32:
-        raise UnsupportedError(f"the bias has data type {bias.data_type}; a quantised layer takes int32")
+    accepted = [DataType.INT32, DataType.INT64] if has_words(data) else [DataType.INT32]
+    if bias.data_type not in accepted:
+        names = " or ".join(map(str, accepted))
+        raise UnsupportedError(f"the bias has data type {bias.data_type}; a quantised layer takes {names}")
     if quantization := bias.quantization:
         expected = quantization_of(data).scale * np.array(quantization_of(weights).scales)
         if any(quantization.offsets) or not np.allclose(quantization.scales, expected, _BIAS_SCALE_TOLERANCE, 0):
@@ -78,32 +81,44 @@ def check_outputs(params: Any, info: core.WorkloadInfo, inferred: Sequence[Tenso
     """An int32 output takes the sums as they are."""
     [output] = info.outputs
     if output.data_type is not DataType.INT32:
-        check_byte_output(params, info, inferred)
+        check_stored_output(params, info, inferred)
         return
     check_shape("the output", output, inferred[0].shape)
+    if has_words(*info.inputs):
+        raise UnsupportedError("an int32 output cannot hold the sums of int16; expected a quantised output")
     if output.quantization or fused_activation(params):
         raise UnsupportedError("an int32 output holds the sums as they are; expected no quantisation and no activation")
 
 
-def _rescaling(params: Any, data: TensorInfo, weights: TensorInfo, output: TensorInfo) -> Rescaling | None:
+def _tflite_arithmetic(params: Any, data: TensorInfo, weights: TensorInfo, bias: TensorInfo | None) -> Arithmetic:
+    if isinstance(params, FullyConnectedDescriptor):
+        return Arithmetic.SHORT_FIXED_POINT if has_words(weights) else Arithmetic.FLOAT64
+    # TFLite's sums have the type of the bias.
+    is_long = has_words(data, weights) and (bias is None or bias.data_type is DataType.INT64)
+    return Arithmetic.SHORT_FIXED_POINT if is_long else Arithmetic.FIXED_POINT
+
+
+def _rescaling(
+    params: Any, data: TensorInfo, weights: TensorInfo, output: TensorInfo, bias: TensorInfo | None = None
+) -> Rescaling | None:
     if output.data_type is DataType.INT32:
         return None
-    is_dense = params.rounding is Rounding.TFLITE and isinstance(params, FullyConnectedDescriptor)
-    return Rescaling.of_products(params, data, weights, output, Arithmetic.FLOAT64 if is_dense else None)
+    arithmetic = _tflite_arithmetic(params, data, weights, bias) if params.rounding is Rounding.TFLITE else None
+    return Rescaling.of_products(params, data, weights, output, arithmetic)
 
 
 def reference(params: Any, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
     centred = [x.astype(np.int64) - scales_and_offsets(tensor)[1] for x, tensor in zip(inputs[:2], info.inputs)]
     centred[1] *= gain_of(info.inputs[1])
-    plain = dataclasses.replace(params, activation=None) if fused_activation(params) else params
     # float64 holds these sums exactly, in any order.
-    sums = np.asarray(form.float_reference(plain, [*centred, *inputs[2:]], info)).astype(np.int64)
-    rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0])
+    sums = form.float_reference(_without_activation(params), [*centred, *inputs[2:]], info)
+    sums = np.asarray(np.clip(sums, -(2.0**62), 2.0**62)).astype(np.int64)
+    rescaling = _rescaling(params, info.inputs[0], info.inputs[1], info.outputs[0], *info.inputs[2:])
     if rescaling is None:
         if np.any((sums < LOWEST_SUM) | (sums > HIGHEST_SUM)):
             raise InvalidArgumentError("there is a sum which the int32 output cannot hold")
         return [sums]
-    if isinstance(params, _CONVOLUTIONS) and params.data_layout is DataLayout.NCHW:
+    if _is_channels_first(params):
         return [np.moveaxis(rescaling.reference(np.moveaxis(sums, 1, -1)), -1, 1)]
     return [rescaling.reference(sums).reshape(sums.shape)]
 
@@ -121,7 +136,15 @@ def _with_room(params: Any, info: core.WorkloadInfo, values: Array | None, bias:
     return np.where(is_harmless, moved, bias).astype(np.int32)
 
 
-def _sum_in_float64(params: Any, inputs: Sequence[core.Slot], output: core.Slot, program: core.ProgramBuilder) -> None:
+def _without_activation(params: Any) -> Any:
+    return dataclasses.replace(params, activation=None) if fused_activation(params) else params
+
+
+def _is_channels_first(params: Any) -> bool:
+    return isinstance(params, _CONVOLUTIONS) and params.data_layout is DataLayout.NCHW
+
+
+def _float64_sums(params: Any, inputs: Sequence[core.Slot], shape: Shape, program: core.ProgramBuilder) -> core.Slot:
     def widened(slot: core.Slot, gain: int = 1) -> core.Slot:
         offsets = scales_and_offsets(slot.info)[1] if slot.info.quantization else 0
 
@@ -132,18 +155,45 @@ def _sum_in_float64(params: Any, inputs: Sequence[core.Slot], output: core.Slot,
         return program.derive(("centred", gain), [source], TensorInfo(slot.info.shape, DataType.FLOAT64), centre)
 
     data, weights, *bias = inputs
-    plain = dataclasses.replace(params, activation=None) if fused_activation(params) else params
-    sums = program.temporary(TensorInfo(output.info.shape, DataType.FLOAT64))
+    sums = program.temporary(TensorInfo(shape, DataType.FLOAT64))
     operands = [widened(data), widened(weights, gain_of(weights.info)), *map(widened, bias)]
-    operator_of(params).configure(plain, operands, [sums], program)
-    rescaling = _rescaling(params, data.info, weights.info, output.info)
-    is_channels_first = isinstance(params, _CONVOLUTIONS) and params.data_layout is DataLayout.NCHW
+    operator_of(params).configure(_without_activation(params), operands, [sums], program)
+    return sums
+
+
+def _sum_in_float64(params: Any, inputs: Sequence[core.Slot], output: core.Slot, program: core.ProgramBuilder) -> None:
+    rescaling = _rescaling(params, inputs[0].info, inputs[1].info, output.info)
     kernel = specs.StoreLongSumsSpec(
         count=output.info.size,
-        inner=math.prod(output.info.shape[2:]) if is_channels_first else 1,
+        inner=math.prod(output.info.shape[2:]) if _is_channels_first(params) else 1,
         rescaling=rescaling.native() if rescaling else None,
     )
-    program.add(kernel, [sums], [output])
+    program.add(kernel, [_float64_sums(params, inputs, output.info.shape, program)], [output])
+
+
+def _with_words(
+    configure: Configure, params: Any, inputs: Sequence[core.Slot], output: core.Slot, program: core.ProgramBuilder
+) -> None:
+    """Each byte of the data has a product of its own. With int16 weights too, one in float64 is faster than four."""
+    data, weights, *bias = inputs
+    if _is_channels_first(params):
+        rank, last = data.info.rank, dataclasses.replace(params, data_layout=DataLayout.NHWC)
+        order = DataLayout.NCHW.order_to(DataLayout.NHWC, rank)
+        operands = [transposed(program, data, order), transposed(program, weights, order), *bias]
+        _with_words(configure, last, operands, result := program.temporary(output.info.transposed(order)), program)
+        transpose(program, result, DataLayout.NHWC.order_to(DataLayout.NCHW, rank), output)
+        return
+    axes = summed_axes(params, weights.info)
+    if has_words(weights.info) or any(may_wrap(x, weights.info, weights.value, axes) for x in plane_infos(data.info)):
+        sums = [_float64_sums(params, [data, weights], output.info.shape, program)]
+    else:
+        sums = []
+        for plane in byte_planes(program, data):
+            sums.append(program.temporary(TensorInfo(output.info.shape, DataType.INT32)))
+            configure(_without_activation(params), [plane, weights], sums[-1:], program)
+    rescaling = _rescaling(params, data.info, weights.info, output.info, *(x.info for x in bias))
+    assert rescaling
+    rescaling.add_word_step(program, sums, output, bias[0] if bias else None)
 
 
 def _exactly(configure: Configure) -> Configure:
@@ -153,6 +203,9 @@ def _exactly(configure: Configure) -> Configure:
         params: Any, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
     ) -> None:
         data, weights, *bias = inputs
+        if has_words(data.info, weights.info, outputs[0].info):
+            _with_words(configure, params, inputs, outputs[0], program)
+            return
         plain, axes = weights.info.with_format(None), summed_axes(params, weights.info)
         values = None if weights.value is None else reordered(program, weights, plain).value
         # The kernel's packer checks a bias that comes with each run.
@@ -170,9 +223,9 @@ def _exactly(configure: Configure) -> Configure:
 
 
 def convolution_formats(params: ConvolutionDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
-    """The weights may come in any blocked format, and with the extras that oneDNN's reorder adds."""
+    """Among bytes, the weights may come in any blocked format, and with the extras that oneDNN's reorder adds."""
     plain, weights = all_row_major(params, info), info.inputs[1]
-    if not isinstance(format := weights.format, BlockedFormat):
+    if not isinstance(format := weights.format, BlockedFormat) or has_words(*info.inputs, *info.outputs):
         return plain
     if format.compensation_mask not in (None, 1):
         raise UnsupportedError(f"the weights have compensation_mask {format.compensation_mask}; accepted: 1")

@@ -12,6 +12,8 @@ from armnn_py.workloads.core.checks import check_shape
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
 
 BYTES = (DataType.INT8, DataType.UINT8)
+# Those that layers compute on.
+QUANTIZED_TYPES = (*BYTES, DataType.INT16)
 _SMALLEST_SCALE, _LARGEST_SCALE = 2.0**-149, float(np.finfo(np.float32).max)
 
 
@@ -26,7 +28,7 @@ def limits_of(info: TensorInfo) -> tuple[int, int]:
 
 
 def check_quantized(
-    role: str, info: TensorInfo, accepted: Sequence[DataType] = BYTES, axes: Container[int] = ()
+    role: str, info: TensorInfo, accepted: Sequence[DataType] = QUANTIZED_TYPES, axes: Container[int] = ()
 ) -> None:
     """The quantisation may be per channel along one of `axes`."""
     quantization = info.quantization
@@ -45,8 +47,8 @@ def check_quantized(
             raise InvalidArgumentError(f"{role} has the scale {scale}, which float32 cannot hold")
 
 
-def check_byte_output(params: core.Descriptor, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
-    """The caller chooses the output's sign and quantisation."""
+def check_stored_output(params: core.Descriptor, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
+    """The caller chooses the output's type and quantisation."""
     check_shape("the output", info.outputs[0], inferred[0].shape)
     check_quantized("the output", info.outputs[0])
 

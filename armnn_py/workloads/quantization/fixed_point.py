@@ -7,6 +7,8 @@ import numpy as np
 
 from armnn_py.tensor import Array
 
+_INT32 = (-(2**31), 2**31 - 1)
+
 
 def high_product(a: Any, b: Any, bits: int = 31) -> Array:
     """a·b / 2^bits, with ties rounded up."""
@@ -35,11 +37,18 @@ class Multiplier(NamedTuple):
 
     def times(self, x: Array) -> Array:
         """Rounds twice. What the shift to the left takes beyond 32 bits saturates."""
-        x, limits = np.asarray(x, np.int64), (-(2**31), 2**31 - 1)
-        raised = np.where(self.exponent > 0, np.clip(np.clip(x, *limits) << np.maximum(self.exponent, 0), *limits), x)
+        x = np.asarray(x, np.int64)
+        raised = np.where(self.exponent > 0, np.clip(np.clip(x, *_INT32) << np.maximum(self.exponent, 0), *_INT32), x)
         # In two parts, since a sum beyond 32 bits has no product within 64.
         product = (raised >> 31) * self.mantissa + high_product(raised & 2**31 - 1, self.mantissa)
         return shifted_right(product, np.maximum(-self.exponent, 0))
+
+    def times_short(self, x: Array) -> Array:
+        """As TFLite multiplies 64-bit sums: by 15 bits of the mantissa, and rounded once, with ties up."""
+        mantissa, shift = np.minimum(high_product(self.mantissa, 1, 16), 2**15 - 1), 15 - self.exponent
+        right = np.maximum(shift, 0)
+        product = np.clip(x, -(2**48), 2**48) * mantissa + (np.int64(1) << right >> 1) >> right
+        return np.asarray(np.clip(np.clip(product, *_INT32) << right - shift, *_INT32))
 
     def doubled(self, times: Any) -> "Multiplier":
         return Multiplier(self.mantissa, np.clip(self.exponent + times, -62, 31))

@@ -9,7 +9,7 @@ from armnn_py.workloads import core
 from armnn_py.workloads.core.operator import OPERATORS, all_row_major
 from armnn_py.workloads.elementwise.activation import fused_activation
 from armnn_py.workloads.quantization import real_values
-from armnn_py.workloads.quantization.checks import check_byte_output, check_quantized, clamp_of
+from armnn_py.workloads.quantization.checks import check_quantized, check_stored_output, clamp_of
 
 
 def as_floats(infos: Sequence[TensorInfo]) -> list[TensorInfo]:
@@ -65,7 +65,7 @@ def add_quantized_form(descriptor: type[core.Descriptor], **own: Any) -> None:
         "infer": infer,
         "configure": configure_in_floats,
         "reference": reference_in_floats,
-        "check_outputs": check_byte_output,
+        "check_outputs": check_stored_output,
         "formats": all_row_major,
     }
     add_variant(descriptor, **(default | own))

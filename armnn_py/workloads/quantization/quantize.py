@@ -40,14 +40,24 @@ class DequantizeDescriptor(core.Descriptor):
 def infer_quantize(params: QuantizeDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
     [data] = inputs
     if data.quantization:
-        check_quantized("the input", data, STORED_TYPES)
+        check_quantized("the input", data, [*STORED_TYPES, DataType.INT32])
     else:
         check_type("the input", data, FLOATS)
     return [TensorInfo(data.shape, DataType.INT8)]
 
 
+def is_in_fixed_point(params: QuantizeDescriptor, source: TensorInfo, target: TensorInfo) -> bool:
+    """TFLite's way between two tensors with one scale each. One of them may be int32."""
+    types = [info.data_type for info in (source, target) if info.quantization and info.quantization.axis is None]
+    is_known = len(types) == 2 and DataType.UINT16 not in types and types.count(DataType.INT32) < 2
+    return params.rounding is Rounding.TFLITE and is_known
+
+
 def check_quantized_output(params: QuantizeDescriptor, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
     check_shape("the output", info.outputs[0], inferred[0].shape)
+    if info.outputs[0].data_type is DataType.INT32 and is_in_fixed_point(params, *info.inputs, *info.outputs):
+        check_quantized("the output", info.outputs[0], [DataType.INT32])
+        return
     check_quantized("the output", info.outputs[0], STORED_TYPES, axes=range(inferred[0].rank))
 
 

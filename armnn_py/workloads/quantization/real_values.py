@@ -26,12 +26,12 @@ def scales_and_offsets(info: TensorInfo) -> tuple[Array, Array]:
 
 
 def native_encoding(info: TensorInfo) -> specs.ByteEncoding:
-    return specs.ByteEncoding(is_signed=info.data_type is DataType.INT8, offset=quantization_of(info).offset)
+    return specs.ByteEncoding(is_signed=info.data_type is not DataType.UINT8, offset=quantization_of(info).offset)
 
 
 def native_range(info: TensorInfo, low: int, high: int) -> specs.ByteRange:
     return specs.ByteRange(
-        is_signed=info.data_type is DataType.INT8, offset=quantization_of(info).offset, low=low, high=high
+        is_signed=info.data_type is not DataType.UINT8, offset=quantization_of(info).offset, low=low, high=high
     )
 
 

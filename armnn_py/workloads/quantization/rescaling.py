@@ -1,24 +1,30 @@
-"""How a layer's int32 sums become its output."""
+"""How a layer's sums become its output."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from armnn_py.lowering.expression import evaluate
+from armnn_py.lowering.formulas import double
 from armnn_py.program import specs
 from armnn_py.program.specs import Arithmetic
-from armnn_py.tensor import Array, TensorInfo
+from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.tensor.dimensions import maximum
 from armnn_py.workloads import core
 from armnn_py.workloads.core.rounding import Rounding
 from armnn_py.workloads.elementwise.activation import fused_activation
-from armnn_py.workloads.quantization.checks import quantization_of
+from armnn_py.workloads.quantization.checks import limits_of, quantization_of
 from armnn_py.workloads.quantization.fixed_point import Multiplier
 from armnn_py.workloads.quantization.real_values import native_range, rounded, scales_and_offsets, stored_bounds
+from armnn_py.workloads.quantization.words import writing_words
 
 _USUAL = {
     Rounding.ARMNN: Arithmetic.TIES_AWAY,
     Rounding.ONNX: Arithmetic.TIES_TO_EVEN,
     Rounding.TFLITE: Arithmetic.FIXED_POINT,
 }
+_IN_FIXED_POINT = (Arithmetic.FIXED_POINT, Arithmetic.SHORT_FIXED_POINT)
 
 
 class Rescaling(NamedTuple):
@@ -26,7 +32,7 @@ class Rescaling(NamedTuple):
 
     arithmetic: Arithmetic
     factors: Array
-    multiplier: Multiplier  # the factors, for FIXED_POINT
+    multiplier: Multiplier  # the factors, in fixed point
     output: TensorInfo
     bounds: tuple[int, int]
 
@@ -42,13 +48,19 @@ class Rescaling(NamedTuple):
         bounds = stored_bounds(fused_activation(params), output, params.rounding)
         return cls(arithmetic or _USUAL[params.rounding], finite, Multiplier.of(finite), output, bounds)
 
+    @classmethod
+    def between(cls, data: TensorInfo, output: TensorInfo) -> "Rescaling":
+        """TFLite's, for sums in steps of `data`."""
+        factor = scales_and_offsets(data)[0].astype(np.float64) / scales_and_offsets(output)[0]
+        return cls(Arithmetic.FIXED_POINT, factor, Multiplier.of(factor), output, limits_of(output))
+
     @property
     def can_be_fused(self) -> bool:
         """Whether a product can apply it as it stores its sums."""
         return self.arithmetic is not Arithmetic.FIXED_POINT or bool(np.max(self.multiplier.exponent) < 0)
 
     def native(self) -> specs.Rescaling:
-        is_fixed, unused = self.arithmetic is Arithmetic.FIXED_POINT, np.empty(0)
+        is_fixed, unused = self.arithmetic in _IN_FIXED_POINT, np.empty(0)
         tables = (unused, *self.multiplier) if is_fixed else (self.factors, unused, unused)
         factors, mantissas, exponents = map(np.ravel, tables)
         return specs.Rescaling(
@@ -64,9 +76,34 @@ class Rescaling(NamedTuple):
         rows = sums.info.size // self.factors.size
         program.add(specs.RescaleSpec(rows=rows, divisor=divisor, rescaling=self.native()), [sums], [target])
 
+    def add_word_step(
+        self,
+        program: core.ProgramBuilder,
+        sums: Sequence[core.Slot],
+        target: core.Slot,
+        bias: core.Slot | None = None,
+        divisor: int = 1,
+    ) -> None:
+        """For a layer on or to int16. The `sums` are one tensor of float64, or one of int32 for each byte plane."""
+        if bias:
+            wide = TensorInfo(bias.info.shape, DataType.FLOAT64)
+            bias = program.derive("float64", [bias], wide, lambda p, given, y: evaluate(p, double(given[0]), y))
+        bias = bias or program.constant(np.zeros(self.factors.size))
+        kernel = specs.RescaleWordsSpec(
+            rows=target.info.size // maximum(bias.info.size, 1),
+            channels=bias.info.size,
+            divisor=divisor,
+            parts=0 if sums[0].info.data_type is DataType.FLOAT64 else len(sums),
+            rescaling=self.native(),
+        )
+        with writing_words(program, target) as words:
+            program.add(kernel, [bias, *sums], [words])
+
     def reference(self, sums: Array) -> Array:
         if self.arithmetic is Arithmetic.FIXED_POINT:
             steps = self.multiplier.times(sums)
+        elif self.arithmetic is Arithmetic.SHORT_FIXED_POINT:
+            steps = self.multiplier.times_short(sums)
         else:
             dtype = np.float64 if self.arithmetic is Arithmetic.FLOAT64 else np.float32
             product = np.nan_to_num(sums.astype(dtype) * self.factors.astype(dtype)).astype(np.float64)

@@ -115,6 +115,7 @@ def _spec(
         has_initial_cell=bool(given.initial_cell),
         has_lengths=bool(given.lengths),
         quantizes_state=params.quantize_state,
+        row_grid=params.row_grid and specs.RowGrid[params.row_grid.name],
         grid=_grid(params) if given.weight_scales else None,
         has_channel_scales=bool(given.weight_scales and given.weight_scales.info.size > 1),
     )

@@ -63,6 +63,13 @@ class RnnInput(enum.Enum):
     WEIGHT_SCALES = enum.auto()
 
 
+class RowGrid(enum.Enum):
+    """The levels to which a vector is rounded: 255 over its largest magnitude, or 256 over its range and 0."""
+
+    SYMMETRIC = enum.auto()
+    ASYMMETRIC = enum.auto()
+
+
 @dataclass(frozen=True, kw_only=True)
 class RnnDescriptor(core.Descriptor):
     """`optional_inputs` names the inputs that follow the data and the two weights, in their order.
@@ -75,6 +82,8 @@ class RnnDescriptor(core.Descriptor):
 
     With `quantize_state`, a float LSTM's recurrent product reads the hidden state rounded to 256 levels, which at each
     step span 0 and the states of all running sequences. So a sequence's result depends on the rest of its batch.
+    With a `row_grid`, that product and the projection read each sequence's vector rounded to a grid of its own, as in
+    TFLite's hybrid LSTM.
 
     uint8 data selects int8 arithmetic, in which a value v is the byte `v·data_scale + data_shift`. The sequence and the
     hidden state then come out as uint8, unless `output_type` or `state_type` is FLOAT32.
@@ -90,6 +99,7 @@ class RnnDescriptor(core.Descriptor):
     projection_clip: float | None = None
     couple_gates: bool = False
     quantize_state: bool = False
+    row_grid: RowGrid | None = None
     data_scale: float | None = None
     data_shift: float = 0.0
     output_type: DataType | None = None

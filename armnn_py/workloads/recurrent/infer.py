@@ -44,11 +44,15 @@ def _check_parameters(params: RnnDescriptor, input_count: int) -> None:
         )
     if params.cell is not RnnCell.LSTM:
         lstm_only = [role.name.lower() for role in params.optional_inputs if role in _LSTM_INPUTS]
-        lstm_only += [field for field in ("cell_clip", "couple_gates", "quantize_state") if getattr(params, field)]
+        lstm_only += [
+            field for field in ("cell_clip", "couple_gates", "quantize_state", "row_grid") if getattr(params, field)
+        ]
         if lstm_only:
             raise InvalidArgumentError(f"{lstm_only[0]} is given, but the cell is {params.cell.name}; it needs an LSTM")
     if params.quantize_state and {RnnInput.PROJECTION, RnnInput.WEIGHT_SCALES} & {*params.optional_inputs}:
         raise UnsupportedError("quantize_state is set; it is for float data, without a projection")
+    if params.row_grid and (params.quantize_state or RnnInput.WEIGHT_SCALES in params.optional_inputs):
+        raise UnsupportedError("row_grid is set; it is for float data, without quantize_state")
     if params.projection_clip is not None and RnnInput.PROJECTION not in params.optional_inputs:
         raise InvalidArgumentError(f"projection_clip is {params.projection_clip}, but there is no projection")
     for field in ("gate_clip", "cell_clip", "projection_clip"):

@@ -8,10 +8,12 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import Array, DataType
 from armnn_py.workloads import core
 from armnn_py.workloads.elementwise.activation import reference_activation
+from armnn_py.workloads.quantization.real_values import rounded
 from armnn_py.workloads.recurrent.descriptor import (
     RnnCell,
     RnnDescriptor,
     RnnDirection,
+    RowGrid,
     Tensors,
     activations_of,
     by_name,
@@ -42,6 +44,16 @@ def _on_own_grid(x: Array) -> Array:
     return np.asarray((np.clip(np.rint(x / step) + zero, 0, 255) - zero) * step)
 
 
+def _on_row_grids(x: Array, grid: RowGrid | None) -> Array:
+    if grid is None:
+        return x
+    low, high = x.min(1, keepdims=True, initial=0), x.max(1, keepdims=True, initial=0)
+    step = np.maximum(high, -low) / 127 if grid is RowGrid.SYMMETRIC else (high - low) / 255
+    step = np.where(step > 0, step, 1)
+    zero = 0 if grid is RowGrid.SYMMETRIC else rounded(-128 - low / step, core.Rounding.TFLITE)
+    return np.asarray((np.clip(rounded(x / step + zero, core.Rounding.TFLITE), -128, 127) - zero) * step)
+
+
 def _real_weights(weights: Array, scales: Array | None) -> Array:
     if scales is None:
         return weights
@@ -62,7 +74,7 @@ def _step(
     if params.cell is RnnCell.VANILLA:
         return activate(0, 0, h @ u[:, 0]), c
     if params.cell is RnnCell.LSTM:
-        h = _on_own_grid(h) if params.quantize_state else h
+        h = _on_own_grid(h) if params.quantize_state else _on_row_grids(h, params.row_grid)
 
         def gate(index: int, peephole: int, cell: Array) -> Array:
             peep = 0 if given.peephole is None else given.peephole[at][peephole] * cell
@@ -72,7 +84,9 @@ def _step(
         keep = 1 - admit if params.couple_gates else gate(1, 1, c)
         c = _clip(keep * c + admit * activate(1, 2, h @ u[:, 2]), params.cell_clip)
         h = gate(3, 2, c) * reference_activation(functions[2], c)
-        return h if given.projection is None else _clip(h @ given.projection[at], params.projection_clip), c
+        if given.projection is not None:
+            h = _clip(_on_row_grids(h, params.row_grid) @ given.projection[at], params.projection_clip)
+        return h, c
     update, reset = activate(0, 0, h @ u[:, 0]), activate(0, 1, h @ u[:, 1])
     if params.cell is RnnCell.GRU:
         recurrent = _snapped(params, reset * h) @ u[:, 2]

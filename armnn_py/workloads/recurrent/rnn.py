@@ -2,7 +2,7 @@
 
 from armnn_py.workloads import core
 from armnn_py.workloads.recurrent.configure import configure, formats
-from armnn_py.workloads.recurrent.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput, by_name
+from armnn_py.workloads.recurrent.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput, RowGrid, by_name
 from armnn_py.workloads.recurrent.infer import infer
 from armnn_py.workloads.recurrent.packed import RnnPackedFormat
 from armnn_py.workloads.recurrent.reference import reference
@@ -16,6 +16,7 @@ __all__ = [
     "RnnInput",
     "RnnPackedFormat",
     "RnnQueueDescriptor",
+    "RowGrid",
 ]
 
 

@@ -1,4 +1,4 @@
-"""The quantised form of Resampling, for TFLite's bilinear."""
+"""The quantised form of Resampling, for TFLite's bilinear and for int16."""
 
 import functools
 from collections.abc import Sequence
@@ -11,15 +11,41 @@ from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.dimensions import settle
 from armnn_py.workloads import core
+from armnn_py.workloads.core.operator import all_row_major
 from armnn_py.workloads.quantization import form
-from armnn_py.workloads.quantization.checks import is_stored_alike
+from armnn_py.workloads.quantization.checks import check_quantized, check_stored_output, is_stored_alike
 from armnn_py.workloads.quantization.real_values import constant
+from armnn_py.workloads.quantization.words import has_words
 from armnn_py.workloads.resampling import resampling
 from armnn_py.workloads.resampling.descriptor import Axis, axes_of, changed_axes, convention_of
 from armnn_py.workloads.resampling.native import native_axes, native_rule, native_spec
 from armnn_py.workloads.resampling.resampling import ResamplingConvention, ResamplingDescriptor, ResamplingMethod
 
 _Side = TypeVar("_Side")
+_BLENDED_AS = {DataType.UINT8: DataType.FLOAT32, DataType.INT8: DataType.INT32, DataType.INT16: DataType.INT64}
+
+
+def _is_in_floats(params: ResamplingDescriptor, data: TensorInfo, output: TensorInfo) -> bool:
+    """The kernel can only pick int16."""
+    return has_words(data, output) and not (params.method is ResamplingMethod.NEAREST and is_stored_alike(data, output))
+
+
+def infer(params: ResamplingDescriptor, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+    return (form.infer if has_words(*inputs) and params.propagation.is_forward else resampling.infer)(params, inputs)
+
+
+def check_outputs(params: ResamplingDescriptor, info: core.WorkloadInfo, inferred: Sequence[TensorInfo]) -> None:
+    (check_stored_output if has_words(*info.inputs, *info.outputs) else resampling.check_outputs)(
+        params, info, inferred
+    )
+    if has_words(*info.outputs):
+        check_quantized("the input", info.inputs[0])
+
+
+def formats(params: ResamplingDescriptor, info: core.WorkloadInfo) -> core.WorkloadInfo:
+    return (all_row_major if _is_in_floats(params, *info.inputs, *info.outputs) else resampling.OPERATOR.formats)(
+        params, info
+    )
 
 
 def _blended_axes(params: ResamplingDescriptor, data: TensorInfo, output: TensorInfo) -> list[int]:
@@ -45,7 +71,7 @@ def _rule(params: ResamplingDescriptor, data: TensorInfo) -> specs.ResamplingRul
     """Picks a neighbour."""
     rule = native_rule(params)
     rule.method = specs.ResamplingMethod.NEAREST
-    if data.data_type is DataType.INT8:
+    if data.data_type is not DataType.UINT8:
         rule.precision = specs.CoordinatePrecision.TEN_BITS
     return rule
 
@@ -56,7 +82,7 @@ def _sides(
     """Below and above along an axis: its number, how that neighbour is picked, and its weights."""
     rule, axis = _rule(params, data), native_axes(params, data.shape, output.shape)[number]
     shape = (axis.size, *[1] * (data.rank - 1 - number))
-    info = TensorInfo(shape, DataType.INT32 if data.data_type is DataType.INT8 else DataType.FLOAT32)
+    info = TensorInfo(shape, DataType.FLOAT32 if data.data_type is DataType.UINT8 else DataType.INT32)
     below, above = program.temporary(info), program.temporary(info)
     program.add(specs.NeighbourWeightsSpec(axis=axis, mode=rule.mode, precision=rule.precision), [], [below, above])
     return [(number, specs.NearestMode.FLOOR, below), (number, specs.NearestMode.CEIL, above)]
@@ -71,7 +97,8 @@ def configure_resampling(
     [data], [output] = inputs, outputs
     numbers = _blended_axes(params, data.info, output.info)
     if not numbers:
-        resampling.configure(params, inputs, outputs, program)
+        configure = form.configure_in_floats if _is_in_floats(params, data.info, output.info) else resampling.configure
+        configure(params, inputs, outputs, program)
         return
     terms: list[Value] = []
     for corner in _corners([_sides(program, params, data.info, output.info, number) for number in numbers]):
@@ -85,7 +112,7 @@ def configure_resampling(
         for number, nearest_mode, _ in corner:
             pick.axes[number].nearest_mode = nearest_mode
         program.add(pick, [data], [picked])
-        weights = [Value.of(slot) for _, _, slot in corner]
+        weights = [cast(Value.of(slot), _BLENDED_AS[data.info.data_type]) for _, _, slot in corner]
         first = cast(Value.of(picked), weights[0].data_type)
         terms.append(functools.reduce(functools.partial(arithmetic, "mul"), weights, first))
     total = functools.reduce(functools.partial(arithmetic, "add"), terms)
@@ -93,7 +120,8 @@ def configure_resampling(
         result = arithmetic("add", total, constant(program, 0.5))
     else:
         bits, half, top = (
-            constant(program, value, np.int32) for value in (10 * len(corner), 1 << 10 * len(corner) - 1, 31)
+            constant(program, value, total.data_type.dtype.type)
+            for value in (10 * len(corner), 1 << 10 * len(corner) - 1, 8 * total.data_type.itemsize - 1)
         )
         # A negative total loses 1, so that its ties go down.
         lowered = arithmetic("add", total, arithmetic("shift_right", total, top))
@@ -110,13 +138,13 @@ class _Neighbour(NamedTuple):
 
 
 def _neighbours(params: ResamplingDescriptor, data: TensorInfo, number: int, axis: Axis) -> list[_Neighbour]:
-    """TFLite's coordinates have 10 bits of fraction for int8, and are float32 for uint8."""
+    """TFLite's coordinates have 10 bits of fraction for int8 and int16, and are float32 for uint8."""
     corner, positions = int(params.align_corners and axis.size > 1), np.arange(axis.size)
     before, after = axis.source_size - corner, axis.size - corner
     at: Array
     dtype: np.dtype[Any]
-    if data.data_type is DataType.INT8:
-        unit, step, dtype = 1024, (1024 * before + after // 2) // after, np.dtype(np.int32)
+    if data.data_type is not DataType.UINT8:
+        unit, step, dtype = 1024, (1024 * before + after // 2) // after, np.dtype(np.int64)
         at = positions * step + params.half_pixel_centers * (step // 2 - 512)
     else:
         unit, half, dtype = 1, np.float32(params.half_pixel_centers / 2), np.dtype(np.float32)
@@ -131,7 +159,8 @@ def reference_resampling(
 ) -> Sequence[Array]:
     [data], [output] = info.inputs, info.outputs
     if not _blended_axes(params, data, output) or data.size == 0:
-        return resampling.OPERATOR.reference(params, inputs, info)
+        reference = form.reference_in_floats if _is_in_floats(params, data, output) else resampling.OPERATOR.reference
+        return reference(params, inputs, info)
     total: Any = 0
     for corner in _corners([_neighbours(params, data, *item) for item in changed_axes(params, data.shape).items()]):
         term = inputs[0]
@@ -142,4 +171,11 @@ def reference_resampling(
     return [np.sign(total) * np.floor(magnitude + 0.5)]
 
 
-form.add_variant(ResamplingDescriptor, configure=configure_resampling, reference=reference_resampling)
+form.add_variant(
+    ResamplingDescriptor,
+    infer=infer,
+    check_outputs=check_outputs,
+    formats=formats,
+    configure=configure_resampling,
+    reference=reference_resampling,
+)

@@ -102,7 +102,7 @@ def relayout(params: ResamplingDescriptor, inputs: Sequence[TensorInfo], order: 
 OPERATOR = core.Operator(
     name="Resampling",
     manual=core.Manual(
-        types="floats, 8-bit; all for nearest",
+        types="floats, 8-bit, quantised; all for nearest",
         covers="Nearest, linear, cubic; the conventions of oneDNN, Arm NN, TFLite and ONNX; "
         "blocked formats; requantisation; backward. See [resampling](resampling.md)",
         ops="resample resample_backward",

@@ -102,13 +102,13 @@ void multiply_pairs(const ChannelScales& scales, ByteEncoding left, ByteEncoding
   (is_fixed ? multiply_with<FixedPointScaler> : multiply_with<FloatScaler>)(scales, left, right, pairs);
 }
 
-template <class Body>
+template <class T, class Body>
 ARMNN_INLINE void for_each_tap(const BytePoolingRow& row, Size pixel, Size channel, Body body) {
-  const std::uint8_t* first = row.input + row.starts[pixel] * row.channels + channel;
+  const std::uint8_t* first = row.input + (row.starts[pixel] * row.channels + channel) * sizeof(T);
   const Size count = row.counts[pixel];
   for (Size z = 0; z < row.rows[0]; ++z) {
     for (Size y = 0; y < row.rows[1]; ++y) {
-      const std::uint8_t* line = first + z * row.row_steps[0] + y * row.row_steps[1];
+      const T* line = (const T*)(first + z * row.row_steps[0] + y * row.row_steps[1]);
       for (Size x = 0; x < count; ++x) body(line + x * row.dilation * row.channels);
     }
   }
@@ -119,14 +119,25 @@ void pool_maximum(const BytePoolingRow row, std::int8_t* output) {
   for (Size pixel = 0; pixel < row.pixels; ++pixel, output += row.channels) {
     for_each_bytes(row.channels, [&](Size channel, auto bytes) {
       Bytes largest = repeated(-128);
-      for_each_tap(row, pixel, channel,
-                   [&](const std::uint8_t* tap) { largest = max(largest, load_bytes(tap, bytes) ^ flip); });
+      for_each_tap<std::uint8_t>(
+          row, pixel, channel, [&](const std::uint8_t* tap) { largest = max(largest, load_bytes(tap, bytes) ^ flip); });
       store_bytes(output + channel, largest ^ flip, bytes);
     });
   }
 }
 
-// With ties away from zero. The quotient is below 256, so the float estimate is off by 1 at most.
+void pool_largest_words(const BytePoolingRow row, std::int16_t* output) {
+  for (Size pixel = 0; pixel < row.pixels; ++pixel, output += row.channels) {
+    for_each_vector(row.channels, [&](Size channel, auto lanes) {
+      Int largest = INT16_MIN;
+      for_each_tap<std::int16_t>(row, pixel, channel,
+                                 [&](const std::int16_t* tap) { largest = max(largest, load(tap, lanes)); });
+      store(output + channel, largest, lanes);
+    });
+  }
+}
+
+// With ties away from zero. The quotient has 16 bits at most, so the float estimate is off by 1 at most.
 ARMNN_INLINE Int divided(Int sums, std::int32_t count) {
   const Mask is_negative = sums < Int(0);
   const Int raised = select(is_negative, 0 - sums, sums) + count / 2;
@@ -142,7 +153,7 @@ __attribute__((flatten)) void pool_sums(const BytePoolingRow row, bool averages,
     const auto count = std::int32_t(row.rows[0] * row.rows[1] * row.counts[pixel]);
     const auto pool_vector = [&](Size channel, auto lanes) {
       Int sums = 0;
-      for_each_tap(row, pixel, channel, [&](const std::uint8_t* tap) { sums = sums + load((const T*)tap, lanes); });
+      for_each_tap<T>(row, pixel, channel, [&](const T* tap) { sums = sums + load(tap, lanes); });
       const Size place = pixel * row.channels + channel;
       if (averages) {
         store((T*)output + place, count > 0 ? divided(sums, count) : Int(row.stored.offset), lanes);
@@ -161,8 +172,11 @@ __attribute__((flatten)) void pool_sums(const BytePoolingRow row, bool averages,
 }
 
 void pool(BytePoolingMethod method, const BytePoolingRow& row, void* output) {
-  if (method == BytePoolingMethod::max) return pool_maximum(row, (std::int8_t*)output);
+  if (method == BytePoolingMethod::max) {
+    return row.has_words ? pool_largest_words(row, (std::int16_t*)output) : pool_maximum(row, (std::int8_t*)output);
+  }
   const bool averages = method == BytePoolingMethod::average;
+  if (row.has_words) return pool_sums<std::int16_t>(row, averages, output);
   (row.stored.is_signed ? pool_sums<std::int8_t> : pool_sums<std::uint8_t>)(row, averages, output);
 }
 

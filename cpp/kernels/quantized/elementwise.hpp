@@ -29,12 +29,14 @@ struct ByteEncoding {
 };
 
 // A row of output pixels. Pixel i reads rows[0] × rows[1] rows, and in each `counts[i]` pixels from `starts[i]`.
+// The elements may be int16 too. The steps between rows count bytes.
 struct BytePoolingRow {
   const std::uint8_t* input;
   Size rows[2], row_steps[2];
   const Size *starts, *counts;
   Size pixels, dilation, channels;
   ByteEncoding stored;
+  bool has_words;
 };
 
 // The average is of the stored values, with ties away from zero. The sum is int32, and of values less the offset.

@@ -27,6 +27,9 @@ struct Multiplier {
   Size mantissa;
   int exponent;
 
+  // With 15 bits of fraction, as TFLite has it for 64-bit sums.
+  Size short_mantissa() const { return std::min<Size>((mantissa + (1 << 15)) >> 16, INT16_MAX); }
+
   // Rounds twice. What the shift to the left takes beyond 32 bits saturates.
   Size times(Size x) const {
     if (exponent > 0) x = saturated(saturated(x) << exponent);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 #include "kernels/quantized/rescaling.hpp"
@@ -23,9 +24,21 @@ struct Rescaling {
     require(std::ranges::all_of(exponents, [](int x) { return x >= -31 && x <= 31; }), "an exponent is out of range");
   }
 
-  Size channels() const { return arithmetic == Arithmetic::fixed_point ? std::ssize(mantissas) : std::ssize(factors); }
+  bool is_fixed_point() const {
+    return arithmetic == Arithmetic::fixed_point || arithmetic == Arithmetic::short_fixed_point;
+  }
+  Size channels() const { return is_fixed_point() ? std::ssize(mantissas) : std::ssize(factors); }
   // Whether a product can apply it as it stores.
   bool can_be_fused() const { return arithmetic != Arithmetic::fixed_point || std::ranges::max(exponents) < 0; }
+
+  // Divides fixed-point factors as TFLite's mean does: rounded down, and not normalised again.
+  void divide_by(Size divisor) {
+    require(divisor > 0 && divisor <= INT32_MAX, "the divisor is out of range");
+    for (std::size_t i = 0; i < mantissas.size(); ++i) {
+      const int shift = std::min(int(std::bit_width(std::uint64_t(divisor))) - 1, 31 + exponents[i]);
+      mantissas[i] = std::int32_t((Size(mantissas[i]) << shift) / divisor), exponents[i] -= shift;
+    }
+  }
 };
 
 // Owns those tables of ChannelScales that its arithmetic reads.
@@ -34,6 +47,7 @@ class RescalingTables {
   // For so many pixels side by side.
   RescalingTables(const Rescaling& rescaling, Size pixels)
       : arithmetic_(rescaling.arithmetic), range_(rescaling.range) {
+    require(arithmetic_ != Arithmetic::short_fixed_point, "short_fixed_point is for int16");
     const Size channels = rescaling.channels(), count = product({pixels, channels});
     const auto tabulate = [&](auto& table, const auto& given, auto entry) {
       table.resize(count + logical_lanes);

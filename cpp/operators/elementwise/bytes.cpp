@@ -1,36 +1,6 @@
 #include "operators/elementwise/bytes.hpp"
 
-#include <bit>
-
-#include "operators/core/loop_nest.hpp"
-#include "operators/core/shared_out.hpp"
-
 namespace armnn_py {
-namespace {
-
-// An operator that calls body(call, pairs) for each run along which the operands step evenly.
-template <class Body>
-std::shared_ptr<Operator> pairwise(const Target& target, const char* variant, const Broadcast& broadcast,
-                                   double cycles_per_pair, Body body) {
-  LoopNest<2> nest(broadcast.shape, {broadcast.left_strides, broadcast.right_strides});
-  const std::vector<Size> input_bytes{nest.extent(0), nest.extent(1)};
-  const Size count = nest.count();
-  const auto run = nest.take_innermost();
-  require(run.strides[0] <= 1 && run.strides[1] <= 1, "an operand is not contiguous");
-  const auto share = [=](const Call& call, Size first, Size end) {
-    for (Size length; first < end; first += length) {
-      const Size along = first % run.count;
-      const auto [left, right] = nest.offsets_at(first / run.count);
-      length = std::min(run.count - along, end - first);
-      body(call, {call.input<std::uint8_t>(0) + left + along * run.strides[0],
-                  call.input<std::uint8_t>(1) + right + along * run.strides[1], run.strides[0], run.strides[1],
-                  call.output<std::int8_t>(0) + first, length});
-    }
-  };
-  return shared_out(target, variant, input_bytes, count, count, 1, cycles_per_pair, share);
-}
-
-}  // namespace
 
 OperatorPointer make_operator(const Target& target, const QuantizeBytesSpec& spec) {
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
@@ -65,7 +35,8 @@ OperatorPointer make_operator(const Target& target, const LookUpPairsSpec& spec)
   const auto body = [=](const Call& call, const BytePairs& pairs) {
     kernels->look_up_pairs(call.input<std::int8_t>(2), spec.guess ? &*spec.guess : nullptr, pairs);
   };
-  const auto result = pairwise(target, spec.guess ? "linear_table" : "table", spec.broadcast, spec.guess ? 1 : 2, body);
+  const auto result = pairwise<std::uint8_t, std::int8_t>(target, spec.guess ? "linear_table" : "table", spec.broadcast,
+                                                          spec.guess ? 1 : 2, body);
   result->input_bytes.push_back(256 * 256);
   return result;
 }
@@ -78,19 +49,14 @@ OperatorPointer make_operator(const Target& target, const MultiplyPairsSpec& spe
   const auto body = [=, lanes = RescalingTables(spec.rescaling, logical_lanes)](const Call&, const BytePairs& pairs) {
     kernels->multiply_pairs(lanes.from(0), spec.left, spec.right, pairs);
   };
-  return pairwise(target, "bytes", spec.broadcast, 1, body);
+  return pairwise<std::uint8_t, std::int8_t>(target, "bytes", spec.broadcast, 1, body);
 }
 
 OperatorPointer make_operator(const Target& target, RescaleSpec spec) {
   require(spec.rescaling.arithmetic == Arithmetic::fixed_point, "the rescaling is not in fixed point");
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
   const Size channels = spec.rescaling.channels(), count = product({spec.rows, channels});
-  require(spec.divisor > 0 && spec.divisor <= INT32_MAX, "the divisor is out of range");
-  for (Size i = 0; spec.divisor > 1 && i < channels; ++i) {
-    std::int32_t &mantissa = spec.rescaling.mantissas[i], &exponent = spec.rescaling.exponents[i];
-    const int shift = std::min(int(std::bit_width(std::uint64_t(spec.divisor))) - 1, 31 + exponent);
-    mantissa = std::int32_t((Size(mantissa) << shift) / spec.divisor), exponent -= shift;
-  }
+  spec.rescaling.divide_by(spec.divisor);
   const Size rows = ceil_div(128, channels);  // in each call
   const auto body = [=, tables = RescalingTables(spec.rescaling, rows)](const Call& call, Size first, Size end) {
     for (Size start = first * channels; start < end * channels; start += rows * channels) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/quantized/elementwise.hpp"
+#include "operators/core/pairwise.hpp"
 #include "operators/core/rescaling.hpp"
 
 namespace armnn_py {
@@ -31,12 +32,6 @@ struct LookUpSpec {
 };
 OperatorPointer make_operator(const Target& target, const LookUpSpec& spec);
 
-// How two operands broadcast to their result.
-struct Broadcast {
-  Sizes shape, left_strides, right_strides;
-  ARMNN_FIELDS(Broadcast, shape, left_strides, right_strides);
-};
-
 // Inputs: the two operands, and a table of 256 × 256. It may work in place.
 struct LookUpPairsSpec {
   Broadcast broadcast;
@@ -54,8 +49,7 @@ struct MultiplyPairsSpec {
 };
 OperatorPointer make_operator(const Target& target, const MultiplyPairsSpec& spec);
 
-// From rows of int32 sums to bytes. The factors are divided as in TFLite's mean: rounded down, and not normalised
-// again.
+// From rows of int32 sums to bytes. `divisor` makes a mean: see Rescaling::divide_by.
 struct RescaleSpec {
   Size rows, divisor;
   Rescaling rescaling;

@@ -13,7 +13,9 @@ struct SoftmaxBytesSpec {
   Table<std::int32_t> exponentials;
   // Their exponents with 26 bits of fraction, for the logarithm. Else empty.
   Table<std::int32_t> exponents;
-  ARMNN_FIELDS(SoftmaxBytesSpec, view, input_is_signed, output_is_signed, exponentials, exponents);
+  // The probabilities are int16 instead, in steps of 2^-16 from the lowest.
+  bool gives_words;
+  ARMNN_FIELDS(SoftmaxBytesSpec, view, input_is_signed, output_is_signed, exponentials, exponents, gives_words);
 };
 OperatorPointer make_operator(const Target& target, const SoftmaxBytesSpec& spec);
 

@@ -48,6 +48,8 @@ Rnn::Rnn(const Target& target, const RnnSpec& spec)
           "the layer does not suit int8");
   require(!layer_.quantizes_state || (layer_.cell == RnnCell::lstm && !layer_.projection_size && !layer_.grid),
           "the layer's state cannot be quantised");
+  require(layer_.row_grid == RowGrid::none || (layer_.cell == RnnCell::lstm && !layer_.grid),
+          "only a float LSTM rounds its rows");
 
   const RnnCellKernels& cells = kernels_for<RnnCellKernels>(target);
   const auto add_phase = [&](const char* name, Size first_gate, Size gates, RnnCellKernels::Pass finish) {

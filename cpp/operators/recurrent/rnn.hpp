@@ -20,6 +20,9 @@ namespace armnn_py {
 
 ARMNN_ENUM(RnnCell, vanilla, lstm, gru, lbr_gru);
 
+// A grid of bytes for one sequence's vector: 255 levels over its largest magnitude, or 256 over its range and 0.
+ARMNN_ENUM(RowGrid, none, symmetric, asymmetric);
+
 // Where a sequence's vector lies.
 struct SequenceStrides {
   Size direction, step, row;
@@ -42,11 +45,13 @@ struct RnnSpec {
   bool has_peephole, has_initial_hidden, has_initial_cell, has_lengths;
   // The recurrent product of an LSTM reads the state rounded to a grid of bytes that spans it, over the whole batch.
   bool quantizes_state;
+  // The recurrent product and the projection read each sequence's vector rounded to such a grid.
+  RowGrid row_grid;
   // For int8 weights, which have one scale or one per gate and channel.
   std::optional<ByteGrid> grid;
   bool has_channel_scales;
   ARMNN_FIELDS(RnnSpec, cell, directions, steps, batch, input_size, hidden_size, projection_size, input, output,
-               has_peephole, has_initial_hidden, has_initial_cell, has_lengths, quantizes_state, grid,
+               has_peephole, has_initial_hidden, has_initial_cell, has_lengths, quantizes_state, row_grid, grid,
                has_channel_scales);
 };
 

@@ -227,6 +227,16 @@ class Rnn::Pass {
     return middle_;
   }
 
+  // Rounds each active row to its own grid, into `middle_`. A row that no grid spans stays as it is.
+  const float* on_row_grids(const float* source, Size count, Size size) const {
+    for (Size row = 0; row < count; ++row) {
+      float* values = middle_ + state_offsets_[row];
+      if (source != middle_) std::copy_n(source + state_offsets_[row], size, values);
+      rnn_.quantizer_.snap_to_own_grid(layer_.row_grid == RowGrid::symmetric, values, size);
+    }
+    return middle_;
+  }
+
   // Takes one step, and returns how many sequences were active in it.
   Size advance(Size step, const float* from_input) {
     const Size time = time_of(step);
@@ -251,6 +261,7 @@ class Rnn::Pass {
           std::fill_n(from_state_, count * rnn_.sums_stride_, 0.0f);
           done(0, phase.channels);
         } else {
+          if (layer_.row_grid != RowGrid::none) source = on_row_grids(source, count, phase.depth);
           // Every other step starts with the weights that the last one ended on, since they are still in the cache.
           const Rows rows = rows_of(source, state_offsets_, count, phase.depth);
           multiply_gates(rnn_.step_threads_, rows, phase, from_state_, step % 2 == 1, done);

@@ -1,4 +1,4 @@
-// Pools bytes, channels-last and in three dimensions.
+// Pools bytes or int16, channels-last and in three dimensions.
 #pragma once
 
 #include "kernels/quantized/elementwise.hpp"
@@ -9,8 +9,9 @@ namespace armnn_py {
 struct PoolBytesSpec {
   BytePoolingMethod method;
   ByteEncoding stored;
+  bool has_words;
   PoolingWindows windows;
-  ARMNN_FIELDS(PoolBytesSpec, method, stored, windows);
+  ARMNN_FIELDS(PoolBytesSpec, method, stored, has_words, windows);
 };
 OperatorPointer make_operator(const Target& target, const PoolBytesSpec& spec);
 

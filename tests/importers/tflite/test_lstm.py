@@ -43,7 +43,7 @@ def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_ex
         file.input("x", shape, *activations("int8", 0.02, -7)),
         *gates(4, "int8", 0.005, units, WIDTH),
         *gates(4, "int8", 0.006, units, state),
-        *gates(3, "int16", peephole_scale, units, present="peephole" in features),
+        *gates(3, *(("int8", 0.004) if hybrid else ("int16", peephole_scale)), units, present="peephole" in features),
         *gates(4, "int32", bias_scale, units),
         constant("int8", 0.005, state, units) if "projection" in features else None,
         constant("int32", 5e-5, state) if "projection_bias" in features else None,
@@ -101,10 +101,15 @@ def test_two_runs_with_a_state_equal_litert(features, options):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("features", [(), ("coupled", "projection", "projection_bias")])
-def test_hybrid_weights_stay_within_the_quantisation_error_of_litert(features):
-    content, shape = lstm(*features, hybrid=True)
-    assert_close(ann.load(content).run(data(shape))["y"], LiteRT(content).run(data(shape))["y"], 2e-2)
+@pytest.mark.parametrize("asymmetric", [False, True])
+@pytest.mark.parametrize(("features", "options"), CASES[::2])
+def test_hybrid_rounds_its_data_as_litert_does(features, options, asymmetric):
+    content, shape = lstm(*features, hybrid=True, asymmetric_quantize_inputs=asymmetric, **options)
+    for backend in ("CpuAcc", "CpuRef"):
+        model, oracle = ann.load(content, backends=[backend]), LiteRT(content)
+        state = model.new_state()
+        for seed in range(2):
+            assert_close(model.run(data(shape, seed), state=state)["y"], oracle.run(data(shape, seed))["y"], 1e-5)
 
 
 QUANTIZED_CASES = [

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.host_only
 
 
 def cases(dtype):
-    """The operator, its inputs, its options, and by how many steps it may differ."""
+    """The operator, its inputs, and its options."""
     shift = 0 if dtype == "int8" else 128
     signed = not shift
 
@@ -44,8 +44,8 @@ def cases(dtype):
         bias = sample(shape[axis or channels], spread=9000).astype(np.int32)
         return Constant(values, (scales, shift and 121, axis or 0)), Constant(bias, (scales * 0.047, 0, 0))
 
-    def case(operator, *inputs, steps=0, **options):
-        return pytest.param(operator, inputs, options, steps, id=f"{operator}-{dtype}")
+    def case(operator, *inputs, **options):
+        return pytest.param(operator, inputs, options, id=f"{operator}-{dtype}")
 
     pair, probabilities = (x(256, 1), every(0.031, 20)), out(1 / 256, -128)
     yield from [
@@ -119,7 +119,8 @@ def cases(dtype):
     if signed:
         yield case("BATCH_MATMUL", x(2, 9, 14), x(2, 16, 14, scale=0.003), adj_y=True, **out())
         yield case("BATCH_MATMUL", x(2, 90, 14), weighted(14, 60)[0], **out())
-        yield case("REDUCE_PROD", x(30, 2), [1], **out(0.3), steps=1)
+        yield case("REDUCE_PROD", x(30, 2), [1], **out(0.3))
+        yield case("REDUCE_PROD", x(3, 40, 2, 9, scale=0.02), [2, 0], **out(0.05))
         yield case("SQUARED_DIFFERENCE", *pair, **out(0.4, -128))
         yield from (case(name, every(), **out()) for name in ("ABS", "ELU", "EXP"))
         yield from (case(name, every(offset=-128), **out(0.02, -128)) for name in ("RSQRT", "SQRT"))
@@ -130,14 +131,14 @@ def cases(dtype):
         yield case("DIV", Input(positive[:, None], (0.047, 9)), Input(positive, (0.031, 0)), **out())
 
 
-@pytest.mark.parametrize(("operator", "inputs", "options", "steps"), [*cases("int8"), *cases("uint8")])
-def test_operator(operator, inputs, options, steps):
+@pytest.mark.parametrize(("operator", "inputs", "options"), [*cases("int8"), *cases("uint8")])
+def test_operator(operator, inputs, options):
     content, arrays = one_node(operator, inputs, **options)
     want = LiteRT(content).run(arrays)
     for source in (content, one_node(operator, inputs, resizable=True, **options)[0]):
         for name, array in ann.load(source).run(arrays).items():
             assert (array.dtype, array.shape) == (want[name].dtype, want[name].shape)
-            assert abs(array.astype(np.float64) - want[name]).max() <= steps
+            assert np.array_equal(array, want[name])
 
 
 def test_inputs_and_outputs_show_their_quantisation():
@@ -154,13 +155,3 @@ def test_int4_weights_on_int8_data():
     content = file.build(file.add("FULLY_CONNECTED", x, weights, None, out=file.tensor("int8", (0.05, 3), name="y")))
     inputs = {"x": sample(9, 8, spread=70).astype(np.int8)}
     assert np.array_equal(ann.load(content).run(inputs)["y"], LiteRT(content).run(inputs)["y"])
-
-
-def test_16_bit_activations_are_moved_and_converted_but_no_more():
-    file, stored = Builder(), ("int16", (2**-12, 0))
-    moved = file.add("TRANSPOSE", file.add("QUANTIZE", file.input("x", (3, 4)), out=file.tensor(*stored)), [1, 0])
-    content, inputs = file.build(file.add("DEQUANTIZE", moved, out=file.tensor(name="y"))), {"x": sample(3, 4)}
-    assert np.array_equal(ann.load(content).run(inputs)["y"], LiteRT(content).run(inputs)["y"])
-    content, _ = one_node("TANH", [Input(np.zeros(2, np.int16), (2**-12, 0))])
-    with pytest.raises(ann.UnsupportedError, match="quantised int16; accepted: quantised int8, uint8"):
-        ann.load(content)

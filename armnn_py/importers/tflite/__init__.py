@@ -1,6 +1,7 @@
 """TFLite. `file.py` reads the file and `reader.py` walks it; the modules imported here each hold a family of nodes."""
 
 from armnn_py.importers.tflite import (  # noqa: F401
+    bidirectional,
     control,
     detection,
     elementwise,
@@ -8,6 +9,7 @@ from armnn_py.importers.tflite import (  # noqa: F401
     indexing,
     loops,
     movement,
+    plain_rnn,
     recurrent,
     reduction,
     scatter,

@@ -33,7 +33,7 @@ from armnn_py.workloads.recurrent.rnn import RnnCell, RnnDescriptor, RnnInput, R
 
 _STATES = (18, 19)
 _SIGMOID = ACTIVATIONS["LOGISTIC"]
-_MOST_UNROLLED_STEPS = 4096
+MOST_UNROLLED_STEPS = 4096
 
 
 class Gate(NamedTuple):
@@ -271,8 +271,8 @@ def _step_by_step(node: Node, x: Tensor, lstm: Lstm) -> list[Tensor]:
     time, hidden, cell, outputs = int(not lstm.time_major), lstm.hidden, lstm.cell, []
     settle(steps := x.info.shape[time])
     check_shape("the hidden state", hidden.info, (x.info.shape[1 - time], hidden.info.shape[1]))
-    if not 0 < steps <= _MOST_UNROLLED_STEPS:
-        raise InvalidArgumentError(f"the input has {steps} steps; this LSTM takes 1 to {_MOST_UNROLLED_STEPS}")
+    if not 0 < steps <= MOST_UNROLLED_STEPS:
+        raise InvalidArgumentError(f"the input has {steps} steps; this LSTM takes 1 to {MOST_UNROLLED_STEPS}")
     for step in range(steps):
         row = reshaped(node, cut(node, x, {time: (step, step + 1, 1)}), *kept([1 - time, 2]))
         previous = _on_grid(node, hidden, lstm)

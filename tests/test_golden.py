@@ -11,6 +11,7 @@ import armnn_py as ann
 from armnn_py import ops
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import sample
+from tests.importers.tflite.test_detection import head, suppression
 from tests.importers.tflite.test_lstm import data, lstm
 from tests.support.language_models import language_model
 from tests.support.models import onnx_model, workloads_run
@@ -148,6 +149,10 @@ def imported(body, **constants):
     return lambda: ann.load(onnx_model(text, **constants)).run({"x": X})["y"]
 
 
+def joined(content, inputs):
+    return np.concatenate([y.astype(np.float32).ravel() for y in ann.load(content).run(inputs).values()])
+
+
 PLACES = {
     "non_zero": imported("r = Relu(x) y = NonZero(r)"),
     "suppression": imported(
@@ -157,6 +162,8 @@ PLACES = {
         most=50,
         overlap=np.float32(0.2),
     ),
+    "soft_suppression": lambda: joined(*suppression(40, 0.6, 0, 0.3)),
+    "detection": lambda: joined(*head()),
     "roi_align": imported("y = RoiAlign <output_width = 3> (x, r, i)", r=np.float32([[1.2, 0.3, 9.7, 6]]), i=[0]),
 }
 
@@ -236,6 +243,8 @@ DIGESTS = {
     "fused_qdq": "1b4a0f4ea7648b27",
     "non_zero": "20a39e6c8cb58a4d",
     "suppression": "17c9dabe0b7fa1e4",
+    "soft_suppression": "ab98126fa0fd6086",
+    "detection": "2e0bdce9404a3693",
     "roi_align": "aa1d92364227d4b4",
     "random_normal": "29369be24354fae2",
     "random_uniform": "43cb7738e55c2647",

@@ -160,18 +160,11 @@ def test_a_fused_tanh_is_applied_where_litert_skips_or_refuses_it(operator, inpu
 
 @pytest.mark.host_only
 @pytest.mark.parametrize(
-    ("padding", "taps", "sizes"), [(SAME, 2, (8, 10)), (SAME, 4, (8, 10)), (SAME, 3, (8, 9)), (VALID, 3, (9, 11))]
+    ("padding", "taps", "sizes"), [(SAME, 2, (4, 10)), (SAME, 4, (4, 10)), (SAME, 3, (4, 9)), (VALID, 3, (6, 11))]
 )
 def test_the_transposed_convolution_of_mediapipe(padding, taps, sizes):
-    """LiteRT has no reference kernel for it, so the builtin of the same sizes stands in."""
-    image, operands, stored = (
-        x(1, 4, 5, 3),
-        [weights(2, taps, taps, 3), weights(2)],
-        struct.pack("3i", padding + 1, 2, 2),
-    )
-    file = Builder()
-    result = file.tensor(shape=(1, *sizes, 2))
-    file.add("Convolution2DTransposeBias", file.input("x0", image.array.shape), *operands, out=result, stored=stored)
-    builtin = [[1, *sizes, 2], operands[0], image, operands[1]]
-    content, arrays = one_node("TRANSPOSE_CONV", builtin, out="float32", **window(padding, 2, 2))
-    assert_close(*ann.load(file.build(result)).run(arrays).values(), *LiteRT(content).run(arrays).values())
+    """LiteRT has it only among its default kernels. The strides are 2 across and 1 down."""
+    file, stored = Builder(), struct.pack("3i", padding + 1, 2, 1)
+    operands = file.input("x", (1, 4, 5, 3)), weights(2, taps, taps, 3), weights(2)
+    y = file.add("Convolution2DTransposeBias", *operands, out=file.tensor(shape=(1, *sizes, 2)), stored=stored)
+    compare(file.build(y), {"x": sample(1, 4, 5, 3)}, kernels="AUTO")

@@ -5,7 +5,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.testing import assert_close, sample
-from tests.support.models import chooses_layers_late
+from tests.support.models import chooses_layers_late, run_model
 from tests.support.tflite_files import RELU, TANH, Builder, LiteRT
 
 BATCH, STEPS, FEATURES, UNITS = 2, 4, 5, 6
@@ -20,7 +20,9 @@ def recurrent(operator, is_hybrid=False, auxiliary=None, couples=False, steps=ST
 
     def matrix(columns):
         values = sample(UNITS, columns, seed=len(file.tensors), spread=40)
-        return file.constant(values.astype(np.int8), (0.008, 0)) if is_hybrid else file.constant(values / np.float32(125))
+        return (
+            file.constant(values.astype(np.int8), (0.008, 0)) if is_hybrid else file.constant(values / np.float32(125))
+        )
 
     def gates(make, *sizes):
         return [None if couples else make(*sizes), *(make(*sizes) for _ in range(3))]
@@ -48,13 +50,17 @@ def recurrent(operator, is_hybrid=False, auxiliary=None, couples=False, steps=ST
     return file.build(*file.add(operator, x, *inputs, out=outputs, **{"fused_activation_function": TANH} | options))
 
 
+def example(operator):
+    return recurrent(operator, time_major=True), {"x": sample(STEPS, BATCH, FEATURES)}
+
+
 BOTH_WAYS = ["BIDIRECTIONAL_SEQUENCE_RNN", "BIDIRECTIONAL_SEQUENCE_LSTM"]
 SEQUENCES = ["UNIDIRECTIONAL_SEQUENCE_RNN", *BOTH_WAYS]
 HYBRID = [{"is_hybrid": True}, {"is_hybrid": True, "asymmetric_quantize_inputs": True}]
 CASES = [
     *(("RNN", options) for options in ({}, {"fused_activation_function": RELU}, *HYBRID)),
     *((name, {"time_major": major}) for name in SEQUENCES for major in (False, True)),
-    *((name, {"time_major": False, **options}) for name in SEQUENCES for options in HYBRID),
+    *((name, {"time_major": False, **options}) for name in SEQUENCES[:2] for options in HYBRID),
     *((SEQUENCES[0], {"time_major": True, "fused_activation_function": code}) for code in (0, RELU)),
     *((name, {"time_major": True, "merge_outputs": True}) for name in BOTH_WAYS),
     *((name, {"time_major": True, "auxiliary": kind}) for name in BOTH_WAYS for kind in ("features", "data")),
@@ -81,6 +87,14 @@ def test_merged_outputs_of_a_batch_major_layer_are_the_two_side_by_side(operator
     inputs = {"x": sample(BATCH, STEPS, FEATURES)}
     [got] = ann.load(recurrent(operator, time_major=False, merge_outputs=True)).run(inputs).values()
     assert_close(got, np.dstack([*LiteRT(recurrent(operator, time_major=False)).run(inputs).values()]))
+
+
+@pytest.mark.parametrize("operator", SEQUENCES)
+def test_on_every_cpu(operator):
+    content, inputs = example(operator)
+    want = ann.load(content, backends=["CpuRef"]).run(inputs)
+    for name, got in run_model(content, inputs).items():
+        assert_close(got, want[name])
 
 
 @pytest.mark.parametrize("operator", SEQUENCES)

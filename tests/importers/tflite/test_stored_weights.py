@@ -57,29 +57,40 @@ def test_narrow_indices(dtype):
     np.testing.assert_array_equal(*ann.load(file.build(dense)).run({}).values(), value)
 
 
-@pytest.mark.host_only
-@pytest.mark.parametrize(
-    ("data", "weights", "blocks", "scales"),
-    [
-        ("float32", "float32", None, None),
-        ("float32", "float32", {1: 4}, None),
-        ("float32", "int8", {1: 16}, (0.01, 0)),
-        ("int8", "int8", {1: 16}, (0.0078125, 0)),
-        ("int8", "int8", {1: 16}, (np.geomspace(2**-9, 2**-6, 40), 0, 0)),
-    ],
-)
-def test_a_dense_layer_reads_sparse_weights_itself(data, weights, blocks, scales):
+def sparse_layer(data="int8", weights="int8", run=16, scales=(2**-7, 0), rows=3):
     file, in_bytes = Builder(), data == "int8"
-    x = file.input("x", (300, 32), data, (0.125, 5) if in_bytes else None)
-    matrix = file.sparse(pruned(40, 32, dtype=weights, run=16), blocks, quantization=scales)
+    x = file.input("x", (rows, 32), data, (0.125, 5) if in_bytes else None)
+    matrix = file.sparse(pruned(40, 32, dtype=weights, run=16), run and {1: run}, quantization=scales)
     bias = sample(40, spread=99).astype(np.int32 if in_bytes else np.float32)
     bias = file.constant(bias, (np.float32(scales[0]) / 8, 0, 0) if in_bytes else None)
     y = file.tensor(data, (0.25, -20) if in_bytes else None)
     content = file.build(file.add("FULLY_CONNECTED", x, matrix, bias, out=y, fused_activation_function=RELU))
-    inputs = {"x": sample(300, 32, spread=30).astype(data)}
-    assert_close(
-        *ann.load(content).run(inputs).values(), *LiteRT(content).run(inputs).values(), 0 if in_bytes else 1e-3
-    )
+    return content, {"x": sample(rows, 32, spread=30).astype(data)}
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize(
+    "form",
+    [
+        ("float32", "float32", None, None),
+        ("float32", "float32", 4, None),
+        ("float32", "int8", 16, (0.01, 0)),
+        ("int8", "int8", 16, (2**-7, 0)),
+        ("int8", "int8", 16, (np.geomspace(2**-9, 2**-6, 40), 0, 0)),
+    ],
+)
+def test_a_dense_layer_reads_sparse_weights_itself(form):
+    """There are enough rows for the ties to show in which LiteRT's sparse and dense kernels differ."""
+    content, inputs = sparse_layer(*form, rows=300)
+    [got], [want] = ann.load(content).run(inputs).values(), LiteRT(content).run(inputs).values()
+    assert_close(got, want, 0 if got.dtype == np.int8 else 1e-3)
+
+
+def test_sparse_float16_weights_need_no_densify():
+    """The converter writes them so, and LiteRT then reads them as if they were dense."""
+    file, halves = Builder(), pruned(4, 8, dtype="float16")
+    content = file.build(file.add("DEQUANTIZE", file.sparse(halves, {1: 4}), out=file.tensor()))
+    np.testing.assert_array_equal(*ann.load(content).run({}).values(), halves.astype(np.float32), strict=True)
 
 
 @pytest.mark.parametrize(

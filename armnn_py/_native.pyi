@@ -100,14 +100,21 @@ class Run:
     def memory(self, buffer: int, /) -> NDArray[np.uint8]: ...
 
 _Driver = Callable[[Run], None] | None
+_Shapes = Sequence[Sequence[int]]
 
 class Program:
     constant_bytes: int
     def __init__(self, recipe: Recipe, target: Target, limit: MemoryLimit) -> None: ...
     def execute(
-        self, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], scratch: NDArray[Any] | None, driver: _Driver, /
+        self,
+        inputs: list[NDArray[Any]],
+        outputs: list[NDArray[Any]],
+        scratch: NDArray[Any] | None,
+        driver: _Driver,
+        shapes: _Shapes,
+        /,
     ) -> None: ...
-    def scratch_size(self) -> int: ...
+    def measure(self, shapes: _Shapes, /) -> tuple[list[list[int]], int]: ...
     def release(self) -> None: ...
 
 class NamedPorts:
@@ -121,3 +128,8 @@ class NamedPorts:
     def run(
         self, inputs: Mapping[str, Any], out: Mapping[str, Any] | None, driver: _Driver, /
     ) -> dict[str, NDArray[Any]]: ...
+
+# dlpack.cpp
+
+def dlpack_type(capsule: object, /) -> tuple[int, int]: ...
+def set_dlpack_type_code(capsule: object, code: int, /) -> None: ...

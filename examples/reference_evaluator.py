@@ -1,7 +1,7 @@
 """Workloads inside someone else's graph runner: ONNX's ReferenceEvaluator, on the operators of a style network.
 
-The runner owns the graph and every tensor. Each node configures a workload once for each shape, and then only binds
-the runner's arrays and the calling thread's scratch. Several threads may run one evaluator.
+The runner owns the graph and every tensor. Each node configures one workload on open sizes, which packs its weights
+once, and then only binds the runner's arrays and the calling thread's scratch. Several threads may run one evaluator.
 """
 
 import threading
@@ -32,19 +32,19 @@ class WorkloadNode(OpRun):
         self.workloads = {}
 
     def execute(self, params, *inputs):
-        key = params, *((x.shape, x.dtype) for x in inputs)
+        key = params, *((x.ndim, x.dtype) for x in inputs)
         if key not in self.workloads:
             self.workloads[key] = self.configure(params, inputs)
         workload = self.workloads[key]
-        outputs = [np.empty(y.shape, y.data_type.dtype) for y in workload.info.outputs]
-        workload.execute(inputs, outputs, scratch(workload.scratch_size))
+        outputs = [np.empty(y.shape, y.data_type.dtype) for y in workload.infer_outputs(inputs)]
+        workload.execute(inputs, outputs, scratch(workload.scratch_size_for(inputs)))
         return tuple(outputs)
 
     def configure(self, params, inputs):
         reads = [
             ann.TensorHandle(x, constant=True)
             if name in self.constants
-            else ann.TensorHandle(info=ann.TensorInfo(x.shape, x.dtype))
+            else ann.TensorHandle(info=ann.TensorInfo([None] * x.ndim, x.dtype))
             for name, x in zip(self.onnx_node.input, inputs)
         ]
         writes = [ann.TensorHandle(info=y) for y in ann.CpuAcc.infer_outputs([x.info for x in reads], params)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import TensorInfo
 from armnn_py.workloads.core import Descriptor, QueueDescriptor, Status, Workload, WorkloadInfo
 from armnn_py.workloads.core.operator import operator_of
@@ -22,6 +23,7 @@ class WorkloadFactory:
         workload = self.workloads.get(type(params))
         return workload.validate(inputs, outputs, params) if workload else Status(self._lacks(params))
 
+    @untraced
     def infer_outputs(self, inputs: Sequence[TensorInfo], params: Descriptor) -> list[TensorInfo]:
         """The outputs that these inputs give, for a runner that has yet to allocate them. Raises if they give none."""
         operator = operator_of(params)

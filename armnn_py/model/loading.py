@@ -18,6 +18,7 @@ from armnn_py.planning.input_shapes import GivenShapes, InputShapes
 from armnn_py.system import hub, storage
 from armnn_py.system.lfs import refuse_lfs_pointer
 from armnn_py.system.limits import MemoryBudget, check_room
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.digest import sha256
 
@@ -33,6 +34,7 @@ _MOST_KEPT_BYTES = 2**24
 _HEADER_BYTES = 8
 
 
+@untraced
 def load(
     path_or_bytes: Source,
     threads: int | None = None,

@@ -12,6 +12,7 @@ from armnn_py.graph import Network
 from armnn_py.model.compiled import Compiled, Settings, definition_of
 from armnn_py.model.origin import BuiltInCode, Origin
 from armnn_py.model.ports import Ports, new_state
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import Array, TensorInfo
 
 
@@ -24,6 +25,7 @@ class Model:
     `inputs` and `outputs` map names to infos, in the model's order.
     """
 
+    @untraced
     def __init__(
         self,
         network: Network,
@@ -53,10 +55,12 @@ class Model:
         self._ports = Ports(compiled)
         self._run = compiled.runner.run if self._ports.are_plain else self._ports.run
 
+    @untraced
     def new_state(self) -> dict[str, Array]:
         """The model's state tensors by name, as they start, for `run` to carry on. Empty for a model that has none."""
         return new_state(self.compiled.signature)
 
+    @untraced
     def run(
         self,
         inputs: Mapping[str, ArrayLike],

@@ -4,6 +4,7 @@ Inputs may have any strides or byte order, or be lists; float64 is taken as floa
 Every function also takes `threads=`, `isa=`, and `out=`: an array to write the result to.
 """
 
+from armnn_py.ops._call import publish as _publish
 from armnn_py.ops.convolutions import *
 from armnn_py.ops.detection import *
 from armnn_py.ops.elementwise import *
@@ -16,3 +17,5 @@ from armnn_py.ops.recurrent import *
 from armnn_py.ops.reductions import *
 from armnn_py.ops.reorders import *
 from armnn_py.ops.resize import *
+
+_publish(globals())

@@ -1,12 +1,14 @@
 """What the functions of `ops` share: forgiving inputs, and the cache of configured workloads."""
 
 import functools
+import inspect
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from armnn_py.errors import ArmnnError, with_context
+from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.program.arenas import ArenaPool
 from armnn_py.system.target import make_target
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import Array, DataType, TensorHandle, TensorInfo
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.handle import empty
@@ -23,8 +25,18 @@ class Options(TypedDict, total=False):
 _arenas = ArenaPool()
 
 
+def publish(package: dict[str, Any]) -> None:
+    """Makes each function of the package `untraced`. It pickles by its name there."""
+    for name, function in package.items():
+        if inspect.isfunction(function) and not name.startswith("_"):
+            package[name] = untraced(function)
+            package[name].__module__ = package["__name__"]
+
+
 def tensor(name: str, value: object, data_type: DataType | None = None, *, keeps_float64: bool = False) -> Array:
     try:
+        if isinstance(value, TensorHandle) and value.info.quantization:
+            raise InvalidArgumentError("the handle's quantisation would be lost; use a workload, or pass to_numpy()")
         return conform(value, data_type, keeps_float64=keeps_float64)
     except ArmnnError as error:
         raise with_context(name, error) from None

@@ -12,7 +12,7 @@ from armnn_py.program.recipe import NUMPY, Recipe, Section
 from armnn_py.program.slots import Place, tensor_in
 from armnn_py.system.limits import current_limit
 from armnn_py.tensor import Array
-from armnn_py.tensor.dimensions import Substitution
+from armnn_py.tensor.dimensions import Shape, Substitution
 
 Driver = Callable[["_native.Run"], None]
 _ALL = 2**62
@@ -35,10 +35,15 @@ class Program:
         self._isa, self._last_sizing_step = target.isa.name, recipe.last_sizing_step
 
     def run(
-        self, inputs: list[Array], outputs: list[Array], scratch: Array | None = None, profiled: bool = True
+        self,
+        inputs: list[Array],
+        outputs: list[Array],
+        scratch: Array | None = None,
+        profiled: bool = True,
+        shapes: Sequence[Shape] = (),
     ) -> None:
-        """For a program without open sizes."""
-        self.native.execute(inputs, outputs, scratch, self.driver(profiled))
+        """A program with open sizes needs the `shapes` of all its inputs."""
+        self.native.execute(inputs, outputs, scratch, self.driver(profiled), shapes)
 
     def driver(self, profiled: bool = True) -> Driver | None:
         """What the native run needs of Python, if anything."""

@@ -5,6 +5,7 @@ import numpy as np
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor.data_type import Array, DataType
+from armnn_py.tensor.dlpack import OffersDLPack, from_dlpack
 
 
 def conform(value: object, data_type: DataType | None = None, *, keeps_float64: bool = False) -> Array:
@@ -15,8 +16,8 @@ def conform(value: object, data_type: DataType | None = None, *, keeps_float64: 
     float32 unless `keeps_float64`.
     """
     try:
-        array = np.asarray(value)
-    except (RuntimeError, TypeError, ValueError) as error:
+        array = _array_of(value)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise InvalidArgumentError(f"a {type(value).__name__} that is no array of numbers: {error}") from None
     if data_type is None or array.dtype != data_type.dtype:
         found = DataType.of(array.dtype if array.dtype.isnative else array.dtype.newbyteorder())
@@ -25,6 +26,17 @@ def conform(value: object, data_type: DataType | None = None, *, keeps_float64: 
             return _converted(array, found, data_type, is_literal=isinstance(value, (list, tuple, int, float)))
     flags = array.flags
     return array if flags.c_contiguous and flags.aligned else array.copy()
+
+
+def _array_of(value: object) -> Array:
+    try:
+        array = np.asarray(value)
+    except TypeError:  # as from a PyTorch tensor of a type that NumPy lacks
+        if not isinstance(value, OffersDLPack):
+            raise
+        return from_dlpack(value)
+    is_opaque = array.dtype.hasobject and not isinstance(value, np.ndarray)
+    return from_dlpack(value) if is_opaque and isinstance(value, OffersDLPack) else array
 
 
 def _converted(array: Array, found: DataType, wanted: DataType, is_literal: bool) -> Array:

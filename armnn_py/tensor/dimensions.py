@@ -439,8 +439,11 @@ def parts_of(sizes: Iterable[object], but: Callable[[Dimension], bool] = lambda 
 class Substitution:
     """Called with a size, it gives that size with each variable replaced by `value_of(variable)`."""
 
-    def __init__(self, value_of: Callable[[int], int]) -> None:
-        self._value_of = value_of
+    def __init__(
+        self, value_of: Callable[[int], int], operations: Mapping[str, Callable[..., int]] = _OPERATIONS
+    ) -> None:
+        """Other `operations` evaluate it on another library's symbols."""
+        self._value_of, self._operations = value_of, operations
         self._values: dict[Any, int] = {}
 
     def __call__(self, size: int) -> int:
@@ -452,7 +455,7 @@ class Substitution:
                 terms = part.terms.items()
                 values[part] = sum(math.prod((values[x] for x in factors), start=count) for factors, count in terms)
             else:
-                values[part] = _rebuilt(part.operation, [values.get(x, x) for x in part.operands], {})
+                values[part] = self._operations[part.operation](*(values.get(x, x) for x in part.operands)) + 0
         return values.get(size, size)
 
 

@@ -1,22 +1,19 @@
 """A tensor's memory. Nothing here copies or converts."""
 
 import dataclasses
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
 from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.system.tracing import untraced
+from armnn_py.tensor import dlpack
 from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.tensor.data_type import Array
 from armnn_py.tensor.dimensions import is_known
 from armnn_py.tensor.format import ROW_MAJOR
 from armnn_py.tensor.info import TensorInfo
-
-
-@runtime_checkable
-class OffersDLPack(Protocol):
-    def __dlpack__(self, /, *, stream: None = None) -> Any: ...
 
 
 class TensorHandle:
@@ -25,24 +22,24 @@ class TensorHandle:
     The buffer is a NumPy array or offers DLPack or the buffer protocol. Without `info`, it describes itself.
     `TensorHandle(info=info)` has no buffer until `bind` gives it one. If `info` names a format, the buffer is raw
     memory of the tensor's type or of bytes, or else an array of the tensor's shape whose strides are the format's.
+    If `info` has open sizes, the buffer may have any there.
     """
 
     __slots__ = ("_info", "memory")
 
+    @untraced
     def __init__(self, buffer: object = None, info: TensorInfo | None = None, *, constant: bool = False) -> None:
-        if info is None:
+        if info is None and isinstance(buffer, TensorHandle):
+            info = buffer.info
+        elif info is None:
             if buffer is None or isinstance(buffer, TensorInfo):
                 raise InvalidArgumentError(
                     "a handle needs a buffer or info=; TensorHandle.allocate(info) makes its own"
                 )
-            buffer = array = _as_array(buffer)
+            buffer = array = as_array(buffer)
             info = TensorInfo(array.shape, array.dtype)
         elif not isinstance(info, TensorInfo):
             raise InvalidArgumentError(f"info is a {type(info).__name__}; expected a TensorInfo")
-        elif not is_known(*info.shape):
-            raise InvalidArgumentError(
-                f"the shape {info.shape} has sizes that are not known; give them with with_shape"
-            )
         if info.format.kind == "any":
             raise InvalidArgumentError("no memory has format 'any'; ask the workload's choose_formats for a real one")
         self._info = dataclasses.replace(info, constant=True) if constant else info
@@ -50,9 +47,14 @@ class TensorHandle:
         self.bind(buffer)
 
     @classmethod
+    @untraced
     def allocate(cls, info: TensorInfo) -> "TensorHandle":
         """A handle with a buffer of its own: zeros, aligned to 64 bytes."""
         handle = cls(info=info)
+        if not is_known(*info.shape):
+            raise InvalidArgumentError(
+                f"the shape {info.shape} has sizes that are not known; give them with with_shape"
+            )
         array = empty(info)
         array.fill(0)
         handle.bind(array)
@@ -62,15 +64,19 @@ class TensorHandle:
     def info(self) -> TensorInfo:
         return self._info
 
+    @untraced
     def bind(self, buffer: object) -> None:
         """Takes another buffer of the same info, or none. Workloads that use the handle need no new configure."""
         self.memory = None if buffer is None else memory_for(self._info, buffer)
+        if self._info.constant and self.memory is not None and not is_known(*self._info.shape):
+            self._info = dataclasses.replace(self._info, shape=self.memory.shape)  # A constant has one shape.
 
     @property
     def buffer(self) -> Array:
         """The memory as it lies, padding and compensation included: a flat array of the tensor's type."""
         return self.bound().reshape(-1)
 
+    @untraced
     def to_numpy(self) -> Array:
         """The logical array. It shares the memory, unless blocks rule that out: then it is a read-only copy."""
         info = self._info
@@ -85,6 +91,26 @@ class TensorHandle:
             raise InvalidArgumentError("the handle has no buffer; bind one")
         return self.memory
 
+    @untraced
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False and not self._has_strides():
+            raise InvalidArgumentError(f"{self._info} lies in blocks, so its array would be a copy")
+        return np.array(self.to_numpy(), dtype, copy=copy)
+
+    @untraced
+    def __dlpack__(self, **options: Any) -> Any:
+        """The logical tensor, in the handle's memory. It has the stored integers, if it is quantised."""
+        if not (options.get("copy") or self._has_strides()):
+            raise BufferError(f"{self._info} lies in blocks, which DLPack cannot describe; reorder it, or use `buffer`")
+        return dlpack.to_dlpack(self.to_numpy(), **options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.CPU
+
+    def _has_strides(self) -> bool:
+        format = self._info.format
+        return self._info.is_row_major or (isinstance(format, BlockedFormat) and all(len(x) < 2 for x in format.digits))
+
     def __repr__(self) -> str:
         return f"TensorHandle({self._info!r}{', no buffer' if self.memory is None else ''})"
 
@@ -98,12 +124,13 @@ def memory_for(info: TensorInfo, buffer: object) -> Array:
     """A handle's or buffer's memory, if it is what `info` describes. It is flat unless the tensor is row-major."""
     if isinstance(buffer, TensorHandle):
         given = buffer.info
-        same = (given.shape, given.data_type, given.quantization) == (info.shape, info.data_type, info.quantization)
-        if not (same and given.lies_like(info)):
+        given = given if is_known(*given.shape) else given.with_shape(buffer.bound().shape)
+        same = (given.data_type, given.quantization) == (info.data_type, info.quantization)
+        if not (same and info.admits(given.shape) and given.lies_like(info)):
             raise InvalidArgumentError(f"the handle is {given}; expected {info}")
         return buffer.bound()
-    array = _as_array(buffer)
-    is_exact = array.shape == info.shape and array.dtype == info.data_type.dtype
+    array = as_array(buffer)
+    is_exact = (array.shape == info.shape or info.admits(array.shape)) and array.dtype == info.data_type.dtype
     if info.format is not ROW_MAJOR and not (is_exact and info.is_row_major):
         array = _raw_memory(info, _memory_under(info, array) if is_exact and info.rank > 1 else array)
     elif not is_exact:
@@ -141,13 +168,14 @@ def _raw_memory(info: TensorInfo, array: Array) -> Array:
     return array[: info.size].reshape(info.shape) if info.is_row_major else array
 
 
-def _as_array(buffer: Any) -> Array:
+def as_array(buffer: Any) -> Array:
+    """The same memory, whoever offers it."""
     if type(buffer) is np.ndarray:
         return buffer
     if isinstance(buffer, np.ndarray):
         return buffer.view(np.ndarray)
     try:
-        return np.from_dlpack(buffer) if isinstance(buffer, OffersDLPack) else np.asarray(memoryview(buffer))
+        return dlpack.from_dlpack(buffer) if isinstance(buffer, dlpack.OffersDLPack) else np.asarray(memoryview(buffer))
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         kind = type(buffer).__name__
         raise InvalidArgumentError(f"a {kind} cannot be used without a copy ({error}); pass an array") from None

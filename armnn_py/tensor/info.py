@@ -5,13 +5,15 @@ import json
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
 
 from armnn_py.errors import InvalidArgumentError, ParseError
 from armnn_py.system.caching import cached_property
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import views
 from armnn_py.tensor.blocked import BlockedFormat
 from armnn_py.tensor.data_type import DataType
-from armnn_py.tensor.dimensions import Dimension, Shape, is_known, settle
+from armnn_py.tensor.dimensions import Dimension, Shape, is_known, named, settle, variable
 from armnn_py.tensor.fields import whole_numbers
 from armnn_py.tensor.format import ANY, ROW_MAJOR, UNDEFINED, MemoryFormat
 from armnn_py.tensor.quantization import Quantization
@@ -27,6 +29,7 @@ _WITHOUT_FIELDS = {format.kind: format for format in (ROW_MAJOR, ANY, UNDEFINED)
 class TensorInfo:
     """A shape, a data type, a quantisation and a memory format. The shape is in logical order, whatever the format.
 
+    A size may be a name or None, which leaves it open: a workload then takes any that fits.
     `format` is a tag such as "nChw8c", strides in elements, a `MemoryFormat`, "any" or "undef"; row-major by default.
     Formats that put every element in the same place are equal, however they were spelled.
     `constant` promises that the contents never change, so that a workload may pack them once, when it is configured.
@@ -39,9 +42,10 @@ class TensorInfo:
     format: MemoryFormat = dataclasses.field(compare=False)
     placement: Hashable = dataclasses.field(init=False)
 
+    @untraced
     def __init__(
         self,
-        shape: Iterable[int],
+        shape: Iterable[int | str | None],
         data_type: object = DataType.FLOAT32,
         *,
         format: FormatLike = None,
@@ -49,7 +53,7 @@ class TensorInfo:
         constant: bool = False,
     ) -> None:
         vars(self).update(
-            shape=_checked_shape(shape),
+            shape=_checked_shape(shape, _open_size),
             data_type=DataType.of(data_type),
             quantization=quantization,
             constant=bool(constant),
@@ -137,6 +141,10 @@ class TensorInfo:
         """A row-major tensor of the same type and quantisation, which is not constant."""
         return TensorInfo(shape, self.data_type, quantization=self.quantization)
 
+    def admits(self, shape: Shape) -> bool:
+        """Whether a tensor of this shape has the same rank, and the same sizes but for those that are open here."""
+        return len(shape) == self.rank and all(a == b or isinstance(a, Dimension) for a, b in zip(self.shape, shape))
+
     def at(self, sizes: Callable[[int], int]) -> "TensorInfo":
         """With each open size replaced by what `sizes` gives for it."""
         return self if is_known(*self.shape) else self.with_shape(map(sizes, self.shape))
@@ -215,7 +223,7 @@ class TensorInfo:
                 fields["format"] = MemoryFormat.from_fields(**fields["format"])
             if fields.get("quantization") is not None:
                 fields["quantization"] = Quantization(**fields["quantization"])
-            return cls(**fields)
+            return cls(_checked_shape(fields.pop("shape", None)), **fields)
         except (OverflowError, RecursionError, TypeError, ValueError) as error:
             raise ParseError(f"the text is not a TensorInfo in JSON: {error}") from None
 
@@ -245,9 +253,19 @@ def _checked_format(format: FormatLike, shape: Shape, data_type: DataType) -> Me
     return format
 
 
-def _checked_shape(sizes: Iterable[int]) -> Shape:
+def _open_size(size: Any) -> int:
+    if size is None or isinstance(size, str):
+        return named(size) if size else variable()
+    return operator.index(size)
+
+
+def _checked_shape(sizes: Iterable[Any], read: Callable[[Any], int] = operator.index) -> Shape:
     try:
-        shape = tuple(size if isinstance(size, Dimension) else operator.index(size) for size in sizes)
+        if isinstance(sizes, str):
+            raise TypeError
+        shape: tuple[Any, ...] = tuple(
+            size if type(size) is int or isinstance(size, Dimension) else read(size) for size in sizes
+        )
     except TypeError:
         raise InvalidArgumentError(f"the shape is {sizes!r}; expected a sequence of whole numbers") from None
     if len(shape) > MAX_RANK:

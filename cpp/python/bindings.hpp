@@ -17,5 +17,6 @@ py::array aligned_empty(const Sizes& shape, const py::dtype& type);
 
 void bind_recipe(py::module_& module);
 void bind_program(py::module_& module);
+void bind_dlpack(py::module_& module);
 
 }  // namespace armnn_py

@@ -75,6 +75,7 @@ PYBIND11_MODULE(_native, module) {
   bind_runtime(module);
   bind_recipe(module);
   bind_program(module);
+  bind_dlpack(module);
 }
 
 }  // namespace armnn_py

@@ -122,12 +122,18 @@ class Run {
   std::span<const py::object> arrays_;
 };
 
+// A program without open sizes needs no shapes.
+void set_shapes(const Run& run, const std::vector<Sizes>& shapes) {
+  for (Size input = 0; input < std::ssize(shapes); ++input) run->set_shape(input, shapes[input]);
+}
+
 void execute(SharedProgram& program, const py::list& inputs, const py::list& outputs, py::handle scratch,
-             py::handle driver) {
+             py::handle driver, const std::vector<Sizes>& shapes) {
   const Recipe& recipe = program.recipe();
   require(inputs.size() == recipe.inputs.size() && outputs.size() == recipe.outputs.size(),
           "the number of inputs or outputs is wrong");
   Run run(program, scratch.is_none() ? std::nullopt : std::optional(checked_bytes_of(scratch, "scratch", true)));
+  set_shapes(run, shapes);
   std::vector<py::object> arrays;
   arrays.reserve(recipe.first_constant() + 1);
   for (Size buffer = 0, first = recipe.first_output(); buffer < recipe.first_constant(); ++buffer) {
@@ -138,10 +144,19 @@ void execute(SharedProgram& program, const py::list& inputs, const py::list& out
   run.finish(driver, arrays, {});
 }
 
-// What the first stage needs, for a program without open sizes.
-Size scratch_size(SharedProgram& program) {
+// Reshapes a program of one stage, and gives its outputs' shapes and the scratch that it needs.
+std::pair<std::vector<Sizes>, Size> measure(SharedProgram& program, const std::vector<Sizes>& shapes) {
+  const Recipe& recipe = program.recipe();
   const Run run(program, std::nullopt);
-  return run->measure();
+  set_shapes(run, shapes);
+  const Size scratch_size = run->measure();
+  std::vector<Sizes> outputs(recipe.outputs.size());
+  for (Size input = 0; input < recipe.first_output(); ++input) run->bind(input, {});
+  while (const auto output = run->missing_output()) {
+    outputs[output->buffer - recipe.first_output()] = output->shape;
+    run->bind(output->buffer, {});
+  }
+  return {outputs, scratch_size};
 }
 
 // Takes a model's inputs by name, at whatever sizes they come, and makes its outputs.
@@ -210,7 +225,7 @@ void bind_program(py::module_& module) {
   py::class_<SharedProgram, std::shared_ptr<SharedProgram>>(module, "Program")
       .def(py::init<Recipe, const Target&, std::shared_ptr<MemoryLimit>>(), "recipe"_a, "target"_a, "limit"_a)
       .def("execute", execute)
-      .def("scratch_size", scratch_size)
+      .def("measure", measure)
       .def("release", [](SharedProgram& program) { program.idle.clear(); })
       .def_property_readonly("constant_bytes", [](const SharedProgram& program) { return program.constant_bytes(); });
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
+from armnn_py.program import ProgramBuilder
 from armnn_py.testing import assert_close, sample
 from tests.support.models import ROOT, asset, peer, photo
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.host_only
 def test_onnxs_reference_evaluator_runs_the_style_model_on_our_workloads(monkeypatch):
     path = asset("models/style_instancenorm.onnx")
     runner = runpy.run_path(str(ROOT / "examples/reference_evaluator.py"))["evaluator"](path)
-    crops = [np.ascontiguousarray(photo("coffee")[..., top : top + 32, 200:248]) for top in (0, 100, 200)]
+    crops = [np.ascontiguousarray(photo("coffee")[..., :height, 200:248]) for height in (32, 16, 40)]
 
     def run(crop):
         return runner.run(None, {"image": crop})[0]
@@ -24,11 +25,12 @@ def test_onnxs_reference_evaluator_runs_the_style_model_on_our_workloads(monkeyp
         assert_close(run(crops[0]), ann.load(path).run({"image": crops[0]})["stylized"], 1e-4)
     assert sum(event.run < profiler.events[-1].run for event in profiler.events) == len(runner.rt_nodes_) == 74
 
-    # Nothing is configured or packed again.
-    monkeypatch.setattr(ann.Workload, "_build", None)
+    # Nothing is configured or packed again, at any size.
+    monkeypatch.setattr(ProgramBuilder, "__init__", None)
     alone = list(map(run, crops))
     with ThreadPoolExecutor(4) as pool:
-        np.testing.assert_array_equal(list(pool.map(run, crops * 3)), alone * 3)
+        assert all(map(np.array_equal, pool.map(run, crops * 3), alone * 3))
+    assert [y.shape for y in alone] == [x.shape for x in crops]
 
 
 def test_pytorchs_buffers_and_scratch_are_bound_without_a_copy():

@@ -1,23 +1,10 @@
-import importlib
-
 import numpy as np
 import pytest
 
 import armnn_py as ann
 from armnn_py.testing import assert_close, sample
-from tests.support.models import peer
 
 pytestmark = pytest.mark.host_only
-
-
-@pytest.fixture
-def torch():
-    return peer("torch")
-
-
-@pytest.fixture
-def ours(torch):
-    return importlib.import_module("armnn_py.torch")
 
 
 def assert_same_values_and_gradients(torch, function, expected, arrays, dtype, tolerance):

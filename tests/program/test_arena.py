@@ -35,9 +35,9 @@ def run_lifetimes(moves):
     for block in live:
         read(*block)
     program = builder.finish()
-    program.run([], [], new_arena(program.native.scratch_size()))
+    program.run([], [], new_arena(program.native.measure([])[1]))
     assert seen == [True] * len(moves)
-    return list(addresses.values()), program.native.scratch_size()
+    return list(addresses.values()), program.native.measure([])[1]
 
 
 @given(st.lists(st.tuples(st.integers(0, 700), st.none() | st.integers(0, 20)), max_size=30))
@@ -61,9 +61,9 @@ def test_an_output_takes_over_an_input_that_dies():
         for source, target in itertools.pairwise(slots):
             builder.add(specs.LookUpSpec(count=1024), [source, unchanged], [target], in_place)
         program, x, y = builder.finish(), np.arange(1024).astype(np.uint8), np.zeros(1024, np.uint8)
-        program.run([x], [y], new_arena(program.native.scratch_size()))
+        program.run([x], [y], new_arena(program.native.measure([])[1]))
         assert (x == y).all()
-        return program.native.scratch_size()
+        return program.native.measure([])[1]
 
     assert scratch_size(in_place=0) - scratch_size(in_place=1) == 1024
 

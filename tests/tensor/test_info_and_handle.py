@@ -122,7 +122,7 @@ def test_allocate_and_bind():
         (lambda: TensorHandle(TensorInfo((3,))), "info="),
         (lambda: TensorHandle.allocate((3,)), "expected a TensorInfo"),
         (lambda: TensorHandle.allocate(TensorInfo((named("batch"), 3))), "batch.*not known"),
-        (lambda: TensorHandle(info=TensorInfo((named("batch"), 3))), "batch.*not known"),
+        (lambda: TensorHandle(sample(2, 4), TensorInfo(("batch", 3))), r"\(2, 4\); expected float32 \(batch, 3\)"),
     ],
 )
 def test_a_handle_never_converts(make, message):

@@ -8,17 +8,16 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py import InvalidArgumentError, TensorHandle, TensorInfo, _native
-from armnn_py.program import ProgramBuilder
-from armnn_py.system.target import make_target
+from armnn_py import InvalidArgumentError, TensorHandle, TensorInfo
 from armnn_py.tensor.conditions import Condition, noting
-from armnn_py.tensor.dimensions import Substitution, Unsettled, choose, variable
+from armnn_py.tensor.dimensions import Substitution, choose, variable
 from armnn_py.testing import assert_close, sample
 from armnn_py.testing.cases import SWEEPS
 from armnn_py.testing.cases.common import constant, quantized, whole
 from armnn_py.testing.checks import run_case
 from armnn_py.workloads.core import NeonWorkload, RefWorkload
 from armnn_py.workloads.core.operator import operator_of
+from armnn_py.workloads.core.plans import PlanForEachSize
 from armnn_py.workloads.elementwise.chain import ElementwiseChainDescriptor, Link
 from armnn_py.workloads.movement.gather_nd import GatherNdDescriptor, ScatterNdDescriptor
 from armnn_py.workloads.products.attention import AttentionDescriptor
@@ -60,23 +59,24 @@ class Opened:
         self.backend, self.conditions = backend, conditions
 
     def configure(self):
-        builder = ProgramBuilder(make_target(None, None))
-        sources = [
-            builder.input(info) if index in self.given else builder.constant(x.bound(), info)
-            for index, (x, info) in enumerate(zip(self.inputs, self.infos))
+        reads = [
+            TensorHandle(info=info) if n in self.given else x
+            for n, (x, info) in enumerate(zip(self.inputs, self.infos))
         ]
-        builder.check(self.conditions)
-        targets = list(map(builder.output, self.outputs))
-        self.backend.by_descriptor[type(self.params)].add_to(builder, self.params, sources, targets, "")
-        self.program = builder.finish()
-        ports = [(str(index), self.infos[index].data_type.dtype) for index in self.given]
-        ports += [(f"y{index}", y.data_type.dtype) for index, y in enumerate(self.outputs)]
-        self.ports = _native.NamedPorts(self.program.native, ports, lambda name, x: np.array(x), pytest.fail)
+        queue = ann.QueueDescriptor(self.params, reads, [TensorHandle(info=y) for y in self.outputs])
+        self.workload = self.backend.by_descriptor[type(self.params)](queue)
         return self
 
+    @property
+    def program(self):
+        """Only a workload that serves all sizes with one program has this."""
+        return self.workload._plan.program
+
     def run(self, inputs):
-        arrays = {str(index): handle_of(inputs[index]).to_numpy() for index in self.given}
-        return list(self.ports.run(arrays, None, self.program.driver()).values())
+        arrays = [handle_of(inputs[n]).to_numpy() if n in self.given else None for n in range(len(self.inputs))]
+        outputs = [TensorHandle.allocate(y) for y in self.workload.infer_outputs(arrays)]
+        self.workload.execute(arrays, outputs)
+        return [y.to_numpy() for y in outputs]
 
     def at(self, *shapes):
         """The inputs, with these shapes for the open ones."""
@@ -343,10 +343,10 @@ def test_weights_are_packed_once(data):
     assert len(held) == 1
 
 
-def test_what_needs_a_number_says_so():
-    workload = Opened(ann.TransposeConvolutionDescriptor(**NHWC), IMAGE, FILTERS)
-    with pytest.raises(Unsettled):
-        workload.configure()
+def test_what_needs_a_number_is_configured_for_each_size():
+    workload = Opened(ann.TransposeConvolutionDescriptor(**NHWC), IMAGE, FILTERS).configure()
+    assert isinstance(workload.workload._plan, PlanForEachSize)
+    workload.check_around(10)
 
 
 def added(x, y, activation=None):

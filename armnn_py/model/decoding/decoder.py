@@ -16,6 +16,7 @@ from armnn_py.model.decoding.sampling import Sampler
 from armnn_py.model.model import Model
 from armnn_py.planning.names import check_names
 from armnn_py.planning.runner import conform_input
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import Array
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.dimensions import is_known
@@ -30,6 +31,7 @@ class Decoder:
     `other_inputs`, such as `encoder_hidden_states`, stay fixed. Decoders may share a model, each on its own thread.
     """
 
+    @untraced
     def __init__(self, model: Model, /, **other_inputs: ArrayLike) -> None:
         if not isinstance(model, Model):
             raise InvalidArgumentError(f"the model is a {type(model).__name__}; expected what load returns")
@@ -44,6 +46,7 @@ class Decoder:
         """How many tokens the cache holds, for each sequence of the batch."""
         return self._length
 
+    @untraced
     def feed(self, ids: ArrayLike) -> Array:
         """Adds tokens of shape (batch, new tokens). Returns the float32 logits of the last, as (batch, vocabulary).
 
@@ -75,6 +78,7 @@ class Decoder:
     def __copy__(self) -> "Decoder":
         return self.copy()
 
+    @untraced
     def copy(self) -> "Decoder":
         """A decoder that goes on from the same tokens, with a cache of its own."""
         twin = object.__new__(type(self))
@@ -83,6 +87,7 @@ class Decoder:
         twin._cache.arrays = {name: array.copy() for name, array in self._cache.holding(self._length).items()}
         return twin
 
+    @untraced
     def generate(
         self,
         ids: ArrayLike,

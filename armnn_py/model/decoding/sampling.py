@@ -9,6 +9,7 @@ import numpy as np
 
 from armnn_py import _native, ops
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor import Array
 from armnn_py.tensor.digest import sha256
 
@@ -30,6 +31,7 @@ class Sampler:
         if not (isinstance(self.seed, numbers.Integral) and 0 <= self.seed < 2**64):
             raise InvalidArgumentError(f"seed is {self.seed!r}; expected a whole number from 0 to 2^64 - 1")
 
+    @untraced
     def draw(self, logits: Array, position: int) -> int:
         """Each position has a random number of its own."""
         with _native.StandardFloatMode(), np.errstate(over="ignore"):

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, with_context
+from armnn_py.system.tracing import untraced
 from armnn_py.tensor.dimensions import Dimension
 
 
@@ -23,6 +24,7 @@ class Descriptor:
     Only types are checked here. Whether the values make sense is for `validate` to say.
     """
 
+    @untraced
     def __post_init__(self) -> None:
         values = vars(self)
         cls: type = type(self)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import Configure
 from armnn_py.tensor import Array, TensorInfo
-from armnn_py.tensor.dimensions import Order
+from armnn_py.tensor.dimensions import Order, is_known
 from armnn_py.workloads.core.checks import check_count, check_shape
 from armnn_py.workloads.core.descriptor import Descriptor
 
@@ -21,6 +21,10 @@ class WorkloadInfo:
 
     def __post_init__(self) -> None:
         vars(self).update(inputs=tuple(self.inputs), outputs=tuple(self.outputs))
+
+    @property
+    def has_open_sizes(self) -> bool:
+        return not all(is_known(*tensor.shape) for tensor in (*self.inputs, *self.outputs))
 
     def at(self, sizes: Callable[[int], int]) -> "WorkloadInfo":
         """With each open size replaced by what `sizes` gives for it."""

@@ -1,27 +1,34 @@
 """The three stages that every workload has: validate, configure (the constructor) and execute."""
 
+import dataclasses
+import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from armnn_py import _native
+import armnn_py
 from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
-from armnn_py.program import Program, ProgramBuilder, Slot
+from armnn_py.program import ProgramBuilder, Slot
 from armnn_py.program.recipe import NUMPY, Section, Work
 from armnn_py.system.caching import cached_property
 from armnn_py.system.target import make_target
-from armnn_py.tensor import Array, DataType, TensorInfo
+from armnn_py.system.tracing import untraced
+from armnn_py.tensor import Array, DataType, TensorHandle, TensorInfo
 from armnn_py.tensor.data_type import with_plain_bools
-from armnn_py.tensor.dimensions import maybe
-from armnn_py.tensor.handle import OffersDLPack, memory_for
+from armnn_py.tensor.dimensions import Shape, Unsettled, is_known, maybe, parts_of
+from armnn_py.tensor.dlpack import OffersDLPack, from_dlpack
+from armnn_py.tensor.handle import memory_for
 from armnn_py.workloads.core.descriptor import Descriptor
 from armnn_py.workloads.core.operator import Operator, WorkloadInfo
+from armnn_py.workloads.core.plans import Measures, Plan, Request, plan_for
 from armnn_py.workloads.core.queue import QueueDescriptor
 
+# The attributes that configuring makes, which belong to one process and CPU.
+_CONFIGURED = ("_request", "_plan", "_repacking_plan", "scratch_size")
 
-@dataclass(frozen=True)
+
+@dataclasses.dataclass(frozen=True)
 class Status:
     """True if the request is supported. If not, `reason` says why."""
 
@@ -32,11 +39,16 @@ class Status:
 
 
 class Workload:
-    """An operator, configured on one back end for tensors of fixed infos. Several threads may execute it at once."""
+    """An operator, configured on one back end for tensors of given infos, whose sizes may be open.
+
+    Several threads may execute it at once, each at sizes of its own.
+    """
 
     operator: ClassVar[Operator]
     # A base class has no operator.
     is_base: ClassVar[bool] = True
+    # Whether `emit` writes steps for open sizes. If not, it is called for each set of sizes that comes.
+    takes_open_sizes: ClassVar[bool] = False
     # The back end's workloads, by their descriptor.
     by_descriptor: ClassVar[dict[type[Descriptor], type["Workload"]]]
 
@@ -46,6 +58,7 @@ class Workload:
             cls.by_descriptor[operator.descriptor] = cls
 
     @classmethod
+    @untraced
     def validate(cls, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo], params: Descriptor) -> Status:
         """Whether a workload of these tensors and parameters can be configured."""
         try:
@@ -55,6 +68,7 @@ class Workload:
         return Status()
 
     @classmethod
+    @untraced
     def choose_formats(
         cls, inputs: Sequence[TensorInfo], outputs: Sequence[TensorInfo], params: Descriptor
     ) -> WorkloadInfo:
@@ -99,6 +113,7 @@ class Workload:
     def _count_operations(cls, section: Section) -> int:
         return cls.operator.operations(section.work.params, WorkloadInfo(section.inputs, section.outputs))
 
+    @untraced
     def __init__(
         self,
         queue: QueueDescriptor,
@@ -116,64 +131,117 @@ class Workload:
             self.parameters, self.info = queue.parameters, queue.info
             if info is not None and info != self.info:
                 raise InvalidArgumentError(f"the info is {info}, but the handles have {self.info}")
-            self.check(self.parameters, self.info)
-            self._target = make_target(isa, threads)
+            self._check_alone()
+            self._asked_target = isa, threads
             self._inputs, self._outputs = tuple(queue.inputs), tuple(queue.outputs)
             self._constants = {
                 index: handle.memory
                 for index, handle in enumerate(self._inputs)
                 if handle.info.constant and handle.memory is not None
             }
-            self._program = self._build(self._constants)
+            self._configure()
         except ArmnnError as error:
             raise self._named(error) from None
 
-    @cached_property
-    def scratch_size(self) -> int:
-        """The bytes that a caller's own `scratch` needs."""
-        return max(self._program.native.scratch_size(), self._repacking_program.native.scratch_size())
-
+    @untraced
     def execute(
         self, inputs: Sequence[object] | None = None, outputs: Sequence[object] | None = None, scratch: object = None
     ) -> None:
         """Reads the input handles and writes the output handles, or else other buffers of the same infos.
 
-        Without `scratch`, the workload uses memory of its own. Nothing is written unless all buffers pass their checks.
+        None stands for a constant's own buffer. Without `scratch`, the workload uses memory of its own.
+        Nothing is written unless all buffers pass their checks.
         """
         try:
-            reads: list[Any] = (
-                [handle.memory for handle in self._inputs]
-                if inputs is None
-                else _memory("input", self.info.inputs, inputs)
-            )
-            writes: list[Any] = (
-                [handle.memory for handle in self._outputs]
-                if outputs is None
-                else _memory("output", self.info.outputs, outputs)
-            )
-            program = self._program
-            if self._constants and any(reads[index] is not packed for index, packed in self._constants.items()):
-                program = self._repacking_program
-            program.run(reads, writes, None if scratch is None else _bytes_of(scratch))
+            reads = _memories("input", self._inputs, inputs)
+            writes = _memories("output", self._outputs, outputs)
+            plan = self._plan
+            for index, packed in self._constants.items():
+                if reads[index] is not packed and not _is_same_memory(reads[index], packed):
+                    plan = self._repacking_plan
+            plan.run(reads, writes, None if scratch is None else _bytes_of(scratch))
         except ArmnnError as error:
             raise self._named(error) from None
 
-    @cached_property
-    def _repacking_program(self) -> Program:
-        """For when a constant input comes in another buffer than the one that was packed."""
-        return self._build({}) if self._constants else self._program
+    @untraced
+    def infer_outputs(self, inputs: Sequence[object] | None = None) -> list[TensorInfo]:
+        """The outputs that `execute` needs for these inputs. Raises unless they fit.
 
-    def _build(self, constants: dict[int, Array]) -> Program:
-        program = ProgramBuilder(self._target)
-        inputs = [program.input(info) for info in self.info.inputs]
-        for index, array in constants.items():
-            inputs[index] = program.constant(array, inputs[index].info)
-        outputs = [program.output(info) for info in self.info.outputs]
-        with _native.StandardFloatMode():
-            self.add_to(program, self.parameters, inputs, outputs, self.name)
-        in_place = self.operator.in_place
-        sharers = self.info.inputs[: in_place(self.parameters) if callable(in_place) else in_place]
-        return program.finish(len(sharers) if all(x.lies_like(outputs[0].info) for x in sharers) else 0)
+        Each is as for `execute`, or else a `TensorInfo` or a shape.
+        """
+        shapes = self._measure(self._plan, inputs).outputs
+        return [y if is_known(*y.shape) else y.with_shape(shape) for y, shape in zip(self.info.outputs, shapes)]
+
+    @untraced
+    def scratch_size_for(self, inputs: Sequence[object] | None = None) -> int:
+        """The bytes that a caller's own `scratch` needs for these inputs, which are as for `infer_outputs`."""
+        return max(self._measure(plan, inputs).scratch_size for plan in {self._plan, self._repacking_plan})
+
+    @cached_property
+    def scratch_size(self) -> int:
+        """The same for a workload of fixed sizes."""
+        if self.info.has_open_sizes:
+            raise self._named(InvalidArgumentError("its sizes are open; ask scratch_size_for(inputs)"))
+        return self.scratch_size_for()
+
+    def __copy__(self) -> "Workload":
+        """It shares the handles and the packed constants."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> tuple[str, dict[str, Any]]:
+        """A pickle or a deep copy holds what the workload was configured from, and is configured again."""
+        return armnn_py.__version__, {key: value for key, value in vars(self).items() if key not in _CONFIGURED}
+
+    @untraced
+    def __setstate__(self, pickled: tuple[str, dict[str, Any]]) -> None:
+        sender, attributes = pickled
+        vars(self).update(attributes)
+        try:
+            if sender != armnn_py.__version__:
+                raise UnsupportedError(
+                    f"it was pickled by armnn_py {sender}, and this is {armnn_py.__version__}, whose bits may differ;"
+                    " install one version everywhere"
+                )
+            self._configure()
+        except ArmnnError as error:
+            raise self._named(error) from None
+
+    def _check_alone(self) -> None:
+        """`check`, and what it leaves to a graph: all open sizes must come from this workload's inputs."""
+        try:
+            self.check(self.parameters, self.info)
+        except Unsettled:
+            shapes = " and ".join(str(x.shape) for x in self.info.inputs)
+            raise UnsupportedError(f"an open size of {shapes} decides the outputs' form; give its number") from None
+        axes = {size for x in self.info.inputs for size in x.shape}
+        if loose := [x for x in parts_of(self.parameters.open_sizes(), but=axes.__contains__) if not x.operands]:
+            raise InvalidArgumentError(f"the parameters have the open size {loose[0]}, which no input has")
+
+    def _configure(self) -> None:
+        self._request = Request(
+            operator=self.operator,
+            check=self.check,
+            add_to=functools.partial(self.add_to, layer=self.name),
+            takes_open_sizes=self.takes_open_sizes,
+            params=self.parameters,
+            info=self.info,
+            constants=self._constants,
+            target=make_target(*self._asked_target),
+        )
+        self._plan = plan_for(self._request)
+
+    @cached_property
+    def _repacking_plan(self) -> Plan:
+        """For when a constant input comes in another buffer than the one that was packed."""
+        return plan_for(dataclasses.replace(self._request, constants={})) if self._constants else self._plan
+
+    def _measure(self, plan: Plan, inputs: Sequence[object] | None) -> Measures:
+        try:
+            return plan.measure(_each("input", self._inputs, inputs, _shape))
+        except ArmnnError as error:
+            raise self._named(error) from None
 
     def _named(self, error: ArmnnError) -> ArmnnError:
         return with_context(type(self).__name__ + (f" {self.name!r}" if self.name else ""), error)
@@ -185,22 +253,53 @@ def _listed(role: str, items: Sequence[Any]) -> Sequence[Any]:
     return items
 
 
-def _memory(role: str, infos: Sequence[TensorInfo], buffers: Sequence[object]) -> list[Array]:
-    if len(_listed(f"{role}s", buffers)) != len(infos):
-        raise InvalidArgumentError(f"the number of {role}s is {len(buffers)}; expected {len(infos)}")
-    arrays: list[Array] = []
+def _each(
+    role: str, handles: Sequence[TensorHandle], given: Sequence[object] | None, read: Callable[[TensorHandle, Any], Any]
+) -> list[Any]:
+    if given is None:
+        given = [None] * len(handles)
+    elif len(_listed(f"{role}s", given)) != len(handles):
+        raise InvalidArgumentError(f"the number of {role}s is {len(given)}; expected {len(handles)}")
+    results: list[Any] = []
     try:
-        for info, buffer in zip(infos, buffers):
-            arrays.append(memory_for(info, buffer))
+        for handle, item in zip(handles, given):
+            results.append(read(handle, item))
     except ArmnnError as error:
-        raise with_context(f"{role} {len(arrays)}", error) from None
-    return arrays
+        raise with_context(f"{role} {len(results)}", error) from None
+    return results
+
+
+def _memories(role: str, handles: Sequence[TensorHandle], buffers: Sequence[object] | None) -> list[Any]:
+    return [handle.memory for handle in handles] if buffers is None else _each(role, handles, buffers, _memory)
+
+
+def _memory(handle: TensorHandle, buffer: object) -> Array | None:
+    return handle.memory if buffer is None and handle.info.constant else memory_for(handle.info, buffer)
+
+
+def _shape(handle: TensorHandle, given: object) -> Shape:
+    declared = handle.info
+    if isinstance(given, (tuple, list)):
+        given = declared.with_shape(given)
+    if not isinstance(given, TensorInfo):
+        if is_known(*declared.shape) and given is None:
+            return declared.shape
+        array = memory_for(declared, handle if given is None else given)
+        return array.shape if declared.is_row_major else declared.shape
+    if not (is_known(*given.shape) and declared.admits(given.shape) and given.data_type is declared.data_type):
+        raise InvalidArgumentError(f"the tensor is {given}; expected {declared}, with a number for each size")
+    return given.shape
+
+
+def _is_same_memory(array: Array | None, other: Array) -> bool:
+    """Each use of a tensor of another library gives a new array."""
+    return array is not None and array.ctypes.data == other.ctypes.data
 
 
 def _bytes_of(scratch: Any) -> Array:
     try:
         is_foreign = not isinstance(scratch, np.ndarray) and isinstance(scratch, OffersDLPack)
-        return np.frombuffer(np.from_dlpack(scratch) if is_foreign else scratch, np.uint8)
+        return np.frombuffer(from_dlpack(scratch) if is_foreign else scratch, np.uint8)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise InvalidArgumentError(f"scratch must be one contiguous buffer: {error}") from None
 
@@ -209,6 +308,7 @@ class NeonWorkload(Workload):
     """CpuAcc: the native kernels, with the same bits on every instruction set."""
 
     by_descriptor: ClassVar[dict[type[Descriptor], type[Workload]]] = {}
+    takes_open_sizes = True
 
     @classmethod
     def check(cls, params: Descriptor, info: WorkloadInfo) -> None:
@@ -233,6 +333,7 @@ class RefWorkload(Workload):
     """CpuRef: short NumPy in float64 or exact integers, which shares no arithmetic with CpuAcc."""
 
     by_descriptor: ClassVar[dict[type[Descriptor], type[Workload]]] = {}
+    takes_open_sizes = True
 
     @classmethod
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:

@@ -83,7 +83,8 @@ def locked(array):
 REFUSED = [
     (lambda m: {"inputs": [tensor_at(m, 100)]}, "number of inputs is 1; expected 2"),
     (lambda m: {"inputs": tensor_at(m, 100)}, "inputs is a ndarray; expected a list"),
-    (lambda m: {"inputs": [tensor_at(m, 100), None]}, "input 1"),
+    (lambda m: {"inputs": [None, None]}, "input 0"),  # None stands only for a constant
+    (lambda m: {"outputs": [None]}, "output 0"),
     (lambda m: {"inputs": [tensor_at(m, 100).astype(float), None]}, "input 0: the buffer is float64"),
     (lambda m: {"outputs": []}, "number of outputs is 0; expected 1"),
     (lambda m: {"outputs": [tensor_at(m, 300, (1, 4, 4, 2))]}, r"output 0: .*\(1, 4, 4, 2\); expected"),

@@ -60,7 +60,7 @@ HYBRID = [{"is_hybrid": True}, {"is_hybrid": True, "asymmetric_quantize_inputs":
 CASES = [
     *(("RNN", options) for options in ({}, {"fused_activation_function": RELU}, *HYBRID)),
     *((name, {"time_major": major}) for name in SEQUENCES for major in (False, True)),
-    *((name, {"time_major": False, **options}) for name in SEQUENCES[:2] for options in HYBRID),
+    *((name, {"time_major": False, **options}) for name in SEQUENCES for options in HYBRID),
     *((SEQUENCES[0], {"time_major": True, "fused_activation_function": code}) for code in (0, RELU)),
     *((name, {"time_major": True, "merge_outputs": True}) for name in BOTH_WAYS),
     *((name, {"time_major": True, "auxiliary": kind}) for name in BOTH_WAYS for kind in ("features", "data")),

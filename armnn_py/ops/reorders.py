@@ -7,7 +7,7 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.ops._call import execute, tensor
 from armnn_py.system.target import make_target
 from armnn_py.tensor import BlockedFormat, DataType, TensorHandle, TensorInfo
-from armnn_py.tensor.handle import empty
+from armnn_py.tensor.handle import empty, sized_info
 from armnn_py.tensor.info import FormatLike
 from armnn_py.workloads.movement.reorder import NeonReorderWorkload, ReorderDescriptor, ReorderQueueDescriptor
 
@@ -34,11 +34,11 @@ def reorder(
     if scales is not None:
         inputs.append(TensorHandle(tensor("scales", scales, DataType.FLOAT32)))
     params = ReorderDescriptor(mask=mask, data_type=None if data_type is None else DataType.of(data_type))
-    infos = tuple(x.info for x in inputs)
+    infos = tuple(map(sized_info, inputs))
     if out is not None:
         if not isinstance(out, TensorHandle) or format is not None:
             raise InvalidArgumentError("out must be a TensorHandle, and then it alone gives the format")
-        info = out.info
+        info = sized_info(out)
     elif isinstance(format, TensorInfo):
         info = format
     else:

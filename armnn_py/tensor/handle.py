@@ -51,10 +51,6 @@ class TensorHandle:
     def allocate(cls, info: TensorInfo) -> "TensorHandle":
         """A handle with a buffer of its own: zeros, aligned to 64 bytes."""
         handle = cls(info=info)
-        if not is_known(*info.shape):
-            raise InvalidArgumentError(
-                f"the shape {info.shape} has sizes that are not known; give them with with_shape"
-            )
         array = empty(info)
         array.fill(0)
         handle.bind(array)
@@ -116,15 +112,21 @@ class TensorHandle:
 
 
 def empty(info: TensorInfo) -> Array:
+    if not is_known(*info.shape):
+        raise InvalidArgumentError(f"the shape {info.shape} has sizes that are not known; give them with with_shape")
     shape = info.shape if info.is_row_major else (max(info.nbytes, info.size_in_bytes) // info.data_type.itemsize,)
     return _native.aligned_empty(shape, info.data_type.dtype)
+
+
+def sized_info(handle: TensorHandle) -> TensorInfo:
+    """With its buffer's sizes in place of open ones."""
+    return handle.info if is_known(*handle.info.shape) else handle.info.with_shape(handle.bound().shape)
 
 
 def memory_for(info: TensorInfo, buffer: object) -> Array:
     """A handle's or buffer's memory, if it is what `info` describes. It is flat unless the tensor is row-major."""
     if isinstance(buffer, TensorHandle):
-        given = buffer.info
-        given = given if is_known(*given.shape) else given.with_shape(buffer.bound().shape)
+        given = sized_info(buffer)
         same = (given.data_type, given.quantization) == (info.data_type, info.quantization)
         if not (same and info.admits(given.shape) and given.lies_like(info)):
             raise InvalidArgumentError(f"the handle is {given}; expected {info}")

@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
-from armnn_py.tensor import Array
+from armnn_py.tensor import Array, TensorHandle
 from armnn_py.tensor.dlpack import from_dlpack
 
 _LIBRARY = torch.library.Library("armnn_py", "DEF")
@@ -75,3 +75,7 @@ def check_tensors(**tensors: Tensor) -> None:
 
 def array_of(x: Tensor) -> Array:
     return from_dlpack(x.detach())
+
+
+def tensor_of(array: Array) -> Tensor:
+    return torch.from_dlpack(TensorHandle(array))

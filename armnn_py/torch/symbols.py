@@ -1,7 +1,7 @@
 """PyTorch's symbolic sizes as our open ones and back, so that an operator's own `infer` gives a fake tensor's shape."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ _FLOAT32_DIGITS = 24
 
 
 class Symbols:
-    def __init__(self) -> None:
-        self._symbols: dict[int, Any] = {}
+    def __init__(self, symbols: Mapping[int, Any] | None = None) -> None:
+        self._symbols = dict(symbols or {})  # by our variables
         # Gives an expression of ours as one of PyTorch's.
         self.value_of = Substitution(self._symbols.__getitem__, _OPERATIONS)
 
@@ -45,11 +45,12 @@ def _scaled(size: Any, factor_bits: int) -> Any:
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "multiply": operator.mul,
-    "floor_divide": operator.floordiv,
+    "floor_divide": lambda a, b: a // b if b != 0 else 0,
     "minimum": torch.sym_min,
     "maximum": torch.sym_max,
     "is_positive": lambda size: 1 if size > 0 else 0,
     "is_zero": lambda size: 1 if size == 0 else 0,
     "choose": lambda condition, a, b: a if condition != 0 else b,
+    "broadcast": lambda *sizes: next((size for size in sizes if size != 1), 1),
     "scale": _scaled,
 }

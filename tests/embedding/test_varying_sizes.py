@@ -173,3 +173,19 @@ def test_copies_keep_their_open_sizes(clone):
     workload = configured(PARAMS, IMAGES, WEIGHTS)
     for shape in SHAPES:
         np.testing.assert_array_equal(run(clone(workload), sample(*shape), None), run(workload, sample(*shape), None))
+
+
+def test_a_reorder_takes_the_sizes_of_the_buffers():
+    x = sample(2, 3, 4, 5)
+    moved = ann.ops.reorder(TensorHandle(x, IMAGES), "nhwc")
+    np.testing.assert_array_equal(ann.ops.reorder(moved, out=TensorHandle(np.zeros_like(x), IMAGES)), x)
+    with pytest.raises(InvalidArgumentError, match="sizes that are not known"):
+        ann.ops.reorder(x, IMAGES)
+
+
+def test_an_open_axis_must_suit_its_scales():
+    info = TensorInfo((None, None), "int8", quantization=ann.Quantization([0.5, 2], axis=0))
+    workload = configured(ann.DequantizeDescriptor(), info)
+    assert run(workload, np.ones((2, 1), np.int8)).tolist() == [[0.5], [2]]
+    with pytest.raises(InvalidArgumentError, match="scales"):
+        run(workload, np.ones((3, 1), np.int8))

@@ -57,6 +57,9 @@ function(add_byte_kernels name isa)
   target_compile_definitions(armnn_${name} PRIVATE ARMNN_BYTES_ON_${isa} ARMNN_BYTES_HEADER="simd/bytes/${isa}.hpp")
 endfunction()
 
+# Without this, GCC vectorises no loop that clamps doubles. It changes no result.
+set_source_files_properties(cpp/kernels/quantized/words.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp)
 function(add_instruction_set isa)
   add_kernels(${isa} ${isa} "${kernel_sources}" ${ARGN})

@@ -20,7 +20,8 @@ def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_ex
     file, seeds = Builder(), itertools.count()
     peephole_scale = options.pop("peephole_scale", 3e-5)
     bias_scale = options.pop("bias_scale", 1e-7 if "norm" in features else 1e-4)
-    state = units - 4 if "projection" in features and not (quantized and "peephole" in features) else units
+    is_narrowed = "projection" in features and not (quantized and "peephole" in features)
+    batch, state = options.pop("batch", BATCH), options.pop("state", units - 4 * is_narrowed)
 
     def constant(dtype, scale, *shape, spread=0.4):
         values = sample(*shape, seed=(seed := next(seeds)), spread=spread)
@@ -36,8 +37,8 @@ def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_ex
         made = [constant(*arguments) if present else None for _ in range(count)]
         return [None, *made[1:]] if "coupled" in features else made
 
-    shape = (steps, BATCH, WIDTH) if options.get("time_major") else (BATCH, steps, WIDTH)
-    shape = (BATCH, WIDTH) if one_step else shape
+    shape = (steps, batch, WIDTH) if options.get("time_major") else (batch, steps, WIDTH)
+    shape = (batch, WIDTH) if one_step else shape
     hidden = activations("int8", 0.009, 5)
     inputs = [
         file.input("x", shape, *activations("int8", 0.02, -7)),
@@ -47,10 +48,13 @@ def lstm(*features, steps=STEPS, units=9, quantized=False, hybrid=False, cell_ex
         *gates(4, "int32", bias_scale, units),
         constant("int8", 0.005, state, units) if "projection" in features else None,
         constant("int32", 5e-5, state) if "projection_bias" in features else None,
-        file.tensor(*hidden, (BATCH, state), "hidden", variable=True),
-        file.tensor(*activations("int16", 2.0**cell_exponent, 0), (BATCH, units), "cell", variable=True),
+        file.tensor(*hidden, (batch, state), "hidden", variable=True),
+        file.tensor(*activations("int16", 2.0**cell_exponent, 0), (batch, units), "cell", variable=True),
         *gates(4, "int16", 1e-4, units, present="norm" in features),
     ]
+    if options.pop("blind_beyond_state", False):
+        for peephole in (file.tensors[index] for index in inputs[9:12]):
+            peephole["data"] = peephole["data"][: 2 * state].ljust(2 * units, b"\0")
     gate_scales = [("int16", (2e-4 * (1 + gate / 3), 0)) for gate in range(4)]
     last = ("int8", (0.007, -3)) if "projection" in features else hidden
     intermediates = [file.tensor(*fields, shape=(0,)) for fields in (*gate_scales, last)] if quantized else ()
@@ -114,6 +118,7 @@ def test_hybrid_rounds_its_data_as_litert_does(features, options, asymmetric):
 
 QUANTIZED_CASES = [
     *(case for case in CASES if "fused_activation_function" not in case.values[1]),
+    pytest.param(("projection", "projection_bias"), {"units": 20, "state": 50}, id="widening projection"),
     *(pytest.param((), {"cell_exponent": exponent, "steps": 30}, id=f"2^{exponent}") for exponent in range(-15, -8)),
 ]
 
@@ -138,6 +143,17 @@ def test_int8_peepholes_round_their_ties_as_litert_does(backend):
     content, shape = lstm("peephole", quantized=True, units=45, steps=100, peephole_scale=0.07)
     inputs = data(shape, quantized=True)
     np.testing.assert_equal(ann.load(content, backends=[backend]).run(inputs), LiteRT(content).run(inputs))
+
+
+@pytest.mark.host_only
+def test_int8_keeps_the_peepholes_that_litert_leaves_out_before_a_projection():
+    def equals_litert(**options):
+        content, shape = lstm("peephole", "projection", quantized=True, batch=1, state=5, steps=30, **options)
+        inputs = data(shape, quantized=True)
+        return np.array_equal(ann.load(content).run(inputs)["y"], LiteRT(content).run(inputs)["y"])
+
+    assert equals_litert(blind_beyond_state=True)
+    assert not equals_litert()
 
 
 def test_int8_refuses_a_bias_that_leaves_the_sums_no_room():

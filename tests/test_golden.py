@@ -16,6 +16,8 @@ from tests.importers.tflite.test_lstm import data, lstm
 from tests.support.language_models import language_model
 from tests.support.models import onnx_model, workloads_run
 from tests.support.quantized import ROUNDINGS, output_for, random_tensor, stored_as
+from tests.support.tflite_files import Input, one_node
+from tests.support.tflite_int16 import convolution_net
 
 X, WEIGHTS = sample(1, 5, 9, 11, mean=0.5), sample(6, 5, 3, 3)
 
@@ -67,6 +69,16 @@ def int8_lstm():
     return ann.load(content).run(data(shape, quantized=True))["y"]
 
 
+def hybrid_lstm():
+    content, shape = lstm("projection", hybrid=True, asymmetric_quantize_inputs=True)
+    return only_result(content, data(shape))
+
+
+def only_result(content, inputs):
+    [result] = ann.load(content).run(inputs).values()
+    return result
+
+
 INT8 = {
     "int8_convolution": in_each_rounding(ann.ConvolutionDescriptor, X.shape, WEIGHTS.shape, scale=0.4, padding=1),
     "int8_depthwise": in_each_rounding(ann.ConvolutionDescriptor, X.shape, (5, 1, 3, 3), scale=0.2, groups=5),
@@ -81,6 +93,9 @@ INT8 = {
     "int8_resize": in_each_rounding(ann.ResamplingDescriptor, X.shape, scale=0.05, sizes=(13, 20), method="linear"),
     "int8_quantize": lambda: ops.dequantize(ops.quantize(X, 0.03, 4), 0.03, 4),
     "int8_lstm": int8_lstm,
+    "hybrid_lstm": hybrid_lstm,
+    "int16_net": lambda: only_result(*convolution_net("resnet")),
+    "int16_gelu": lambda: only_result(*one_node("GELU", [Input(np.arange(2**16).astype(np.int16), (2e-4, 0))])),
 }
 
 CONSTANTS = {
@@ -233,6 +248,9 @@ DIGESTS = {
     "int8_resize": "d6b9a8c3dd75f2a1",
     "int8_quantize": "be297062340480ee",
     "int8_lstm": "b82c913a1cf052d4",
+    "hybrid_lstm": "6dc3969ae837a69e",
+    "int16_net": "4fb8e6ffaa731de7",
+    "int16_gelu": "aa7dc010f077e1a9",
     "attention": "ba3115f2deffd6c9",
     "fused_convolution": "07169dd69ff193df",
     "fused_prelu": "a1bbe9cbcbaea6b3",

@@ -42,3 +42,21 @@ def map_along(
     if result is not target:
         order = _gathering_order(axes, source.info.rank)
         transpose(program, result, tuple(map(order.index, range(len(order)))), target)
+
+
+def map_rows(
+    program: ProgramBuilder,
+    spec_for: Callable[..., specs.Spec],
+    inputs: Sequence[Slot],
+    axes: Sequence[int],
+    target: Slot,
+) -> None:
+    """The same for a kernel that needs the axes of its first input last. `spec_for` takes `rows` and `length`."""
+    source, *others = inputs
+    kept = [axis for axis in range(source.info.rank) if axis not in axes]
+    data = transposed(program, source, order := (*kept, *axes))
+    result = target if data is source else program.temporary(target.info.with_shape(data.info.shape))
+    rows, length = math.prod(data.info.shape[: len(kept)]), math.prod(data.info.shape[len(kept) :])
+    program.add(spec_for(rows=rows, length=length), [data, *others], [result], in_place=1)
+    if result is not target:
+        transpose(program, result, tuple(map(order.index, range(len(order)))), target)

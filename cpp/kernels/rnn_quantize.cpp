@@ -27,21 +27,39 @@ void snap(ByteGrid grid, float* values, Size count) {
 
 ARMNN_INLINE Float ties_away(Float x) { return trunc(x + with_sign_of(x, 0x1.fffffep-2f)); }
 
-void snap_to_own_grid(bool is_symmetric, float* values, Size count) {
-  Float low = 0.0f, high = 0.0f;
+struct OwnGrid {
+  float step, inverse, zero;
+};
+
+// Which of these numbers are float32 is TFLite's choice, and settles the ties.
+ARMNN_INLINE OwnGrid grid_over(float low, float high, double span) {
+  const double step = span / 255, below = -low / step, above = high / step;
+  const double zero = 128 + below < 127 + above ? below - 128 : 127 - above;
+  return {float(step), 1 / float(step), float(int(zero + __builtin_copysign(0x1.fffffffffffffp-2, zero)))};
+}
+
+template <class Combine>
+ARMNN_INLINE float folded(Float x, Combine combine) {
+  float lanes[width];
+  store(lanes, fold_lanes(x, combine));
+  return lanes[0];
+}
+
+void snap_to_own_grid(bool is_symmetric, const float* input, float* output, Size count) {
+  Float lows = 0.0f, highs = 0.0f;
   for_each_vector(count, [&](Size i, auto lanes) {
-    const Float x = load(values + i, lanes);
-    low = min(low, x), high = max(high, x);
+    const Float x = load(input + i, lanes);
+    lows = min(lows, x), highs = max(highs, x);
   });
-  low = fold_lanes(low, [](Float a, Float b) { return min(a, b); });
-  high = fold_lanes(high, [](Float a, Float b) { return max(a, b); });
-  const Float span = is_symmetric ? max(high, -low) : high - low, levels = is_symmetric ? 127.0f : 255.0f;
-  if (any(~((0x1p-118f < span) & (span < __builtin_inff())))) return;
-  const Float step = span / levels, inverse = is_symmetric ? levels / span : 1.0f / step;
-  const Float zero = is_symmetric ? 0.0f : ties_away(-128.0f - low / step);
+  const float low = folded(lows, [](Float a, Float b) { return min(a, b); });
+  const float high = folded(is_symmetric ? max(highs, -lows) : highs, [](Float a, Float b) { return max(a, b); });
+  const double span = is_symmetric ? high : double(high) - low;
+  if (!(span > 0x1p-118 && span < __builtin_inf()))
+    return void(__builtin_memmove(output, input, count * sizeof(float)));
+  const OwnGrid grid = is_symmetric ? OwnGrid{high / 127, 127 / high, 0} : grid_over(low, high, span);
   for_each_vector(count, [&](Size i, auto lanes) {
-    const Float level = ties_away(load(values + i, lanes) * inverse + zero);
-    store(values + i, (at_most(at_least(level, -128.0f), 127.0f) - zero) * step, lanes);
+    const Float level = ties_away(load(input + i, lanes) * grid.inverse) + grid.zero;
+    store(output + i, (at_most(at_least(level, -128.0f), 127.0f) - grid.zero) * grid.step, lanes);
   });
 }
 

@@ -17,8 +17,8 @@ struct RnnQuantizeKernels {
   // Both in turn. Quantising its result gives the same byte again.
   void (*snap)(ByteGrid, float* values, Size count);
   // The same for the grid that TFLite's hybrid layers fit to the values, with ties away from zero. Values that no grid
-  // spans stay as they are.
-  void (*snap_to_own_grid)(bool is_symmetric, float* values, Size count);
+  // spans stay as they are. It may work in place.
+  void (*snap_to_own_grid)(bool is_symmetric, const float* input, float* output, Size count);
   // output = (sums + offsets) * factors + bias. The bias may be null, and the output may lie over the sums.
   void (*scale_sums)(const std::int32_t* sums, const float* offsets, const float* factors, const float* bias,
                      float* output, Size count);

@@ -10,13 +10,11 @@ import numpy as np
 from armnn_py.graph.graph import Tensor
 from armnn_py.graph.widened import Coded, Widened, is_worth_keeping
 from armnn_py.importers.arithmetic import converted
-from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary
 from armnn_py.importers.tflite.node import Node
 from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.tensor import DataType
-from armnn_py.workloads.elementwise.binary import BinaryOperation
 from armnn_py.workloads.quantization.real_values import scales_and_offsets
-from armnn_py.workloads.reductions.reduce import ReduceDescriptor, ReduceOperation
+from armnn_py.workloads.quantization.round_to_grid import RoundToGridDescriptor, RowGrid
 
 
 def operands(
@@ -42,21 +40,6 @@ def float_weights(node: Node, weights: Tensor) -> Tensor:
 
 
 def on_byte_grid(node: Node, x: Tensor, axes: Sequence[int], asymmetric: bool) -> Tensor:
-    """The elements along `axes` share a grid, which holds zero and spans their range, or their largest magnitude."""
-
-    def extreme(operation: ReduceOperation, values: Tensor) -> Tensor:
-        return node.add(ReduceDescriptor(operation=operation, axes=tuple(axes), keep_dims=True), values)
-
-    def with_number(operation: BinaryOperation, values: Tensor, number: float) -> Tensor:
-        return binary(operation, node, values, Tensor.constant(np.array(number, np.float32)))
-
-    if asymmetric:
-        high = with_number(BinaryOperation.MAXIMUM, extreme(ReduceOperation.MAX, x), 0)
-        low = with_number(BinaryOperation.MINIMUM, extreme(ReduceOperation.MIN, x), 0)
-        span = binary(BinaryOperation.SUB, node, high, low)
-    else:
-        span = extreme(ReduceOperation.MAX, node.add(ACTIVATIONS["ABS"], x))
-    step = with_number(BinaryOperation.DIV, span, 255 if asymmetric else 127)
-    step = with_number(BinaryOperation.MAXIMUM, step, 2.0**-126)
-    steps = node.add(ACTIVATIONS["ROUND"], binary(BinaryOperation.DIV, node, x, step))
-    return binary(BinaryOperation.MUL, node, steps, step)
+    """The elements along `axes` share a grid."""
+    grid = RowGrid.ASYMMETRIC if asymmetric else RowGrid.SYMMETRIC
+    return node.add(RoundToGridDescriptor(grid=grid, axis=tuple(axes)), x)

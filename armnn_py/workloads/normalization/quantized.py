@@ -1,14 +1,12 @@
 """Quantised softmax and Lp normalisation: in fixed point for the outputs that TFLite prescribes, else in floats."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from armnn_py.lowering.along_axes import map_along
-from armnn_py.lowering.strided import transpose, transposed
+from armnn_py.lowering.along_axes import map_along, map_rows
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.workloads import core
@@ -73,20 +71,6 @@ def _word_reciprocals() -> Array:
     return interpolated(softmax_knots()[1], np.arange(LOWEST, HIGHEST + 1)).astype(np.int16)
 
 
-def _softmax_of_words(
-    program: core.ProgramBuilder, exponentials: Array, data: core.Slot, axes: Sequence[int], output: core.Slot
-) -> None:
-    order = (*(other for other in range(data.info.rank) if other not in axes), *axes)
-    rows = transposed(program, data, order)
-    result = output if rows is data else program.temporary(output.info.transposed(order))
-    split = len(order) - len(axes)
-    kernel = specs.SoftmaxWordsSpec(rows=math.prod(rows.info.shape[:split]), length=math.prod(rows.info.shape[split:]))
-    tables = map(program.constant, (exponentials.astype(np.int16), _word_reciprocals()))
-    program.add(kernel, [rows, *tables], [result], in_place=1)
-    if result is not output:
-        transpose(program, result, tuple(map(order.index, range(len(order)))), output)
-
-
 def _reference_of_words(exponentials: Array, x: Array, axis: Axes) -> Array:
     terms = exponentials[x.max(axis, keepdims=True, initial=LOWEST) - x]
     total = np.clip(terms.sum(axis, keepdims=True), 2, 2**31 - 1)
@@ -101,7 +85,8 @@ def configure_softmax(
 ) -> None:
     [data], [output] = inputs, outputs
     if (exponentials := _word_exponentials(params, data.info, output.info)) is not None:
-        _softmax_of_words(program, exponentials, data, axes_of(params.axis, data.info.rank), output)
+        tables = map(program.constant, (exponentials.astype(np.int16), _word_reciprocals()))
+        map_rows(program, specs.SoftmaxWordsSpec, [data, *tables], axes_of(params.axis, data.info.rank), output)
         return
     exponents = _exponents(params, data.info, output.info)
     if exponents is None:

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from armnn_py.tensor import DataType
 from armnn_py.workloads import core
 from armnn_py.workloads.elementwise.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.workloads.quantization.round_to_grid import RowGrid
 
 T = TypeVar("T")
 
@@ -61,13 +62,6 @@ class RnnInput(enum.Enum):
     PEEPHOLE = enum.auto()
     PROJECTION = enum.auto()
     WEIGHT_SCALES = enum.auto()
-
-
-class RowGrid(enum.Enum):
-    """The levels to which a vector is rounded: 255 over its largest magnitude, or 256 over its range and 0."""
-
-    SYMMETRIC = enum.auto()
-    ASYMMETRIC = enum.auto()
 
 
 @dataclass(frozen=True, kw_only=True)

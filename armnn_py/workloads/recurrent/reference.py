@@ -8,12 +8,11 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.tensor import Array, DataType
 from armnn_py.workloads import core
 from armnn_py.workloads.elementwise.activation import reference_activation
-from armnn_py.workloads.quantization.real_values import rounded
+from armnn_py.workloads.quantization.round_to_grid import RowGrid, on_grid
 from armnn_py.workloads.recurrent.descriptor import (
     RnnCell,
     RnnDescriptor,
     RnnDirection,
-    RowGrid,
     Tensors,
     activations_of,
     by_name,
@@ -45,13 +44,7 @@ def _on_own_grid(x: Array) -> Array:
 
 
 def _on_row_grids(x: Array, grid: RowGrid | None) -> Array:
-    if grid is None:
-        return x
-    low, high = x.min(1, keepdims=True, initial=0), x.max(1, keepdims=True, initial=0)
-    step = np.maximum(high, -low) / 127 if grid is RowGrid.SYMMETRIC else (high - low) / 255
-    step = np.where(step > 0, step, 1)
-    zero = 0 if grid is RowGrid.SYMMETRIC else rounded(-128 - low / step, core.Rounding.TFLITE)
-    return np.asarray((np.clip(rounded(x / step + zero, core.Rounding.TFLITE), -128, 127) - zero) * step)
+    return x if grid is None else on_grid(x, grid, 1)
 
 
 def _real_weights(weights: Array, scales: Array | None) -> Array:

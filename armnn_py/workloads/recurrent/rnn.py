@@ -1,8 +1,9 @@
 """Recurrent layers: vanilla, LSTM and GRU, on packed weights, in floats and int8. See docs/recurrent.md."""
 
 from armnn_py.workloads import core
+from armnn_py.workloads.quantization.round_to_grid import RowGrid
 from armnn_py.workloads.recurrent.configure import configure, formats
-from armnn_py.workloads.recurrent.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput, RowGrid, by_name
+from armnn_py.workloads.recurrent.descriptor import RnnCell, RnnDescriptor, RnnDirection, RnnInput, by_name
 from armnn_py.workloads.recurrent.infer import infer
 from armnn_py.workloads.recurrent.packed import RnnPackedFormat
 from armnn_py.workloads.recurrent.reference import reference

@@ -230,9 +230,8 @@ class Rnn::Pass {
   // Rounds each active row to its own grid, into `middle_`. A row that no grid spans stays as it is.
   const float* on_row_grids(const float* source, Size count, Size size) const {
     for (Size row = 0; row < count; ++row) {
-      float* values = middle_ + state_offsets_[row];
-      if (source != middle_) std::copy_n(source + state_offsets_[row], size, values);
-      rnn_.quantizer_.snap_to_own_grid(layer_.row_grid == RowGrid::symmetric, values, size);
+      const Size start = state_offsets_[row];
+      rnn_.quantizer_.snap_to_own_grid(layer_.row_grid == RowGrid::symmetric, source + start, middle_ + start, size);
     }
     return middle_;
   }

@@ -116,6 +116,13 @@ def test_hybrid_rounds_its_data_as_litert_does(features, options, asymmetric):
             assert_close(model.run(data(shape, seed), state=state)["y"], oracle.run(data(shape, seed))["y"], 1e-5)
 
 
+@pytest.mark.parametrize("asymmetric", [False, True])
+def test_hybrid_has_the_same_bits_everywhere(asymmetric):
+    content, shape = lstm("projection", hybrid=True, units=21, asymmetric_quantize_inputs=asymmetric)
+    want = ann.load(content, backends=["CpuRef"]).run(data(shape))["y"]
+    assert_close(run_model(content, data(shape))["y"], want, 1e-5)
+
+
 QUANTIZED_CASES = [
     *(case for case in CASES if "fused_activation_function" not in case.values[1]),
     pytest.param(("projection", "projection_bias"), {"units": 20, "state": 50}, id="widening projection"),

@@ -141,6 +141,19 @@ def test_operator(operator, inputs, options):
             assert np.array_equal(array, want[name])
 
 
+@pytest.mark.parametrize("asymmetric", [False, True])
+@pytest.mark.parametrize("backend", ["CpuAcc", "CpuRef"])
+def test_hybrid_data_is_rounded_as_in_litert_even_at_ties(asymmetric, backend):
+    """Each row holds multiples of a quarter, between bounds of its own."""
+    random = np.random.default_rng(0)
+    low, high = random.integers(-9, 1, (2, 300, 1))
+    rows = (random.integers(low, 1 - high, (300, 37)) / 4).astype(np.float32)
+    identity = Constant(np.eye(37, dtype=np.int8), (1.0, 0))
+    content, arrays = one_node("FULLY_CONNECTED", [Input(rows), identity, None], asymmetric_quantize_inputs=asymmetric)
+    [got], [want] = (model.run(arrays).values() for model in (ann.load(content, backends=[backend]), LiteRT(content)))
+    np.testing.assert_allclose(got, want, rtol=1e-6)
+
+
 def test_inputs_and_outputs_show_their_quantisation():
     content, _ = one_node("RELU", [Input(np.zeros(2, np.uint8), (0.5, 3))], out=("uint8", (0.25, 7)))
     model = ann.load(content)

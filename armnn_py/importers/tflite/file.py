@@ -240,6 +240,9 @@ def _blocks(tensor: Any, graph: Any, buffers: Sequence[Array]) -> Blocks | None:
     if not 0 <= scales < graph.TensorsLength() or offsets >= graph.TensorsLength():
         raise IndexError
     zero_points = None if offsets < 0 else _tensor(graph.Tensors(offsets), buffers)
+    # A writer that leaves the field out names tensor 0, which is then an input.
+    if offsets == 0 and zero_points and not zero_points.data.size:
+        zero_points = None
     return Blocks(size, shape, _tensor(graph.Tensors(scales), buffers), zero_points)
 
 

@@ -161,6 +161,15 @@ def test_a_lookup_in_blocks_against_litert(bits):
     compare(file.build(y), {"x": np.int32([23, 0, 7])})
 
 
+def test_blocks_whose_writer_left_the_zero_points_out():
+    file = Builder()
+    rows = file.input("x", (1,), "int32")
+    tensor, floats = in_blocks(file)
+    file.tensors[tensor]["quantization"] = file.tensors[tensor]["quantization"]._replace(zero_points=0)
+    content = file.build(file.add("EMBEDDING_LOOKUP", rows, tensor, out=file.tensor()))
+    np.testing.assert_array_equal(*ann.load(content).run({"x": np.int32([5])}).values(), floats[5:6])
+
+
 @pytest.mark.parametrize(("bits", "size"), [(2, 32), (4, 16), (4, 8), (8, 64)])
 @pytest.mark.parametrize("has_offsets", [False, True])
 def test_blocks_stay_narrow_and_stand_for_their_floats(bits, size, has_offsets):

@@ -59,6 +59,7 @@ def test_work_in_place_stays_so(clone):
     assert (own.tolist(), x.tolist()) == ([0, 2], [-1, 2])
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize("descriptor", SWEEPS, ids=lambda descriptor: descriptor.__name__)
 def test_every_operator_pickles(descriptor):
     for sweep in SWEEPS[descriptor]:

@@ -120,7 +120,7 @@ OPERATOR = core.Operator(
 
 
 class ResamplingQueueDescriptor(core.QueueDescriptor, operator=OPERATOR):
-    """Inputs: the data. Outputs: the result, which for quantised 8-bit data may have another quantisation and sign.
+    """Inputs: the data. Outputs: the result, which for quantised data may have another quantisation and type.
 
     Backward, the input is the gradient of the result, and the output is that of the data.
     """

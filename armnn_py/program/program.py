@@ -56,23 +56,25 @@ class Program:
 
         def describe(run: _native.Run) -> None:
             listed = set()
-            for section in self._sections_of(run):
+            for section in self.sections_of(run):
                 for number in section.steps:
                     run.advance(1, self._python_step(run)) if number < self._last_sizing_step else run.skip()
                 if section.work.workload and id(section) not in listed:
                     listed.add(id(section))  # A loop's are listed for its first round.
-                    kernels = [self.python_steps[n].kernel for n in section.steps if n in self.python_steps]
-                    sized = section.at(self._sizes(run))
-                    found.append(Described(sized, self._kernel(run, section), NUMPY in kernels, run.scratch_size))
+                    found.append(self.described(run, section))
 
         return describe
+
+    def described(self, run: _native.Run, section: Section) -> Described:
+        kernels = [self.python_steps[n].kernel for n in section.steps if n in self.python_steps]
+        return Described(section.at(self._sizes(run)), self._kernel(run, section), NUMPY in kernels, run.scratch_size)
 
     def _run_python_steps(self, run: _native.Run) -> None:
         run.advance(_ALL, self._python_step(run))
 
     def _profile(self, run: _native.Run) -> None:
         with profiling.observed_run():
-            for section in self._sections_of(run):
+            for section in self.sections_of(run):
                 start_ns = time.perf_counter_ns()
                 with profiling.workload(section):
                     run.advance(len(section.steps), self._python_step(run))
@@ -82,7 +84,7 @@ class Program:
                     results = functools.partial(_views, run, section.results, sizes)
                     profiling.report(section.at(sizes), self._kernel(run, section), times, results)
 
-    def _sections_of(self, run: _native.Run) -> Iterator[Section]:
+    def sections_of(self, run: _native.Run) -> Iterator[Section]:
         """In the order that the run reaches them. The caller passes each one's steps."""
         number = 0
         while number < len(self._sections):

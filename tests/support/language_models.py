@@ -69,20 +69,20 @@ def _inputs(*names, pasts=_PASTS, size=_SIZE):
     ]
 
 
-def _angles():
+def _angles(size=_SIZE):
     """From arithmetic alone, so that the model is the same on every machine."""
-    slopes = np.float32(np.arange(POSITIONS)[:, None] * np.arange(1, 1 + _SIZE // 2) % 23 - 11) / np.float32(7)
+    slopes = np.float32(np.arange(POSITIONS)[:, None] * np.arange(1, 1 + size // 2) % 23 - 11) / np.float32(7)
     return (1 - slopes * slopes) / (1 + slopes * slopes), 2 * slopes / (1 + slopes * slopes)
 
 
-def _gated(op, x, dense):
-    gate = dense(x, WIDTH, 96)
-    return dense(op("Mul", op("Mul", gate, op("Sigmoid", gate)), dense(x, WIDTH, 96)), 96, WIDTH)
+def _gated(op, x, dense, width=WIDTH, inner=96):
+    gate = dense(x, width, inner)
+    return dense(op("Mul", op("Mul", gate, op("Sigmoid", gate)), dense(x, width, inner)), inner, width)
 
 
-def _genai(level=4):
-    """GroupQueryAttention and 4-bit weights, of which the embeddings are tied."""
-    op = _Text()
+def genai(level=4, size=_SIZE, inner=96):
+    """GroupQueryAttention and 4-bit weights, of which the embeddings are tied. `size` is a head's."""
+    op, width = _Text(), _HEADS * size
 
     def dense(x, depth, columns, weights=None, outputs=None):
         attributes = f"<K = {depth}, N = {columns}, block_size = 32, accuracy_level = {level}>"
@@ -94,23 +94,25 @@ def _genai(level=4):
             f"{_MICROSOFT}.SkipSimplifiedLayerNormalization <epsilon = 1e-5>",
             x,
             skip,
-            1 + op.floats(WIDTH),
+            1 + op.floats(width),
             outputs=outputs,
         )
         return name, outputs[3]
 
     last = op("Cast <to = 6>", op("Sub", op("ReduceSum <keepdims = 0>", "attention_mask", [1]), [1]))
     total = op("Cast <to = 6>", op("Gather", op("Shape", "attention_mask"), 1))
-    codes, scales = op.codes(VOCABULARY, WIDTH)
+    codes, scales = op.codes(VOCABULARY, width)
     x = op(f"{_MICROSOFT}.GatherBlockQuantized <block_size = 32>", codes.reshape(VOCABULARY, -1), "input_ids", scales)
-    y = op("SimplifiedLayerNormalization", x, 1 + op.floats(WIDTH))
+    y = op("SimplifiedLayerNormalization", x, 1 + op.floats(width))
     for layer in range(LAYERS):
-        pasts, packed = _PASTS[2 * layer :][:2], dense(y, WIDTH, (_HEADS + 2 * _SHARED) * _SIZE)
+        pasts, packed = _PASTS[2 * layer :][:2], dense(y, width, (_HEADS + 2 * _SHARED) * size)
         attention = f"{_MICROSOFT}.GroupQueryAttention <num_heads = {_HEADS}, kv_num_heads = {_SHARED}, do_rotary = 1>"
-        y = op(attention, packed, None, None, *pasts, last, total, *_angles(), outputs=[f"a{layer}", *_presents(pasts)])
-        y, x = normalized(x, dense(y, WIDTH, WIDTH), f"m{layer}")
-        y, x = normalized(x, _gated(op, y, dense), f"n{layer}")
-    dense(y, WIDTH, VOCABULARY, (codes, scales), ["logits"])
+        y = op(
+            attention, packed, None, None, *pasts, last, total, *_angles(size), outputs=[f"a{layer}", *_presents(pasts)]
+        )
+        y, x = normalized(x, dense(y, width, width), f"m{layer}")
+        y, x = normalized(x, _gated(op, y, dense, width, inner), f"n{layer}")
+    dense(y, width, VOCABULARY, (codes, scales), ["logits"])
     return op.model(_inputs("input_ids", "attention_mask", size="size"), ["logits", *_presents(_PASTS)], 21)
 
 
@@ -211,8 +213,8 @@ def _merged():
 
 
 _MAKERS = {
-    "genai": _genai,
-    "genai in floats": lambda: _genai(0),
+    "genai": genai,
+    "genai in floats": lambda: genai(0),
     "optimum": lambda: _in_floats(_written_out, 18, "attention_mask", "position_ids"),
     "standard": lambda: _in_floats(_standard, 23, "position_ids"),
     "merged": _merged,

@@ -1,6 +1,7 @@
 """The instruction set and the number of threads that workloads run on, and the memory that they may use."""
 
 import functools
+import itertools
 import operator
 import os
 import re
@@ -12,6 +13,8 @@ from armnn_py import _native
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 
 _SYSTEM_ROOT = Path("/")
+# Of the best core's capacity. This lies between the little cores of big.LITTLE and the middle ones of three kinds.
+_LITTLE_SHARE = 0.62
 
 
 def available_isas() -> list[str]:
@@ -50,8 +53,20 @@ def _pick_threads(asked: int | None) -> int:
 
 
 def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    allowed = (
+        big_cores(_SYSTEM_ROOT, frozenset(os.sched_getaffinity(0))) if sys.platform == "linux" else os.cpu_count() or 1
+    )
     return min(allowed, cgroup_cores(_SYSTEM_ROOT) or allowed, _native.MAX_THREADS)
+
+
+@functools.cache
+def big_cores(root: Path, allowed: frozenset[int]) -> int:
+    """Little cores would keep these waiting at each step's end. Linux moves busy threads to the big ones by itself."""
+    texts = [_text(root / f"sys/devices/system/cpu/cpu{number}/cpu_capacity").strip() for number in allowed]
+    if not all(text.isdecimal() and int(text) for text in texts):
+        return len(allowed)
+    capacities = list(map(int, texts))
+    return sum(capacity > _LITTLE_SHARE * max(capacities) for capacity in capacities)
 
 
 @functools.cache
@@ -77,9 +92,13 @@ def _cgroup_settings(root: Path, controller: str, version_1: list[str], version_
     """The joined contents of the named files, for this process's cgroup and each one above it."""
     for controllers, path in re.findall(r"^\d+:(.*?):/(.*)$", _text(root / "proc/self/cgroup"), re.MULTILINE):
         if not controllers or controller in controllers.split(","):
-            mount = root / "sys/fs/cgroup" / (controller if controllers else "")
-            for group in (Path(path), *Path(path).parents):
-                yield " ".join(_text(mount / group / name) for name in (version_1 if controllers else version_2))
+            # Controllers that share a mount give it their names, in any order.
+            orders = map(",".join, itertools.permutations(controllers.split(",")[:4]))
+            for mount, group in itertools.product(
+                {*orders, controller if controllers else ""}, (Path(path), *Path(path).parents)
+            ):
+                folder = root / "sys/fs/cgroup" / mount / group
+                yield " ".join(_text(folder / name) for name in (version_1 if controllers else version_2))
 
 
 def _text(path: Path) -> str:

@@ -17,13 +17,16 @@ namespace {
 // Long enough to bridge the serial steps between two parallel ones, and the Python between two runs.
 constexpr std::chrono::microseconds spin_time{500};
 
+// What two threads write lies this far apart: some Arm cores have such lines, and x86 fetches its own in pairs.
+constexpr std::size_t apart_bytes = 128;
+
 // Yields now and then, in case there are more threads than cores.
 void relax(unsigned spins) {
   if (spins % 256 == 0) return std::this_thread::yield();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
-  asm volatile("yield");
+  asm volatile("isb");  // `yield` does nothing on most cores
 #endif
 }
 
@@ -64,7 +67,7 @@ class Pool {
     bool invites(int worker, std::uint32_t last_job) const { return job != last_job && worker < threads; }
   };
 
-  struct alignas(64) Share {
+  struct alignas(apart_bytes) Share {
     std::atomic<Size> next;
     Size end;
   };
@@ -118,7 +121,7 @@ class Pool {
     }
   }
 
-  alignas(64) std::atomic<State> state_{};
+  alignas(apart_bytes) std::atomic<State> state_{};
   TaskFunction function_ = nullptr;
   const void* context_ = nullptr;
   Share shares_[Target::max_threads];
@@ -127,7 +130,7 @@ class Pool {
   std::uint32_t jobs_ = 0;
   int started_ = 1;  // the caller is worker 0
 
-  std::atomic<int> sleepers_ = 0;
+  alignas(apart_bytes) std::atomic<int> sleepers_ = 0;
   std::mutex mutex_;
   std::condition_variable wake_;
 };

@@ -76,12 +76,33 @@ def test_affinity_limits_the_threads(chosen):
         ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "200000 100000"}, 2),
         ("3:cpu,cpuacct:/of/the/host", {"cpu/cpu.cfs_quota_us": "400000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 4),
         ("3:cpu,cpuacct:/a", {"cpu/a/cpu.cfs_quota_us": "200000", "cpu/a/cpu.cfs_period_us": "100000"}, 2),
+        ("3:cpuacct,cpu:/", {"cpu,cpuacct/cpu.cfs_quota_us": "300000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}, 3),
+        ("3:cpu,cpuacct:/", {"cpuacct,cpu/cpu.cfs_quota_us": "300000", "cpuacct,cpu/cpu.cfs_period_us": "100000"}, 3),
         ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
         ("", {}, None),
     ],
 )
 def test_cgroup_quota(tmp_path, membership, files, cores):
     assert target.cgroup_cores(system_root(tmp_path, membership, files)) == cores
+
+
+@pytest.mark.parametrize(
+    ("capacities", "allowed", "cores"),
+    [
+        ([414] * 4 + [1024] * 4, range(8), 4),
+        ([592] * 2 + [1024] * 4, range(6), 4),
+        ([260] * 4 + [870] * 3 + [1024], range(8), 4),
+        ([414] * 4 + [1024] * 4, range(3), 3),
+        ([414] * 4 + [1024] * 4, range(2, 5), 1),
+        ([1024, ""], range(2), 2),
+        ([], range(3), 3),
+    ],
+)
+def test_only_the_big_cores_count(tmp_path, capacities, allowed, cores):
+    for number, capacity in enumerate(capacities):
+        (folder := tmp_path / f"sys/devices/system/cpu/cpu{number}").mkdir(parents=True)
+        (folder / "cpu_capacity").write_text(f"{capacity}\n")
+    assert target.big_cores(tmp_path, frozenset(allowed)) == cores
 
 
 def system_root(folder, membership, files):

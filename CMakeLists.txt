@@ -17,6 +17,11 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fsigned-char -Wall -Wextr
 # Requests to unroll or vectorise are hints, which clang cannot always follow.
 add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "armnn_py needs a 64-bit system, and this compiler builds for 32 bits. On a Raspberry Pi, install "
+    "the 64-bit operating system: a 64-bit kernel under a 32-bit userland is not enough.")
+endif()
+
 find_package(Threads REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/runtime/*.cpp)
 add_library(armnn_core STATIC ${core_sources})
@@ -79,12 +84,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # GCC's early scheduling hoists so many loads that the GEMM loop spills.
   set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
-  # So does allocating its registers loop by loop. tools/python -m bench.simulate_neon checks the result.
+  # So does allocating its registers loop by loop. tools/python -m neon.guard checks the result.
   set_source_files_properties(cpp/kernels/gemm.cpp PROPERTIES
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
   add_instruction_set(neon ${neon_flags})
   add_byte_kernels(neon_bytes neon ${neon_flags} -march=armv8-a)
   add_byte_kernels(neon_dot neon ${neon_flags} -march=armv8.2-a+dotprod)
+  add_byte_kernels(neon_matrix neon ${neon_flags} -march=armv8.2-a+dotprod+i8mm)
+  set_target_properties(armnn_neon_matrix PROPERTIES
+    SOURCES "cpp/kernels/quantized/product.cpp;cpp/kernels/quantized/block_product.cpp")
 endif()
 
 if(NOT ARMNN_PY_BINDINGS)

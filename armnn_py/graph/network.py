@@ -64,7 +64,7 @@ class Network:
         self._states: dict[str, _State] = {}
         self._layers: list[Layer] = []
         self._conditions: dict[int, Condition] = {}
-        self._tensors: set[Tensor] = set()
+        self._tensors: dict[Tensor, Layer | None] = {}  # with what makes each
         self._fold, self._infer = _Folding(), remembering(_infer)
 
     def inner(self) -> "Network":
@@ -100,7 +100,7 @@ class Network:
 
     def _add_input(self, name: str, tensor: Tensor) -> Tensor:
         self._inputs[name] = tensor
-        self._tensors.add(tensor)
+        self._tensors[tensor] = None
         return tensor
 
     def add_constant(
@@ -141,7 +141,7 @@ class Network:
 
     def _append(self, layer: Layer) -> list[Tensor]:
         self._layers.append(layer)
-        self._tensors.update(layer.outputs)
+        self._tensors.update(dict.fromkeys(layer.outputs, layer))
         return list(layer.outputs)
 
     @contextlib.contextmanager
@@ -194,7 +194,7 @@ class Network:
 
     def add_stand_in(self, tensor: Tensor) -> Tensor:
         """For what a loop carries into a round."""
-        self._tensors.add(tensor)
+        self._tensors[tensor] = None
         return tensor
 
     def add_loop(
@@ -221,11 +221,14 @@ class Network:
             raise InvalidArgumentError(f"the network has a state {name!r} already")
         tensor = Tensor(info)
         self._states[name] = _State(tensor, tensor, initial)
-        self._tensors.add(tensor)
+        self._tensors[tensor] = None
         return tensor
 
     def update_state(self, name: str, tensor: Tensor) -> None:
         self._states[name] = self._states[name]._replace(after=self._own(tensor))
+
+    def maker_of(self, tensor: Tensor) -> Layer | None:
+        return self._tensors.get(tensor)
 
     def _own(self, tensor: Tensor) -> Tensor:
         if not isinstance(tensor, Tensor) or (not tensor.is_constant and tensor not in self._tensors):

@@ -279,6 +279,30 @@ class DivideWordsSpec(Spec):
     rescaling: Rescaling
 
 @dataclass(kw_only=True)
+class ByteOperands(Record):
+    input_is_signed: bool = ...
+    input_offset: int
+    weights_are_signed: bool = ...
+    weight_offsets: NDArray[Any]
+    gain: int
+    per_sample: bool = ...
+    has_bias: bool = ...
+    has_compensation: bool = ...
+
+@dataclass(kw_only=True)
+class DynamicConvolutionSpec(Spec):
+    geometry: ConvolutionGeometry
+    operands: ByteOperands
+    width_multiple: Size
+    scales: NDArray[Any]
+    biases: NDArray[Any]
+    activation: Activation
+
+@dataclass(kw_only=True)
+class DynamicQuantizeSpec(Spec):
+    count: Size
+
+@dataclass(kw_only=True)
 class ElementInput(Record):
     type: ElementType
     shape: Sequence[Size] = ...
@@ -695,17 +719,6 @@ class QuantizeBytesSpec(Spec):
     scale: float
     ties_away: bool = ...
     range: ByteRange
-
-@dataclass(kw_only=True)
-class ByteOperands(Record):
-    input_is_signed: bool = ...
-    input_offset: int
-    weights_are_signed: bool = ...
-    weight_offsets: NDArray[Any]
-    gain: int
-    per_sample: bool = ...
-    has_bias: bool = ...
-    has_compensation: bool = ...
 
 @dataclass(kw_only=True)
 class QuantizedConvolutionSpec(Spec):

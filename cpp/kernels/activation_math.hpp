@@ -6,23 +6,39 @@
 
 namespace armnn_py::ARMNN_ISA {
 
-// max(x, 0) in fewer instructions.
-ARMNN_INLINE Float relu(Float x) { return select(x <= 0.0f, 0.0f, x); }
+// max(x, low), for a `low` that is not -0. On x86 this takes fewer instructions.
+ARMNN_INLINE Float raised_to(Float x, Float low) {
+#if defined(__aarch64__)
+  return max(x, low);
+#else
+  return select(x <= low, low, x);
+#endif
+}
+ARMNN_INLINE Float relu(Float x) { return raised_to(x, 0.0f); }
 
 // ReLU and bounded ReLU, which a kernel applies to its registers. It leaves any other function to activate_span.
 struct Clamp {
   ARMNN_INLINE explicit Clamp(const Activation& activation) {
     // at_most needs a bound that is not zero.
-    const bool is_bounded = activation.function == ActivationFunction::bounded_relu && activation.a > 0;
+    is_bounded = activation.function == ActivationFunction::bounded_relu && activation.a > 0 &&
+                 __builtin_bit_cast(std::int32_t, activation.b) != sign_bit && activation.b == activation.b;
     applies = is_bounded || activation.function == ActivationFunction::relu;
     is_enough = applies || activation.function == ActivationFunction::none;
     low = is_bounded ? activation.b : 0.0f;
     high = is_bounded ? activation.a : __builtin_inff();
   }
 
-  ARMNN_INLINE Float operator()(Float x) const { return at_most(select(x <= low, low, x), high); }
+  ARMNN_INLINE Float operator()(Float x) const { return at_most(raised_to(x, low), high); }
 
-  bool applies, is_enough;
+  // Only as much as is needed, on all the registers that for_each(body) calls body(Float&) with.
+  template <class ForEach>
+  ARMNN_INLINE void on_all(ForEach for_each) const {
+    if (!applies) return;
+    for_each([&](Float& x) { x = raised_to(x, low); });
+    if (is_bounded) for_each([&](Float& x) { x = at_most(x, high); });
+  }
+
+  bool is_bounded, applies, is_enough;
   float low, high;
 };
 

@@ -22,33 +22,37 @@ void finish(float* sums, Size count, const float* residual, const Activation& ac
 
 constexpr int depthwise_tile = width > 1 ? 8 : 2;
 
-// Adjacent taps share their inputs, so each is loaded once.
-template <int Taps, int Stride, int Pixels, class Lanes>
-ARMNN_INLINE void add_taps(Float (&sums)[Pixels], const float* const* pixels, const float* panel, Size channel,
+// Adjacent taps share their inputs, so each is loaded once. Neighbouring vectors share the look-up of their pixel.
+template <int Taps, int Stride, int Vectors, int Pixels, class Lanes>
+ARMNN_INLINE void add_taps(Float (*sums)[Pixels], const float* const* pixels, const float* panel, Size channel,
                            Lanes lanes) {
-  Float weights[Taps];
+  Float weights[Vectors][Taps];
   ARMNN_UNROLL
-  for (int tap = 0; tap < Taps; ++tap) weights[tap] = load(panel + tap * panel_width);
+  for (int i = 0; i < Vectors * Taps; ++i) {
+    weights[i % Vectors][i / Vectors] = load(panel + i / Vectors * panel_width + i % Vectors * width);
+  }
   ARMNN_UNROLL
   for (int x = 0; x < (Pixels - 1) * Stride + Taps; ++x) {
-    const Float input = in_register(load(pixels[x] + channel, lanes));
     ARMNN_UNROLL
-    for (int tap = 0; tap < Taps; ++tap) {
-      const int i = (x - tap) / Stride;
-      if (x >= tap && i < Pixels && x == i * Stride + tap) sums[i] = fma(input, weights[tap], sums[i]);
+    for (int v = 0; v < Vectors; ++v) {
+      const Float input = in_register(load(pixels[x] + channel + v * width, lanes));
+      ARMNN_UNROLL
+      for (int tap = 0; tap < Taps; ++tap) {
+        const int i = (x - tap) / Stride;
+        if (x >= tap && i < Pixels && x == i * Stride + tap) sums[v][i] = fma(input, weights[v][tap], sums[v][i]);
+      }
     }
   }
 }
 
-// One row of the kernel. `Stride` and `Columns` are the row's own, or 0 where those are not common ones.
-template <int Stride, int Columns, int Pixels, class Lanes>
+// One row of a kernel of any width. `Stride` is the row's own, or 0 where that is not a common one.
+template <int Stride, int Pixels, class Lanes>
 ARMNN_INLINE void add_row(Float (&sums)[Pixels], const DepthwiseRow& row, const float* const* pixels,
                           const float* panel, Size channel, Lanes lanes) {
-  if constexpr (Columns > 0) return add_taps<Columns, Stride>(sums, pixels, panel, channel, lanes);
   Size x = 0;
   if constexpr (Stride > 0) {
     for (; x + 3 <= row.kernel_columns; x += 3) {
-      add_taps<3, Stride>(sums, opaque(pixels + x), panel + x * panel_width, channel, lanes);
+      add_taps<3, Stride, 1>(&sums, opaque(pixels + x), panel + x * panel_width, channel, lanes);
     }
   }
   for (; x < row.kernel_columns; ++x) {
@@ -77,6 +81,7 @@ ARMNN_INLINE void add_groups(Float (&sums)[Pixels], const DepthwiseRow& row, con
   }
 }
 
+// `Stride` and `Columns` are the row's own, or 0 where those are not common ones.
 template <int Stride, int Columns, bool Grouped, int Pixels>
 __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row, Size pixel, Size count) {
   const Size stride = Stride ? Stride : row.stride, columns = Columns ? Columns : row.kernel_columns;
@@ -86,37 +91,50 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
     const Size start = pixel * channels;
     // Only the last row is new to the cache. What the next call needs is fetched in the order of memory.
     const float* newest = row.rows[row.kernel_rows - 1][pixel * stride + columns / 2];
-    for_each_vector(channels, [&](Size channel, auto lanes) {
+    const auto tile = [&]<int Vectors>(Size channel, auto lanes) {
+      Float sums[Vectors][Pixels];
+      // Calls body(sum, address) on every register, with its place in the pixels from `first` on.
+      const auto over = [&](auto* first, auto next, auto body) {
+        ARMNN_UNROLL
+        for (int i = 0; i < Pixels; ++i, first = next(first)) {
+          ARMNN_UNROLL
+          for (int v = 0; v < Vectors; ++v) body(sums[v][i], first + v * width);
+        }
+      };
+      const auto same_again = [](const float* from) { return to_load_again(from); };
+      const auto next_pixel = [&](auto* from) { return opaque(from + channels); };
+      over(row.bias + channel, same_again, [&](Float& sum, const float* from) { sum = load(from, lanes); });
       const Size lane = channel & (panel_width - 1);
       const float* panel = row.panels + (channel - lane) * row.kernel_rows * row_weights + lane;
-      Float sums[Pixels];
-      const Float bias = load(row.bias + channel, lanes);
-      ARMNN_UNROLL
-      for (Float& sum : sums) sum = bias;
       for (Size y = 0; y < row.kernel_rows; ++y, panel += row_weights * panel_width) {
-        const float* const* pixels = row.rows[y] + pixel * stride;
-        Grouped ? add_groups(sums, row, pixels, panel, channel, lanes)
-                : add_row<Stride, Columns>(sums, row, pixels, panel, channel, lanes);
+        const float* const* pixels = opaque(row.rows[y] + pixel * stride);
+        if constexpr (Grouped) {
+          add_groups(sums[0], row, pixels, panel, channel, lanes);
+        } else if constexpr (Columns > 0) {
+          add_taps<Columns, Stride, Vectors>(sums, pixels, panel, channel, lanes);
+        } else {
+          add_row<Stride>(sums[0], row, pixels, panel, channel, lanes);
+        }
       }
-      float* output = row.output + start + channel;
       if (row.residual) {
-        ARMNN_UNROLL
-        for (int i = 0; i < Pixels; ++i) sums[i] = sums[i] + load(row.residual + start + channel + i * channels, lanes);
+        over(row.residual + start + channel, next_pixel,
+             [&](Float& sum, const float* from) { sum = sum + load(from, lanes); });
       }
-      if (clamp.applies) {
-        ARMNN_UNROLL
-        for (Float& sum : sums) sum = clamp(sum);
-      }
-      ARMNN_UNROLL
-      for (int i = 0; i < Pixels; ++i, output = opaque(output + channels)) store(output, sums[i], lanes);
+      clamp.on_all([&](auto body) { over(row.bias, same_again, [&](Float& sum, const float*) { body(sum); }); });
+      over(row.output + start + channel, next_pixel, [&](Float& sum, float* to) { store(to, sum, lanes); });
       const float* next_input = displaced(newest, row.input_ahead + channel * Pixels * stride);
       const float* next_output = displaced(row.output, row.output_ahead + start + channel * Pixels);
       ARMNN_UNROLL
-      for (int i = 0; i < Pixels * width; i += 16) {
+      for (int i = 0; i < Pixels * Vectors * width; i += 16) {
         prefetch(next_input, i * (Stride ? Stride : 1));
         prefetch(next_output, i);
       }
-    });
+    };
+    Size done = 0;
+    if constexpr (Columns > 0 && width == 4) {
+      for (; done + 2 * width <= channels; done += 2 * width) tile.template operator()<2>(done, AllLanes{});
+    }
+    for_each_vector(channels - done, [&](Size i, auto lanes) { tile.template operator()<1>(done + i, lanes); });
     if (!clamp.is_enough) activate_span(row.activation, row.output + start, row.output + start, Pixels * channels);
   }
 }

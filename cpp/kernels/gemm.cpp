@@ -159,7 +159,7 @@ ARMNN_INLINE void multiply_tile(const Block& block, Size first_row, Size index) 
     over(gemm.slopes, 0,
          [](Float& sum, const float* from, auto lanes) { sum = select(sum < 0.0f, sum * load(from, lanes), sum); });
   }
-  if (block.is_last && block.clamp.applies) tile.for_each([&](Float& sum) { sum = block.clamp(sum); });
+  if (block.is_last) block.clamp.on_all([&](auto body) { tile.for_each(body); });
   over(gemm.output, gemm.output_stride, [](Float& sum, float* to, auto lanes) { store(to, sum, lanes); });
 }
 

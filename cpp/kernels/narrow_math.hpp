@@ -13,11 +13,12 @@ ARMNN_INLINE constexpr Size across_panels(int v, Size panel_stride) {
   return v / panel_vectors * panel_stride + v % panel_vectors * width;
 }
 
-// One block's scales or zero points, from `column` on.
+// One block's scales or zero points, from `lane` of the panel that starts at `column` on.
 template <int Vectors>
-ARMNN_INLINE void load_block(AnyFloats panels, Size blocks, Size block, Size column, Float (&values)[Vectors]) {
+ARMNN_INLINE void load_block(AnyFloats panels, Size blocks, Size block, Size column, Float (&values)[Vectors],
+                             int lane = 0) {
   with_floats(panels, [&](auto* data) __attribute__((always_inline)) {
-    data += column * blocks + block * panel_width;
+    data += column * blocks + block * panel_width + lane;
     prefetch<Cache::first>(data, 8 * panel_width);
     ARMNN_UNROLL
     for (int v = 0; v < Vectors; ++v) values[v] = load(data + across_panels(v, blocks * panel_width));

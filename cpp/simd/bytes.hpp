@@ -2,6 +2,7 @@
 // bytes/scalar.hpp says what the functions of the instruction sets' headers mean.
 #pragma once
 
+#include "simd/bytes/multiply.hpp"
 #include "simd/simd.hpp"
 
 namespace armnn_py::ARMNN_ISA {
@@ -47,8 +48,8 @@ ARMNN_INLINE void store_part(void* to, Bytes a, int part, int count) {
 }
 #endif
 
-// Each quantised kernel file defines this for its table of functions. NEON has one with `sdot` and one without.
-template <class Table, bool HasDot>
+// Each quantised kernel file defines this for its table of functions.
+template <class Table, ByteMultiply>
 const Table& byte_table();
 
 }  // namespace armnn_py::ARMNN_ISA

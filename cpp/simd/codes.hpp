@@ -5,11 +5,12 @@
 // bits.
 #pragma once
 
+#include "simd/bytes/multiply.hpp"
 #include "simd/simd.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 
-template <class Table, bool HasDot>
+template <class Table, ByteMultiply>
 const Table& byte_table();
 
 // The builds of one instruction set differ in these.
@@ -24,7 +25,11 @@ ARMNN_INLINE Int in_all_lanes(const std::int8_t* bytes) {
 #if (defined(ARMNN_BYTES_ON_avx512) && defined(__AVX512VNNI__)) || \
     (defined(ARMNN_BYTES_ON_neon) && defined(__ARM_FEATURE_DOTPROD))
 
-constexpr bool has_dot = true;
+#ifdef __ARM_FEATURE_MATMUL_INT8
+constexpr auto byte_multiply = ByteMultiply::matrix;
+#else
+constexpr auto byte_multiply = ByteMultiply::dot;
+#endif
 struct CodeSums {
   static constexpr int tile_rows = width == 16 ? 8 : 4;
   Int sums;
@@ -46,7 +51,7 @@ struct CodeSums {
 
 #elif defined(ARMNN_BYTES_ON_avx2) || defined(ARMNN_BYTES_ON_avx512)
 
-constexpr bool has_dot = false;
+constexpr auto byte_multiply = ByteMultiply::widening;
 struct CodeSums {
   static constexpr int tile_rows = register_count / 4;
   Int pairs;
@@ -73,7 +78,7 @@ struct CodeSums {
 
 #elif defined(ARMNN_BYTES_ON_neon)
 
-constexpr bool has_dot = false;
+constexpr auto byte_multiply = ByteMultiply::widening;
 struct CodeSums {
   static constexpr int tile_rows = 2;
   int16x8_t low, high;  // one for each byte of the lanes
@@ -91,7 +96,7 @@ struct CodeSums {
 
 #else
 
-constexpr bool has_dot = false;
+constexpr auto byte_multiply = ByteMultiply::widening;
 struct CodeSums {
   static constexpr int tile_rows = 1;
   Int sums;

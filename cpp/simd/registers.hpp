@@ -20,4 +20,14 @@ ARMNN_INLINE T* opaque(T* pointer) {
   return pointer;
 }
 
+// For sums that all start from the same values. On NEON a load leaves the vector pipes free, and a copy does not.
+template <class T>
+ARMNN_INLINE T* to_load_again(T* pointer) {
+#if defined(__aarch64__)
+  return opaque(pointer);
+#else
+  return pointer;
+#endif
+}
+
 }  // namespace armnn_py::ARMNN_ISA

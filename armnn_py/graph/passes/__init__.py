@@ -4,6 +4,7 @@ from armnn_py.graph.matcher import Stage
 from armnn_py.graph.passes.fold_into_weights import fold_into_weights
 from armnn_py.graph.passes.fuse_activations import fuse_activations
 from armnn_py.graph.passes.fuse_attention import fuse_attention, fuse_attention_order
+from armnn_py.graph.passes.fuse_dynamic_products import fuse_dynamic_products
 from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
 from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
 from armnn_py.graph.passes.fuse_grouped_heads import fuse_grouped_heads
@@ -24,6 +25,7 @@ from armnn_py.graph.passes.tie_embeddings import tie_embeddings
 # In order. They run once back ends are assigned.
 OPTIMIZATIONS: list[Stage] = [
     fuse_one_hot_products,
+    fuse_dynamic_products,
     fuse_softmax,
     fuse_norms,
     fuse_gated_activations,

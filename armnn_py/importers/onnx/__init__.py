@@ -9,6 +9,7 @@ from armnn_py.importers.onnx import (  # noqa: F401
     einsum,
     elementwise,
     indexing,
+    integer_products,
     layer_normalization,
     movement,
     normalization,

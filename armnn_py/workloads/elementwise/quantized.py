@@ -27,7 +27,7 @@ def _linear_guess(params: Any, table: Array, a: TensorInfo, b: TensorInfo, outpu
     """A sum is nearly linear. The margin makes the kernel turn to the table wherever the guess could be wrong."""
     left, right, result = map(quantization_of, (a, b, output))
     ratios = left.scale / result.scale, right.scale / result.scale
-    shift = max(22 - int(sum(ratios)).bit_length(), 0)
+    shift = max(21 - int(sum(ratios)).bit_length(), 0)
     factors = [round(min(ratio * 2**shift, 2**22)) for ratio in ratios]
     factors[1] *= -1 if params.operation is BinaryOperation.SUB else 1
     x, y = (every_value(info).astype(np.int32) - quantization_of(info).offset for info in (a, b))

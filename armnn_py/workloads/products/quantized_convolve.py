@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,22 +26,22 @@ class Weights(NamedTuple):
     per_sample: bool = False
 
 
-def convolve(
+def byte_product(
     program: core.ProgramBuilder,
     data: core.Slot,
     weights: Weights,
-    output: core.Slot,
+    output: TensorInfo,
     axes: Sequence[Axis],
     groups: int,
-    rescaling: Rescaling | None,
-) -> None:
-    """Data and output are channels-last. Without a rescaling, the output takes the int32 sums."""
-    data, groups = repeated_for_multiplier(program, data, groups, filters := output.info.shape[-1])
-    width = output.info.shape[-2]
+) -> tuple[core.Slot, dict[str, Any]]:
+    """The data to read, and the fields that the specs of these products share. Floats count as uint8."""
+    data, groups = repeated_for_multiplier(program, data, groups, filters := output.shape[-1])
+    width = output.shape[-2]
     if is_pointwise(axes) and not weights.per_sample:
-        width = math.prod(output.info.shape[:-1])
+        width = math.prod(output.shape[:-1])
         data, axes = data.viewed_as(data.info.with_shape((1, width, data.info.shape[-1]))), [Axis(unchanged(width))]
-    offset, offsets = quantization_of(data.info).offset, quantization_of(weights.values.info).offsets
+    offset = data.info.quantization.offset if data.info.quantization else 0
+    offsets = quantization_of(weights.values.info).offsets
     operands = specs.ByteOperands(
         input_is_signed=data.info.data_type is DataType.INT8,
         input_offset=offset,
@@ -52,11 +52,23 @@ def convolve(
         has_bias=bool(weights.bias),
         has_compensation=bool(weights.compensation),
     )
-    fused = rescaling.native() if rescaling and rescaling.can_be_fused else None
     geometry = geometry_of(data.info, axes, filters, groups)
-    kernel = specs.QuantizedConvolutionSpec(
-        geometry=geometry, operands=operands, rescaling=fused, width_multiple=known_divisor(width)
-    )
+    return data, {"geometry": geometry, "operands": operands, "width_multiple": known_divisor(width)}
+
+
+def convolve(
+    program: core.ProgramBuilder,
+    data: core.Slot,
+    weights: Weights,
+    output: core.Slot,
+    axes: Sequence[Axis],
+    groups: int,
+    rescaling: Rescaling | None,
+) -> None:
+    """Data and output are channels-last. Without a rescaling, the output takes the int32 sums."""
+    data, fields = byte_product(program, data, weights, output.info, axes, groups)
+    fused = rescaling.native() if rescaling and rescaling.can_be_fused else None
+    kernel = specs.QuantizedConvolutionSpec(**fields, rescaling=fused)
     sums = program.temporary(TensorInfo(output.info.shape, DataType.INT32)) if rescaling and not fused else output
     program.add(kernel, [data, weights.values, *weights.bias, *weights.compensation], [sums])
     if rescaling and not fused:

@@ -3,6 +3,11 @@
 #include "kernels/narrow_math.hpp"
 #include "simd/codes.hpp"
 
+#if defined(ARMNN_BYTES_ON_neon) && defined(__ARM_FEATURE_DOTPROD)
+#define ARMNN_HAS_NIBBLE_TILE
+#include "kernels/quantized/nibble_tile.hpp"
+#endif
+
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
@@ -155,7 +160,11 @@ template <int Bits, int Run, bool IsOneRun = false>
 void multiply_panels(const Gemm& gemm, const std::int8_t* records, const NarrowMatrix& matrix, Size first_column) {
   for (Size column = 0; column < gemm.columns; column += panel_width) {
     for_each_tile(0, gemm.rows, [&]<int Rows>(Size row) {
-      multiply_tile<Bits, Run, IsOneRun, Rows>(gemm, records, matrix, first_column + column, row, column);
+      const Size panel = first_column + column;
+#ifdef ARMNN_HAS_NIBBLE_TILE
+      if constexpr (Bits == 4) return multiply_nibbles<IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
+#endif
+      multiply_tile<Bits, Run, IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
     });
   }
 }
@@ -177,7 +186,7 @@ void multiply(const Gemm& gemm, const std::int8_t* records, const NarrowMatrix& 
 }  // namespace
 
 template <>
-const BlockProductKernels& byte_table<BlockProductKernels, has_dot>() {
+const BlockProductKernels& byte_table<BlockProductKernels, byte_multiply>() {
   static constexpr BlockProductKernels kernels{quantize, multiply};
   return kernels;
 }

@@ -2,6 +2,10 @@
 
 #include "kernels/quantized/scalers.hpp"
 
+#ifdef ARMNN_BYTES_ON_neon
+#include "kernels/quantized/linear_digits.hpp"
+#endif
+
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
@@ -37,10 +41,12 @@ void look_up(const std::int8_t* entries, const std::uint8_t* input, std::int8_t*
                  [&](Size i, auto bytes) { store_bytes(output + i, table(load_bytes(input + i, bytes)), bytes); });
 }
 
+ARMNN_INLINE std::int8_t entry_for(const std::int8_t* table, const BytePairs& pairs, Size i) {
+  return table[pairs.left[i * pairs.left_step] * 256 + pairs.right[i * pairs.right_step]];
+}
+
 void look_up_each(const std::int8_t* table, const BytePairs pairs, Size first, Size end) {
-  for (Size i = first; i < end; ++i) {
-    pairs.output[i] = table[pairs.left[i * pairs.left_step] * 256 + pairs.right[i * pairs.right_step]];
-  }
+  for (Size i = first; i < end; ++i) pairs.output[i] = entry_for(table, pairs, i);
 }
 
 // Calls body(left, right, index, count) for each vector of pairs, with a whole vector to read on both sides.
@@ -78,21 +84,42 @@ void guess_pairs(const std::int8_t* table, const LinearGuess guess, const BytePa
   });
 }
 
+#ifdef ARMNN_BYTES_ON_neon
+void guess_in_digits(const std::int8_t* table, const LinearGuess& guess, const BytePairs pairs) {
+  const Narrowing narrowing(guess.range);
+  const LinearDigits digits(guess);
+  for_each_pairs(pairs, [&](const void* left, const void* right, Size i, auto bytes) {
+    Bytes result;
+    if (digits(load_bytes(left), load_bytes(right), narrowing.offset, result)) {
+      return store_bytes(pairs.output + i, narrowing.is_plain ? result : narrowing.stored(result), bytes);
+    }
+    // No call, which would have the constants leave their registers.
+    for (Size k = i; k < i + bytes; ++k) pairs.output[k] = entry_for(table, pairs, k);
+  });
+}
+#endif
+
 void look_up_pairs(const std::int8_t* table, const LinearGuess* guess, const BytePairs& pairs) {
   if (!guess) return look_up_each(table, pairs, 0, pairs.count);
+#ifdef ARMNN_BYTES_ON_neon
+  if (LinearDigits::can_hold(*guess)) return guess_in_digits(table, *guess, pairs);
+#endif
   (guess->inputs_are_signed ? guess_pairs<std::int8_t> : guess_pairs<std::uint8_t>)(table, *guess, pairs);
 }
 
 template <class Scaler>
-void multiply_with(const ChannelScales& scales, const ByteEncoding left, const ByteEncoding right,
-                   const BytePairs pairs) {
+__attribute__((flatten)) void multiply_with(const ChannelScales& scales, const ByteEncoding left,
+                                            const ByteEncoding right, const BytePairs pairs) {
   const Scaler scaler(scales, 0);
   const Narrowing narrowing(scales.range);
   for_each_pairs(pairs, [&](const std::uint8_t* a, const std::uint8_t* b, Size i, auto bytes) {
     Int products[4];
     ARMNN_UNROLL
     for (int v = 0; v < 4; ++v) products[v] = centred(a + v * width, left) * centred(b + v * width, right);
-    scaler(products);
+    with_scaling(scaler, [&](auto scale) {
+      ARMNN_UNROLL
+      for (Int& product : products) product = scale(scaler, product);
+    });
     store_bytes(pairs.output + i, narrowing(products[0], products[1], products[2], products[3]), bytes);
   });
 }
@@ -196,7 +223,7 @@ void rescale(const ChannelScales& shared, const std::int32_t* sums, Size channel
 }  // namespace
 
 template <>
-const ByteKernels& byte_table<ByteKernels, has_dot>() {
+const ByteKernels& byte_table<ByteKernels, byte_multiply>() {
   static constexpr ByteKernels kernels{quantize, dequantize, look_up, look_up_pairs, multiply_pairs, pool, rescale};
   return kernels;
 }

@@ -74,7 +74,7 @@ void multiply(const GemmInt8& gemm) {
 }  // namespace
 
 template <>
-const GemmInt8Kernels& byte_table<GemmInt8Kernels, has_dot>() {
+const GemmInt8Kernels& byte_table<GemmInt8Kernels, byte_multiply>() {
   static constexpr GemmInt8Kernels kernels{multiply};
   return kernels;
 }

@@ -38,6 +38,11 @@ struct ByteProduct {
   const std::int8_t* weights;
   const std::int32_t* biases;
   Size columns;
+  // No weight is -128 in two steps running, so the products of two steps add up within 16 bits.
+  bool pairs_fit;
+  // If given, each sum loses its row's times its column's offset. A row has its sum in each lane of a vector.
+  const std::int32_t* row_sums = nullptr;
+  const std::int32_t* weight_offsets = nullptr;
 
   ChannelScales scales;
   void* output;
@@ -49,14 +54,14 @@ struct ByteProductKernels {
     // A dense line is one row of the input. A depthwise one has a group for each position in `group` rows.
     void (*stage_line)(const ByteLine&, const std::byte* const* rows, std::byte* staged);
     void (*multiply)(const ByteProduct&);
-    Size strip, tile_rows;
+    Size group, strip, tile_rows;
   };
-  static constexpr int largest_group = 4;
+  static constexpr int largest_group = 4;  // of a depthwise step
   // How far staging may write past its end, and a product read.
   static constexpr Size overshoot_bytes = 256;
 
   const char* name;
-  Size width, group, staged_bytes;
+  Size width, staged_bytes;
   bool stages_signed;
 
   Method dense, depthwise;

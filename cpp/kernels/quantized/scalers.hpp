@@ -6,7 +6,8 @@
 
 namespace armnn_py::ARMNN_ISA {
 
-// A scaler turns a column of sums into steps of the output, for one vector of channels.
+// A scaler turns a column of sums into steps of the output, for one vector of channels. `is_careful` says which form of
+// `scaled` it needs, so that a caller asks once for many sums.
 struct NoScaler {
   NoScaler() = default;
   ARMNN_INLINE NoScaler(const ChannelScales&, Size) {}
@@ -14,22 +15,16 @@ struct NoScaler {
 
 struct FixedPointScaler {
   FixedPoint multiplier;
-  bool keeps_negatives;
+  bool is_careful;  // of results below zero
 
   FixedPointScaler() = default;
   ARMNN_INLINE FixedPointScaler(const ChannelScales& scales, Size channel)
       : multiplier(load(scales.mantissas + channel), load(scales.shifts + channel)),
-        keeps_negatives(scales.range.low < scales.range.offset) {}
+        is_careful(scales.range.low < scales.range.offset) {}
 
-  template <int Rows>
-  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
-    if (keeps_negatives) {
-      ARMNN_UNROLL
-      for (Int& sum : sums) sum = multiplier.times<true>(sum);
-    } else {
-      ARMNN_UNROLL
-      for (Int& sum : sums) sum = multiplier.times<false>(sum);
-    }
+  template <bool Careful>
+  ARMNN_INLINE Int scaled(Int sum) const {
+    return multiplier.times<Careful>(sum);
   }
 };
 
@@ -44,16 +39,15 @@ ARMNN_INLINE Int whole_steps(Float steps, bool ties_away) {
 
 struct FloatScaler {
   Float factors;
-  bool ties_away;
+  bool is_careful;  // to round ties away from zero
 
   FloatScaler() = default;
   ARMNN_INLINE FloatScaler(const ChannelScales& scales, Size channel)
-      : factors(load(scales.factors + channel)), ties_away(scales.arithmetic == Arithmetic::ties_away) {}
+      : factors(load(scales.factors + channel)), is_careful(scales.arithmetic == Arithmetic::ties_away) {}
 
-  template <int Rows>
-  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
-    ARMNN_UNROLL
-    for (Int& sum : sums) sum = whole_steps(to_float(sum) * factors, ties_away);
+  template <bool Careful>
+  ARMNN_INLINE Int scaled(Int sum) const {
+    return whole_steps(to_float(sum) * factors, Careful);
   }
 };
 
@@ -63,6 +57,7 @@ struct DoubleScaler {
   using Longs = std::int64_t __attribute__((vector_size(8 * width)));
   using Doubles = double __attribute__((vector_size(8 * width)));
 
+  static constexpr bool is_careful = true;
   const double* factors;
   Int limits;
 
@@ -72,34 +67,40 @@ struct DoubleScaler {
       : factors(scales.exact_factors + channel),
         limits(select(load(scales.factors + channel) < 1.0f, Int(INT32_MAX), Int(1 << 16))) {}
 
-  template <int Rows>
-  ARMNN_INLINE void operator()(Int (&sums)[Rows]) const {
+  template <bool>
+  ARMNN_INLINE Int scaled(Int sum) const {
     constexpr auto just_below_half = __builtin_bit_cast(std::int64_t, 0x1.fffffffffffffp-2);
     Doubles by;
     __builtin_memcpy(&by, factors, sizeof by);
-    ARMNN_UNROLL
-    for (Int& sum : sums) {
-      const Int held = max(min(sum, limits), limits ^ -1);
-      const Doubles product = __builtin_convertvector(__builtin_bit_cast(Ints, held), Doubles) * by;
-      const Doubles half = Doubles((Longs(product) & INT64_MIN) | just_below_half);
-      sum = __builtin_bit_cast(Int, __builtin_convertvector(product + half, Ints));
-    }
+    const Int held = max(min(sum, limits), limits ^ -1);
+    const Doubles product = __builtin_convertvector(__builtin_bit_cast(Ints, held), Doubles) * by;
+    const Doubles half = Doubles((Longs(product) & INT64_MIN) | just_below_half);
+    return __builtin_bit_cast(Int, __builtin_convertvector(product + half, Ints));
   }
 };
+
+// Calls body(scale), where scale(scaler, sum) is the form of `scaled` that scalers like this one need.
+template <class Scaler, class Body>
+ARMNN_INLINE void with_scaling(const Scaler& like, Body body) {
+  if (like.is_careful) return body([](const Scaler& scaler, Int sum) { return scaler.template scaled<true>(sum); });
+  body([](const Scaler& scaler, Int sum) { return scaler.template scaled<false>(sum); });
+}
 
 // Makes stored bytes of results in steps. Unsigned ones are clamped as signed bytes, 128 lower.
 struct Narrowing {
   int offset;
   Bytes low, high, flip;
+  bool is_plain;  // `stored` changes nothing
 
   ARMNN_INLINE explicit Narrowing(const ByteRange& range) {
     const int lowered = range.is_signed ? 0 : 128;
     offset = range.offset - lowered;
     low = repeated(range.low - lowered), high = repeated(range.high - lowered), flip = repeated(lowered);
+    is_plain = range.is_signed && range.low == -128 && range.high == 127;
   }
-  ARMNN_INLINE Bytes operator()(Int a, Int b, Int c, Int d) const {
-    return min(max(narrow(a, b, c, d, offset), low), high) ^ flip;
-  }
+  ARMNN_INLINE Bytes saturated(Int a, Int b, Int c, Int d) const { return narrow(a, b, c, d, offset); }
+  ARMNN_INLINE Bytes stored(Bytes a) const { return min(max(a, low), high) ^ flip; }
+  ARMNN_INLINE Bytes operator()(Int a, Int b, Int c, Int d) const { return stored(saturated(a, b, c, d)); }
 };
 
 }  // namespace armnn_py::ARMNN_ISA

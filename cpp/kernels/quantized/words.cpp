@@ -129,7 +129,7 @@ void multiply_rows(const RunningProducts& shared, ByteRange range, std::int16_t*
 }  // namespace
 
 template <>
-const WordKernels& byte_table<WordKernels, has_dot>() {
+const WordKernels& byte_table<WordKernels, byte_multiply>() {
   static constexpr WordKernels kernels{split, rescale, combine, softmax, multiply_rows};
   return kernels;
 }

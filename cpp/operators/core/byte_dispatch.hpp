@@ -1,8 +1,9 @@
-// Picks the quantised kernels and their threads. The kernels go by one more feature than the float ones: a dot product
-// of bytes.
+// Picks the quantised kernels and their threads. The kernels go by one more feature than the float ones: how the CPU
+// multiplies bytes.
 #pragma once
 
 #include "runtime/thread_pool.hpp"
+#include "simd/bytes/multiply.hpp"
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
@@ -10,10 +11,10 @@
 
 namespace armnn_py {
 
-#define ARMNN_DECLARE_TABLES(isa)     \
-  namespace isa {                     \
-  template <class Table, bool HasDot> \
-  const Table& byte_table();          \
+#define ARMNN_DECLARE_TABLES(isa)      \
+  namespace isa {                      \
+  template <class Table, ByteMultiply> \
+  const Table& byte_table();           \
   }
 ARMNN_DECLARE_TABLES(scalar)
 ARMNN_DECLARE_TABLES(avx2)
@@ -21,22 +22,42 @@ ARMNN_DECLARE_TABLES(avx512)
 ARMNN_DECLARE_TABLES(neon)
 #undef ARMNN_DECLARE_TABLES
 
+#if defined(__aarch64__)
+inline ByteMultiply best_on_neon() {
+#if defined(__linux__)
+  constexpr unsigned long i8mm = 1 << 13;  // HWCAP2_I8MM, which older C libraries lack
+  if (!(getauxval(AT_HWCAP) & HWCAP_ASIMDDP)) return ByteMultiply::widening;
+  return getauxval(AT_HWCAP2) & i8mm ? ByteMultiply::matrix : ByteMultiply::dot;
+#elif defined(__ARM_FEATURE_DOTPROD)
+  return ByteMultiply::dot;
+#else
+  return ByteMultiply::widening;
+#endif
+}
+#endif
+
 template <class Table>
 const Table& byte_kernels_for([[maybe_unused]] const Target& target) {
+  [[maybe_unused]] constexpr auto widening = ByteMultiply::widening, dot = ByteMultiply::dot;
 #if defined(__x86_64__)
-  if (target.isa == Isa::avx512 && __builtin_cpu_supports("avx512vnni")) return avx512::byte_table<Table, true>();
-  if (target.isa != Isa::scalar) return avx2::byte_table<Table, false>();
+  if (target.isa == Isa::avx512 && __builtin_cpu_supports("avx512vnni")) return avx512::byte_table<Table, dot>();
+  if (target.isa != Isa::scalar) return avx2::byte_table<Table, widening>();
 #elif defined(__aarch64__)
-#if defined(__linux__)
-  const bool has_dot = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
-#elif defined(__ARM_FEATURE_DOTPROD)
-  const bool has_dot = true;
-#else
-  const bool has_dot = false;
+  if (target.isa == Isa::neon) {
+    return best_on_neon() == widening ? neon::byte_table<Table, widening>() : neon::byte_table<Table, dot>();
+  }
 #endif
-  if (target.isa == Isa::neon) return has_dot ? neon::byte_table<Table, true>() : neon::byte_table<Table, false>();
+  return scalar::byte_table<Table, widening>();
+}
+
+// For the products, which have a build for i8mm too.
+template <class Table>
+const Table& matrix_kernels_for(const Target& target) {
+#if defined(__aarch64__)
+  constexpr auto matrix = ByteMultiply::matrix;
+  if (target.isa == Isa::neon && best_on_neon() == matrix) return neon::byte_table<Table, matrix>();
 #endif
-  return scalar::byte_table<Table, false>();
+  return byte_kernels_for<Table>(target);
 }
 
 // Quantised layers are short. One that ran alone between two that share their pixels would cost more, in moving those

@@ -95,10 +95,10 @@ const BlockProductKernels& block_kernels_for(const Target& target) {
 #if defined(__x86_64__)
   // Unlike the products of whole bytes, these gain from AVX-512 without its dot product too.
   if (target.isa == Isa::avx512 && !__builtin_cpu_supports("avx512vnni")) {
-    return avx512::byte_table<BlockProductKernels, false>();
+    return avx512::byte_table<BlockProductKernels, ByteMultiply::widening>();
   }
 #endif
-  return byte_kernels_for<BlockProductKernels>(target);
+  return matrix_kernels_for<BlockProductKernels>(target);
 }
 
 class QuantizingMatMul final : public NarrowMatMul {

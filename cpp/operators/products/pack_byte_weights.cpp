@@ -19,8 +19,8 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
                                  int staged_offset)
     : operands_(std::move(operands)),
       shape_(std::move(shape)),
-      group_(kernels.group),
-      member_count_(product({shape_.steps, group_})),
+      width_(kernels.width),
+      member_count_(product({shape_.steps, shape_.group})),
       columns_(product({shape_.filters, shape_.phases})),
       padded_columns_(round_up(columns_, kernels.width)),
       staged_offset_(staged_offset) {
@@ -34,12 +34,18 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
     require(offset >= -128 && offset < 128 && (offset == 0 || operands_.gain == 1), "an offset is out of range");
     for_offsets = std::max<Size>(for_offsets, (offset != 0) + (offset == -128));
   }
-  passes_ = operands_.gain + for_offsets;
-  bias_bytes_ = product({padded_columns_, 4});
-  matrix_bytes_ = round_up(sum({bias_bytes_, product({padded_columns_, member_count_, passes_})}), 4);
+  sums_rows_ = for_offsets > 0 && shape_.may_sum_rows;
+  passes_ = operands_.gain + (sums_rows_ ? 0 : for_offsets);
+  const auto after = [](Size start, Size bytes) { return round_up(sum({start, bytes}), 16); };
+  layout_.pairs_fit = product({padded_columns_, 4});
+  layout_.strips = round_up(sum({layout_.pairs_fit, 1}), cache_line);
+  layout_.offsets = after(layout_.strips, product({padded_columns_, member_count_, passes_}));
+  layout_.zeros = after(layout_.offsets, sums_rows_ * layout_.pairs_fit);
+  layout_.ones = after(layout_.zeros, sums_rows_ * width_ * 4);
+  layout_.end = after(layout_.ones, product({sums_rows_, width_, member_count_}));
   input_bytes.assign(1 + operands_.has_bias + operands_.has_compensation, product({shape_.channels, 4}));
   input_bytes[0] = product({shape_.matrices, shape_.filters, shape_.depth});
-  output_bytes = {product({shape_.matrices, matrix_bytes_})};
+  output_bytes = {product({shape_.matrices, layout_.end})};
 }
 
 int PackByteWeights::offset_of(Size channel) const {
@@ -61,7 +67,7 @@ bool PackByteWeights::has_room(const std::uint8_t* weights, int offset, Size bia
 
 std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Size* members, int offset,
                                            std::int8_t* packed, Size stride) const {
-  const Size count = member_count_, group = group_;
+  const Size count = member_count_, group = shape_.group;
   const int flip = operands_.weights_are_signed ? 0 : 128;
   std::uint32_t total = 0;
   for (Size pass = 0; pass < passes_; ++pass) {
@@ -75,7 +81,26 @@ std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Si
       }
     }
   }
-  return total;
+  return total - (sums_rows_ ? std::uint32_t(offset) * std::uint32_t(shape_.depth) : 0);
+}
+
+bool PackByteWeights::pairs_fit(const std::int8_t* strips) const {
+  std::uint8_t overflows = 0;
+  for (Size first = 0; first < padded_columns_; first += shape_.strip) {
+    const Size step = std::min(shape_.strip, padded_columns_ - first) * shape_.group;
+    const Size count = step * shape_.steps * passes_;
+    for (Size i = step; i < count; ++i) overflows |= (strips[i] == -128) & (strips[i - step] == -128);
+    strips += count;
+  }
+  return !overflows;
+}
+
+void PackByteWeights::pack_ones(const Size* members, std::int8_t* packed) const {
+  for (Size step = 0; step < shape_.steps; ++step, members += shape_.group) {
+    for (Size lane = 0; lane < width_; ++lane) {
+      for (Size i = 0; i < shape_.group; ++i) *packed++ = members[i] != unused;
+    }
+  }
 }
 
 Failure PackByteWeights::run(const Call& call) const {
@@ -86,11 +111,11 @@ Failure PackByteWeights::run(const Call& call) const {
     const Size column = index % columns_, filter = index / columns_ * shape_.filters + column % shape_.filters;
     const Size channel = filter % shape_.channels;
     const Size first = column - column % shape_.strip, strip = std::min(shape_.strip, padded_columns_ - first);
-    std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * matrix_bytes_;
+    std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * layout_.end;
     const std::uint8_t* weights = call.input<std::uint8_t>(0) + filter * shape_.depth;
     const std::uint32_t total =
         pack_column(weights, &members[column / shape_.filters * member_count_], offset_of(channel),
-                    matrix + bias_bytes_ + (first * steps + column - first) * group_, strip * group_);
+                    matrix + layout_.strips + (first * steps + column - first) * shape_.group, strip * shape_.group);
     std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
     if (!has_room(weights, offset_of(channel), std::int32_t(bias))) {
       if (!operands_.has_bias) return "a sum could leave int32; fix the depth with shapes=, and it is computed exactly";
@@ -100,6 +125,11 @@ Failure PackByteWeights::run(const Call& call) const {
     if (operands_.has_compensation) bias += word_at(call.inputs[1 + operands_.has_bias], channel) * operands_.gain;
     bias -= (staged_offset_ - 128 * operands_.has_compensation) * total;
     std::memcpy(matrix + 4 * column, &bias, 4);
+    if (const int offset = offset_of(channel); sums_rows_)
+      std::memcpy(matrix + layout_.offsets + 4 * column, &offset, 4);
+    if (column + 1 < columns_) continue;
+    matrix[layout_.pairs_fit] = pairs_fit(matrix + layout_.strips);
+    if (sums_rows_) pack_ones(members.data(), matrix + layout_.ones);
   }
   return nullptr;
 }

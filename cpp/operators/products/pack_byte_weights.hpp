@@ -21,18 +21,24 @@ struct ByteOperands {
 };
 
 // Inputs: the weights as (matrices, filters, depth), then any bias and any compensation.
-// The output has, for each matrix, its int32 biases and then its strips.
 //
-// A weight less its offset can need nine bits. So the steps are gone through in passes, whose weights add up to that.
+// A weight less its offset can need nine bits. So either each row's inputs are summed, by one more strip whose weights
+// are 1, or the steps are gone through in passes, whose weights add up to that.
 class PackByteWeights final : public Operator {
  public:
   static constexpr Size unused = -1;
 
   struct Shape {
-    Size channels, matrices, filters, depth, strip;
+    Size channels, matrices, filters, depth, group, strip;
+    bool may_sum_rows;
     Size phases, steps;  // a matrix has its filters once for each phase
     // For each phase, each step and each member of its group: the index of the weight along the depth, or `unused`.
     std::function<Sizes()> members;
+  };
+
+  // Where the parts of a matrix start, in bytes. The biases come first; the last three are for the sums of rows.
+  struct Layout {
+    Size pairs_fit, strips, offsets, zeros, ones, end;
   };
 
   // `staged_offset` is the input's offset as it is staged.
@@ -40,8 +46,8 @@ class PackByteWeights final : public Operator {
   Failure run(const Call& call) const override;
 
   Size passes() const { return passes_; }
-  Size bias_bytes() const { return bias_bytes_; }
-  Size matrix_bytes() const { return matrix_bytes_; }
+  bool sums_rows() const { return sums_rows_; }
+  const Layout& layout() const { return layout_; }
 
  private:
   // As that of signed weights.
@@ -51,10 +57,14 @@ class PackByteWeights final : public Operator {
   // Returns the sum of what it wrote. `stride` is the bytes from one step to the next.
   std::uint32_t pack_column(const std::uint8_t* weights, const Size* members, int offset, std::int8_t* packed,
                             Size stride) const;
+  bool pairs_fit(const std::int8_t* strips) const;
+  void pack_ones(const Size* members, std::int8_t* packed) const;
 
   ByteOperands operands_;
   Shape shape_;
-  Size group_, member_count_, columns_, padded_columns_, passes_, bias_bytes_, matrix_bytes_;
+  Size width_, member_count_, columns_, padded_columns_, passes_;
+  bool sums_rows_;
+  Layout layout_;
   int staged_offset_;
 };
 

@@ -14,25 +14,38 @@ constexpr Size stack_bytes = 40 * 1024;
 // The cost of rescaling and storing a vector, in steps.
 constexpr Size finishing_steps = 6;
 // Unless a block has so many tiles of pixels, fetching the weights again costs more than the cache saves.
-constexpr Size fewest_dense_tiles = 8;
+constexpr Size fewest_dense_tiles = 8, fewest_depthwise_pixels = 16;
+
+bool is_depthwise(const ConvolutionGeometry& shape) {
+  return shape.groups > 1 && shape.input_channels == shape.groups && shape.output_channels == shape.groups;
+}
+
+// i8mm halves the steps, but has to reorder the sums, which a short product does not earn back.
+const ByteProductKernels& kernels_suiting(const Target& target, const ConvolutionGeometry& shape) {
+  shape.check();
+  const bool is_short = !is_depthwise(shape) && shape.taps() * shape.group_inputs() < 16;
+  return is_short ? byte_kernels_for<ByteProductKernels>(target) : matrix_kernels_for<ByteProductKernels>(target);
+}
 
 }  // namespace
 
-QuantizedConvolution::QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec)
-    : kernels_(byte_kernels_for<ByteProductKernels>(target)),
-      shape_((spec.geometry.check(), spec.geometry)),
-      is_depthwise_(shape_.groups > 1 && shape_.input_channels == shape_.groups &&
-                    shape_.output_channels == shape_.groups),
+QuantizedConvolution::QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec,
+                                           bool offset_varies)
+    : kernels_(kernels_suiting(target, spec.geometry)),
+      shape_(spec.geometry),
+      is_depthwise_(is_depthwise(shape_)),
       per_sample_(spec.operands.per_sample),
       method_(is_depthwise_ ? kernels_.depthwise : kernels_.dense),
+      is_signed_(spec.operands.input_is_signed),
       flip_(spec.operands.input_is_signed == kernels_.stages_signed ? 0 : 128),
-      padding_(spec.operands.input_offset),
+      offset_(spec.operands.input_offset),
       matrices_(is_depthwise_ ? 1 : shape_.groups),
       filters_(shape_.output_channels / matrices_),
       fold_(cheapest_fold(spec.width_multiple)),
       columns_(fold_ * filters_),
-      layers_(ceil_div(product({shape_.depth.kernel, shape_.height.kernel}), kernels_.group)),
-      pixel_bytes_(product({shape_.input_channels, kernels_.staged_bytes, is_depthwise_ ? kernels_.group : 1})) {
+      layers_(ceil_div(product({shape_.depth.kernel, shape_.height.kernel}), method_.group)),
+      pixel_bytes_(product({shape_.input_channels, kernels_.staged_bytes, is_depthwise_ ? method_.group : 1})),
+      is_staged_(needs_staging()) {
   const auto& [shape, operands, rescaling, width_multiple] = spec;
   require(!rescaling || (rescaling->can_be_fused() &&
                          (rescaling->channels() == 1 || rescaling->channels() == shape.output_channels)),
@@ -45,7 +58,8 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
   threads_ = byte_threads_for(target, vectors * double(steps_for(fold_) + finishing_steps));
   choose_blocks(ceil_div(columns_, method_.strip));
 
-  line_bytes_ = product({shape.width.span(blocking_.block_columns), pixel_bytes_});
+  line_bytes_ =
+      product({is_staged_ ? shape.width.span(blocking_.block_columns) : shape.width.source.input_size, pixel_bytes_});
   if (!shape.depth.source.is_identity() || !shape.height.source.is_identity()) {
     padding_bytes_ = product({shape.width.source.input_size, shape.input_channels});
     padding_row_ = reserve<std::byte>(padding_bytes_);
@@ -55,7 +69,7 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
   const Size lines = is_depthwise_ ? product({blocking_.block_rows, layers_})
                                    : product({shape.depth.kernel, shape.height.span(blocking_.block_rows)});
   const Size staged_bytes = sum({product({lines, line_bytes_}), ByteProductKernels::overshoot_bytes});
-  if (staged_bytes > stack_bytes) staged_ = reserve<std::byte>(staged_bytes, threads_);
+  if (is_staged_ && staged_bytes > stack_bytes) staged_ = reserve<std::byte>(staged_bytes, threads_);
   row_bytes_.reserve(blocking_.block_rows * ceil_div(blocking_.block_columns, fold_));
   for (Size y = 0; y < blocking_.block_rows; ++y) {
     const Size line = y * (is_depthwise_ ? layers_ : shape.height.stride);
@@ -66,13 +80,23 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
 
   const Size matrices = product({matrices_, per_sample_ ? shape.batch : 1});
   const Size depth = product({shape.taps(), shape.input_channels / shape.groups});
-  const int staged_offset = operands.input_offset + (operands.input_is_signed ? flip_ : -flip_);
   std::function<Sizes()> members = is_depthwise_ ? depthwise_steps() : dense_steps();
   const Size steps = std::ssize(step_bytes_);
-  PackByteWeights::Shape packed{shape.output_channels, matrices, filters_, depth,
-                                method_.strip,         fold_,    steps,    std::move(members)};
-  packer_ = std::make_shared<PackByteWeights>(kernels_, operands, std::move(packed), staged_offset);
+  PackByteWeights::Shape packed{.channels = shape.output_channels,
+                                .matrices = matrices,
+                                .filters = filters_,
+                                .depth = depth,
+                                .group = method_.group,
+                                .strip = method_.strip,
+                                .may_sum_rows = !is_depthwise_ && fold_ == 1 && filters_ > 2 * kernels_.width,
+                                .phases = fold_,
+                                .steps = steps,
+                                .members = std::move(members)};
+  packer_ =
+      std::make_shared<PackByteWeights>(kernels_, operands, std::move(packed), offset_varies ? 1 : staged(offset_));
+  if (offset_varies) biases_ = reserve<std::int32_t>(product({matrices_, round_up(columns_, kernels_.width)}));
   packer = {packer_, layout_of(operands)};
+  if (packer_->sums_rows()) row_sums_ = reserve<std::int32_t>(std::ssize(row_bytes_) * kernels_.width, threads_);
   step_bytes_.resize(steps * packer_->passes());
   for (Size pass = 1; pass < packer_->passes(); ++pass) std::copy_n(&step_bytes_[0], steps, &step_bytes_[pass * steps]);
 
@@ -84,8 +108,8 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
 Sizes QuantizedConvolution::layout_of(const ByteOperands& operands) const {
   Sizes layout;
   layout.reserve(20 + operands.weight_offsets.size());
-  layout.insert(layout.end(),
-                {fold_, shape_.groups, shape_.input_channels, shape_.output_channels, per_sample_ ? shape_.batch : 1});
+  layout.insert(layout.end(), {fold_, biases_.has_value(), shape_.groups, shape_.input_channels, shape_.output_channels,
+                               per_sample_ ? shape_.batch : 1});
   layout.insert(layout.end(), {operands.input_is_signed, operands.input_offset, operands.weights_are_signed,
                                operands.gain, operands.has_bias, operands.has_compensation});
   for (const ConvolutionAxis* axis : {&shape_.depth, &shape_.height, &shape_.width}) {
@@ -95,12 +119,18 @@ Sizes QuantizedConvolution::layout_of(const ByteOperands& operands) const {
   return layout;
 }
 
+// The input can be read where it lies if it has the form that the CPU multiplies, and no step reaches past a window.
+bool QuantizedConvolution::needs_staging() const {
+  const bool is_same = flip_ == 0 && kernels_.staged_bytes == 1 && !shape_.is_padded() && shape_.depth.kernel == 1;
+  return is_depthwise_ || !is_same || shape_.group_inputs() % method_.group != 0;
+}
+
 // Taking the taps along a row to be adjacent.
 Size QuantizedConvolution::steps_for(Size fold) const {
   const Size rows = product({shape_.depth.kernel, shape_.height.kernel});
-  if (is_depthwise_) return product({ceil_div(rows, kernels_.group), shape_.width.kernel});
+  if (is_depthwise_) return product({ceil_div(rows, method_.group), shape_.width.kernel});
   const Size taps = sum({shape_.width.kernel, product({fold - 1, shape_.width.stride})});
-  return product({rows, ceil_div(product({taps, shape_.input_channels / shape_.groups}), kernels_.group)});
+  return product({rows, ceil_div(product({taps, shape_.input_channels / shape_.groups}), method_.group)});
 }
 
 Size QuantizedConvolution::cheapest_fold(Size width_multiple) const {
@@ -110,9 +140,11 @@ Size QuantizedConvolution::cheapest_fold(Size width_multiple) const {
   const auto cost = [&](Size fold) {
     return double(ceil_div(fold * filters_, kernels_.width)) * double(steps_for(fold) + finishing_steps) / double(fold);
   };
+  const Size widest = std::max(3 * kernels_.width, is_depthwise_ ? method_.strip : 0);
   Size best = 1;
-  for (Size fold = 2; width_multiple % fold == 0 && fold * filters_ <= 3 * kernels_.width; fold *= 2) {
-    if (cost(fold) < cost(best)) best = fold;
+  for (Size fold = 2; width_multiple % fold == 0 && fold * filters_ <= widest; fold *= 2) {
+    // A depthwise layer loses nothing by it, and stores whole strips.
+    if (is_depthwise_ ? cost(fold) <= cost(best) : cost(fold) < cost(best)) best = fold;
   }
   return best;
 }
@@ -121,7 +153,7 @@ void QuantizedConvolution::choose_blocks(Size strips) {
   const Size slices = product({shape_.batch, shape_.depth.outputs()});
   const Size rows = shape_.height.outputs(), columns = shape_.width.outputs(), pixels = product({rows, columns});
   const Size lines = is_depthwise_ ? layers_ : product({shape_.depth.kernel, shape_.height.stride});
-  const Size fewest = fold_ * method_.tile_rows * (is_depthwise_ ? 2 : fewest_dense_tiles);
+  const Size fewest = fold_ * (is_depthwise_ ? fewest_depthwise_pixels : method_.tile_rows * fewest_dense_tiles);
   const Size fitting = block_bytes / product({lines, shape_.width.stride, pixel_bytes_});
   Size blocks = std::max<Size>(pixels / std::max(fitting, fewest), 1);
 
@@ -145,7 +177,7 @@ std::function<Sizes()> QuantizedConvolution::dense_steps() {
   const Size joined = shape_.groups == 1 && width.dilation == 1 ? width.kernel : 1;
   const Size runs = shape_.taps() / joined, run = joined * shape_.group_inputs();
   const Size pixel = fold_ > 1 ? width.stride * shape_.input_channels : 0;
-  const Size steps = ceil_div(run + (fold_ - 1) * pixel, kernels_.group), step = kernels_.group * kernels_.staged_bytes;
+  const Size steps = ceil_div(run + (fold_ - 1) * pixel, method_.group), step = method_.group * kernels_.staged_bytes;
   step_bytes_.resize(table_size(product({runs, steps})));
   Size* next = step_bytes_.data();
   for (Size z = 0; z < shape_.depth.kernel; ++z) {
@@ -157,7 +189,7 @@ std::function<Sizes()> QuantizedConvolution::dense_steps() {
       }
     }
   }
-  return [=, fold = fold_, places = steps * kernels_.group] {
+  return [=, fold = fold_, places = steps * method_.group] {
     Sizes members(fold * runs * places, PackByteWeights::unused);
     for (Size phase = 0; phase < fold; ++phase) {
       for (Size i = 0; i < runs; ++i) {
@@ -176,7 +208,7 @@ std::function<Sizes()> QuantizedConvolution::depthwise_steps() {
     for (Size x = 0; x < columns; ++x)
       step_bytes_.push_back(layer * line_bytes_ + x * shape_.width.dilation * pixel_bytes_);
   }
-  return [columns, fold = fold_, layers = layers_, group = kernels_.group, taps = shape_.taps()] {
+  return [columns, fold = fold_, layers = layers_, group = method_.group, taps = shape_.taps()] {
     Sizes members;
     for (Size step = 0; step < fold * layers * columns; ++step) {
       for (Size i = 0; i < group; ++i) {
@@ -188,14 +220,14 @@ std::function<Sizes()> QuantizedConvolution::depthwise_steps() {
   };
 }
 
-ByteLine QuantizedConvolution::line_under(const Blocking::Block& block, ByteLine::Run* runs) const {
+ByteLine QuantizedConvolution::line_under(const Blocking::Block& block, ByteLine::Run* runs, int padding) const {
   const ConvolutionAxis& width = shape_.width;
   const Size channels = shape_.input_channels;
   Size count = 0;
   width.source.for_each_run(block.column * width.stride, width.span(block.columns), [&](Size, Size index, Size length) {
     runs[count++] = {index == IndexTable::outside ? ByteLine::outside : index * channels, length * channels};
   });
-  return {runs, count, padding_, flip_};
+  return {runs, count, padding, flip_};
 }
 
 void QuantizedConvolution::stage(const Call& call, const Blocking::Block& block, const ByteLine& line,
@@ -219,7 +251,7 @@ void QuantizedConvolution::stage(const Call& call, const Blocking::Block& block,
   for (Size row = 0; row < block.rows; ++row) {
     for (Size layer = 0, z = 0, y = 0; layer < layers_; ++layer, staged += line_bytes_) {
       const std::byte* rows[ByteProductKernels::largest_group] = {};
-      for (Size i = 0; i < kernels_.group; ++i) {
+      for (Size i = 0; i < method_.group; ++i) {
         // Beyond the kernel the weights are zero, so any row will do.
         rows[i] = z < depth.kernel ? row_at(z, row * height.stride + y * height.dilation) : rows[0];
         if (++y == height.kernel) y = 0, ++z;
@@ -229,39 +261,77 @@ void QuantizedConvolution::stage(const Call& call, const Blocking::Block& block,
   }
 }
 
-void QuantizedConvolution::multiply(const Call& call, const Blocking::Block& block, Size part,
+const std::byte* QuantizedConvolution::corner_of(const Call& call, const Blocking::Block& block) const {
+  const Size slices = shape_.depth.outputs(), z = block.outer % slices * shape_.depth.stride;
+  return shape_.input_row(call.inputs[0], block.outer / slices, z, block.row * shape_.height.stride) +
+         block.column * shape_.width.stride * pixel_bytes_;
+}
+
+void QuantizedConvolution::multiply(const Call& call, const Blocking::Block& block, Size part, int worker,
                                     const std::byte* staged) const {
   const Size pixel = (block.outer * blocking_.rows + block.row) * blocking_.columns + block.column;
   const Size column = part * part_columns_, steps = std::ssize(step_bytes_);
   const Size first_matrix = per_sample_ ? block.outer / shape_.depth.outputs() * matrices_ : 0;
   for (Size matrix = 0; matrix < matrices_; ++matrix, staged += pixel_bytes_ / matrices_) {
-    const std::int8_t* packed = call.input<std::int8_t>(1) + (first_matrix + matrix) * packer_->matrix_bytes();
+    const PackByteWeights::Layout& layout = packer_->layout();
+    const std::int8_t* packed = call.input<std::int8_t>(1) + (first_matrix + matrix) * layout.end;
+    const auto words_at = [&](Size start) { return reinterpret_cast<const std::int32_t*>(packed + start); };
     const Size channel = matrix * columns_ + column;
-    method_.multiply({.staged = staged,
-                      .row_bytes = row_bytes_.data(),
-                      .rows = block.rows * block.columns / fold_,
-                      .step_bytes = step_bytes_.data(),
-                      .steps = steps,
-                      .weights = packed + packer_->bias_bytes() + column * steps * kernels_.group,
-                      .biases = reinterpret_cast<const std::int32_t*>(packed) + column,
-                      .columns = std::min(part_columns_, columns_ - column),
-                      .scales = rescaling_ ? rescaling_->from(channel) : ChannelScales{},
-                      .output = call.outputs[0] + (pixel * shape_.output_channels + channel) * (rescaling_ ? 1 : 4),
-                      .output_stride = fold_ * shape_.output_channels});
+    ByteProduct product{
+        .staged = staged,
+        .row_bytes = row_bytes_.data(),
+        .rows = block.rows * block.columns / fold_,
+        .step_bytes = step_bytes_.data(),
+        .steps = steps,
+        .weights = packed + layout.strips + column * steps * method_.group,
+        .biases = (biases_ ? biases_->of(call) + matrix * round_up(columns_, kernels_.width) : words_at(0)) + column,
+        .columns = std::min(part_columns_, columns_ - column),
+        .pairs_fit = packed[layout.pairs_fit] != 0,
+        .scales = rescaling_ ? rescaling_->from(channel) : ChannelScales{},
+        .output = call.outputs[0] + (pixel * shape_.output_channels + channel) * (rescaling_ ? 1 : 4),
+        .output_stride = fold_ * shape_.output_channels};
+    if (packer_->sums_rows()) {
+      ByteProduct ones = product;
+      ones.weights = packed + layout.ones, ones.biases = words_at(layout.zeros), ones.scales = {};
+      ones.columns = ones.output_stride = kernels_.width, ones.output = row_sums_.of(call, worker);
+      method_.multiply(ones);
+      product.row_sums = row_sums_.of(call, worker), product.weight_offsets = words_at(layout.offsets) + column;
+    }
+    method_.multiply(product);
+    finish(call, product, channel);
+  }
+}
+
+int QuantizedConvolution::staged(int offset) const { return offset + (is_signed_ ? flip_ : -flip_); }
+
+// The packed biases are then those of an offset of 1.
+void QuantizedConvolution::make_biases(const Call& call, int input_offset) const {
+  const Size count = round_up(columns_, kernels_.width);
+  for (Size matrix = 0; matrix < matrices_; ++matrix) {
+    const auto* first = reinterpret_cast<const std::uint32_t*>(call.inputs[1] + matrix * packer_->layout().end);
+    std::transform(
+        first, first + count, biases_->of(call) + matrix * count,
+        [factor = std::uint32_t(staged(input_offset))](std::uint32_t each) { return std::int32_t(each * factor); });
   }
 }
 
 Failure QuantizedConvolution::run(const Call& call) const {
+  convolve(call, offset_);
+  return nullptr;
+}
+
+void QuantizedConvolution::convolve(const Call& call, int input_offset) const {
+  if (biases_) make_biases(call, input_offset);
   const Size parts = ceil_div(columns_, part_columns_);
-  std::fill_n(padding_row_.of(call), padding_bytes_, std::byte(padding_));
+  std::fill_n(padding_row_.of(call), padding_bytes_, std::byte(input_offset));
   parallel_for(threads_, blocking_.tasks() * parts, [&](Size task, int worker) {
     const Blocking::Block block = blocking_.at(task / parts);
+    if (!is_staged_) return multiply(call, block, task % parts, worker, corner_of(call, block));
     alignas(cache_line) std::byte on_stack[stack_bytes];
     std::byte* staged = staged_ ? staged_->of(call, worker) : on_stack;
-    stage(call, block, line_under(block, runs_.of(call, worker)), staged);
-    multiply(call, block, task % parts, staged);
+    stage(call, block, line_under(block, runs_.of(call, worker), input_offset), staged);
+    multiply(call, block, task % parts, worker, staged);
   });
-  return nullptr;
 }
 
 }  // namespace armnn_py

@@ -25,12 +25,20 @@ struct QuantizedConvolutionSpec {
 //   depthwise:  (output rows, groups of the kernel's rows, padded columns, channels, a row of the group)
 //
 // With few filters, `fold` adjacent pixels count as one with that many times the filters, to fill the vectors.
-class QuantizedConvolution final : public Operator {
+class QuantizedConvolution : public Operator {
  public:
-  QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec);
+  QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec, bool offset_varies = false);
   Failure run(const Call& call) const override;
 
+ protected:
+  // Unless the offset varies, it is the spec's.
+  void convolve(const Call& call, int input_offset) const;
+  // For the sums of each product, while they are in the cache. Its first column is this one of all.
+  virtual void finish(const Call&, const ByteProduct&, Size /*column*/) const {}
+  Size fold() const { return fold_; }
+
  private:
+  bool needs_staging() const;
   Size steps_for(Size fold) const;
   Size cheapest_fold(Size width_multiple) const;
   void choose_blocks(Size strips);
@@ -39,19 +47,24 @@ class QuantizedConvolution final : public Operator {
   std::function<Sizes()> dense_steps();
   std::function<Sizes()> depthwise_steps();
 
-  ByteLine line_under(const Blocking::Block& block, ByteLine::Run* runs) const;
+  ByteLine line_under(const Blocking::Block& block, ByteLine::Run* runs, int padding) const;
+  int staged(int offset) const;
+  void make_biases(const Call& call, int input_offset) const;
   void stage(const Call& call, const Blocking::Block& block, const ByteLine& line, std::byte* staged) const;
-  void multiply(const Call& call, const Blocking::Block& block, Size part, const std::byte* staged) const;
+  const std::byte* corner_of(const Call& call, const Blocking::Block& block) const;
+  void multiply(const Call& call, const Blocking::Block& block, Size part, int worker, const std::byte* staged) const;
 
   const ByteProductKernels& kernels_;
   const ConvolutionGeometry shape_;
   const bool is_depthwise_, per_sample_;
   const ByteProductKernels::Method& method_;
-  const int flip_, padding_;
+  const bool is_signed_;
+  const int flip_, offset_;
   // A matrix has the weights of one group, or of all if each has one channel.
   const Size matrices_, filters_, fold_, columns_;
   // Of the staged input. Lines are its rows, and for a depthwise layer there are `layers_` to an output row.
   const Size layers_, pixel_bytes_;
+  const bool is_staged_;
   Size line_bytes_, padding_bytes_ = 0;
 
   std::optional<RescalingTables> rescaling_;
@@ -62,7 +75,9 @@ class QuantizedConvolution final : public Operator {
   std::shared_ptr<PackByteWeights> packer_;
   Scratch<std::byte> padding_row_;
   Scratch<ByteLine::Run> runs_;
-  std::optional<Scratch<std::byte>> staged_;  // for blocks too large for the stack
+  Scratch<std::int32_t> row_sums_;
+  std::optional<Scratch<std::int32_t>> biases_;  // for an offset that varies
+  std::optional<Scratch<std::byte>> staged_;     // for blocks too large for the stack
 };
 
 }  // namespace armnn_py

@@ -3,7 +3,7 @@
 
 namespace armnn_py::avx2 {
 
-inline constexpr bool has_dot = false;
+inline constexpr auto byte_multiply = ByteMultiply::widening;
 inline constexpr int group = 2;
 using Staged = std::int16_t;
 

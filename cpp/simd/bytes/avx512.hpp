@@ -3,7 +3,7 @@
 
 namespace armnn_py::avx512 {
 
-inline constexpr bool has_dot = true;
+inline constexpr auto byte_multiply = ByteMultiply::dot;
 inline constexpr int group = 4;
 using Staged = std::uint8_t;
 

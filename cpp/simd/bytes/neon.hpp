@@ -1,4 +1,4 @@
-// Bytes on NEON, compiled with and without `sdot`. scalar.hpp says what each function means.
+// Bytes on NEON, compiled for each ByteMultiply. scalar.hpp says what each function means.
 #pragma once
 
 namespace armnn_py::neon {
@@ -6,16 +6,31 @@ namespace armnn_py::neon {
 using Staged = std::int8_t;
 ARMNN_INLINE void stage(Staged* to, Bytes a) { store_bytes(to, a); }
 
-// The two builds differ in these, so each has them in a namespace of its own.
-#ifdef __ARM_FEATURE_DOTPROD
-inline namespace with_dot {
+// The builds differ in these.
+namespace {
 
-inline constexpr bool has_dot = true;
+#ifdef __ARM_FEATURE_DOTPROD
+
 inline constexpr int group = 4;
 
+#ifdef __ARM_FEATURE_MATMUL_INT8
+inline constexpr auto byte_multiply = ByteMultiply::matrix;
+// The cores that have i8mm permute sooner than they store interleaved.
+ARMNN_INLINE void stage_interleaved(Staged* to, const Bytes (&rows)[group]) {
+  const int8x16x2_t ab = vzipq_s8(int8x16_t(rows[0]), int8x16_t(rows[1]));
+  const int8x16x2_t cd = vzipq_s8(int8x16_t(rows[2]), int8x16_t(rows[3]));
+  ARMNN_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    const int16x8x2_t all = vzipq_s16(int16x8_t(ab.val[half]), int16x8_t(cd.val[half]));
+    store_bytes(to + 32 * half, Bytes(all.val[0])), store_bytes(to + 32 * half + 16, Bytes(all.val[1]));
+  }
+}
+#else
+inline constexpr auto byte_multiply = ByteMultiply::dot;
 ARMNN_INLINE void stage_interleaved(Staged* to, const Bytes (&rows)[group]) {
   vst4q_s8(to, (int8x16x4_t{{int8x16_t(rows[0]), int8x16_t(rows[1]), int8x16_t(rows[2]), int8x16_t(rows[3])}}));
 }
+#endif
 
 using Groups = int8x16_t;
 ARMNN_INLINE Groups load_weights(const std::int8_t* from) { return vld1q_s8(from); }
@@ -28,11 +43,9 @@ ARMNN_INLINE Int dot(Int sums, float inputs, Groups weights) {
   return result;
 }
 
-}  // namespace with_dot
 #else
-inline namespace without_dot {
 
-inline constexpr bool has_dot = false;
+inline constexpr auto byte_multiply = ByteMultiply::widening;
 inline constexpr int group = 2;
 
 ARMNN_INLINE void stage_interleaved(Staged* to, const Bytes (&rows)[group]) {
@@ -49,10 +62,11 @@ ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) {
   return vpadalq_s16(sums.raw, vmull_s8(inputs, weights));
 }
 
-}  // namespace without_dot
 #endif
 
 ARMNN_INLINE auto load_inputs(const Staged* from) { return load_weights(from); }
+
+}  // namespace
 
 struct FixedPoint {
   int32x4_t mantissas, left_shifts;

@@ -3,7 +3,7 @@
 
 namespace armnn_py::scalar {
 
-inline constexpr bool has_dot = false;
+inline constexpr auto byte_multiply = ByteMultiply::widening;
 
 // One lane of a product takes `group` inputs and weights at a time. The inputs are first staged as this type.
 inline constexpr int group = 2;

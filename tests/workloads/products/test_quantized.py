@@ -105,6 +105,34 @@ def test_every_size_of_tile():
         check_layer(params, (rows, 1 + variant % 9), (columns, 1 + variant % 9), variant)
 
 
+@pytest.mark.parametrize("depth", [6, 8, 35, 40])
+@pytest.mark.parametrize("columns", [3, 8, 12, 29, 49])
+def test_tiles_of_short_and_long_products(depth, columns):
+    """i8mm takes the long ones. A whole number of steps is read where it lies."""
+    params = ann.FullyConnectedDescriptor(rounding="armnn")
+    for rows, variant in ((1, 0), (11, 4), (15, 5), (23, 8)):
+        check_layer(params, (rows, depth), (columns, depth), variant)
+
+
+@pytest.mark.parametrize(
+    ("w_shape", "fields"),
+    [((9, 2, 3, 16), {"strides": 2}), ((2, 1, 3, 16), {}), ((40, 2, 2, 8), {"groups": 2, "dilations": 2})],
+)
+@pytest.mark.parametrize("variant", [0, 4, 8])
+def test_convolution_without_padding(w_shape, fields, variant):
+    check_layer(ann.ConvolutionDescriptor(data_layout="NHWC", **fields), (2, 7, 10, 16), w_shape, variant)
+
+
+@pytest.mark.parametrize("place", range(7))
+def test_sums_are_exact_with_a_few_lowest_weights(place):
+    """Plain NEON adds two products in 16 bits, which two of -128 × -128 would leave."""
+    x, w = np.full((5, 10), -128, np.int8), np.full((21, 10), -127, np.int8)
+    w[3 * place, [place, place + 2]] = -128
+    inputs = [handle(x, 1), handle(w, 1)]
+    [sums] = check(ann.FullyConnectedDescriptor(), *inputs, outputs=[SUMS.with_shape((5, 21))])
+    np.testing.assert_array_equal(sums, x.astype(np.int64) @ w.T)
+
+
 @pytest.mark.parametrize("rounding", ROUNDINGS)
 @pytest.mark.parametrize("depth", [0, 21])
 def test_dense(rounding, depth):
@@ -176,16 +204,18 @@ def test_extreme_biases_and_scales(rounding, exponents):
 
 def test_the_cpu_picks_the_kernel():
     if os.environ.get("ARMNN_PY_EMULATED"):
-        has_dot = os.environ.get("ARMNN_PY_QEMU_CPU") != "cortex-a53"
+        cpu = os.environ.get("ARMNN_PY_QEMU_CPU", "").partition(",")[0]
+        features = {"cortex-a53": set(), "cortex-a72": set(), "max": {"i8mm"}}.get(cpu, {"asimddp"})
     elif (cpu := Path("/proc/cpuinfo")).exists():
-        has_dot = bool({"avx512_vnni", "asimddp"} & set(cpu.read_text().split()))
+        features = set(cpu.read_text().split())
     else:
         pytest.skip("this system does not list its CPU's features")
-    x, y = handle(np.ones((1, 1), np.int8), 1), ann.TensorHandle(np.empty((1, 1), np.int32))
+    x, y = handle(np.ones((1, 64), np.int8), 1), ann.TensorHandle(np.empty((1, 1), np.int32))
     queue = ann.QueueDescriptor(ann.FullyConnectedDescriptor(), [x, x], [y])
     with ann.Profiler() as profiler:
         ann.NeonFullyConnectedWorkload(queue, isa=ann.available_isas()[0]).execute()
-    assert profiler.events[0].kernel.endswith("int8_dot" if has_dot else "int8_widening")
+    best = "i8mm" if "i8mm" in features else "dot" if features & {"avx512_vnni", "asimddp"} else "widening"
+    assert profiler.events[0].kernel.endswith(f"int8_{best}")
 
 
 def prepared(weights, scale_adjust):

@@ -12,9 +12,10 @@ from armnn_py.importers.arithmetic import binary, number, unary
 from armnn_py.importers.onnx.contrib.registry import imports
 from armnn_py.importers.onnx.convolution import window_fields
 from armnn_py.importers.onnx.elementwise import leaky_relu, where
+from armnn_py.importers.onnx.integer_products import q_linear_conv
 from armnn_py.importers.onnx.movement import concat, transpose
 from armnn_py.importers.onnx.node import Node
-from armnn_py.importers.onnx.quantized import dequantize_linear, q_linear_conv, quantize_linear
+from armnn_py.importers.onnx.quantized import dequantize_linear, quantize_linear
 from armnn_py.importers.onnx.reduction import axes_from
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataLayout, DataType

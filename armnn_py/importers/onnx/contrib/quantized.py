@@ -7,16 +7,10 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, converted, number
 from armnn_py.importers.onnx.contrib.operands import biased, widened
 from armnn_py.importers.onnx.contrib.registry import imports
+from armnn_py.importers.onnx.integer_products import Operand, along_result, mat_mul_integer, requantized_product
 from armnn_py.importers.onnx.movement import transpose
 from armnn_py.importers.onnx.node import Node
-from armnn_py.importers.onnx.quantized import (
-    Operand,
-    along_result,
-    dequantize_linear,
-    dynamic_quantize_linear,
-    mat_mul_integer,
-    requantized_product,
-)
+from armnn_py.importers.onnx.quantized import dequantize_linear, dynamic_quantize_linear
 from armnn_py.importers.onnx.recurrent import activations_named, recurrent
 from armnn_py.importers.shapes import reshaped
 from armnn_py.tensor import DataType

@@ -1,34 +1,37 @@
 """Arm NN's workload model for Python: validate, configure, execute, with the same bits on NEON and x86."""
 
+import importlib.util
 import pkgutil
+from typing import TYPE_CHECKING
 
 # In a checkout the sources are found first, and the compiled module lies with the installed or cross-built copy.
 __path__ = pkgutil.extend_path(__path__, __name__)
 __version__ = "0.4.0"
 
-from armnn_py import ops as ops
-from armnn_py.backends import *
-from armnn_py.checking import *
-from armnn_py.errors import ArmnnError as ArmnnError
-from armnn_py.errors import InvalidArgumentError as InvalidArgumentError
-from armnn_py.errors import ParseError as ParseError
-from armnn_py.errors import UnsupportedError as UnsupportedError
-from armnn_py.graph import *
-from armnn_py.model import *
-from armnn_py.program.profiling import *
-from armnn_py.system.target import available_isas as available_isas
-from armnn_py.tensor import BlockedFormat as BlockedFormat
-from armnn_py.tensor import DataLayout as DataLayout
-from armnn_py.tensor import DataType as DataType
-from armnn_py.tensor import ExtraFlags as ExtraFlags
-from armnn_py.tensor import MemoryFormat as MemoryFormat
-from armnn_py.tensor import Quantization as Quantization
-from armnn_py.tensor import TensorHandle as TensorHandle
-from armnn_py.tensor import TensorInfo as TensorInfo
-from armnn_py.tensor import WinogradFormat as WinogradFormat
-from armnn_py.workloads.catalog import *
-from armnn_py.workloads.core import QueueDescriptor as QueueDescriptor
-from armnn_py.workloads.core import Status as Status
-from armnn_py.workloads.core import Workload as Workload
-from armnn_py.workloads.core import WorkloadInfo as WorkloadInfo
-from armnn_py.workloads.core.propagation import PropagationKind as PropagationKind
+if TYPE_CHECKING:
+    from armnn_py._public import *
+else:
+    # Where to find a name without importing all that is public, which takes longer than loading a model.
+    _SHORTCUTS = {
+        "errors": ("ArmnnError", "InvalidArgumentError", "ParseError", "UnsupportedError"),
+        "system.target": ("available_isas",),
+        "tensor": ("DataLayout", "DataType", "Quantization", "TensorHandle", "TensorInfo"),
+        "program.profiling": ("Profiler",),
+        "model": ("Model", "load"),
+        "model.decoding.decoder": ("Decoder",),
+    }
+
+    def __getattr__(name: str) -> object:
+        """A name is imported on first use."""
+        if name == "__all__":
+            return [name for name in vars(importlib.import_module("armnn_py._public")) if not name.startswith("_")]
+        if name.isidentifier() and importlib.util.find_spec(f"armnn_py.{name}"):
+            return importlib.import_module(f"armnn_py.{name}")
+        home = next((module for module, names in _SHORTCUTS.items() if name in names), "_public")
+        if name.startswith("_") or name not in vars(module := importlib.import_module(f"armnn_py.{home}")):
+            raise AttributeError(f"module 'armnn_py' has no attribute {name!r}")
+        globals()[name] = vars(module)[name]
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__getattr__("__all__")})

@@ -2,10 +2,14 @@ import importlib
 
 import pytest
 
-from generate import FILES, ROOT, onnx_operators, tflite_operators
+from generate import FILES, ROOT, onnx_operators, tflite_operators, tflite_schema
 
-# These two list what an installed library defines.
-VERSIONS = {"onnx_operators": onnx_operators.VERSION, "tflite_operators": tflite_operators.VERSION}
+# These list what an installed library defines.
+VERSIONS = {
+    "onnx_operators": onnx_operators.VERSION,
+    "tflite_operators": tflite_operators.VERSION,
+    "tflite_schema": tflite_schema.VERSION,
+}
 
 
 @pytest.mark.host_only

@@ -15,8 +15,9 @@ from armnn_py.cli import terminal, text
 from armnn_py.cli.options import add_model_arguments, load_model
 from armnn_py.cli.text_model import TextFiles
 from armnn_py.errors import InvalidArgumentError
-from armnn_py.model import Decoder, Model
+from armnn_py.model import Model
 from armnn_py.model.decoding.conventions import ENCODED
+from armnn_py.model.decoding.decoder import Decoder
 from armnn_py.model.loading import local_path
 from armnn_py.tensor.digest import digest
 

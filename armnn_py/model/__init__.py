@@ -1,7 +1,6 @@
-"""`Model`, `load` and `Decoder`, in front of the record that `compiled.py` makes."""
+"""`Model` and `load`, in front of the record that `compiled.py` makes. `Decoder` is in decoding/."""
 
-from armnn_py.model.decoding.decoder import Decoder
 from armnn_py.model.loading import load
 from armnn_py.model.model import Model
 
-__all__ = ["Decoder", "Model", "load"]
+__all__ = ["Model", "load"]

@@ -13,7 +13,6 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -75,7 +74,7 @@ def archive_key(name: str) -> str:
 
 def encode_npy(array: NDArray[Any]) -> bytes:
     """The format lacks the types of ml_dtypes. Their floats are stored as float32, and their integers as int8."""
-    if array.dtype.type.__module__ == ml_dtypes.__name__:
+    if array.dtype.type.__module__ == "ml_dtypes":
         array = array.astype(np.float32 if "float" in array.dtype.name else np.int8)
     file = io.BytesIO()
     np.save(file, array)

@@ -1,53 +1,73 @@
 """Element types, and which axis holds the channels."""
 
 import enum
+import functools
+import re
 from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
-import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.system.caching import cached_property
 
 Array = npt.NDArray[Any]
 T = TypeVar("T")
 
 
 class DataType(enum.Enum):
-    FLOAT32 = np.dtype(np.float32)
-    FLOAT16 = np.dtype(np.float16)
-    BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
-    FLOAT64 = np.dtype(np.float64)
-    INT8 = np.dtype(np.int8)
-    UINT8 = np.dtype(np.uint8)
-    INT16 = np.dtype(np.int16)
-    UINT16 = np.dtype(np.uint16)
-    INT32 = np.dtype(np.int32)
-    UINT32 = np.dtype(np.uint32)
-    INT64 = np.dtype(np.int64)
-    UINT64 = np.dtype(np.uint64)
-    BOOL = np.dtype(np.bool_)
-    # The storage types, which have no arithmetic. Each element has a byte, as in ml_dtypes.
-    INT4 = np.dtype(ml_dtypes.int4)
-    UINT4 = np.dtype(ml_dtypes.uint4)
-    INT2 = np.dtype(ml_dtypes.int2)
-    UINT2 = np.dtype(ml_dtypes.uint2)
-    FLOAT8_E4M3FN = np.dtype(ml_dtypes.float8_e4m3fn)
-    FLOAT8_E4M3FNUZ = np.dtype(ml_dtypes.float8_e4m3fnuz)
-    FLOAT8_E5M2 = np.dtype(ml_dtypes.float8_e5m2)
-    FLOAT8_E5M2FNUZ = np.dtype(ml_dtypes.float8_e5m2fnuz)
-    FLOAT8_E8M0FNU = np.dtype(ml_dtypes.float8_e8m0fnu)
-    FLOAT6_E2M3FN = np.dtype(ml_dtypes.float6_e2m3fn)
-    FLOAT6_E3M2FN = np.dtype(ml_dtypes.float6_e3m2fn)
-    FLOAT4_E2M1FN = np.dtype(ml_dtypes.float4_e2m1fn)
+    """Each value is the name of a type in NumPy or in ml_dtypes."""
 
-    def __init__(self, dtype: np.dtype[Any]) -> None:
-        self.dtype = dtype
-        self.itemsize = dtype.itemsize
-        self.is_float = "float" in dtype.name
-        self.is_storage = dtype.itemsize == 1 and dtype not in (np.int8, np.uint8, np.bool_)
-        self.bits = int(next(filter(str.isdigit, dtype.name))) if self.is_storage else 8 * dtype.itemsize
+    FLOAT32 = "float32"
+    FLOAT16 = "float16"
+    BFLOAT16 = "bfloat16"
+    FLOAT64 = "float64"
+    INT8 = "int8"
+    UINT8 = "uint8"
+    INT16 = "int16"
+    UINT16 = "uint16"
+    INT32 = "int32"
+    UINT32 = "uint32"
+    INT64 = "int64"
+    UINT64 = "uint64"
+    BOOL = "bool"
+    # The storage types, which have no arithmetic. Each element has a byte, as in ml_dtypes.
+    INT4 = "int4"
+    UINT4 = "uint4"
+    INT2 = "int2"
+    UINT2 = "uint2"
+    FLOAT8_E4M3FN = "float8_e4m3fn"
+    FLOAT8_E4M3FNUZ = "float8_e4m3fnuz"
+    FLOAT8_E5M2 = "float8_e5m2"
+    FLOAT8_E5M2FNUZ = "float8_e5m2fnuz"
+    FLOAT8_E8M0FNU = "float8_e8m0fnu"
+    FLOAT6_E2M3FN = "float6_e2m3fn"
+    FLOAT6_E3M2FN = "float6_e3m2fn"
+    FLOAT4_E2M1FN = "float4_e2m1fn"
+
+    def __init__(self, name: str) -> None:
+        self.bits = 8 if name == "bool" else int(re.findall(r"\d+", name)[0])
+        self.itemsize = (self.bits + 7) // 8
+        self.is_float = "float" in name
+        self.is_storage = self.itemsize == 1 and name not in ("int8", "uint8", "bool")
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return cast(np.dtype[Any], np.dtype(getattr(self._library(), self.value)))
+
+    def _library(self) -> Any:
+        if not self.is_storage and self is not DataType.BFLOAT16:
+            return np
+        # This import can take most of a second, so only these types pay for it.
+        import ml_dtypes
+
+        return ml_dtypes
+
+    @classmethod
+    def _missing_(cls, value: object) -> "DataType | None":
+        member = cls.__members__.get(value.name.upper()) if isinstance(value, np.dtype) else None
+        return member if member and member.dtype == value else None
 
     @property
     def is_integer(self) -> bool:
@@ -58,7 +78,7 @@ class DataType(enum.Enum):
         """The lowest and the highest finite value."""
         if self is DataType.BOOL:
             return 0, 1
-        describe: Any = ml_dtypes.finfo if self.is_float else ml_dtypes.iinfo
+        describe = self._library().finfo if self.is_float else self._library().iinfo
         number = float if self.is_float else int
         return number(describe(self.dtype).min), number(describe(self.dtype).max)
 
@@ -72,12 +92,16 @@ class DataType(enum.Enum):
             return value
         try:
             # NumPy would read None as float64.
-            return cls[str(value).upper()] if isinstance(value, str | None) else cls(np.dtype(cast(Any, value)))
+            return cls[str(value).upper()] if isinstance(value, str | None) else _of_dtype(np.dtype(cast(Any, value)))
         except (KeyError, TypeError, ValueError):
             accepted = ", ".join(map(str, cls))
             raise InvalidArgumentError(
                 f"the data type is {value}; accepted: {accepted}, in native byte order"
             ) from None
+
+
+# A dtype is slow to give its name, and each run asks.
+_of_dtype = functools.cache(DataType)
 
 
 def with_plain_bools(array: Array) -> Array:

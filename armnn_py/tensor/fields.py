@@ -19,7 +19,8 @@ def whole_number(name: str, value: Any, lowest: int = 0) -> int:
 
 
 def whole_numbers(name: str, values: Any, lowest: int = 0) -> tuple[int, ...]:
-    if type(values) in (list, tuple) and all(type(value) is int and lowest <= value < 2**63 for value in values):
+    are_plain = type(values) in (list, tuple) and set(map(type, values)) <= {int}
+    if are_plain and lowest <= min(values, default=lowest) and max(values, default=0) < 2**63:
         return tuple(values)  # A quantisation may have thousands.
     item = f"an item of {name} {values!r}"
     try:

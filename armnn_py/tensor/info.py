@@ -64,7 +64,7 @@ class TensorInfo:
             if not isinstance(quantization, Quantization):
                 raise InvalidArgumentError(f"quantization is {quantization!r}; expected a Quantization")
             quantization.check(self.shape, self.data_type)
-        if math.prod(size for size in self.shape if type(size) is int and size) * self.data_type.itemsize >= 2**63:
+        if math.prod([size for size in self.shape if type(size) is int and size]) * self.data_type.itemsize >= 2**63:
             raise InvalidArgumentError(f"a {self.data_type} tensor of shape {self.shape} is beyond 2^63 bytes")
         if format is not None and format is not ROW_MAJOR:
             format = _checked_format(format, self.shape, self.data_type)
@@ -164,7 +164,7 @@ class TensorInfo:
         """The row-major result of `numpy.transpose`."""
         quantization = self.quantization
         if quantization and quantization.axis is not None:
-            quantization = Quantization(quantization.scales, quantization.offsets, order.index(quantization.axis))
+            quantization = quantization.along(order.index(quantization.axis))
         return TensorInfo((self.shape[axis] for axis in order), self.data_type, quantization=quantization)
 
     def submemory(self, shape: Iterable[int], offsets: Sequence[int]) -> "TensorInfo":
@@ -263,9 +263,11 @@ def _checked_shape(sizes: Iterable[Any], read: Callable[[Any], int] = operator.i
     try:
         if isinstance(sizes, str):
             raise TypeError
-        shape: tuple[Any, ...] = tuple(
-            size if type(size) is int or isinstance(size, Dimension) else read(size) for size in sizes
-        )
+        shape: tuple[Any, ...] = tuple(sizes)
+        # Loading a model makes thousands, nearly all of plain numbers.
+        if set(map(type, shape)) == {int} and len(shape) <= MAX_RANK and min(shape) >= 0:
+            return shape
+        shape = tuple(size if type(size) is int or isinstance(size, Dimension) else read(size) for size in shape)
     except TypeError:
         raise InvalidArgumentError(f"the shape is {sizes!r}; expected a sequence of whole numbers") from None
     if len(shape) > MAX_RANK:

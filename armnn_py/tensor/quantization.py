@@ -1,5 +1,6 @@
 """What the integers of a quantised tensor stand for."""
 
+import copy
 import math
 import numbers
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
+from armnn_py.system.caching import cached_property
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.data_type import DataType
 from armnn_py.tensor.dimensions import Shape, equal
@@ -26,20 +28,29 @@ class Quantization:
     axis: int | None
 
     def __init__(self, scale: Any, offset: Any = 0, axis: int | None = None) -> None:
-        scales, offsets = (np.array(value, object).reshape(-1).tolist() for value in (scale, offset))
-        for value in scales:
-            if not isinstance(value, (float, numbers.Real)) or not 0 < float(value) < math.inf:
-                raise InvalidArgumentError(f"the quantisation scale is {value!r}; expected a finite value above 0")
+        scales, offsets = _checked_scales(scale), _listed(offset)
         if axis is None and len(scales) != 1:
             raise InvalidArgumentError(f"the quantisation has {len(scales)} scales; give one, or an axis for them")
         if len(offsets) not in (1, len(scales)):
             raise InvalidArgumentError(f"the quantisation has {len(offsets)} offsets; expected 1 or {len(scales)}")
-        offsets = whole_numbers("the quantisation offsets", offsets, -(2**63))
+        whole = whole_numbers("the quantisation offsets", offsets, -(2**63))
         vars(self).update(
-            scales=tuple(map(float, scales)),
-            offsets=offsets * len(scales) if len(offsets) == 1 else offsets,
+            scales=scales,
+            offsets=whole * len(scales) if len(whole) == 1 else whole,
             axis=None if axis is None else whole_number("the quantisation axis", axis),
         )
+
+    @cached_property
+    def extremes(self) -> tuple[tuple[float, float], tuple[int, int]]:
+        """The least and the greatest scale, and the same of the offsets."""
+        scales, offsets = self.scales or (1.0,), self.offsets or (0,)
+        return (min(scales), max(scales)), (min(offsets), max(offsets))
+
+    def along(self, axis: int) -> "Quantization":
+        """The same scales and offsets for another axis."""
+        moved = copy.copy(self)
+        vars(moved).update(axis=axis)
+        return moved
 
     @property
     def scale(self) -> float:
@@ -70,3 +81,18 @@ class Quantization:
         if self.axis is None:
             return f"Quantization(scale={self.scale}, offset={self.offset})"
         return f"Quantization(scale={self.scales}, offset={self.offsets}, axis={self.axis})"
+
+
+def _listed(values: Any) -> list[Any]:
+    return (values if type(values) is np.ndarray else np.array(values, object)).reshape(-1).tolist()
+
+
+def _checked_scales(given: Any) -> tuple[float, ...]:
+    scales = _listed(given)
+    # There may be thousands, so the usual case has no loop in Python. A NaN would reach the sum.
+    if set(map(type, scales)) == {float} and min(scales) > 0 and sum(scales) < math.inf:
+        return tuple(scales)
+    for value in scales:
+        if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+            raise InvalidArgumentError(f"the quantisation scale is {value!r}; expected a finite value above 0")
+    return tuple(map(float, scales))

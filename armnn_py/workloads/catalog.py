@@ -35,6 +35,7 @@ from armnn_py.workloads.products.convolution import *
 from armnn_py.workloads.products.fully_connected import *
 from armnn_py.workloads.products.mat_mul_n_bits import *
 from armnn_py.workloads.products.transpose_convolution import *
+from armnn_py.workloads.quantization import quantized as _quantized_quantization
 from armnn_py.workloads.quantization.quantize import *
 from armnn_py.workloads.recurrent.quantized_lstm import *
 from armnn_py.workloads.recurrent.rnn import *

@@ -24,7 +24,9 @@ def model_of(body, outputs="y"):
 
 
 def without(optimization, monkeypatch):
-    monkeypatch.setattr(passes, "OPTIMIZATIONS", [other for other in passes.OPTIMIZATIONS if other is not optimization])
+    monkeypatch.setattr(
+        passes, "OPTIMIZATIONS", [other for other in passes.OPTIMIZATIONS if other.name != optimization.name]
+    )
 
 
 ERF = "d = Div(x, root) e = Erf(d) g = Add(e, one) p = Mul(x, g) y = Mul(p, half)"

@@ -34,5 +34,7 @@ def test_fusion_changes_no_bit(monkeypatch, slopes, fields, is_fused, bias):
     assert (workloads_run(ann.Model(network), inputs) == ["PointwiseWithPrelu"]) is is_fused
     y = run_model(network, inputs)["y"]
     assert_close(y, ann.Model(network, backends=["CpuRef"]).run(inputs)["y"])
-    monkeypatch.setattr(passes, "OPTIMIZATIONS", [other for other in passes.OPTIMIZATIONS if other is not fuse_prelu])
+    monkeypatch.setattr(
+        passes, "OPTIMIZATIONS", [other for other in passes.OPTIMIZATIONS if other.name != fuse_prelu.name]
+    )
     assert np.array_equal(y, ann.Model(network).run(inputs)["y"])

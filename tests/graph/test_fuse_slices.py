@@ -45,7 +45,7 @@ def test_a_convolution_computes_only_what_slices_keep(chains, options, computed,
     [layer] = (x for x in optimized_layers(ann.Model(network)) if isinstance(x.params, ann.ConvolutionDescriptor))
     assert layer.outputs[0].info.shape[1] == computed
     fused = run_model(network, INPUTS)
-    others = [other for other in passes.OPTIMIZATIONS if other not in (fuse_slices, crop_convolutions)]
+    others = [other for other in passes.OPTIMIZATIONS if other.name not in (fuse_slices.name, crop_convolutions.name)]
     monkeypatch.setattr(passes, "OPTIMIZATIONS", others)
     for name, want in ann.Model(network).run(INPUTS).items():
         assert fused[name].tobytes() == want.tobytes()

@@ -41,7 +41,7 @@ def run(monkeypatch):
         model = onnx_model(text, 17, last=np.array([-1]), **constants)
         fused, names = run_model(model, inputs), workloads_run(ann.load(model), inputs)
         with monkeypatch.context() as patch:
-            others = [step for step in OPTIMIZATIONS if step is not fuse_norms]
+            others = [step for step in OPTIMIZATIONS if step.name != fuse_norms.name]
             patch.setattr("armnn_py.graph.passes.OPTIMIZATIONS", others)
             plain = ann.load(model)
             assert "Reduce" in workloads_run(plain, inputs)

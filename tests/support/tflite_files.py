@@ -15,7 +15,8 @@ import numpy as np
 import tflite
 from flatbuffers import flexbuffers
 
-from armnn_py.importers.tflite.file import TYPES, accessors
+from armnn_py.importers.tflite.file import TYPES
+from generate.tflite_schema import accessors
 from tests.support.models import peer
 
 SAME, VALID = tflite.Padding.SAME, tflite.Padding.VALID

@@ -176,7 +176,7 @@ EXAMPLES = {
 
 
 def descriptors(name):
-    return [eval(code, dict(vars(ann))) for code in ROWS[name]]
+    return [eval(code, {name: getattr(ann, name) for name in ann.__all__}) for code in ROWS[name]]
 
 
 def handle(tensor):

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-# By the module whose `text()` each is. The catalog comes first, since importing the package reads it.
+# By the module whose `text()` each is. The sources come first, since writing the pages imports them.
 FILES = {
     "catalog": ROOT / "armnn_py/workloads/catalog.py",
     "specs": ROOT / "armnn_py/program/specs.pyi",
+    "tflite_schema": ROOT / "armnn_py/importers/tflite/schema.py",
     "accuracy": ROOT / "docs/accuracy.md",
     "operators": ROOT / "docs/operators.md",
     "onnx_operators": ROOT / "docs/onnx-operators.md",

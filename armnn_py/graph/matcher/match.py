@@ -1,7 +1,7 @@
 """One search for a pattern: what it has found so far, and how near it has come."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from armnn_py.graph.graph import Graph, Layer, Tensor
@@ -130,14 +130,14 @@ class Search(Match):
                 return Unmet(layer, "have no other reader")
         return None
 
-    def fail(self, layer: Layer, need: str, choices: tuple[str, ...] = (), is_whole: bool = False) -> None:
+    def fail(self, layer: Layer, need: str, names: Callable[[], Sequence[str]] = list, is_whole: bool = False) -> None:
         """Notes a miss if it is near: if the pattern's clue was found, or the whole of it."""
         if self._misses is None:
             return
         clues = [found for found in self.layers if found.outputs[0] in self.clues]
         if not clues and not is_whole:
             return
-        key = clues[0] if clues else self.last
+        key, choices = clues[0] if clues else self.last, tuple(names())
         miss = Miss((is_whole, len(self.layers), len(self.conditions), not choices), self.last, layer, need, choices)
         best = self._misses.setdefault(key, miss)
         if miss.nearness > best.nearness:

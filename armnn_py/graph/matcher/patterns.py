@@ -87,7 +87,10 @@ def number_in(tensor: Tensor) -> float:
 def layer(kinds: type[D] | tuple[type[D], ...], *operands: Operand, commutes: bool = False) -> Pattern[D]:
     """A layer with one output. The operands are its leading inputs."""
     types = kinds if isinstance(kinds, tuple) else (kinds,)
-    names = tuple(operator.name for kind, operator in OPERATORS.items() if issubclass(kind, types))
+
+    def names() -> list[str]:
+        return sorted(operator.name for kind, operator in OPERATORS.items() if issubclass(kind, types))
+
     return _Layer(names, lambda params: isinstance(params, types), _patterns(operands), commutes)
 
 
@@ -95,14 +98,14 @@ def unary(function: ActivationFunction, operand: Operand) -> Pattern[ActivationD
     def is_it(params: Descriptor) -> bool:
         return isinstance(params, ActivationDescriptor) and params.function is function
 
-    return _Layer((function.name,), is_it, _patterns([operand]))
+    return _Layer(lambda: [function.name], is_it, _patterns([operand]))
 
 
 def binary(operation: BinaryOperation, left: Operand, right: Operand, *, activated_too: bool = False) -> Binary:
     def is_it(params: Descriptor) -> bool:
         return isinstance(params, ElementwiseBinaryDescriptor) and params.operation is operation
 
-    part = _Layer((operation.name,), is_it, _patterns([left, right]), operation in _COMMUTATIVE)
+    part = _Layer(lambda: [operation.name], is_it, _patterns([left, right]), operation in _COMMUTATIVE)
     return part if activated_too else part.having("have no activation", lambda params: not params.activation)
 
 
@@ -110,7 +113,7 @@ def reduce(operation: ReduceOperation, operand: Operand) -> Pattern[ReduceDescri
     def is_it(params: Descriptor) -> bool:
         return isinstance(params, ReduceDescriptor) and params.operation is operation
 
-    return _Layer((f"Reduce {operation.name}",), is_it, _patterns([operand]))
+    return _Layer(lambda: [f"Reduce {operation.name}"], is_it, _patterns([operand]))
 
 
 def behind(passes: Callable[[Descriptor], object], part: Pattern[Any], most: int) -> Pattern[Any]:
@@ -138,7 +141,7 @@ def _number(value: float) -> Pattern[Any]:
 
 @dataclass(frozen=True, eq=False)
 class _Layer(Pattern[Any]):
-    names: tuple[str, ...]
+    names: Callable[[], Sequence[str]]  # asked only for a report, since it imports every operator
     is_it: Callable[[Descriptor], bool]
     operands: Sequence[Pattern[Any]]
     commutes: bool = False

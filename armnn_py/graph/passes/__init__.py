@@ -1,50 +1,61 @@
 """Rewrites of a graph, one per module. They depend on the graph alone, never on the CPU or the threads."""
 
-from armnn_py.graph.matcher import Stage
-from armnn_py.graph.passes.fold_into_weights import fold_into_weights
-from armnn_py.graph.passes.fuse_activations import fuse_activations
-from armnn_py.graph.passes.fuse_attention import fuse_attention, fuse_attention_order
-from armnn_py.graph.passes.fuse_dynamic_products import fuse_dynamic_products
-from armnn_py.graph.passes.fuse_elementwise_chains import fuse_elementwise_chains
-from armnn_py.graph.passes.fuse_gated_activations import fuse_gated_activations
-from armnn_py.graph.passes.fuse_grouped_heads import fuse_grouped_heads
-from armnn_py.graph.passes.fuse_norms import fuse_norms
-from armnn_py.graph.passes.fuse_one_hot_products import fuse_one_hot_products
-from armnn_py.graph.passes.fuse_padding import fuse_padding
-from armnn_py.graph.passes.fuse_prelu import fuse_prelu
-from armnn_py.graph.passes.fuse_quantized_pairs import fuse_quantized_pairs
-from armnn_py.graph.passes.fuse_residuals import fuse_gates, fuse_residuals
-from armnn_py.graph.passes.fuse_rotary_embeddings import fuse_rotary_embeddings
-from armnn_py.graph.passes.fuse_slices import crop_convolutions, fuse_slices
-from armnn_py.graph.passes.fuse_softmax import fuse_softmax
-from armnn_py.graph.passes.keep_weights_narrow import keep_weights_narrow
-from armnn_py.graph.passes.propagate_layouts import propagate_layouts
-from armnn_py.graph.passes.share_repeats import share_repeats
-from armnn_py.graph.passes.tie_embeddings import tie_embeddings
+import importlib
+from collections.abc import Callable
+
+from armnn_py.graph.control import Control
+from armnn_py.graph.graph import Graph, Layer
+from armnn_py.graph.matcher import Findings, Stage
+
+
+def _stage(name: str, where: str, is_needed_for: Callable[[Layer], bool]) -> Stage:
+    """`where` is "module:stage", or their common name. Only a graph with a layer that needs it imports it."""
+    module, _, attribute = where.partition(":")
+
+    def apply(graph: Graph, findings: Findings | None) -> Graph:
+        if not findings and not any(map(is_needed_for, graph.layers)):
+            return graph
+        stage: Stage = getattr(importlib.import_module(f"{__name__}.{module}"), attribute or module)
+        return stage.apply(graph, findings)
+
+    return Stage(name, apply)
+
+
+def _any(layer: Layer) -> bool:
+    return True
+
+
+def _is_fusible(layer: Layer) -> bool:
+    return layer.is_fusible
+
+
+def _is(operator: str) -> Callable[[Layer], bool]:
+    return lambda layer: not isinstance(layer.params, Control) and layer.operator.name == operator
+
 
 # In order. They run once back ends are assigned.
 OPTIMIZATIONS: list[Stage] = [
-    fuse_one_hot_products,
-    fuse_dynamic_products,
-    fuse_softmax,
-    fuse_norms,
-    fuse_gated_activations,
-    fuse_slices,
-    crop_convolutions,
-    fuse_padding,
-    fold_into_weights,
-    fuse_quantized_pairs,
-    keep_weights_narrow,
-    tie_embeddings,
-    fuse_rotary_embeddings,
-    fuse_attention,
-    fuse_grouped_heads,
-    fuse_attention_order,
-    propagate_layouts,
-    fuse_residuals,
-    fuse_prelu,
-    fuse_activations,
-    fuse_gates,
-    fuse_elementwise_chains,
-    share_repeats,
+    _stage("one-hot", "fuse_one_hot_products", _is_fusible),
+    _stage("dynamic", "fuse_dynamic_products", _is_fusible),
+    _stage("softmax", "fuse_softmax", _is_fusible),
+    _stage("norms", "fuse_norms", _is_fusible),
+    _stage("gates", "fuse_gated_activations", _is_fusible),
+    _stage("slices", "fuse_slices", _is("Slice")),
+    _stage("cropping", "fuse_slices:crop_convolutions", _is("Slice")),
+    _stage("padding", "fuse_padding", _is("Pad")),
+    _stage("weights", "fold_into_weights", _is_fusible),
+    _stage("quantized", "fuse_quantized_pairs", _is("Quantize")),
+    _stage("narrow", "keep_weights_narrow", _is_fusible),
+    _stage("tied", "tie_embeddings", _is_fusible),
+    _stage("rotary", "fuse_rotary_embeddings", _is_fusible),
+    _stage("attention", "fuse_attention", _is_fusible),
+    _stage("groups", "fuse_grouped_heads", _is("Attention")),
+    _stage("attention-order", "fuse_attention:fuse_attention_order", _is("Attention")),
+    _stage("layouts", "propagate_layouts", _any),
+    _stage("residuals", "fuse_residuals", _is_fusible),
+    _stage("prelu", "fuse_prelu", _is("Prelu")),
+    _stage("activations", "fuse_activations", _is_fusible),
+    _stage("gated", "fuse_residuals:fuse_gates", _is_fusible),
+    _stage("chains", "fuse_elementwise_chains", _is_fusible),
+    _stage("repeats", "share_repeats", _any),
 ]

@@ -1,7 +1,6 @@
 """Gives each layer to the first of the caller's back ends that supports it."""
 
 import dataclasses
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,8 +11,6 @@ from armnn_py.graph.control import Control
 from armnn_py.graph.graph import Graph
 from armnn_py.graph.refusals import faults_in, refusal
 from armnn_py.workloads.core import NeonWorkload
-
-_log = logging.getLogger("armnn_py")
 
 
 class Fallback(NamedTuple):
@@ -58,4 +55,8 @@ def warn_of(fallbacks: Sequence[Fallback], preferred: WorkloadFactory) -> None:
         for (operator, backend, reason), (first, *rest) in alike.items()
     ]
     if lines:
-        _log.warning("\n  ".join([f"{len(fallbacks)} layer(s) fall back from {preferred.name}:", *lines]))
+        import logging
+
+        logging.getLogger("armnn_py").warning(
+            "\n  ".join([f"{len(fallbacks)} layer(s) fall back from {preferred.name}:", *lines])
+        )

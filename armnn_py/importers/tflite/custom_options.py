@@ -4,13 +4,13 @@ import struct
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from flatbuffers import flexbuffers
-
 from armnn_py.errors import ParseError
 
 
 def _numbers_by_name(data: bytes) -> dict[str, Any]:
     """Of a flexbuffer's map. Nothing nested is followed, so a damaged one cannot lead in circles."""
+    from flatbuffers import flexbuffers
+
     entries = flexbuffers.GetRoot(data).AsMap
     pairs = zip(entries.Keys, entries.Values)
     return {key.AsKey: value.Value for key, value in pairs if value.IsNumeric or value.IsBool}

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from tflite import ActivationFunctionType as Fused
 
 from armnn_py.errors import UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import converted, on_any_type
-from armnn_py.importers.tflite.file import names_of
+from armnn_py.importers.tflite.flatbuffer import names_of, numbers_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.importers.tflite.scales import true_scales
 from armnn_py.importers.tflite.stored import with_own_scale
@@ -33,6 +32,7 @@ from armnn_py.workloads.quantization.quantize import DequantizeDescriptor, Quant
 from armnn_py.workloads.quantization.word_tables import is_near_power
 from armnn_py.workloads.quantization.words import has_words
 
+FUSED = numbers_of("ActivationFunctionType")
 _SAME_NAMES = "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG NEG RELU ROUND RSQRT SIGN SIN SQRT SQUARE TANH"
 ACTIVATIONS = {
     **{name: ActivationDescriptor(function=ActivationFunction[name]) for name in _SAME_NAMES.split()},
@@ -64,10 +64,10 @@ _COMPARISONS = {
 
 def fused_activation(code: int, is_quantized: bool = False) -> ActivationDescriptor | None:
     """TANH is applied, as Arm NN does, although most of LiteRT's kernels skip it without a word."""
-    name = chosen("fused_activation_function", code, names_of(Fused))
-    if code == Fused.SIGN_BIT:
+    name = chosen("fused_activation_function", code, names_of("ActivationFunctionType"))
+    if code == FUSED["SIGN_BIT"]:
         raise UnsupportedError("the fused activation SIGN_BIT is not supported")
-    if code == Fused.TANH and is_quantized:
+    if code == FUSED["TANH"] and is_quantized:
         raise UnsupportedError("the fused activation TANH is supported on floats, and the result is quantised")
     return ACTIVATIONS.get(name)
 

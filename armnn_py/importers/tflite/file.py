@@ -1,39 +1,22 @@
 """Reads a TFLite file into plain records. Nothing else touches the flatbuffer."""
 
 import contextlib
-import functools
-import inspect
-import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import tflite
-from flatbuffers import number_types
-from flatbuffers.table import Table
 
 from armnn_py.errors import ArmnnError, ParseError, UnsupportedError
 from armnn_py.importers.tflite.custom_options import custom_options
+from armnn_py.importers.tflite.flatbuffer import Table, names_of, numbers_of
 from armnn_py.tensor import Array
 
 _SCHEMA_VERSION = 3
-# A table with no fields, whose accessors give the schema's defaults.
-_EMPTY_TABLE = struct.pack("<IHHi", 8, 4, 4, 4)
-
-
-def names_of(enumeration: type) -> dict[int, str]:
-    return {value: name for name, value in vars(enumeration).items() if not name.startswith("_")}
-
-
-OPERATORS, TYPES = map(names_of, (tflite.BuiltinOperator, tflite.TensorType))
+OPERATORS, TYPES = map(names_of, ("BuiltinOperator", "TensorType"))
 TYPES |= {19: "INT2", 20: "UINT4"}  # later than the package's schema
-# The class that reads each member of these unions. Member 0 is none.
-_OPTIONS, _LATER_OPTIONS, _INDEX_VECTORS = (
-    {number: vars(tflite)[name] for number, name in names_of(union).items() if number}
-    for union in (tflite.BuiltinOptions, tflite.BuiltinOptions2, tflite.SparseIndexVector)
-)
+_CODES, _DENSE = numbers_of("BuiltinOperator"), numbers_of("DimensionType")["DENSE"]
 _BLOCKWISE = 2  # of QuantizationDetails, and later than the package's schema
 
 
@@ -106,40 +89,33 @@ class StoredSignature:
     outputs: Mapping[str, int]
 
 
-class _Content(bytes):
-    """Strings are read as slices, which would come out short from a file that is."""
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice) and index.stop >= len(self):
-            raise IndexError
-        return super().__getitem__(index)
-
-
 class File:
     """A subgraph is read when it is first needed."""
 
     def __init__(self, content: bytes) -> None:
         with _reading():
-            model = self._model = tflite.Model.GetRootAs(content := _Content(content))
-            if model.Version() != _SCHEMA_VERSION:
-                raise UnsupportedError(f"the model has schema version {model.Version()}; supported: {_SCHEMA_VERSION}")
-            self._buffers = [_bytes_of(buffer, content) for buffer in _tables(model, "Buffers")]
-            self._codes = [_code(code) for code in _tables(model, "OperatorCodes")]
-            self.signatures = {_text(x.SignatureKey()): _signature(x) for x in _tables(model, "SignatureDefs")}
+            model = Table("Model", content)
+            if (version := model["version"]) != _SCHEMA_VERSION:
+                raise UnsupportedError(f"the model has schema version {version}; supported: {_SCHEMA_VERSION}")
+            self._buffers = [_bytes_of(buffer, content) for buffer in model["buffers"]]
+            self._codes = [_code(code) for code in model["operator_codes"]]
+            self._graphs = model["subgraphs"]
+            self.signatures = {x["signature_key"]: _signature(x) for x in model["signature_defs"]}
         self._subgraphs: dict[int, Subgraph] = {}
 
     def subgraph(self, index: int) -> Subgraph:
         if index not in self._subgraphs:
             with _reading():
-                if index not in range(count := self._model.SubgraphsLength()):
+                if index not in range(count := len(self._graphs)):
                     raise ParseError(f"this TFLite model is damaged: it refers to subgraph {index}, and has {count}")
-                self._subgraphs[index] = self._read(self._model.Subgraphs(index))
+                self._subgraphs[index] = self._read(self._graphs[index])
         return self._subgraphs[index]
 
-    def _read(self, graph: Any) -> Subgraph:
-        tensors = [_tensor(x, self._buffers, _blocks(x, graph, self._buffers)) for x in _tables(graph, "Tensors")]
-        nodes = [_node(node, self._codes, len(tensors)) for node in _tables(graph, "Operators")]
-        return Subgraph(tensors, nodes, *(_indices(graph, side, len(tensors)) for side in ("Inputs", "Outputs")))
+    def _read(self, graph: Table) -> Subgraph:
+        tables = graph["tensors"]
+        tensors = [_tensor(x, self._buffers, tables) for x in tables]
+        nodes = [_node(node, self._codes, len(tensors)) for node in graph["operators"]]
+        return Subgraph(tensors, nodes, *(_indices(graph, side, len(tensors)) for side in ("inputs", "outputs")))
 
 
 @contextlib.contextmanager
@@ -152,145 +128,105 @@ def _reading() -> Iterator[None]:
         raise ParseError("this TFLite model is damaged or cut short") from None
 
 
-def _signature(signature: Any) -> StoredSignature:
-    sides = ({_text(x.Name()): x.TensorIndex() for x in _tables(signature, side)} for side in ("Inputs", "Outputs"))
-    return StoredSignature(signature.SubgraphIndex(), *sides)
+def _signature(signature: Table) -> StoredSignature:
+    sides = ({x["name"]: x["tensor_index"] for x in signature[side]} for side in ("inputs", "outputs"))
+    return StoredSignature(signature["subgraph_index"], *sides)
 
 
-def _tables(table: Any, field: str) -> list[Any]:
-    return [getattr(table, field)(index) for index in range(getattr(table, f"{field}Length")())]
+def _vector(table: Table | None, field: str) -> Array:
+    vector: Array = table[field] if table else np.empty(0, np.uint8)
+    return vector
 
 
-def _vector(table: Any, field: str) -> Array:
-    vector = getattr(table, f"{field}AsNumpy")() if table else None
-    return vector if isinstance(vector, np.ndarray) else np.empty(0, np.uint8)
-
-
-def _indices(table: Any, field: str, count: int, lowest: int = 0) -> list[int]:
-    indices: list[int] = _vector(table, field).tolist()
+def _indices(table: Table, field: str, count: int, lowest: int = 0) -> list[int]:
+    indices: list[int] = table[field].tolist()
     for index in indices:
         if not lowest <= index < count:
             raise ParseError(f"this TFLite model is damaged: it refers to tensor {index}, and has {count}")
     return indices
 
 
-def _text(string: bytes | None) -> str:
-    return (string or b"").decode(errors="replace")
-
-
-def _bytes_of(buffer: Any, content: bytes) -> Array:
+def _bytes_of(buffer: Table, content: bytes) -> Array:
     """A file beyond 2 GB has its weights after the flatbuffer."""
-    if buffer.Offset() > 1:
-        return np.frombuffer(content, np.uint8, buffer.Size(), buffer.Offset())
-    return _vector(buffer, "Data")
+    if buffer["offset"] > 1:
+        return np.frombuffer(content, np.uint8, buffer["size"], buffer["offset"])
+    return _vector(buffer, "data")
 
 
-def _code(code: Any) -> tuple[str, bool, int]:
-    number = code.BuiltinCode()
-    if number == tflite.BuiltinOperator.CUSTOM:
-        return _text(code.CustomCode()), True, code.Version()
-    return OPERATORS.get(number, f"builtin {number}"), False, code.Version()
+def _code(code: Table) -> tuple[str, bool, int]:
+    # The older field has only a byte.
+    if (number := code["builtin_code"]) < _CODES["PLACEHOLDER_FOR_GREATER_OP_CODES"]:
+        number = code["deprecated_builtin_code"]
+    if number == _CODES["CUSTOM"]:
+        return code["custom_code"], True, code["version"]
+    return OPERATORS.get(number, f"builtin {number}"), False, code["version"]
 
 
-def _tensor(tensor: Any, buffers: Sequence[Array], blocks: Blocks | None = None) -> StoredTensor:
-    quantization = tensor.Quantization()
+def _tensor(tensor: Table, buffers: Sequence[Array], others: Sequence[Table] = ()) -> StoredTensor:
+    """`others` are the subgraph's tensors, among which are the scales of one that is quantised in blocks."""
+    quantization, number, buffer, sparsity = (tensor[x] for x in ("quantization", "type", "buffer", "sparsity"))
+    details = quantization["details_type"] if quantization else 0
+    blocks = _blocks(quantization["details"], others, buffers) if details == _BLOCKWISE and others else None
     return StoredTensor(
-        name=_text(tensor.Name()),
-        type=TYPES.get(tensor.Type(), str(tensor.Type())),
-        shape=_vector(tensor, "Shape"),
-        signature=_vector(tensor, "ShapeSignature"),
-        data=buffers[tensor.Buffer()] if tensor.Buffer() else np.empty(0, np.uint8),
-        scales=_vector(quantization, "Scale"),
-        offsets=_vector(quantization, "ZeroPoint"),
-        quantized_axis=quantization.QuantizedDimension() if quantization else 0,
-        is_variable=tensor.IsVariable(),
-        sparsity=tensor.Sparsity() and _sparsity(tensor.Sparsity()),
+        name=tensor["name"],
+        type=TYPES.get(number, str(number)),
+        shape=tensor["shape"],
+        signature=tensor["shape_signature"],
+        data=buffers[buffer] if buffer else np.empty(0, np.uint8),
+        scales=_vector(quantization, "scale"),
+        offsets=_vector(quantization, "zero_point"),
+        quantized_axis=quantization["quantized_dimension"] if quantization else 0,
+        is_variable=tensor["is_variable"],
+        sparsity=sparsity and _sparsity(sparsity),
         blocks=blocks,
-        has_custom_quantization=bool(quantization and quantization.DetailsType() and not blocks),
+        has_custom_quantization=bool(details and not blocks),
     )
 
 
-def _member(kind: type | None, table: Table | None) -> Any:
-    """The reader of a union's table."""
-    if kind is None or table is None:
-        return None
-    reader = kind()
-    reader.Init(table.Bytes, table.Pos)
-    return reader
-
-
-def _sparsity(sparsity: Any) -> Sparsity:
+def _sparsity(sparsity: Table) -> Sparsity:
     levels = [
         Level(
-            level.DenseSize() if level.Format() == tflite.DimensionType.DENSE else None,
-            _vector(_member(_INDEX_VECTORS.get(level.ArraySegmentsType()), level.ArraySegments()), "Values"),
-            _vector(_member(_INDEX_VECTORS.get(level.ArrayIndicesType()), level.ArrayIndices()), "Values"),
+            level["dense_size"] if level["format"] == _DENSE else None,
+            _vector(level.member("array_segments", "SparseIndexVector"), "values"),
+            _vector(level.member("array_indices", "SparseIndexVector"), "values"),
         )
-        for level in _tables(sparsity, "DimMetadata")
+        for level in sparsity["dim_metadata"]
     ]
-    return Sparsity(_vector(sparsity, "TraversalOrder").tolist(), _vector(sparsity, "BlockMap").tolist(), levels)
+    return Sparsity(sparsity["traversal_order"].tolist(), sparsity["block_map"].tolist(), levels)
 
 
-def _blocks(tensor: Any, graph: Any, buffers: Sequence[Array]) -> Blocks | None:
-    quantization = tensor.Quantization()
-    if not quantization or quantization.DetailsType() != _BLOCKWISE or not (table := quantization.Details()):
+def _blocks(table: Table | None, tensors: Sequence[Table], buffers: Sequence[Array]) -> Blocks | None:
+    if table is None:
         return None
-    scales, offsets, size = (table.GetSlot(slot, 0, number_types.Int32Flags) for slot in (4, 6, 8))
-    shape = table.GetVectorAsNumpy(number_types.Int32Flags, table.Offset(10)).tolist() if table.Offset(10) else []
-    if not 0 <= scales < graph.TensorsLength() or offsets >= graph.TensorsLength():
+    scales, offsets, size = (table.at(slot, "i", 0) for slot in (4, 6, 8))
+    if scales < 0:
         raise IndexError
-    zero_points = None if offsets < 0 else _tensor(graph.Tensors(offsets), buffers)
+    zero_points = None if offsets < 0 else _tensor(tensors[offsets], buffers)
     # A writer that leaves the field out names tensor 0, which is then an input.
     if offsets == 0 and zero_points and not zero_points.data.size:
         zero_points = None
-    return Blocks(size, shape, _tensor(graph.Tensors(scales), buffers), zero_points)
+    return Blocks(size, table.at(10, "[i]").tolist(), _tensor(tensors[scales], buffers), zero_points)
 
 
-def _node(node: Any, codes: Sequence[tuple[str, bool, int]], tensor_count: int) -> StoredNode:
-    reader = _member(_OPTIONS.get(node.BuiltinOptionsType()), node.BuiltinOptions())
-    reader = reader or _member(_LATER_OPTIONS.get(node.BuiltinOptions2Type()), node.BuiltinOptions2())
-    options, defaults = (_fields(reader), _defaults(reader.__class__)) if reader else ({}, {})
-    changed = [name for name, value in options.items() if value != defaults[name]]
-    operator, is_custom, version = codes[node.OpcodeIndex()]
+def _node(node: Table, codes: Sequence[tuple[str, bool, int]], tensor_count: int) -> StoredNode:
+    table = node.member("builtin_options", "BuiltinOptions") or node.member("builtin_options2", "BuiltinOptions2")
+    options, changed = _options(table) if table else ({}, [])
+    operator, is_custom, version = codes[node["opcode_index"]]
     if is_custom:
-        options = custom_options(operator, _vector(node, "CustomOptions").tobytes())
+        options = custom_options(operator, node["custom_options"].tobytes())
     return StoredNode(
         operator,
         is_custom,
         version,
-        inputs=[None if index == -1 else index for index in _indices(node, "Inputs", tensor_count, lowest=-1)],
-        outputs=_indices(node, "Outputs", tensor_count),
-        intermediates=_indices(node, "Intermediates", tensor_count),
+        inputs=[None if index == -1 else index for index in _indices(node, "inputs", tensor_count, lowest=-1)],
+        outputs=_indices(node, "outputs", tensor_count),
+        intermediates=_indices(node, "intermediates", tensor_count),
         options=options,
         changed_options=changed,
     )
 
 
-@functools.cache
-def accessors(kind: type) -> dict[str, str]:
-    """Each field of a table of options, by its name in the schema."""
-    methods = (name for name, member in vars(kind).items() if inspect.isfunction(member))
-    fields = (name for name in methods if not name.endswith(("Init", "AsNumpy", "Length", "IsNone")))
-    return {re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower(): name for name in fields}
-
-
-@functools.cache
-def _vector_fields(kind: type) -> set[str]:
-    """flatc's classes are all that the package has of the schema. A vector is a field that has a length."""
-    return {field for field in accessors(kind).values() if f"{field}Length" in vars(kind)}
-
-
-def _fields(reader: Any) -> dict[str, Any]:
-    kind: type = type(reader)
-
-    def value(field: str) -> Any:
-        if field in _vector_fields(kind):
-            return tuple(_vector(reader, field).tolist())
-        return _text(found) if isinstance(found := getattr(reader, field)(), bytes) else found
-
-    return {name: value(field) for name, field in accessors(kind).items()}
-
-
-@functools.cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    return _fields(kind.GetRootAs(_EMPTY_TABLE))
+def _options(table: Table) -> tuple[dict[str, Any], list[str]]:
+    """All of them, and the names of those that differ from the schema's defaults."""
+    options = {name: tuple(x.tolist()) if isinstance(x := table[name], np.ndarray) else x for name in table.fields}
+    return options, [name for name, (_, _, default) in table.fields.items() if options[name] not in (default, (), "")]

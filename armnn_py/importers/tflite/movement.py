@@ -1,10 +1,9 @@
 """Nodes that rearrange, join or pad tensors."""
 
-import tflite
-
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import resized, unsqueezed
+from armnn_py.importers.tflite.flatbuffer import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.tensor import DataLayout
 from armnn_py.tensor.conditions import require
@@ -16,7 +15,7 @@ from armnn_py.workloads.movement.pad import PadDescriptor, PaddingMode
 from armnn_py.workloads.movement.space_to_batch import BatchToSpaceNdDescriptor, Pairs, SpaceToBatchNdDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
-_MIRRORS = {tflite.MirrorPadMode.REFLECT: PaddingMode.REFLECT, tflite.MirrorPadMode.SYMMETRIC: PaddingMode.SYMMETRIC}
+_MIRRORS = {number: PaddingMode[name] for number, name in names_of("MirrorPadMode").items()}
 
 
 @imports("TRANSPOSE")

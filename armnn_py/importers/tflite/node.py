@@ -24,6 +24,7 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
 from armnn_py.importers.node import Function, keywords_of
 from armnn_py.importers.tflite.file import File, StoredTensor
+from armnn_py.system.registry import Registry
 from armnn_py.tensor import Array, Quantization, TensorInfo
 from armnn_py.workloads.core import Rounding
 from armnn_py.workloads.quantization.reinterpret import ReinterpretDescriptor
@@ -113,13 +114,35 @@ class Importer:
     steers: bool  # it takes a `SteeringNode`, and is never deferred
 
 
-IMPORTERS: dict[str, Importer] = {}
+# The modules that hold importers. The commonest come first, so that most models never import the rest.
+_FAMILIES = (
+    "weighted",
+    "elementwise",
+    "windows",
+    "movement",
+    "shapes",
+    "reduction",
+    "indexing",
+    "bidirectional",
+    "control",
+    "detection",
+    "formulas",
+    "loops",
+    "plain_rnn",
+    "recurrent",
+    "scatter",
+    "spectra",
+    "svdf",
+    "transposed",
+)
+IMPORTERS: Registry[str, Importer] = Registry(*(f"{__package__}.{family}" for family in _FAMILIES))
 
 
 def imports(*operators: str, updates: Sequence[int] = (), steers: bool = False) -> Callable[[Registered], Registered]:
     def register(function: Registered) -> Registered:
         importer = Importer(function, inspect.signature(function), keywords_of(function), updates, steers)
-        IMPORTERS.update(dict.fromkeys(operators, importer))
+        for operator in operators:
+            IMPORTERS[operator] = importer
         return function
 
     return register

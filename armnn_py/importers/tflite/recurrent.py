@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from tflite import ActivationFunctionType as Fused
 
 from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import reshaped, unsqueezed
 from armnn_py.importers.slices import cut
-from armnn_py.importers.tflite.elementwise import ACTIVATIONS, binary, fused_activation
+from armnn_py.importers.tflite.elementwise import ACTIVATIONS, FUSED, binary, fused_activation
 from armnn_py.importers.tflite.hybrid import float_weights, on_byte_grid
 from armnn_py.importers.tflite.movement import pack
 from armnn_py.importers.tflite.node import Node, imports
@@ -75,7 +74,7 @@ def _read(inputs: Sequence[Tensor | None], activation: int, cell_clip: float, pr
         raise ParseError("only some gates have a peephole, or weights for layer normalisation")
     if not (cell_clip >= 0 and proj_clip >= 0):
         raise InvalidArgumentError(f"cell_clip is {cell_clip} and proj_clip is {proj_clip}; expected at least 0")
-    function = ACTIVATIONS["TANH"] if activation == Fused.TANH else fused_activation(activation)
+    function = ACTIVATIONS["TANH"] if activation == FUSED["TANH"] else fused_activation(activation)
     return Lstm(
         gates,
         projection,

@@ -12,10 +12,11 @@ from armnn_py.tensor import Array, Quantization, TensorInfo
 _FOR_ZERO = 2.0**-149
 
 
-def quantization_for(scales: list[float], offsets: list[int], axis: int | None, limits: np.iinfo) -> Quantization:
-    given = Quantization([abs(scale) or _FOR_ZERO for scale in scales], offsets, axis)
-    flipped = [limits.min + limits.max - z if scale < 0 else z for scale, z in zip(scales, given.offsets)]
-    return Quantization(given.scales, flipped, axis)
+def quantization_for(scales: Array, offsets: Array, axis: int | None, limits: np.iinfo) -> Quantization:
+    given = Quantization(np.where(scales == 0, _FOR_ZERO, np.abs(scales)), offsets, axis)
+    if not (scales < 0).any():
+        return given
+    return Quantization(given.scales, np.where(scales < 0, limits.min + limits.max - offsets, offsets), axis)
 
 
 def is_usual(stored: StoredTensor) -> bool:

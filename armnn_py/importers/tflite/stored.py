@@ -40,9 +40,10 @@ def declared_info(stored: StoredTensor) -> TensorInfo:
     if stored.blocks or stored.type == "COMPLEX64":
         return TensorInfo(stored.shape[:64].tolist(), DataType.FLOAT32 if stored.blocks else DataType.UINT64)
     data_type = DataType.INT8 if stored.type in _PACKED_BITS and is_constant else data_type_of(stored.type)
-    info = TensorInfo(stored.shape[:64].tolist(), data_type, quantization=_quantization(stored, data_type))
     # The scale of a bias follows from those of the input and the weights. LiteRT's kernels read no other.
-    return info if data_type.itemsize <= 2 else TensorInfo(info.shape, data_type)
+    is_read = data_type.itemsize <= 2 or stored.has_custom_quantization
+    quantization = _quantization(stored, data_type) if is_read else None
+    return TensorInfo(stored.shape[:64].tolist(), data_type, quantization=quantization)
 
 
 def with_own_scale(stored: StoredTensor) -> TensorInfo:
@@ -70,14 +71,18 @@ def state_info(stored: StoredTensor) -> TensorInfo:
 def _quantization(stored: StoredTensor, data_type: DataType) -> Quantization | None:
     if stored.has_custom_quantization:
         raise UnsupportedError("it is quantised in a custom way, or along several axes")
-    scales, offsets = stored.scales.tolist(), stored.offsets.tolist()
+    scales, offsets = stored.scales, stored.offsets
     # Old converters fill the fields in for indices and sizes too, with zeros.
-    if data_type.dtype.kind not in "iu" or not scales or (scales == [0] and data_type.itemsize > 2):
+    if (
+        data_type.is_storage
+        or not data_type.is_integer
+        or not scales.size
+        or (data_type.itemsize > 2 and scales.tolist() == [0])
+    ):
         return None
     limits = np.iinfo(data_type.dtype)
-    for offset in offsets:
-        if not limits.min <= offset <= limits.max:
-            raise ParseError(f"the zero point is {offset}, which {data_type} cannot hold")
+    if (beyond := offsets[(offsets < limits.min) | (offsets > limits.max)]).size:
+        raise ParseError(f"the zero point is {beyond[0]}, which {data_type} cannot hold")
     # They also give a bias the axis of its weights.
     axis = None if len(scales) == 1 else 0 if stored.shape.size == 1 else stored.quantized_axis
     return quantization_for(scales, offsets, axis, limits)

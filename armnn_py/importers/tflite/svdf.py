@@ -1,14 +1,12 @@
 """SVDF: a dense layer whose outputs are remembered for some steps, and then filtered over time."""
 
-from tflite import ActivationFunctionType as Fused
-
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.arithmetic import binary, clamped, converted, number
 from armnn_py.importers.shapes import reshaped, unsqueezed
 from armnn_py.importers.slices import box
 from armnn_py.importers.tflite import hybrid
-from armnn_py.importers.tflite.elementwise import activated, fused_activation
+from armnn_py.importers.tflite.elementwise import FUSED, activated, fused_activation
 from armnn_py.importers.tflite.node import Node, imports
 from armnn_py.tensor import DataType, TensorInfo
 from armnn_py.tensor.dimensions import settle
@@ -79,7 +77,7 @@ def _factors(
     """From the first product's sums to the state, and from the second's to the result."""
     node.refuse_negative_scales()
     # LiteRT demands RELU and then applies none, so files say that whatever they mean.
-    if activation not in (Fused.NONE, Fused.RELU):
+    if activation not in (FUSED["NONE"], FUSED["RELU"]):
         raise UnsupportedError("a quantised SVDF has no activation")
     for role, info in (("the input", x.info), ("the result", node.result)):
         check_quantized(role, info, [DataType.INT8])

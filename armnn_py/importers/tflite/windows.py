@@ -2,11 +2,10 @@
 
 import functools
 
-import tflite
-
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import resized
 from armnn_py.importers.tflite.elementwise import activated, fused_activation
+from armnn_py.importers.tflite.flatbuffer import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
 from armnn_py.tensor import DataLayout
 from armnn_py.workloads.core import Rounding
@@ -17,7 +16,7 @@ from armnn_py.workloads.resampling.resampling import ResamplingConvention, Resam
 
 
 def auto_padding(padding: int) -> AutoPadding:
-    return chosen("padding", padding, {tflite.Padding.SAME: AutoPadding.SAME, tflite.Padding.VALID: AutoPadding.VALID})
+    return chosen("padding", padding, {number: AutoPadding[name] for number, name in names_of("Padding").items()})
 
 
 def pool(

@@ -12,9 +12,6 @@ from armnn_py.graph.control import Branch
 from armnn_py.graph.definition import Signature
 from armnn_py.graph.graph import Graph, Tensor
 from armnn_py.model.decoding.conventions import LOGITS, Conventions
-from armnn_py.model.decoding.last_logits import with_last_logits
-from armnn_py.model.decoding.rewriting import CannotRewrite
-from armnn_py.model.decoding.roomy_caches import with_roomy_caches
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.dimensions import variable
 from armnn_py.workloads.movement.gather import GatherDescriptor
@@ -33,6 +30,11 @@ def prepared(graph: Graph, signature: Signature) -> tuple[Graph, Prepared]:
         conventions = Conventions.of(signature)
     except UnsupportedError:
         return graph, Prepared()
+    # Only language models pay for these imports.
+    from armnn_py.model.decoding.last_logits import with_last_logits
+    from armnn_py.model.decoding.rewriting import CannotRewrite
+    from armnn_py.model.decoding.roomy_caches import with_roomy_caches
+
     held, wants_last = variable(), variable()
     with contextlib.suppress(CannotRewrite):
         graph = with_roomy_caches(graph, conventions.caches, held)

@@ -1,11 +1,14 @@
 """An operator's definition, which its workloads, the graph and the docs all work from."""
 
+import functools
+import importlib.util
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import Configure
+from armnn_py.system.registry import Registry
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import Order, is_known
 from armnn_py.workloads.core.checks import check_count, check_shape
@@ -96,7 +99,7 @@ class Operator:
 
     def form_for(self, inputs: Sequence[TensorInfo]) -> "Operator":
         is_quantized = bool(inputs) and inputs[0].quantization is not None
-        return _QUANTIZED_FORMS.get(self.descriptor, self) if is_quantized else self
+        return (_quantized_form(self.descriptor) or self) if is_quantized else self
 
     def outputs_for(self, params: Descriptor, inputs: Sequence[TensorInfo]) -> Sequence[TensorInfo]:
         if type(params) is not self.descriptor:
@@ -165,8 +168,18 @@ def _check_format(role: str, index: int, tensor: TensorInfo, choice: TensorInfo)
     raise UnsupportedError(f"{role} {index} has format {found}, which is not accepted; {remedy}")
 
 
-OPERATORS: dict[type[Descriptor], Operator] = {}
+CATALOG = "armnn_py.workloads.catalog"
+OPERATORS: Registry[type[Descriptor], Operator] = Registry(CATALOG)
 _QUANTIZED_FORMS: dict[type[Descriptor], Operator] = {}
+
+
+@functools.cache
+def _quantized_form(descriptor: type[Descriptor]) -> Operator | None:
+    """It is in the module `quantized` of the operator's family, which floats never need."""
+    family = descriptor.__module__.rpartition(".")[0]
+    if family.startswith("armnn_py.workloads.") and importlib.util.find_spec(f"{family}.quantized"):
+        importlib.import_module(f"{family}.quantized")
+    return _QUANTIZED_FORMS.get(descriptor)
 
 
 def operator_of(params: object) -> Operator:

@@ -12,6 +12,7 @@ from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, 
 from armnn_py.program import ProgramBuilder, Slot
 from armnn_py.program.recipe import NUMPY, Section, Work
 from armnn_py.system.caching import cached_property
+from armnn_py.system.registry import Registry
 from armnn_py.system.target import make_target
 from armnn_py.system.tracing import untraced
 from armnn_py.tensor import Array, DataType, TensorHandle, TensorInfo
@@ -20,7 +21,7 @@ from armnn_py.tensor.dimensions import Shape, Unsettled, is_known, maybe, parts_
 from armnn_py.tensor.dlpack import OffersDLPack, from_dlpack
 from armnn_py.tensor.handle import memory_for
 from armnn_py.workloads.core.descriptor import Descriptor
-from armnn_py.workloads.core.operator import Operator, WorkloadInfo
+from armnn_py.workloads.core.operator import CATALOG, Operator, WorkloadInfo
 from armnn_py.workloads.core.plans import Measures, Plan, Request, plan_for
 from armnn_py.workloads.core.queue import QueueDescriptor
 
@@ -50,7 +51,7 @@ class Workload:
     # Whether `emit` writes steps for open sizes. If not, it is called for each set of sizes that comes.
     takes_open_sizes: ClassVar[bool] = False
     # The back end's workloads, by their descriptor.
-    by_descriptor: ClassVar[dict[type[Descriptor], type["Workload"]]]
+    by_descriptor: ClassVar[Registry[type[Descriptor], type["Workload"]]]
 
     def __init_subclass__(cls, operator: Operator | None = None) -> None:
         if operator is not None:
@@ -307,7 +308,7 @@ def _bytes_of(scratch: Any) -> Array:
 class NeonWorkload(Workload):
     """CpuAcc: the native kernels, with the same bits on every instruction set."""
 
-    by_descriptor: ClassVar[dict[type[Descriptor], type[Workload]]] = {}
+    by_descriptor = Registry(CATALOG)
     takes_open_sizes = True
 
     @classmethod
@@ -332,7 +333,7 @@ class NeonWorkload(Workload):
 class RefWorkload(Workload):
     """CpuRef: short NumPy in float64 or exact integers, which shares no arithmetic with CpuAcc."""
 
-    by_descriptor: ClassVar[dict[type[Descriptor], type[Workload]]] = {}
+    by_descriptor = Registry(CATALOG)
     takes_open_sizes = True
 
     @classmethod

@@ -4,7 +4,6 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import ml_dtypes
 import numpy as np
 
 from armnn_py.lowering.codings import coding_of
@@ -74,6 +73,8 @@ def _nearest_codes(x: Array, params: CastDescriptor) -> Array:
         is_raised = {"UP": fraction > 0.5, "DOWN": False, "NEAREST": fraction >= 0.75}[params.power_rounding.name]
         fits = ~np.isnan(x) if params.saturate else held == abs(x)
         return np.where(fits, np.ldexp(0.5, exponent + is_raised), np.nan).astype(wanted.dtype)
+    import ml_dtypes
+
     described = ml_dtypes.finfo(wanted.dtype)  # type: ignore[no-untyped-call]
     step = np.maximum(np.ldexp(float(described.eps), np.frexp(x)[1] - 1), float(described.smallest_subnormal))
     x = np.where(np.isnan(x), np.nan, np.rint(x / step) * step)

@@ -16,7 +16,7 @@ from armnn_py.workloads.elementwise.binary import BinaryOperation, ElementwiseBi
 from armnn_py.workloads.elementwise.prelu import PreluDescriptor
 from armnn_py.workloads.elementwise.tables import MOVES, every_value, look_up, table_of
 from armnn_py.workloads.quantization import form, quantize, real_values
-from armnn_py.workloads.quantization.checks import BYTES, quantization_of
+from armnn_py.workloads.quantization.checks import quantization_of
 from armnn_py.workloads.quantization.quantize import QuantizeDescriptor
 from armnn_py.workloads.quantization.real_values import stored_bounds
 from armnn_py.workloads.quantization.rescaling import Rescaling
@@ -97,10 +97,6 @@ def reference_by_formula(params: Any, inputs: Sequence[Array], info: core.Worklo
     return form.reference_in_floats(params, inputs, info)
 
 
-def _is_between_bytes(*infos: TensorInfo) -> bool:
-    return all(info.data_type in BYTES and quantization_of(info).axis is None for info in infos)
-
-
 def requantize(program: core.ProgramBuilder, source: core.Slot, target: core.Slot, rounding: Rounding) -> None:
     params = QuantizeDescriptor(rounding=rounding)
     if source.info.with_shape(()) == target.info.with_shape(()):
@@ -113,26 +109,6 @@ def requantized(x: Array, source: TensorInfo, target: TensorInfo, rounding: Roun
     return reference_by_formula(QuantizeDescriptor(rounding=rounding), [x], core.WorkloadInfo([source], [target]))[0]
 
 
-def _configure_quantize(
-    params: QuantizeDescriptor, inputs: Sequence[core.Slot], outputs: Sequence[core.Slot], program: core.ProgramBuilder
-) -> None:
-    [data], [output] = inputs, outputs
-    is_fixed = quantize.is_in_fixed_point(params, data.info, output.info)
-    if is_fixed and data.info.data_type is DataType.INT32:
-        bias = program.constant(np.array([-quantization_of(data.info).offset], np.int64))
-        Rescaling.between(data.info, output.info).add_word_step(program, inputs, output, bias)
-    elif is_fixed or _is_between_bytes(data.info, output.info):
-        look_up(params, inputs, outputs, program)
-    else:
-        quantize.configure_quantize(params, inputs, outputs, program)
-
-
-def _reference_quantize(params: QuantizeDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    is_fixed = quantize.is_in_fixed_point(params, *info.inputs, *info.outputs)
-    return (reference_by_formula if is_fixed else quantize.reference_quantize)(params, inputs, info)
-
-
 form.add_quantized_form(ActivationDescriptor, configure=look_up, reference=reference_by_formula)
 form.add_quantized_form(ElementwiseBinaryDescriptor, configure=_configure_pairs, reference=reference_by_formula)
 form.add_quantized_form(PreluDescriptor, configure=_configure_pairs, reference=reference_by_formula)
-form.add_variant(QuantizeDescriptor, configure=_configure_quantize, reference=_reference_quantize)

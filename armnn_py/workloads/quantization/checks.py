@@ -38,11 +38,11 @@ def check_quantized(
     if quantization.axis is not None and quantization.axis not in axes:
         wanted = "one scale, or one for each output channel" if axes else "one scale for the tensor"
         raise UnsupportedError(f"{role} is quantised per channel along axis {quantization.axis}; accepted: {wanted}")
-    lowest, highest = limits_of(info)
-    for offset in (min(quantization.offsets, default=0), max(quantization.offsets, default=0)):
+    (lowest, highest), (scales, offsets) = limits_of(info), quantization.extremes
+    for offset in offsets:
         if not lowest <= offset <= highest:
             raise InvalidArgumentError(f"{role} has the offset {offset}, which {info.data_type} cannot hold")
-    for scale in (min(quantization.scales, default=1), max(quantization.scales, default=1)):
+    for scale in scales:
         if not _SMALLEST_SCALE <= scale <= _LARGEST_SCALE:
             raise InvalidArgumentError(f"{role} has the scale {scale}, which float32 cannot hold")
 

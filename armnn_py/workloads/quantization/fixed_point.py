@@ -38,9 +38,10 @@ class Multiplier(NamedTuple):
     def times(self, x: Array) -> Array:
         """Rounds twice. What the shift to the left takes beyond 32 bits saturates."""
         x = np.asarray(x, np.int64)
-        raised = np.where(self.exponent > 0, np.clip(np.clip(x, *_INT32) << np.maximum(self.exponent, 0), *_INT32), x)
+        if np.any(self.exponent > 0):
+            x = np.where(self.exponent > 0, np.clip(np.clip(x, *_INT32) << np.maximum(self.exponent, 0), *_INT32), x)
         # In two parts, since a sum beyond 32 bits has no product within 64.
-        product = (raised >> 31) * self.mantissa + high_product(raised & 2**31 - 1, self.mantissa)
+        product = (x >> 31) * self.mantissa + high_product(x & 2**31 - 1, self.mantissa)
         return shifted_right(product, np.maximum(-self.exponent, 0))
 
     def times_short(self, x: Array) -> Array:

@@ -19,11 +19,11 @@ from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import all_of
 from armnn_py.workloads import core
 from armnn_py.workloads.core.axes import Axes, axes_of, moved_axes, reduced_order, reduced_shape
-from armnn_py.workloads.core.checks import FLOATS, check_type
+from armnn_py.workloads.core.checks import FLOATS, INTEGERS, check_type
 
 __all__ = ["NeonReduceWorkload", "ReduceDescriptor", "ReduceOperation", "ReduceQueueDescriptor", "RefReduceWorkload"]
 
-NUMBERS = (*FLOATS, *(data_type for data_type in DataType if data_type.dtype.kind in "iu"))
+NUMBERS = (*FLOATS, *INTEGERS)
 
 
 class ReduceOperation(enum.Enum):

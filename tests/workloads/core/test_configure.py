@@ -21,7 +21,7 @@ def make_queue(kind=ann.InstanceNormalizationQueueDescriptor, info=INFO):
 
 def test_every_exported_operator_has_its_four_names():
     suffix = "QueueDescriptor"
-    operators = [name.removesuffix(suffix) for name in vars(ann) if name.endswith(suffix) and name != suffix]
+    operators = [name.removesuffix(suffix) for name in dir(ann) if name.endswith(suffix) and name != suffix]
     assert "InstanceNormalization" in operators
     for name in operators:
         descriptor = getattr(ann, f"{name}Descriptor")

@@ -47,7 +47,9 @@ print(json.dumps(list(sys.modules)))""")
 @pytest.mark.host_only
 def test_a_back_end_lists_all_its_workloads_in_a_new_process():
     program = "from armnn_py.backends import CpuAcc\nprint(json.dumps([x.__name__ for x in CpuAcc.workloads.values()]))"
-    assert set(in_new_python(program)) >= {name for name in PUBLIC if name.startswith("Neon") and name.endswith("Workload")}
+    assert set(in_new_python(program)) >= {
+        name for name in PUBLIC if name.startswith("Neon") and name.endswith("Workload")
+    }
 
 
 @pytest.mark.host_only

@@ -165,9 +165,18 @@ def _check_same_model(model: Model, recorded: Recording) -> None:
 
 
 def _by_tolerance(model: Model, recorded: Recording, tolerance: float | None, changes: str) -> Verdict:
-    lines, passed = [f"Recorded with {changes}, so only the outputs are compared, by tolerance."], True
-    for name, y in first_run(model, recorded.inputs).items():
-        found = difference(y, recorded.outputs[name])
+    verdict = compare_outputs(model, first_run(model, recorded.inputs), recorded.outputs, tolerance)
+    opening = f"Recorded with {changes}, so only the outputs are compared, by tolerance."
+    return dataclasses.replace(verdict, message=f"{opening} {verdict.message}")
+
+
+def compare_outputs(
+    model: Model, outputs: Mapping[str, Array], expected: Mapping[str, Array], tolerance: float | None
+) -> Verdict:
+    """Of those that are expected."""
+    lines, passed = [], True
+    for name in filter(expected.__contains__, outputs):
+        found = difference(outputs[name], expected[name])
         is_within, bound = _judge(found, model.outputs[name], tolerance)
         how = _in_words(found) if found.largest else "is equal"
         lines.append(f"Output {name!r} {how}: {'within' if is_within else 'beyond'} {bound}.")

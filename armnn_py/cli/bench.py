@@ -1,10 +1,12 @@
 """Times how long a model takes to load and to run.
 
-Inputs that are not given are seeded. Runs are warm, and write into the same output arrays.
+Inputs that are not given are seeded. Runs are warm, and write into the same output arrays. With a range of sizes, as
+in --shape length=8..128 or 1x3x64..256:4x64, the sizes change from run to run, and each makes new outputs.
 """
 
 import argparse
 import importlib
+import itertools
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +16,7 @@ import numpy as np
 
 from armnn_py.cli import terminal, text
 from armnn_py.cli.options import add_json_argument, add_model_arguments, load_model
-from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed
+from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_inputs, describe_assumed, with_each_size
 from armnn_py.errors import ArmnnError, InvalidArgumentError
 from armnn_py.model.loading import local_path
 from armnn_py.model.model import first_run
@@ -41,19 +43,25 @@ def run(options: argparse.Namespace) -> None:
     path = local_path(options.model)
     importlib.import_module("armnn_py.importers.onnx")
     model, load_seconds = _timed(lambda: load_model(options, path))
-    given, assumed = complete_inputs(options, model.inputs)
+    completed = [complete_inputs(variant, model) for variant in with_each_size(options)]
+    assumed = completed[0][1]
     try:
         with terminal.working("Running once"):
-            inputs = {name: conform(value, model.inputs[name].data_type) for name, value in given.items()}
+            variants = [
+                {name: conform(x, model.inputs[name].data_type) for name, x in given.items()} for given, _ in completed
+            ]
+            inputs = variants[0]
             outputs, first_seconds = _timed(lambda: first_run(model, inputs))
+        turns, out = itertools.cycle([*variants[1:], inputs]), outputs if len(variants) == 1 else None
+        times = _repeat(lambda: first_run(model, next(turns), out), options.runs, options.seconds)
     except ArmnnError as error:
         raise blame_assumed(error, assumed) from None
-    times = _repeat(lambda: first_run(model, inputs, outputs), options.runs, options.seconds)
     report = {
         "model": options.model,
         "isa": model.isa,
         "threads": model.threads,
         "shapes": {name: array.shape for name, array in inputs.items()},
+        "varying_shapes": [{name: x.shape for name, x in each.items()} for each in variants if out is None],
         "assumed_shapes": assumed,
         "load_seconds": load_seconds,
         "first_run_seconds": first_seconds,
@@ -84,7 +92,10 @@ def _repeat(work: Callable[[], object], runs: int | None, seconds: float) -> Seq
 
 
 def _show(report: Mapping[str, Any]) -> None:
-    shapes = ", ".join(f"{name} {text.shape(shape)}" for name, shape in report["shapes"].items())
+    shapes = text.shapes(report["shapes"])
+    if varying := report["varying_shapes"]:
+        least, most = (pick(varying, key=lambda each: sum(map(math.prod, each.values()))) for pick in (min, max))
+        shapes = f"sizes that vary from {text.shapes(least)} to {text.shapes(most)}"
     terminal.say(
         f"{report['runs']} runs on {report['isa']} with {report['threads']} thread(s), for {shapes or 'no input'}."
     )

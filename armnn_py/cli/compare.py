@@ -1,4 +1,4 @@
-"""Runs a model on two back ends or instruction sets, or beside onnxruntime, and shows the error layer by layer.
+"""Runs a model on two back ends or instruction sets, or beside onnxruntime or LiteRT, and shows each layer's error.
 
 Inputs that are not given are seeded. With --tolerance, the status is 1 if an output is beyond it.
 """
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=names,
         default=["CpuRef"],
         metavar="OTHER",
-        help="an instruction set, onnxruntime, or back ends as A,B; default: CpuRef",
+        help="an instruction set, onnxruntime, litert, or back ends as A,B; default: CpuRef",
     )
     add_tolerance_argument(parser, "any")
     add_json_argument(parser)
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     check_tolerance(options.tolerance)
     model = load_model(options, local_path(options.model))
-    inputs, assumed = complete_inputs(options, model.inputs)
+    inputs, assumed = complete_inputs(options, model)
     try:
         with terminal.working("Comparing"):
             rows = compare(model, inputs, options.against if len(options.against) > 1 else options.against[0])
@@ -42,8 +42,7 @@ def run(options: argparse.Namespace) -> int:
     bound = math.inf if options.tolerance is None else options.tolerance
     beyond = [row.output for row in rows if row.output is not None and row.relative > bound]
     if options.json:
-        # JSON has no infinity.
-        layers = [{k: None if v == math.inf else v for k, v in dataclasses.asdict(row).items()} for row in rows]
+        layers = list(map(dataclasses.asdict, rows))
         terminal.show_json({"against": options.against, "assumed_shapes": assumed, "layers": layers, "beyond": beyond})
     else:
         terminal.say(f"{','.join(options.backends)} on {model.isa}, against {','.join(options.against)}.")

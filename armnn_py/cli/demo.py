@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
     storage.check_apart([options.output], [options.picture] if options.picture else [])
     picture = files.read(options.picture) if options.picture else _faded_fractal()
     if not isinstance(picture, Picture):
-        raise ann.InvalidArgumentError(f"{options.picture} holds arrays; expected a picture")
+        raise ann.InvalidArgumentError(f"{options.picture} holds arrays or a sound; expected a picture")
     network = _network(*picture.levels.shape[:2])
     model = ann.Model(network, options.threads, options.isa, options.backends)
     coding = PictureCoding(layout="NHWC")

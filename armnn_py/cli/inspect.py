@@ -73,7 +73,7 @@ def _type(tensor: Report) -> str:
 
 
 def _planned(model: Model, options: argparse.Namespace) -> Report:
-    inputs, assumed = complete_inputs(options, model.inputs)
+    inputs, assumed = complete_inputs(options, model)
     try:
         with terminal.working("Finding the sizes"):
             described = Ports(model.compiled).describe(inputs)

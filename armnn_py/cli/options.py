@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from armnn_py.cli import terminal
+from armnn_py.cli.numbers import read_bytes
 from armnn_py.errors import UnsupportedError
 from armnn_py.model import Model
 from armnn_py.model.loading import load
@@ -31,7 +32,9 @@ def add_target_arguments(parser: argparse.ArgumentParser, backends: bool = True)
 def add_model_arguments(parser: argparse.ArgumentParser, seeds: str = "the model's random operators") -> None:
     parser.add_argument("model", metavar="MODEL", help="a file, or hf://OWNER/REPO/FILE")
     add_target_arguments(parser)
-    parser.add_argument("--max-memory", type=int, metavar="BYTES", help="default: the machine's or cgroup's memory")
+    parser.add_argument(
+        "--max-memory", type=read_bytes, metavar="BYTES", help="such as 2G; default: the machine's or cgroup's memory"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help=f"of {seeds}; default: 0")
     parser.add_argument("--signature", metavar="NAME", help="of a TFLite model; `inspect` lists them")
 

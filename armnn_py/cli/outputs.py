@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from armnn_py.cli.inputs import Infos, split_name
-from armnn_py.cli.picture_files import encode_picture, picture_format
+from armnn_py.cli.picture_files import encode_picture, picture_format, picture_suffixes
 from armnn_py.cli.pictures import PictureCoding
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.planning.names import check_names
 from armnn_py.system import storage
-from armnn_py.tensor import Array
+from armnn_py.tensor import Array, DataLayout
+from armnn_py.tensor.dimensions import Shape, is_known
 
 # Each file, and the outputs that go into it.
 Destinations = Mapping[Path, Sequence[str]]
@@ -33,6 +34,34 @@ def plan_outputs(arguments: Sequence[str], infos: Infos) -> Destinations:
             listing = ", ".join(map(repr, names))
             raise InvalidArgumentError(f"{path} cannot hold all of {listing}; pick one with -o NAME=FILE, or use .npz")
     return destinations
+
+
+def for_source(argument: str, source: Path | None, infos: Infos) -> str:
+    """One `-o` of a series: `{}` stands for the input's name, and a folder takes a file of that name."""
+    if source is None:
+        return argument
+    name, filename = split_name(argument, infos)
+    if "{}" in filename:
+        return argument.removesuffix(filename) + filename.replace("{}", source.stem)
+    if not is_folder(filename):
+        raise InvalidArgumentError(
+            f"several inputs cannot all go to {filename}; give a folder such as results/, or a name such as '{{}}.png'"
+        )
+    [first, *others] = infos.values() if name is None else [infos[name]]
+    is_drawn = not others and source.suffix.lower() in picture_suffixes() and _has_picture_shape(first.shape)
+    return argument.removesuffix(filename) + os.path.join(filename, source.stem + (".png" if is_drawn else ".npz"))
+
+
+def is_folder(filename: str) -> bool:
+    return filename.endswith(os.sep) or os.path.isdir(filename)
+
+
+def _has_picture_shape(shape: Shape) -> bool:
+    splits = [layout.split(shape) for layout in DataLayout] if len(shape) == 4 else []
+    return any(
+        is_known(channels) and channels in (1, 3, 4) and all(not is_known(side) or side > 1 for side in sides)
+        for _, channels, sides in splits
+    )
 
 
 def is_picture(path: Path) -> bool:

@@ -28,13 +28,14 @@ class Picture(NamedTuple):
         return self.levels.shape[1], self.levels.shape[0]
 
 
-def decode_picture(content: bytes) -> Picture:
+def decode_picture(content: bytes) -> Picture | None:
+    """None if it is no picture."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about metadata that does not matter here
             return _decode(content)
     except UnidentifiedImageError:
-        raise ParseError("the format is not one that can be read, or the file is damaged") from None
+        return None
     except Exception as error:  # Pillow's readers let errors of any kind through from a damaged file.
         raise ParseError(f"the picture cannot be decoded: {error}") from None
 
@@ -116,6 +117,12 @@ def _netpbm_maximum(image: Image.Image) -> int | None:
 
 def _upright(image: Image.Image) -> Array:
     return np.atleast_3d(np.asarray(ImageOps.exif_transpose(image)))
+
+
+def picture_suffixes() -> set[str]:
+    """Pillow also knows those of films and data files, of which it reads no pixels."""
+    formats = Image.registered_extensions().items()
+    return {suffix for suffix, name in formats if name in Image.OPEN and name not in ("BUFR", "GRIB", "HDF5", "MPEG")}
 
 
 def picture_format(path: Path) -> str:

@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
         raise InvalidArgumentError(f"cannot write {options.output}: a recording's name ends in .npz")
     model = load_model(options, model_path := local_path(options.model))
     storage.check_apart([options.output], [*files_of(model_path), *input_files(options, model.inputs)])
-    inputs, assumed = complete_inputs(options, model.inputs)
+    inputs, assumed = complete_inputs(options, model)
     try:
         with terminal.working("Recording"):
             outputs = record(model, inputs, options.output)

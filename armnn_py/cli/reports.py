@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +12,36 @@ from armnn_py.tensor import Array
 from armnn_py.tensor.digest import digest
 
 DIGEST_DIGITS = 16
+OUTPUT_HEADERS = ("Output", "Type", "Shape", "Min", "Mean", "Max", "Argmax", "Digest")
+OUTPUT_NUMBERS = OUTPUT_HEADERS[3:-1]
+
+
+def summary(name: str, array: Array) -> dict[str, Any]:
+    """Of one output. An empty one has no statistics."""
+    statistics: list[object] = [None] * 4
+    if array.size:
+        with np.errstate(all="ignore"):
+            values = array.astype(np.float64)
+            statistics = [*map(float, (values.min(), values.mean(), values.max())), int(values.argmax())]
+    fields = [name, str(array.dtype), array.shape, *statistics, digest(array)]
+    return dict(zip(("name", "type", "shape", "min", "mean", "max", "argmax", "digest"), fields))
+
+
+def summary_row(output: Mapping[str, Any]) -> list[object]:
+    ends = ("-" if output[key] is None else f"{output[key]:.6g}" for key in ("min", "mean", "max"))
+    argmax = "-" if output["argmax"] is None else output["argmax"]
+    return [
+        output["name"],
+        output["type"],
+        text.shape(output["shape"]),
+        *ends,
+        argmax,
+        output["digest"][:DIGEST_DIGITS],
+    ]
 
 
 def show_outputs(outputs: Mapping[str, Array]) -> None:
-    rows = (
-        (name, array.dtype, text.shape(array.shape), *_statistics(array), digest(array)[:DIGEST_DIGITS])
-        for name, array in outputs.items()
-    )
-    numeric = ["Min", "Mean", "Max", "Argmax"]
-    terminal.table(["Output", "Type", "Shape", *numeric, "Digest"], rows, numeric)
+    terminal.table(OUTPUT_HEADERS, (summary_row(summary(*output)) for output in outputs.items()), OUTPUT_NUMBERS)
 
 
 def show_events(events: Sequence[ProfileEvent]) -> None:
@@ -39,11 +61,3 @@ def show_totals(events: Sequence[ProfileEvent]) -> None:
 
 def _time_and_share(nanoseconds: int, total: int) -> tuple[str, str]:
     return text.duration(nanoseconds / 1e9), f"{nanoseconds / max(total, 1):.1%}"
-
-
-def _statistics(array: Array) -> list[object]:
-    if not array.size:
-        return ["-"] * 4
-    with np.errstate(all="ignore"):
-        values = array.astype(np.float64)
-        return [*(f"{value:.6g}" for value in (values.min(), values.mean(), values.max())), values.argmax()]

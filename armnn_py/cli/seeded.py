@@ -5,15 +5,17 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from armnn_py.cli import text
-from armnn_py.cli.inputs import Infos, add_input_arguments, read_inputs, split_name
+from armnn_py.cli.decoder_inputs import DecoderStep
+from armnn_py.cli.inputs import Infos, add_input_arguments, read_inputs, shape_beside, split_name
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.model import Model
 from armnn_py.tensor import Array, TensorInfo
 from armnn_py.tensor.dimensions import Shape, is_known, shapes_differ
 
 _ASSUMED_SIZE = 64
+_RANGE, _VARIANTS = re.compile(r"(\d{1,9})\.\.(\d{1,9})(?::([1-9]\d*))?"), 32
 
 
 def add_seeded_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +30,16 @@ def add_seeded_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def complete_inputs(options: argparse.Namespace, infos: Infos) -> tuple[dict[str, ArrayLike], dict[str, Shape]]:
+def complete_inputs(options: argparse.Namespace, model: Model) -> tuple[dict[str, Array], dict[str, Shape]]:
     """All the inputs, and the shapes of those for which a size had to be assumed."""
-    inputs, _ = read_inputs(options, infos)
+    infos = model.inputs
     shapes, asked = _read_shapes(options.shape, infos)
+
+    def shape_for(name: str, others: Mapping[str, Array]) -> Shape:
+        stated = {size: n for other, shape in shapes.items() for size, n in zip(infos[other].shape, shape)}
+        return shapes.get(name) or shape_beside(infos, name, others, stated | asked)
+
+    inputs, _ = read_inputs(options, infos, shape_for=shape_for)
     sizes = dict(asked)
     for name, value in inputs.items():
         if shapes.setdefault(name, np.shape(value)) != np.shape(value):
@@ -47,22 +55,44 @@ def complete_inputs(options: argparse.Namespace, infos: Infos) -> tuple[dict[str
         sizes = dict(zip(infos[name].shape, shape)) | sizes
 
     guesses: dict[int, int] = {}
-    assumed = {}
+    assumed, step = {}, DecoderStep(model, shapes, sizes)
     for seed, (name, info) in enumerate(infos.items()):
         if name not in shapes:
             open_axes = {size: axis for axis, size in enumerate(info.shape) if not is_known(size) and size not in sizes}
             guesses = {size: _guess(size, axis, info.rank) for size, axis in open_axes.items()} | guesses
-            shapes[name] = tuple((guesses | sizes).get(size, size) for size in info.shape)
+            shapes[name] = tuple(
+                size if is_known(size) else sizes.get(size, step.lengths.get((name, axis), guesses.get(size, size)))
+                for axis, size in enumerate(info.shape)
+            )
             if open_axes:
                 assumed[name] = shapes[name]
         if name not in inputs:
-            inputs[name] = _random(info.with_shape(shapes[name]), seed)
+            info, settled = info.with_shape(shapes[name]), step.value(name, shapes[name])
+            inputs[name] = _random(info, seed) if settled is None else settled.astype(info.data_type.dtype)
     return {name: inputs[name] for name in infos}, assumed
 
 
+def with_each_size(options: argparse.Namespace) -> list[argparse.Namespace]:
+    """The options again for sizes from each range in --shape, such as 8..128 or 64..256:4, in a seeded order."""
+    ranges = [found for argument in options.shape for found in _RANGE.finditer(argument)]
+    if not ranges:
+        return [options]
+    generator, choices = np.random.default_rng(0), {}
+    for found in ranges:
+        if not (sizes := range(int(found[1]), int(found[2]) + 1, int(found[3] or 1))):
+            raise InvalidArgumentError(f"--shape has the range {found[0]}, which is empty; put the lower end first")
+        spread = np.linspace(0, len(sizes) - 1, _VARIANTS).round().astype(int)
+        choices[found[0]] = [str(sizes[position]) for position in generator.permutation(spread)]
+
+    def variant(number: int) -> argparse.Namespace:
+        shapes = [_RANGE.sub(lambda found: choices[found[0]][number], argument) for argument in options.shape]
+        return argparse.Namespace(**vars(options) | {"shape": shapes})
+
+    return list(map(variant, range(_VARIANTS)))
+
+
 def describe_assumed(assumed: Mapping[str, Shape]) -> str:
-    listing = ", ".join(f"{name!r} is {text.shape(shape)}" for name, shape in assumed.items())
-    return f"Assuming that {listing}; --shape sets other sizes"
+    return f"Assuming that {text.shapes(assumed, '{!r} is {}')}; --shape sets other sizes"
 
 
 def blame_assumed(error: ArmnnError, assumed: Mapping[str, Shape]) -> ArmnnError:

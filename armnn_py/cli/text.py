@@ -1,10 +1,12 @@
 """Names and quantities, as people read them."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from armnn_py.tensor import TensorInfo
 from armnn_py.tensor.dimensions import is_known
+
+_MOST_NAMED = 3
 
 
 def printable(text: str) -> str:
@@ -38,6 +40,20 @@ def size(dimension: int) -> int | str | None:
 
 def shape(sizes: Iterable[int | str | None]) -> str:
     return f"[{', '.join('?' if size is None else str(size) for size in sizes)}]"
+
+
+def shapes(by_name: Mapping[str, Sequence[int]], form: str = "{} {}") -> str:
+    """Of many tensors with one shape, such as a decoder's caches, only the first is named."""
+    names: dict[str, list[str]] = {}
+    for name, sizes in by_name.items():
+        names.setdefault(shape(sizes), []).append(name)
+    parts = []
+    for name, sizes in by_name.items():
+        if len(alike := names[shape(sizes)]) <= _MOST_NAMED:
+            parts.append(form.format(name, shape(sizes)))
+        elif name == alike[0]:
+            parts.append(f"{form.format(name, shape(sizes))} (as are {len(alike) - 1} more)")
+    return ", ".join(parts)
 
 
 def tensor(info: TensorInfo) -> str:

@@ -5,12 +5,13 @@ others, or another version of the package, only the outputs are compared, by tol
 """
 
 import argparse
+import dataclasses
 from pathlib import Path
 
 from armnn_py.checking import recording
 from armnn_py.checking.verification import verify_against
 from armnn_py.cli import terminal
-from armnn_py.cli.options import add_model_arguments, add_tolerance_argument, load_model
+from armnn_py.cli.options import add_json_argument, add_model_arguments, add_tolerance_argument, load_model
 from armnn_py.model.loading import local_path, signatures_in
 
 
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument("recording", type=Path, metavar="RECORDING", help="what `record` wrote")
     add_tolerance_argument(parser, "by the output's type")
+    add_json_argument(parser)
     parser.set_defaults(backends=None, seed=None)
 
 
@@ -33,5 +35,8 @@ def run(options: argparse.Namespace) -> int:
     model = load_model(options, path, winograd=recorded.winograd, shapes=recorded.shapes)
     with terminal.working("Verifying"):
         verdict = verify_against(model, recorded, options.tolerance)
-    terminal.say(verdict.message)
+    if options.json:
+        terminal.show_json(dataclasses.asdict(verdict))
+    else:
+        terminal.say(verdict.message)
     return 0 if verdict else 1

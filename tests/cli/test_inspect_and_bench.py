@@ -11,6 +11,7 @@ import armnn_py as ann
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import sample
 from armnn_py.workloads.core.operator import operator_of
+from tests.support.language_models import FORMS, language_model
 from tests.support.models import onnx_model
 
 pytestmark = pytest.mark.host_only
@@ -151,3 +152,28 @@ def test_progress_goes_to_a_terminal_and_leaves_the_json_whole(command, pair, mo
         assert json.loads(command("bench", pair, "--runs", "2", "--json"))["runs"] == 2
         assert b"Loading pair.onnx" in os.read(screen, 2**16)
     os.close(screen)
+
+
+def test_inspect_fits_80_columns_and_breaks_no_word(command, monkeypatch):
+    name = "a_rather_long_name_for_the_only_result_of_this_small_model"
+    Path("m.onnx").write_bytes(
+        onnx_model(f"g (float[batch, 3, height, width] x) => ({name}) {{ {name} = Softmax(x) }}")
+    )
+    wide = command("inspect", "m.onnx")
+    monkeypatch.setenv("COLUMNS", "80")
+    narrow = command("inspect", "m.onnx")
+    assert max(map(len, narrow.splitlines())) <= 80 < max(map(len, wide.splitlines()))
+    assert sorted(narrow.replace("─", "").split()) == sorted(wide.replace("─", "").split())
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_bench_picks_sizes_that_a_decoder_accepts(command, form):
+    Path("m.onnx").write_bytes(language_model(form))
+    shapes = json.loads(command("bench", "m.onnx", "--runs", 1, "--json"))["shapes"]
+    assert (shapes["input_ids"], shapes.get("attention_mask", [1, 17])) == ([1, 1], [1, 17])
+
+
+def test_bench_times_varying_sizes(command, identity):
+    arguments = "bench", identity("float[N]"), "--shape", "N=4..12:4", "--runs", 3
+    assert {each["x"][0] for each in json.loads(command(*arguments, "--json"))["varying_shapes"]} == {4, 8, 12}
+    assert "vary from x [4] to x [12]" in command(*arguments)

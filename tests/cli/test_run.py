@@ -95,7 +95,7 @@ def test_names_from_a_model_stay_text(command, name):
         (["aa=x.npy"], "there is no input 'aa' (did you mean 'a'?)"),
         (["a=x.npy", "a=1"], "input 'a' is given twice"),
         (["a=nowhere.npy"], "cannot read nowhere.npy: No such file"),
-        (["a=."], "Is a directory"),
+        (["a=..", "b=."], "the folder .. holds no input"),
         (["a=pair.onnx"], "pair.onnx: the format is not one that can be read"),
         (["a=pickled.npy"], "pickled objects"),
         (["a=cut.npy"], "cut.npy: NumPy's format cannot be read"),

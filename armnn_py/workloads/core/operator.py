@@ -4,7 +4,7 @@ import functools
 import importlib.util
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.lowering.conversions import Configure
@@ -99,7 +99,7 @@ class Operator:
 
     def form_for(self, inputs: Sequence[TensorInfo]) -> "Operator":
         is_quantized = bool(inputs) and inputs[0].quantization is not None
-        return (_quantized_form(self.descriptor) or self) if is_quantized else self
+        return (_quantized_form(cast(Any, self.descriptor)) or self) if is_quantized else self
 
     def outputs_for(self, params: Descriptor, inputs: Sequence[TensorInfo]) -> Sequence[TensorInfo]:
         if type(params) is not self.descriptor:

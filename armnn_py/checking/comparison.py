@@ -9,20 +9,16 @@ from numpy.typing import ArrayLike
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
+from armnn_py.checking.peers import PEERS, Values
 from armnn_py.checking.verification import check_model
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph.definition import Definition
 from armnn_py.graph.graph import Layer, Tensor
 from armnn_py.model import Model
 from armnn_py.model.compiled import Compiled, Settings, definition_of, optimized
-from armnn_py.model.loading import ModelFile, is_tflite
 from armnn_py.model.model import first_run
 from armnn_py.model.origin import Origin
-from armnn_py.tensor import Array
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.difference import difference
-
-Values = dict[Tensor, Array]
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class LayerDifference:
 def compare(
     model: Model, inputs: Mapping[str, ArrayLike], against: str | Sequence[str | WorkloadFactory] = "CpuRef"
 ) -> list[LayerDifference]:
-    """The error of each layer, in order. `against` is an instruction set, "onnxruntime", or one or more back ends.
+    """The error of each layer, in order. `against` is an instruction set, "onnxruntime", "litert", or back ends.
 
     Each side runs the whole model, so errors accumulate. What either side fuses away has no row.
     """
@@ -53,9 +49,9 @@ def compare(
         return _run(origin, definition, replace(settings, **changes), inputs)
 
     ours, layers = run()
-    if against == "onnxruntime":
+    if isinstance(against, str) and against in PEERS:
         arrays = {name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()}
-        theirs = _run_onnxruntime(origin, definition, arrays, ours)
+        theirs = PEERS[against](model.compiled, definition, arrays, ours)
     elif isinstance(against, str) and against.lower() in _native.Isa.__members__:
         theirs, _ = run(isa=against)
     else:
@@ -99,25 +95,3 @@ def _original(tensor: Tensor) -> tuple[Tensor, tuple[int, ...]]:
         tensor, earlier = tensor.stands_for
         order = tuple(earlier[axis] for axis in order)
     return tensor, order
-
-
-def _run_onnxruntime(origin: Origin, definition: Definition, inputs: Mapping[str, Array], wanted: Values) -> Values:
-    if not isinstance(origin, ModelFile) or is_tflite(content := origin.whole()):
-        raise InvalidArgumentError("onnxruntime runs only ONNX files, and this model is not from one")
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise UnsupportedError(f"onnxruntime is not installed, or cannot be imported: {error}") from None
-    import onnx
-
-    proto = onnx.load_model_from_string(content)
-    tensors = {name: tensor for name, tensor in definition.names.items() if tensor in wanted}
-    declared = {value.name for value in proto.graph.output}
-    proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in tensors if name not in declared)
-    settings = onnxruntime.SessionOptions()
-    settings.log_severity_level = 4  # Its errors are raised as well.
-    try:
-        session = onnxruntime.InferenceSession(proto.SerializeToString(), settings, ["CPUExecutionProvider"])
-        return dict(zip(tensors.values(), session.run(list(tensors), dict(inputs))))
-    except Exception as error:  # Its errors have no other base in common.
-        raise UnsupportedError(f"onnxruntime cannot run this model: {' '.join(str(error).split())}") from error

@@ -2,12 +2,14 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import armnn_py as ann
 from armnn_py.testing import sample
 from tests.support.command import Command
-from tests.support.models import onnx_model, peer
+from tests.support.models import asset, onnx_model, peer
+from tests.support.tflite_files import Builder
 
 # Every axis has the same size, so that a tensor compared in the wrong order would still have the right shape.
 MODEL = onnx_model(
@@ -79,3 +81,33 @@ def test_a_network_has_no_file_for_onnxruntime():
     assert ann.compare(ann.Model(network), {"x": [1, 2, 3]})[0].relative < 1e-6
     with pytest.raises(ann.InvalidArgumentError, match="only ONNX files"):
         ann.compare(ann.Model(network), {"x": [1, 2, 3]}, "onnxruntime")
+
+
+def test_every_layer_of_a_quantised_model_has_literts_integers():
+    peer("ai_edge_litert.interpreter")
+    model = ann.load(asset("models/micro_speech_int8.tflite"))
+    rows = ann.compare(
+        model, {name: (sample(*x.shape) * 30).astype(np.int8) for name, x in model.inputs.items()}, "litert"
+    )
+    assert {row.operator for row in rows} >= {"Convolution", "FullyConnected", "Softmax"}
+    assert {row.largest for row in rows} == {0}
+    with pytest.raises(ann.InvalidArgumentError, match="only TFLite files"):
+        ann.compare(ann.load(MODEL), INPUTS, "litert")
+
+
+def test_litert_runs_the_chosen_signature():
+    peer("ai_edge_litert.interpreter")
+    other = (file := Builder()).subgraph()
+    x, z = file.input("x", (2,)), other.input("z", (2,))
+    other.outputs = [other.add("ABS", z, out=other.tensor(name="size"))]
+    file.signatures["first"] = {"a": x}, {"b": (y := file.add("NEG", x, out=file.tensor(name="y")))}
+    other.signatures["second"] = {"c": z}, {"d": other.outputs[0]}
+    [row] = ann.compare(ann.load(file.build(y), signature="second"), {"c": [3.0, -4.0]}, "litert")
+    assert (row.output, row.largest) == ("d", 0)
+
+
+def test_onnxruntime_sums_bytes_exactly():
+    peer("onnxruntime")
+    graph = "g (uint8[1, 64] x) => (int32[1, 16] y) { y = MatMulInteger(x, w) }"
+    model = ann.load(onnx_model(graph, w=np.full((64, 16), 127, np.int8)))
+    assert ann.compare(model, {"x": np.full((1, 64), 255, np.uint8)}, "onnxruntime")[-1].largest == 0

@@ -32,7 +32,8 @@ def import_tflite(content: bytes, shapes: InputShapes, signature: str | None = N
     definition = model.network.definition()
     inputs, outputs = ({name: model.reader.names[i] for name, i in x.items()} for x in (ports.inputs, ports.outputs))
     aliases = {"inputs": inputs, "outputs": outputs} if signature is not None and ports.subgraph == 0 else {}
-    return dataclasses.replace(definition, signature=dataclasses.replace(definition.signature, aliases=aliases))
+    described = dataclasses.replace(definition.signature, aliases=aliases)
+    return dataclasses.replace(definition, signature=described, names=model.computed())
 
 
 class _Model:
@@ -64,6 +65,16 @@ class _Model:
         with loading():
             reader.raise_faults()
         return {name for name, x in before.items() if x.info.shape != after[name].info.shape}
+
+    def computed(self) -> dict[str, Tensor]:
+        """By their indices, since names may repeat: those whose elements are as LiteRT holds them."""
+        found = ((index, x, self.reader.tensors.get(index)) for index, x in enumerate(self._graph.tensors))
+        return {
+            str(index): tensor
+            for index, stored, tensor in found
+            if isinstance(tensor, Tensor) and not tensor.is_constant and not stored.is_variable
+            if is_usual(stored) and stored.type != "COMPLEX64"
+        }
 
     def _state_tensors(self) -> Mapping[int, str]:
         """Those that a node such as an LSTM updates in place."""

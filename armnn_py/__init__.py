@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 else:
     # Where to find a name without importing all that is public, which takes longer than loading a model.
     _SHORTCUTS = {
-        "errors": ("ArmnnError", "InvalidArgumentError", "ParseError", "UnsupportedError"),
+        "errors": ("ArmnnError", "BackendError", "InvalidArgumentError", "ParseError", "UnsupportedError"),
         "system.target": ("available_isas",),
         "tensor": ("DataLayout", "DataType", "Quantization", "TensorHandle", "TensorInfo"),
         "program.profiling": ("Profiler",),

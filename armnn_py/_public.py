@@ -4,6 +4,7 @@ from armnn_py import ops as ops
 from armnn_py.backends import *
 from armnn_py.checking import *
 from armnn_py.errors import ArmnnError as ArmnnError
+from armnn_py.errors import BackendError as BackendError
 from armnn_py.errors import InvalidArgumentError as InvalidArgumentError
 from armnn_py.errors import ParseError as ParseError
 from armnn_py.errors import UnsupportedError as UnsupportedError

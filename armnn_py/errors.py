@@ -40,6 +40,10 @@ class ParseError(ArmnnError):
     """A file is not what it should be."""
 
 
+class BackendError(ArmnnError):
+    """The code of another package's back end raised an exception. The message ends with its traceback."""
+
+
 def with_context(context: str, error: ArmnnError) -> ArmnnError:
     """The same error, with the workload, layer or input that it is about in front."""
     placed = type(error)(f"{context}: {error}")

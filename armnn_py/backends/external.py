@@ -1,13 +1,14 @@
 """The base of the workloads that other packages write."""
 
 import functools
-from collections.abc import Sequence
+import traceback
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from armnn_py.errors import InvalidArgumentError, UnsupportedError
+from armnn_py.errors import ArmnnError, BackendError, InvalidArgumentError, UnsupportedError
 from armnn_py.program.recipe import PythonFunction
-from armnn_py.tensor import Array
+from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.dimensions import LONGEST, Dimension, is_known
 from armnn_py.workloads.core import Descriptor, ProgramBuilder, Slot, Workload, WorkloadInfo
 from armnn_py.workloads.core.operator import OPERATORS
@@ -48,6 +49,11 @@ class ExternalWorkload(Workload):
     A subclass implements `configure`, and `check_support` unless it takes all that the operator allows.
     """
 
+    # What it computes floats in, whatever the tensors' type. These three only tell the test kit what to expect.
+    precision: ClassVar[DataType | str] = DataType.FLOAT32
+    sum_precision: ClassVar[DataType | str] = DataType.FLOAT32
+    keeps_denormals: ClassVar[bool] = True
+
     def __init_subclass__(cls, descriptor: type[Descriptor] | None = None) -> None:
         if descriptor is None:
             return
@@ -83,7 +89,19 @@ class ExternalWorkload(Workload):
     def emit(cls, params: Descriptor, inputs: Sequence[Slot], outputs: Sequence[Slot], program: ProgramBuilder) -> None:
         info = WorkloadInfo([slot.info for slot in inputs], [slot.info for slot in outputs])
         context = WorkloadContext([slot.value for slot in inputs], program.target.isa.name, program.target.threads)
-        execute = cls.configure(params, info, context)
+        execute = _called("configure", cls.configure, params, info, context)
         if not callable(execute):
             raise InvalidArgumentError(f"configure returned {execute!r}; expected a function of inputs and outputs")
-        program.add_python(execute, inputs, outputs, kernel="external")
+        stage = f"execute of {cls.operator.name} on {', '.join(map(str, info.inputs))}"
+        program.add_python(functools.partial(_called, stage, execute), inputs, outputs, kernel="external")
+
+
+def _called(stage: str, function: Callable[..., Any], *arguments: object) -> Any:
+    """A failure becomes one of our errors, so that each caller on the way puts its layer in front."""
+    try:
+        return function(*arguments)
+    except ArmnnError:
+        raise
+    except Exception as error:
+        frames = "".join(traceback.format_tb(error.__traceback__)[1:])
+        raise BackendError(f"{stage} raised {type(error).__name__}: {error}\n{frames}".rstrip()) from error

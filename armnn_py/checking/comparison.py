@@ -1,18 +1,19 @@
 """Runs a model in two ways, and compares the tensors that both compute."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from armnn_py import _native
-from armnn_py.backends import WorkloadFactory
+from armnn_py.backends import CpuAcc, CpuRef, WorkloadFactory, workload_factory
 from armnn_py.checking.peers import PEERS, Values
 from armnn_py.checking.verification import check_model
 from armnn_py.graph.definition import Definition
-from armnn_py.graph.graph import Layer, Tensor
+from armnn_py.graph.graph import Graph, Layer, Tensor
+from armnn_py.graph.passes.assign_backends import assign_backends
+from armnn_py.graph.passes.remove_dead_layers import remove_dead_layers
 from armnn_py.model import Model
 from armnn_py.model.compiled import Compiled, Settings, definition_of, optimized
 from armnn_py.model.model import first_run
@@ -39,29 +40,52 @@ def compare(
 ) -> list[LayerDifference]:
     """The error of each layer, in order. `against` is an instruction set, "onnxruntime", "litert", or back ends.
 
-    Each side runs the whole model, so errors accumulate. What either side fuses away has no row.
+    Each side runs the whole model, so errors accumulate. What either side fuses away has no row, but neither side
+    fuses across the edges of a layer that another package's back end runs.
     """
     check_model(model)
     origin, settings = model.compiled.origin, model.compiled.settings
     definition = definition_of(origin, settings)
-
-    def run(**changes: Any) -> tuple[Values, dict[Tensor, Layer]]:
-        return _run(origin, definition, replace(settings, **changes), inputs)
-
-    ours, layers = run()
-    if isinstance(against, str) and against in PEERS:
-        arrays = {name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()}
-        theirs = PEERS[against](model.compiled, definition, arrays, ours)
+    if peer := PEERS.get(against) if isinstance(against, str) else None:
+        other = settings
     elif isinstance(against, str) and against.lower() in _native.Isa.__members__:
-        theirs, _ = run(isa=against)
+        other = replace(settings, isa=against)
     else:
-        theirs, _ = run(backends=against if isinstance(against, (list, tuple)) else [against])
+        other = replace(settings, backends=against if isinstance(against, (list, tuple)) else [against])
+    edges = [y for side in (settings, other) for y in _edges_of_external_layers(definition, side)]
+    definition = replace(definition, graph=_with_outputs(definition.graph, "edge", edges))
+
+    ours, layers = _run(origin, definition, settings, inputs)
+    if peer:
+        arrays = {name: conform(inputs[name], info.data_type) for name, info in model.inputs.items()}
+        theirs = peer(model.compiled, definition, arrays, ours)
+    else:
+        theirs, _ = _run(origin, definition, other, inputs)
     names = {definition.graph.outputs[name]: name for name in model.outputs}
     return [
         LayerDifference(layer.name, layer.operator.name, names.get(y), ours[y].shape, *difference(ours[y], theirs[y]))
         for y, layer in layers.items()
         if y in theirs
     ]
+
+
+def _edges_of_external_layers(definition: Definition, settings: Settings) -> list[Tensor]:
+    """The computed tensors that such layers read and write."""
+    factories = [workload_factory(backend) for backend in settings.backends]
+    if set(factories) <= {CpuAcc, CpuRef}:
+        return []
+    graph, _ = assign_backends(remove_dead_layers(definition.graph), factories)
+    external, computed = [layer for layer in graph.layers if layer.backend not in (CpuAcc, CpuRef)], graph.producers()
+    return [y for layer in external for y in (*layer.inputs, *layer.outputs) if y in computed and not y.shapes]
+
+
+def _with_outputs(graph: Graph, kind: str, tensors: Iterable[Tensor]) -> Graph:
+    return replace(graph, outputs={**graph.outputs, **{_key(kind, number): y for number, y in enumerate(tensors)}})
+
+
+def _key(kind: str, number: int) -> str:
+    """A name that no model has."""
+    return f"\0{kind} {number}"
 
 
 def _run(
@@ -81,11 +105,11 @@ def _run(
         if (tensor := definition.graph.outputs[name]) in declared and name not in graph.ranks:
             held[tensor] = graph.outputs[name], tuple(range(tensor.info.rank))
             layers.setdefault(tensor, declared[tensor])
-    keys = {original: f"\0{number}" for number, original in enumerate(held)}
     # Making outputs of them only now changes no layer.
-    opened = replace(graph, outputs={**graph.outputs, **{keys[y]: tensor for y, (tensor, _) in held.items()}})
+    opened = _with_outputs(graph, "held", (tensor for tensor, _ in held.values()))
     results = first_run(Model.of(Compiled.planned(origin, definition.signature, settings, planner, opened)), inputs)
-    return {y: results[keys[y]].transpose(np.argsort(order)) for y, (_, order) in held.items()}, layers
+    values = (results[_key("held", n)].transpose(np.argsort(order)) for n, (_, order) in enumerate(held.values()))
+    return dict(zip(held, values)), layers
 
 
 def _original(tensor: Tensor) -> tuple[Tensor, tuple[int, ...]]:

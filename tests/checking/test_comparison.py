@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py.testing import sample
+from armnn_py.testing import run_case, sample
 from tests.support.command import Command
 from tests.support.models import asset, onnx_model, peer
 from tests.support.tflite_files import Builder
@@ -60,6 +60,44 @@ def test_a_faulty_layer_shows_with_its_index_in_the_models_order():
     rows = ann.compare(ann.load(MODEL), INPUTS, [ann.WorkloadFactory("Off", [OffAtOneElement]), "CpuAcc"])
     first = next(row for row in rows if row.relative > 1e-4)
     assert (first.layer, first.worst_index, first.largest) == ("norm", (0, 1, 2, 3), pytest.approx(0.5, abs=1e-4))
+
+
+def off_by_half(descriptor):
+    class Off(ann.ExternalWorkload, descriptor=descriptor):
+        @classmethod
+        def configure(cls, params, info, context):
+            def execute(inputs, outputs):
+                outputs[0][...] = run_case("CpuRef", params, *inputs)[0] + 0.5
+
+            return execute
+
+    return ann.WorkloadFactory("Off", [Off])
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+@pytest.mark.parametrize(
+    ("descriptor", "layer"),
+    [
+        (ann.ConvolutionDescriptor, "conv"),
+        (ann.BatchNormalizationDescriptor, "norm"),
+        (ann.ElementwiseBinaryDescriptor, "sum"),
+        (ann.ActivationDescriptor, "relu"),
+    ],
+)
+def test_the_faulty_layer_is_blamed_where_cpuacc_would_fuse_it(descriptor, layer, is_ours):
+    content = onnx_model(
+        """g (float[4, 4, 4, 4] x) => (y) {
+            conv = Conv(x, w) norm = BatchNormalization(conv, v, v, v, v) sum = Add(norm, x) relu = Relu(sum)
+            y = Softmax(relu)
+        }""",
+        w=sample(4, 4, 1, 1),
+        v=sample(4, mean=3),
+    )
+    assert [row.layer for row in ann.compare(ann.load(content), INPUTS, "CpuAcc")] == ["conv", "y"]
+    ours, theirs = ([off_by_half(descriptor), "CpuAcc"], ["CpuAcc"])[:: 1 if is_ours else -1]
+    rows = ann.compare(ann.load(content, backends=ours), INPUTS, theirs)
+    first = next(row for row in rows if row.relative > 1e-4)
+    assert (first.layer, first.largest) == (layer, pytest.approx(0.5, abs=1e-4))
 
 
 def test_the_command(capsys, tmp_path, monkeypatch):

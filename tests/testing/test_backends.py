@@ -106,6 +106,24 @@ def test_a_layer_that_is_refused_at_its_real_sizes_falls_back_then(caplog):
         ann.Model(network, backends=[short]).run({"x": sample(5, 3)})
 
 
+@pytest.mark.parametrize("rows", [2, "rows"])
+def test_an_exception_names_the_layer_its_tensors_and_its_place(rows):
+    class Lost(ann.ExternalWorkload, descriptor=ann.SoftmaxDescriptor):
+        @classmethod
+        def configure(cls, params, info, context):
+            def submit(inputs, outputs):
+                raise OSError("the device is gone")
+
+            return submit
+
+    network = ann.Network()
+    network.add_output("y", network.add_layer(ann.SoftmaxDescriptor(), network.add_input("x", (rows, 3)), name="head"))
+    model = ann.Model(network, backends=[ann.WorkloadFactory("Lost", [Lost])])
+    message = r"'head'.*execute of Softmax on float32 \(2, 3\) raised OSError: the device is gone\n.* in submit"
+    with pytest.raises(ann.BackendError, match=message):
+        model.run({"x": sample(2, 3)})
+
+
 def test_mistakes_in_a_definition_are_named():
     with pytest.raises(ann.InvalidArgumentError, match="expected a descriptor's class"):
         type("Mine", (ann.ExternalWorkload,), {}, descriptor=int)

@@ -252,7 +252,7 @@ def reference(params: LayerNormalizationDescriptor, inputs: Sequence[Array], inf
     def statistic(name: str, own: Array) -> Array:
         """A given one that is a rounding of the row's own stands for that, unless it is a constant."""
         value = np.expand_dims(given[name], columns) if name in given else own
-        is_rounded = (own.astype(np.float32) == value) | (abs(own - value) <= 2**-20 * abs(own))
+        is_rounded = (own.astype(np.float32) == value) | (abs(own - value) < 2**-20 * abs(own))
         return value if params.use_global_stats else np.where(is_rounded, own, value)
 
     mean = 0 if params.rms else statistic("mean", average(x))

@@ -125,9 +125,9 @@ def reference(
     [x], sums = inputs, np.square(inputs[0])
     _, channels, spatial = params.data_layout.split(range(x.ndim))
     for axis in (axes := spatial if params.within_channel else [channels]):
-        lines = np.moveaxis(sums, axis, 0)
-        windows = (lines[max(i - (params.size - 1) // 2, 0) : i + params.size // 2 + 1] for i in range(len(lines)))
-        sums = np.stack([window.sum(0) for window in windows], axis)
+        reaches = [min(reach, x.shape[axis]) for reach in ((params.size - 1) // 2, params.size // 2)]
+        padded = np.pad(sums, [reaches if other == axis else [0, 0] for other in range(x.ndim)])
+        sums = np.lib.stride_tricks.sliding_window_view(padded, sum(reaches) + 1, axis).sum(-1)
     return [x / (params.bias + params.alpha * sums / params.size ** len(axes)) ** params.beta]
 
 

@@ -74,12 +74,10 @@ def configure(
 
 
 def reference(params: CumulativeSumDescriptor, inputs: Sequence[Array], info: core.WorkloadInfo) -> list[Array]:
-    x = np.moveaxis(inputs[0], params.axis, 0)
-    y, total = np.empty_like(x), np.full_like(x[:1], params.multiplies)
-    for index in range(len(x))[:: -1 if params.reverse else 1]:
-        before, total = total, total * x[index] if params.multiplies else total + x[index]
-        y[index] = (before if params.exclusive else total)[0]
-    return [np.moveaxis(y, 0, params.axis)]
+    step, combine = -1 if params.reverse else 1, np.multiply if params.multiplies else np.add
+    x = np.moveaxis(inputs[0], params.axis, 0)[::step]
+    totals = combine.accumulate(np.concatenate([np.full_like(x[:1], params.multiplies), x]), dtype=x.dtype)
+    return [np.moveaxis((totals[:-1] if params.exclusive else totals[1:])[::step], 0, params.axis)]
 
 
 OPERATOR = core.Operator(

@@ -2,9 +2,9 @@
 
 import dataclasses
 import enum
-import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -231,11 +231,10 @@ def reference(params: PoolingDescriptor, inputs: Sequence[Array], info: core.Wor
     def pooled(values: Array, padding: float, overhang: float, combine: np.ufunc) -> Array:
         for amounts, fill in ([(a.before, a.after) for a in axes], padding), ([(0, a.stride) for a in axes], overhang):
             values = np.pad(values, [(0, 0), (0, 0), *amounts], constant_values=fill)
-        under = (
-            [k * a.dilation + a.stride * np.arange(count) for k, a, count in zip(tap, axes, outputs)]
-            for tap in np.ndindex(*(axis.kernel for axis in axes))
-        )
-        return functools.reduce(combine, (values[(..., *np.ix_(*indices))] for indices in under))
+        windows: Any = np.lib.stride_tricks.sliding_window_view(values, (1, 1, *(a.span for a in axes)))
+        starts = (slice(0, count * a.stride, a.stride) for a, count in zip(axes, outputs))
+        taps = windows[(..., *starts, 0, 0, *(slice(None, None, a.dilation) for a in axes))]
+        return np.asarray(combine.reduce(taps, tuple(range(-len(axes), 0))))
 
     if algorithm is PoolingAlgorithm.MAX:
         lowest = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf

@@ -1,4 +1,5 @@
 import hashlib
+import pickle
 from pathlib import Path
 
 import hypothesis
@@ -30,11 +31,32 @@ def pytest_collection_modifyitems(items):
         ]
 
 
+def _file_name(item):
+    return hashlib.sha256(item.nodeid.encode()).hexdigest()
+
+
+@pytest.fixture
+def handed_over(request):
+    """Calls a function that is slow under qemu. A run that checks digests takes its result from the writer."""
+
+    def call(function):
+        name = f"{_file_name(request.node)}.pickle"
+        if folder := request.config.getoption("--check-digests"):
+            return pickle.loads((folder / name).read_bytes())
+        result = function()
+        if folder := request.config.getoption("--write-digests"):
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(pickle.dumps(result))
+        return result
+
+    return call
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     bits.recorded.clear()
     result = yield
-    name, digests = hashlib.sha256(item.nodeid.encode()).hexdigest(), "\n".join(bits.recorded)
+    name, digests = _file_name(item), "\n".join(bits.recorded)
     if folder := item.config.getoption("--write-digests"):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(digests)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,7 +52,8 @@ def compare(
     elif isinstance(against, str) and against.lower() in _native.Isa.__members__:
         other = replace(settings, isa=against)
     else:
-        other = replace(settings, backends=against if isinstance(against, (list, tuple)) else [against])
+        backends: Any = against if isinstance(against, (list, tuple)) else [against]
+        other = replace(settings, backends=backends)
     edges = [y for side in (settings, other) for y in _edges_of_external_layers(definition, side)]
     definition = replace(definition, graph=_with_outputs(definition.graph, "edge", edges))
 

@@ -1,6 +1,7 @@
 """Comparisons of arrays whose messages say where the worst element is."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,15 +36,25 @@ def assert_close(got: Array, want: Array, tolerance: float | None = None) -> Non
         raise AssertionError(problem)
 
 
-def mismatch(got: Array, want: Array, tolerance: float | None) -> str:
-    """What `assert_close` has to say, if anything."""
+def default_tolerance(dtype: np.dtype[Any]) -> float:
+    return _TOLERANCES.get(dtype.name, 0)
+
+
+def mismatch(
+    got: Array, want: Array, tolerance: float | None, scale: float = 1.0, allowance: Array | None = None
+) -> str:
+    """What `assert_close` has to say, if anything. `scale` stands for its 1, and `allowance` is added to the bound."""
     if got.shape != want.shape:
         return f"the shape is {got.shape}; expected {want.shape}"
-    tolerance = _TOLERANCES.get(got.dtype.name, 0) if tolerance is None else tolerance
-    errors = absolute_errors(got, want)
-    if got.dtype.kind not in "iub":
-        with np.errstate(all="ignore"):
-            errors = errors / (1 + np.nan_to_num(np.abs(want.astype(np.float64))))
+    tolerance = default_tolerance(got.dtype) if tolerance is None else tolerance
+    with np.errstate(all="ignore"):
+        if _is_plainly_close(got, want, tolerance, scale):
+            return ""
+        errors = absolute_errors(got, want)
+        if allowance is not None:
+            errors = np.where(errors <= allowance, 0, errors - allowance)
+        if got.dtype.kind not in "iub":
+            errors = errors / (scale + np.nan_to_num(np.abs(want.astype(np.float64))))
     [wrong] = np.nonzero(errors.reshape(-1) > tolerance)
     if not len(wrong):
         return ""
@@ -58,6 +69,15 @@ def mismatch(got: Array, want: Array, tolerance: float | None) -> str:
     return problem
 
 
+def _is_plainly_close(got: Array, want: Array, tolerance: float, scale: float) -> bool:
+    """A shortcut for large tensors."""
+    if got.dtype != want.dtype:
+        return False
+    if got.tobytes() == want.tobytes():
+        return True
+    return got.dtype == np.float32 and bool((abs(got - want) < tolerance * (scale + abs(want))).all())
+
+
 def assert_same_bits(
     run: Callable[[str, int], Iterable[Array]], targets: Sequence[Target] | None = None
 ) -> list[Array]:
@@ -66,10 +86,16 @@ def assert_same_bits(
     expected = list(run(*first))
     digests = list(map(digest, expected))
     for target in others:
-        for number, (got, want, wanted) in enumerate(zip(run(*target), expected, digests, strict=True)):
-            if digest(got) != wanted:
-                detail = mismatch(got, want, 0) or "only the type or the sign of a zero differs"
-                raise AssertionError(
-                    f"{describe(target)} gives other bits than {describe(first)} in output {number}: {detail}"
-                )
+        if list(map(digest, results := list(run(*target)))) != digests:
+            raise AssertionError(
+                f"{describe(target)} gives other bits than {describe(first)} {other_bits(results, expected)}"
+            )
     return expected
+
+
+def other_bits(results: Sequence[Array], expected: Sequence[Array]) -> str:
+    """Where they differ, if they do."""
+    for number, (got, want) in enumerate(zip(results, expected, strict=True)):
+        if digest(got) != digest(want):
+            return f"in output {number}: {mismatch(got, want, 0) or 'only the type or the sign of a zero differs'}"
+    return ""

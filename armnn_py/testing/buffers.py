@@ -45,29 +45,35 @@ def guarded(array: Array, at_end: bool = True) -> Array:
 
 
 class Fence:
-    """Holds a copy of an array, with a guard page on one side and marked bytes on the other."""
+    """Holds a copy of an array, with a guard page on one side and marked bytes on the other.
 
-    def __init__(self, array: Array, at_end: bool) -> None:
-        page = mmap.PAGESIZE
+    `shift` leaves so many elements between the array and that page, which are marked too.
+    """
+
+    def __init__(self, array: Array, at_end: bool, shift: int = 0) -> None:
+        page, gap = mmap.PAGESIZE, shift * array.itemsize
         size = (array.nbytes // page + 2) * page
-        memory = np.frombuffer(mmap.mmap(-1, size + 2 * page), np.uint8)
-        for guard in (0, page + size):
-            if _libc.mprotect(ctypes.c_void_p(memory.ctypes.data + guard), ctypes.c_size_t(page), 0):
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-        inside, self._at_end = memory[page:-page], at_end
-        if at_end:
-            self._margin, content = np.split(inside, [size - array.nbytes])
-        else:
-            content, self._margin = np.split(inside, [array.nbytes])
-        self._margin[:] = _MARK[: len(self._margin)]
-        self.array: Array = content.view(array.dtype).reshape(array.shape)
+        memory = np.frombuffer(mmap.mmap(-1, size + 2 * page, mmap.MAP_PRIVATE), np.uint8)
+        _protect(memory[:page], 0)
+        _protect(memory[-page:], 0)
+        self._inside, start = memory[page:-page], size - array.nbytes - gap if at_end else gap
+        self._before, self._after = self._inside[:start], self._inside[start + array.nbytes :]
+        for margin in (self._before, self._after):
+            margin[:] = _MARK[: len(margin)]
+        self.array: Array = self._inside[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
         self.array[...] = array
+
+    def forbid_writes(self) -> None:
+        _protect(self._inside, mmap.PROT_READ)
 
     def trespass(self) -> str:
         """How far outside the array something was written, in words. Empty if nothing was."""
-        [changed] = np.nonzero(self._margin != _MARK[: len(self._margin)])
-        if not len(changed):
-            return ""
-        if self._at_end:
-            return f"{len(self._margin) - changed[0]} byte(s) before the start"
-        return f"{changed[-1] + 1} byte(s) past the end"
+        before, after = (np.nonzero(margin != _MARK[: len(margin)])[0] for margin in (self._before, self._after))
+        if len(before):
+            return f"{len(self._before) - before[0]} byte(s) before the start"
+        return f"{after[-1] + 1} byte(s) past the end" if len(after) else ""
+
+
+def _protect(pages: Array, access: int) -> None:
+    if _libc.mprotect(ctypes.c_void_p(pages.ctypes.data), ctypes.c_size_t(len(pages)), access):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

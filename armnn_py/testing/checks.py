@@ -9,10 +9,9 @@ import numpy as np
 from armnn_py.backends import CpuAcc, CpuRef, ExternalWorkload, WorkloadFactory, workload_factory
 from armnn_py.errors import ArmnnError
 from armnn_py.tensor import Array, TensorHandle, TensorInfo
-from armnn_py.tensor.handle import empty
 from armnn_py.testing.assertions import Target, all_targets, assert_same_bits, describe, mismatch
-from armnn_py.testing.buffers import Fence, guarded, poisoned
-from armnn_py.workloads.core import Descriptor, QueueDescriptor, Workload, WorkloadInfo
+from armnn_py.testing.rig import Rig
+from armnn_py.workloads.core import Descriptor, QueueDescriptor, WorkloadInfo
 from armnn_py.workloads.core.operator import operator_of
 
 Backend = str | WorkloadFactory
@@ -21,7 +20,7 @@ Backend = str | WorkloadFactory
 def info_of(
     params: Descriptor, inputs: Sequence[Array | TensorHandle], outputs: Sequence[TensorInfo] | None
 ) -> WorkloadInfo:
-    infos = [_handle(tensor).info for tensor in inputs]
+    infos = [handle_of(tensor).info for tensor in inputs]
     return WorkloadInfo(infos, outputs or operator_of(params).outputs_for(params, infos))
 
 
@@ -41,27 +40,13 @@ def run_case(
     side fails an assertion, as does a change to an input. With `in_place`, the first output is the first input.
     An `ExternalWorkload` is first executed on other buffers of zeros, so that whatever it keeps from a call shows.
     """
-    info, sources = info_of(params, inputs, outputs), [_handle(tensor).bound() for tensor in inputs]
-    reads = [Fence(source, at_end) for source in sources]
-    writes = [Fence(poisoned(blank.shape, blank.dtype), at_end) for blank in map(empty, info.outputs)]
-    if in_place:
-        writes[0] = reads[0]
-    queue = QueueDescriptor(params, map(_handle_in, reads, info.inputs), map(_handle_in, writes, info.outputs))
-    workload = workload_factory(backend).create_workload(queue, isa=isa, threads=threads)
-    if isinstance(workload, ExternalWorkload):
-        _execute_on_decoys(workload, queue, at_end)
-    scratch = Fence(poisoned(workload.scratch_size, np.uint8), at_end)
-    workload.execute(scratch=scratch.array)
-
-    name = type(workload).__name__
-    for role, fences in (("output", writes), ("input", reads), ("scratch", [scratch])):
-        for index, fence in enumerate(fences):
-            if trespass := fence.trespass():
-                raise AssertionError(f"{name} wrote up to {trespass} of {role} {index}")
-    for index, (source, fence) in enumerate(zip(sources, reads)):
-        if fence not in writes and source.tobytes() != fence.array.tobytes():
-            raise AssertionError(f"{name} changed input {index}")
-    return [y.to_numpy() if y.info.format.kind in ("row_major", "blocked") else y.buffer for y in queue.outputs]
+    info, sources = info_of(params, inputs, outputs), [handle_of(tensor).bound() for tensor in inputs]
+    factory = workload_factory(backend)
+    rig = Rig(factory, params, info, sources, at_end=at_end, in_place=in_place, isa=isa, threads=threads)
+    if isinstance(rig.workload, ExternalWorkload):
+        with np.errstate(all="ignore"):
+            rig.execute_elsewhere(list(map(np.zeros_like, sources)))
+    return rig.execute()
 
 
 def check_case(
@@ -124,17 +109,5 @@ def assert_refused(
             raise AssertionError(f"{factory} refuses with {status.reason!r}, but configuring raises {raised}")
 
 
-def _execute_on_decoys(workload: Workload, queue: QueueDescriptor, at_end: bool) -> None:
-    def decoy(handle: TensorHandle) -> Array:
-        return handle.to_numpy() if handle.info.constant else guarded(np.zeros_like(handle.to_numpy()), at_end)
-
-    with np.errstate(all="ignore"):
-        workload.execute(list(map(decoy, queue.inputs)), list(map(decoy, queue.outputs)))
-
-
-def _handle_in(fence: Fence, info: TensorInfo) -> TensorHandle:
-    return TensorHandle(fence.array.reshape(info.shape if info.is_row_major else -1), info)
-
-
-def _handle(tensor: Array | TensorHandle) -> TensorHandle:
+def handle_of(tensor: Array | TensorHandle) -> TensorHandle:
     return tensor if isinstance(tensor, TensorHandle) else TensorHandle(tensor)

@@ -32,7 +32,8 @@ class PlainInstanceNormalizationWorkload(ann.ExternalWorkload, descriptor=ann.In
 
     @staticmethod
     def moments(x, axes):
-        return x.mean(axes, keepdims=True), x.var(axes, keepdims=True)
+        # Across the innermost axis NumPy keeps one running sum, which drifts in float32.
+        return x.mean(axes, np.float64, keepdims=True), x.var(axes, np.float64, keepdims=True)
 
 
 class PlainActivationWorkload(ann.ExternalWorkload, descriptor=ann.ActivationDescriptor):

@@ -6,6 +6,7 @@ import armnn_py as ann
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import assert_same_bits, check_case
 from armnn_py.testing.assertions import all_targets
+from armnn_py.testing.subject import LocalSubject
 
 # Under qemu only NEON runs, and its digests are compared with the host's.
 EMULATED = "ARMNN_PY_EMULATED" in os.environ
@@ -22,6 +23,16 @@ def _kept(arrays):
 
 def same_bits(run, targets=TARGETS):
     return _kept(assert_same_bits(run, targets))
+
+
+class RecordedCpuAcc(LocalSubject):
+    def __init__(self, targets=TARGETS):
+        super().__init__("CpuAcc", targets)
+
+    def run(self, case):
+        outcomes = super().run(case)
+        _kept(outcomes[0].outputs)
+        return outcomes
 
 
 def check(params, *inputs, **options):

@@ -5,10 +5,12 @@ import pytest
 from tests.support.models import ROOT
 
 FAULTY = ["OnePass", "SkippedTail", "IgnoredLayout", "WritePastEnd", "ReadPastEnd", "NothingAccepted"]
+FAULTY += ["RestoresInput", "Raises", "Hangs", "OnDriver"]
 ENTRY_POINTS = {
     "Plain": "plain_backend:backend",
     "Broken": "broken_backend:backend",
     "Misnamed": "plain_backend:backend",
+    "FastMath": "fast_math:backend",
     "Number": "math:pi",
     "CpuAcc": "broken_backend:backend",
     **{name: f"faulty_backends:{name}Backend" for name in FAULTY},
@@ -24,6 +26,10 @@ def installed(tmp_path, monkeypatch):
     entries = (f"{name} = {value}" for name, value in ENTRY_POINTS.items())
     (metadata / "entry_points.txt").write_text("\n".join(["[armnn_py.backends]", *entries]))
     (tmp_path / "site/broken_backend.py").write_text("raise OSError('libvendor.so: cannot open shared object file')")
+    (tmp_path / "site/fast_math.py").write_text(
+        "import armnn_py as ann\nfrom tests.testing.planted.elementwise import round_towards_zero\n"
+        "round_towards_zero()\nbackend = ann.WorkloadFactory('FastMath', [])"
+    )
     for folder in (tmp_path / "site", ROOT / "examples/backend", Path(__file__).parent):
         monkeypatch.syspath_prepend(folder)
     monkeypatch.chdir(tmp_path)

@@ -2,6 +2,8 @@
 
 import ctypes
 import dataclasses
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from plain_backend import PlainInstanceNormalizationWorkload as Sound
@@ -77,6 +79,37 @@ def ChangedInput(execute, inputs, outputs):
 def ClearsOutputFirst(execute, inputs, outputs):
     outputs[0][...] = 0
     execute(inputs, outputs)
+
+
+@around
+def RestoresInput(execute, inputs, outputs):
+    execute(inputs, outputs)
+    for _ in range(2):
+        np.negative(inputs[0], out=inputs[0])
+
+
+@around
+def Raises(execute, inputs, outputs):
+    if inputs[0].shape[-1] > 32:
+        raise OSError("the device's buffer is too small")
+    execute(inputs, outputs)
+
+
+@around
+def Hangs(execute, inputs, outputs):
+    if inputs[0].shape[-1] == 67 and inputs[0].size < 2000:
+        threading.Event().wait()
+    execute(inputs, outputs)
+
+
+# A forked process would wait for this thread for ever.
+DRIVER = ThreadPoolExecutor(1)
+DRIVER.submit(int).result()
+
+
+@around
+def OnDriver(execute, inputs, outputs):
+    DRIVER.submit(execute, inputs, outputs).result()
 
 
 def __getattr__(name):

@@ -10,8 +10,9 @@ import armnn_py as ann
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import assert_refused, run_case
 from armnn_py.testing.cases import REFUSALS, SWEEPS
+from armnn_py.testing.conformance import Examiner
 from armnn_py.workloads.core.operator import OPERATORS
-from tests.support.bits import check
+from tests.support.bits import RecordedCpuAcc
 
 PUBLIC = {operator.name: operator for operator in OPERATORS.values() if hasattr(ann, f"Neon{operator.name}Workload")}
 # Their functions take something else than the operator's inputs and its descriptor's fields, and have their own tests.
@@ -38,9 +39,10 @@ def test_cpuacc_agrees_with_cpuref_and_has_the_same_bits_everywhere(sweep):
     cases = sweep.own_cases()
     assert cases
     assert sweep.cases.__doc__
+    examiner = Examiner(RecordedCpuAcc())
     for case in cases:
         print(case)  # pytest shows this if it fails
-        check(case.params, *case.inputs, outputs=case.info.outputs, tolerance=case.tolerance, in_place=case.in_place)
+        assert not examiner.check(case)
 
 
 @pytest.mark.host_only

@@ -13,6 +13,8 @@ from armnn_py.workloads.core import Descriptor
 TAILS = (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 67)
 HALVES = (DataType.FLOAT16.dtype, DataType.BFLOAT16.dtype)
 FLOATS = (DataType.FLOAT32.dtype, *HALVES)
+# A spread at which all samples are denormal in float32, but keep most of their digits.
+DENORMAL = 5e-39
 # One of each size.
 STORAGE_TYPES = ("float32", "float16", "int8", "int64")
 

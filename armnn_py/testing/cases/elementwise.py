@@ -3,13 +3,24 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.tensor import Array
 from armnn_py.testing.buffers import awkward, sample
-from armnn_py.testing.cases.common import FLOATS, HALVES, STORAGE_TYPES, TAILS, make, whole
-from armnn_py.testing.sweep import Case, Cases, sweeps
+from armnn_py.testing.cases.common import DENORMAL, FLOATS, HALVES, STORAGE_TYPES, TAILS, make, whole
+from armnn_py.testing.sweep import NAN_SPREADERS, Case, Cases, sweeps
+from armnn_py.workloads.core import Descriptor
+from armnn_py.workloads.elementwise.activation import fused_activation
 
 _RELU, _ADD = make(ann.ActivationDescriptor, function="relu"), make(ann.ElementwiseBinaryDescriptor, operation="add")
 _LESS = make(ann.ComparisonDescriptor, operation="less")
 _WITH_TWO = ann.ElementwiseBinaryDescriptor, ann.ComparisonDescriptor, ann.PreluDescriptor, ann.WhereDescriptor
 _ON_BITS = ("AND", "OR", "XOR", "SHIFT_LEFT", "SHIFT_RIGHT")
+
+
+@NAN_SPREADERS.append
+def _has_only_a_limit_at_infinity(params: Descriptor) -> bool:
+    """The formula itself is ∞ · 0 or ∞ / ∞ there."""
+    activation = params if isinstance(params, ann.ActivationDescriptor) else fused_activation(params)
+    return bool(
+        activation and activation.function.name in ("GELU", "GELU_TANH", "SILU", "HARD_SWISH", "MISH", "SOFTSIGN")
+    )
 
 
 def _of_two(x: Array, y: Array) -> Cases:
@@ -61,6 +72,34 @@ def functions() -> Cases:
     """Every function, also outside its domain, where the result is NaN."""
     x = np.concatenate([sample(40, spread=0.5), sample(41, spread=4)])
     return (Case(ann.ActivationDescriptor(function=function), x) for function in ann.ActivationFunction)
+
+
+@sweeps(ann.ActivationDescriptor)
+def edges() -> Cases:
+    """Every function at the ends of its domain, at its thresholds, and at ties, which round to even."""
+    x = np.array([0, 0.49999997, 0.5, 1, 1.5, 2.5, 3, 6], np.float32)
+    return (Case(ann.ActivationDescriptor(function=f), np.concatenate([x, -x])) for f in ann.ActivationFunction)
+
+
+@sweeps(ann.ActivationDescriptor, ann.ElementwiseBinaryDescriptor)
+def signed_zeros() -> Cases:
+    """A zero has the sign that IEEE 754 gives it, and minimum and maximum take −0 as below +0."""
+    x = np.resize(np.array([0.0, -0.0, 0.25, -0.25, 0.0], np.float32), 19)
+    for function in ("abs", "neg", "floor", "ceil", "round"):
+        yield Case(make(ann.ActivationDescriptor, function=function), x, tolerance=0)
+    for operation in ("mul", "div", "minimum", "maximum"):
+        yield Case(make(ann.ElementwiseBinaryDescriptor, operation=operation), x[:, None].copy(), x, tolerance=0)
+
+
+@sweeps(ann.ActivationDescriptor, ann.ElementwiseBinaryDescriptor, ann.PreluDescriptor)
+def denormals() -> Cases:
+    """Denormals are kept. A workload that flushes them must declare `keeps_denormals = False`."""
+    x, y = sample(37, spread=DENORMAL), sample(37, seed=1, spread=DENORMAL)
+    for function in ("relu", "bounded_relu", "leaky_relu", "linear", "abs", "neg"):
+        yield Case(make(ann.ActivationDescriptor, function=function), x, judge="scaled")
+    for operation, other in (("add", y), ("sub", y), ("maximum", y), ("minimum", y), ("mul", sample(37))):
+        yield Case(make(ann.ElementwiseBinaryDescriptor, operation=operation), x, other, judge="scaled")
+    yield Case(ann.PreluDescriptor(), x, sample(37), judge="scaled")
 
 
 @sweeps(ann.ActivationDescriptor)

@@ -99,6 +99,22 @@ def axes() -> Cases:
         yield Case(ann.TransposeDescriptor(permutation=permutation), x, tolerance=0)
 
 
+@sweeps(ann.GatherDescriptor)
+def far_indices() -> Cases:
+    """Indices need more than 16 bits, as in a large vocabulary."""
+    for dtype, axis in itertools.product(("int32", "int64"), (0, 1)):
+        table = sample(*(70_001, 2)[:: 1 - 2 * axis])
+        for indices in ([255, 256, 32_768, 65_536, 70_000], [-129, -32_769, -70_001]):
+            yield Case(ann.GatherDescriptor(axis=axis), table, np.array(indices, dtype), tolerance=0)
+
+
+@sweeps(ann.ConcatDescriptor)
+def many_inputs() -> Cases:
+    """Any number of inputs."""
+    for count, axis in itertools.product((1, 9, 70), (0, 1)):
+        yield Case(ann.ConcatDescriptor(axis=axis), *(sample(2, 3, seed=n) for n in range(count)), tolerance=0)
+
+
 @sweeps(_SHUFFLE)
 def groups() -> Cases:
     """Any number of groups of any size, along any axis. A quantised tensor keeps its integers."""
@@ -176,3 +192,6 @@ refuses(
     ann.TensorInfo((1, 2), "int8", quantization=ann.Quantization((1, 2), axis=1)),
     match="per channel",
 )
+for _type in ann.DataType:
+    if _type.is_storage:
+        refuses(ann.ReorderDescriptor(data_type=_type), (4,), match=f"{_type}, which only stores")

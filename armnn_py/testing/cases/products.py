@@ -6,13 +6,16 @@ import numpy as np
 import armnn_py as ann
 from armnn_py import DataLayout
 from armnn_py.testing.buffers import awkward, sample
-from armnn_py.testing.cases.common import HALVES, TAILS, constant, image, make
-from armnn_py.testing.sweep import Case, Cases, sweeps
+from armnn_py.testing.cases.common import DENORMAL, HALVES, TAILS, constant, image, make
+from armnn_py.testing.sweep import HAS_WINDOW, NAN_SPREADERS, Case, Cases, sweeps
 
 _CONVOLUTIONS = ann.ConvolutionDescriptor, ann.TransposeConvolutionDescriptor
 _PRODUCTS = ann.FullyConnectedDescriptor, ann.BatchMatMulDescriptor
 # Winograd's transforms cost some digits.
 _TOLERANCE = 2e-4
+# They also mix a whole tile.
+NAN_SPREADERS.append(lambda params: isinstance(params, _CONVOLUTIONS))
+HAS_WINDOW.update(_CONVOLUTIONS)
 
 
 def _convolutions(
@@ -69,6 +72,14 @@ def halves() -> Cases:
         yield from _products(5, 130, 9, dtype)
 
 
+@sweeps(*_CONVOLUTIONS, *_PRODUCTS)
+def denormals() -> Cases:
+    """Denormals are kept. A workload that flushes them must declare `keeps_denormals = False`."""
+    for case in (*_convolutions((1, 3, 5, 6), 4, (2, 2)), *_products(5, 7, 9)):
+        tiny = sample(*case.info.inputs[0].shape, spread=DENORMAL)
+        yield Case(case.params, tiny, case.inputs[1], tolerance=_TOLERANCE, judge="scaled")
+
+
 @sweeps(*_CONVOLUTIONS)
 def windows() -> Cases:
     """Strides, dilations and padding, which may differ by axis and by side."""
@@ -80,6 +91,7 @@ def windows() -> Cases:
         {"padding": 2, "padding_mode": "reflect"},
         {"padding": 1, "padding_mode": "edge"},
         {"strides": 2, "padding": 1, "output_padding": (1, 0)},
+        {"strides": 2, "padding": "same", "output_sizes": (13, 16)},
     ]
     for fields in variants:
         yield from _convolutions((1, 3, 7, 8), 4, (3, 3), **fields)

@@ -7,9 +7,13 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.testing.buffers import sample
 from armnn_py.testing.cases.common import HALVES, TAILS, constant, make
-from armnn_py.testing.sweep import Case, Cases, sweeps
+from armnn_py.testing.sweep import NAN_SPREADERS, ROUNDERS, SLOW_REFERENCE, Case, Cases, refuses, sweeps
 
 _STEPS, _BATCH = 4, 3
+SLOW_REFERENCE.add(ann.RnnDescriptor)
+# A product with a state of zeros, or beyond a row's length, may be computed or left out.
+NAN_SPREADERS.append(lambda params: isinstance(params, ann.RnnDescriptor))
+ROUNDERS.append(lambda p: isinstance(p, ann.RnnDescriptor) and bool(p.quantize_state or p.row_grid or p.data_scale))
 
 
 def _rnn(
@@ -76,3 +80,20 @@ def parameters() -> Cases:
 def halves() -> Cases:
     """The 16-bit floats are computed in float32, the state between steps included."""
     return (_rnn("lstm", dtype=dtype) for dtype in HALVES)
+
+
+@sweeps(ann.RnnDescriptor)
+def bytes_and_scales() -> Cases:
+    """uint8 data is `v·data_scale + data_shift`, and int8 weights are `w·weight_scales`."""
+    data = sample(_STEPS, _BATCH, 7, mean=128, spread=60, dtype="uint8")
+    weights = [constant(sample(1, 1, rows, 4, 5, spread=60, dtype="int8")) for rows in (7, 5)]
+    for result in ("uint8", "float32"):
+        fields = {"data_scale": 64, "data_shift": 128, "output_type": result, "state_type": result}
+        params = make(ann.RnnDescriptor, cell="lstm", optional_inputs=["weight_scales"], **fields)
+        yield Case(params, data, *weights, constant(np.array([256], np.float32)))
+
+
+for _field, _type in itertools.product(("output_type", "state_type"), ann.DataType):
+    if _type.name not in ("FLOAT32", "FLOAT16", "BFLOAT16", "UINT8"):
+        _params = make(ann.RnnDescriptor, cell="vanilla", **{_field: _type})
+        refuses(_params, (4, 3, 7), (1, 1, 7, 1, 5), (1, 1, 5, 1, 5), match=f"{_field} is {_type}")

@@ -7,7 +7,7 @@ import armnn_py as ann
 from armnn_py import DataLayout
 from armnn_py.tensor import Array
 from armnn_py.testing.buffers import sample
-from armnn_py.testing.cases.common import HALVES, TAILS, image, make, quantized, whole
+from armnn_py.testing.cases.common import DENORMAL, HALVES, TAILS, image, make, quantized, whole
 from armnn_py.testing.sweep import Case, Cases, sweeps
 
 _KEEPING_SHAPE = ann.SoftmaxDescriptor, ann.LpNormalizationDescriptor, ann.CumulativeSumDescriptor
@@ -129,6 +129,17 @@ def windows() -> Cases:
     ]
     for fields in variants:
         yield from _poolings((1, 3, 7, 8), **fields)
+
+
+@sweeps(ann.PoolingDescriptor, ann.ReduceDescriptor, ann.CumulativeSumDescriptor)
+def denormals() -> Cases:
+    """Denormals are kept. A workload that flushes them must declare `keeps_denormals = False`."""
+    x = sample(2, 3, 4, 5, spread=DENORMAL)
+    for algorithm, layout in itertools.product(("max", "average"), DataLayout):
+        yield Case(make(ann.PoolingDescriptor, algorithm=algorithm, kernel=2, data_layout=layout), x, judge="scaled")
+    for operation in ("sum", "mean", "max", "min"):
+        yield Case(make(ann.ReduceDescriptor, operation=operation, axes=-1), x, judge="scaled")
+    yield Case(ann.CumulativeSumDescriptor(), x, judge="scaled")
 
 
 @sweeps(ann.PoolingDescriptor)

@@ -1,11 +1,17 @@
 import itertools
 from typing import Any
 
+import numpy as np
+
 import armnn_py as ann
 from armnn_py import DataLayout
 from armnn_py import ResamplingDescriptor as Descriptor
 from armnn_py.testing.cases.common import HALVES, TAILS, image, make, quantized, whole
-from armnn_py.testing.sweep import Case, Cases, sweeps
+from armnn_py.testing.sweep import NAN_SPREADERS, SLOW_REFERENCE, Case, Cases, sweeps
+
+# A neighbour whose weight is 0 may be multiplied all the same.
+NAN_SPREADERS.append(lambda params: isinstance(params, Descriptor) and params.method.name != "NEAREST")
+SLOW_REFERENCE.add(Descriptor)
 
 
 def _resamplings(shape: tuple[int, ...], dtype: Any = "float32", **fields: Any) -> Cases:
@@ -40,8 +46,11 @@ def conventions() -> Cases:
     variants += [{"coordinate_mode": mode} for mode in ("half_pixel", "align_corners", "asymmetric")]
     variants += [{"method": "nearest", "nearest_mode": mode} for mode in ann.NearestMode]
     variants += [{"method": "cubic", "convention": "onnx"}, {"method": "linear", "antialias": True}]
+    variants += [{"coordinate_mode": "tf_crop_and_resize", "crop": ((0.13, 0.87), (-0.21, 1.13))}]
     for fields in variants:
         yield from _resamplings((1, 2, 5, 12), sizes=(9, 8), **fields)
+    yield from _resamplings((1, 2, 5, 12), sizes=(3, 7), axes=(3, 1))
+    yield from _resamplings((1, 2, 5, 12), factor_bits=np.array([1.5, 0.75], np.float32).view(np.int32).tolist())
 
 
 @sweeps(Descriptor)

@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, and it needs nothing but a clone."""
 
 import functools
+import itertools
 import re
 import urllib.parse
 from collections import Counter
@@ -26,8 +27,7 @@ def links(page):
 @functools.cache
 def anchors(page):
     """As GitHub makes them from the headings."""
-    parsed = tokens(page)
-    titles = (title for opening, title in zip(parsed, parsed[1:]) if opening.type == "heading_open")
+    titles = (title for opening, title in itertools.pairwise(tokens(page)) if opening.type == "heading_open")
     texts = ("".join(part.content for part in title.children).lower() for title in titles)
     counts = Counter(re.sub(r"[^\w\- ]", "", text).replace(" ", "-") for text in texts)
     return {f"{name}-{index}" if index else name for name, count in counts.items() for index in range(count)}

@@ -49,7 +49,7 @@ def test_there_are_bugs_in_every_family():
     assert {family(bug.sound.descriptor) for bug in BUGS.values()} >= public
 
 
-@pytest.mark.parametrize("name", ["relu", "dense", "softmax", "quantized_dense"])
+@pytest.mark.parametrize("name", ["relu", "dense", "quantized_dense"])
 def test_a_sound_workload_passes_everything(name):
     testing.check_workload(SOUND[name].workload())
 

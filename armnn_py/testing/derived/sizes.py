@@ -26,6 +26,7 @@ _WINDOW_SIDES, _FIELD_VALUES = (4, 5, 7, 9, 67, 261, 17), (4, 5, 7, 17)
 # For a field that multiplies the result, such as a transposed convolution's stride.
 _FACTORS = (4, 7, 5)
 _MOST_LONG_CASES = 4  # for one axis
+_MOST_LONG_ROWS = 16
 
 # In elements. The other axes are shortened to stay below the first, and a case beyond the second is left out.
 _USUAL_COST, _HIGHEST_COST = 2**16, 2**21
@@ -59,6 +60,14 @@ def block_sizes(seeds: Seeds) -> Cases:
                 case := stretched(seeds, second._replace(seed=case), 139, first.tie)
             ):
                 yield case
+
+
+def long_rows(seeds: Seeds) -> Cases:
+    """The innermost axis has several blocks and a tail, under many combinations of the fields."""
+    for seed in seeds.chosen[:_MOST_LONG_ROWS]:
+        innermost = Knob(0, seed.info.inputs[0].rank - 1)
+        axes = (axis for axis in axes_of(seeds, seed) if innermost in axis.tie and axis.is_unbounded)
+        yield from _first(stretched(seeds, axis, _LENGTHS[-1]) for axis in axes)
 
 
 def long_axes(seeds: Seeds) -> Cases:

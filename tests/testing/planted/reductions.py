@@ -19,10 +19,10 @@ softmax.bug("maximum_starts_at_0", "extreme_values", "initial=-np.inf", "initial
 softmax.bug("maximum_starts_at_minus_1e9", "extreme_values", "initial=-np.inf", "initial=-1e9")
 softmax.bug("logarithm_of_the_result", "extreme_values", "shifted - np.log(total)", "np.log(powers / total)")
 softmax.bug("clamps_nan_away", "non_finite_values", "np.exp(shifted)", "np.exp(np.fmax(shifted, -100))")
-softmax.bug("sums_1024_terms", "block_sizes", "powers.sum(", "powers[..., :1024].sum(")
+softmax.bug("sums_1024_terms", "block_sizes", "powers.sum(", "(powers * (np.arange(x.shape[-1]) < 1024)).sum(")
 softmax.bug(
     "sum_lacks_the_last_of_many",
-    "block_sizes",
+    "long_rows",
     "powers.sum(",
     "powers[..., : -1 if x.shape[-1] > 512 and params.axis == -1 else None].sum(",
 )

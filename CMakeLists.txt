@@ -1,8 +1,16 @@
 cmake_minimum_required(VERSION 3.21)
-project(armnn_py LANGUAGES CXX)
+file(STRINGS armnn_py/__init__.py version_line REGEX "^__version__ = ")
+string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+" version "${version_line}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS armnn_py/__init__.py)
+project(armnn_py VERSION ${version} LANGUAGES CXX)
 
 option(ARMNN_PY_WERROR "Treat compiler warnings as errors" OFF)
-option(ARMNN_PY_BINDINGS "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
+option(ARMNN_PY_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
+option(ARMNN_PY_STATIC_RUN "Link armnn-run statically, so that it needs no library" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -95,7 +103,26 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     SOURCES "cpp/kernels/quantized/product.cpp;cpp/kernels/quantized/block_product.cpp")
 endif()
 
-if(NOT ARMNN_PY_BINDINGS)
+# Code that runs once for a model is compiled to be small.
+set(ARMNN_PY_COLD_CODE $<$<CONFIG:Release>:-Os>)
+
+file(GLOB exported_sources CONFIGURE_DEPENDS cpp/exported/*.cpp)
+add_library(armnn_exported OBJECT ${exported_sources})
+target_link_libraries(armnn_exported PRIVATE armnn_core)
+target_compile_options(armnn_exported PRIVATE ${ARMNN_PY_COLD_CODE})
+set_source_files_properties(cpp/exported/format.cpp PROPERTIES
+  COMPILE_DEFINITIONS ARMNN_PY_VERSION="${PROJECT_VERSION}")
+
+# Only its headers are used, so the host's serve a cross-build too. The Python module needs none: it has the package.
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flexbuffers.h PATHS /usr/include CMAKE_FIND_ROOT_PATH_BOTH)
+if(FLATBUFFERS_INCLUDE_DIR)
+  add_subdirectory(cpp/c)
+elseif(PROJECT_IS_TOP_LEVEL AND NOT ARMNN_PY_PYTHON)
+  message(FATAL_ERROR "The C library needs the headers of FlatBuffers 2.0.8 or later. On Debian: "
+    "apt-get install libflatbuffers-dev. Or give their folder with -DFLATBUFFERS_INCLUDE_DIR.")
+endif()
+
+if(NOT ARMNN_PY_PYTHON)
   return()
 endif()
 
@@ -106,5 +133,5 @@ pybind11_add_module(_native NO_EXTRAS ${binding_sources})
 # pybind11 is slow to compile, so the bindings are one unit.
 set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(_native PRIVATE -O2)
-target_link_libraries(_native PRIVATE armnn_core)
+target_link_libraries(_native PRIVATE armnn_exported armnn_core)
 install(TARGETS _native DESTINATION armnn_py)

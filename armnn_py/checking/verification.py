@@ -15,6 +15,7 @@ from armnn_py.checking import recording
 from armnn_py.checking.recording import FileName, LayerDigest, Recording, digest_of_all
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.model import Model
+from armnn_py.model.exported.opening import ExportedFile
 from armnn_py.model.model import first_run
 from armnn_py.model.origin import BUILT_IN_CODE
 from armnn_py.program.profiling import Observer, ProfileEvent
@@ -113,6 +114,10 @@ def verify_against(model: Model, recorded: Recording, tolerance: float | None) -
 def check_model(model: object) -> None:
     if not isinstance(model, Model):
         raise InvalidArgumentError(f"the model is a {type(model).__name__}; expected a Model, such as load returns")
+    if isinstance(model.compiled.origin, ExportedFile):
+        raise UnsupportedError(
+            "the model is an exported file; `export --record` puts a recording into one, and `verify FILE.annx` checks it"
+        )
     if model.compiled.signature.has_containers:
         raise UnsupportedError(
             "an input or output of the model is a sequence or an optional; only Model.run takes those"

@@ -40,10 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: Sequence[str]) -> int:
     # Imported here, so that Ctrl-C during these slow imports is handled too.
-    from armnn_py.cli import bench, compare, demo, generate, info, inspect, record, run, verify
+    from armnn_py.cli import bench, compare, demo, export, generate, info, inspect, record, run, verify
 
     commands = {"run": run, "inspect": inspect, "bench": bench, "record": record, "verify": verify}
-    commands |= {"compare": compare, "generate": generate, "info": info, "demo": demo}
+    commands |= {"compare": compare, "export": export, "generate": generate, "info": info, "demo": demo}
     parser = _Parser(prog="armnn-py", description="Runs neural networks, with the same bits on NEON and x86.")
     parser.add_argument("--version", action="version", version=f"armnn-py {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -15,7 +15,7 @@ from armnn_py.cli.seeded import add_seeded_arguments, blame_assumed, complete_in
 from armnn_py.errors import ArmnnError, UnsupportedError
 from armnn_py.graph.refusals import causes
 from armnn_py.model import Model
-from armnn_py.model.loading import declared_signature, local_path, signatures_in
+from armnn_py.model.loading import declared_signature, exported_file, local_path, signatures_in
 from armnn_py.model.ports import Ports
 from armnn_py.program.recipe import Section
 from armnn_py.system.target import make_target
@@ -49,6 +49,8 @@ def _loaded(options: argparse.Namespace, path: Path) -> Report:
     try:
         model = load_model(options, path)
     except UnsupportedError as error:
+        if exported_file(path):
+            raise
         declared = declared_signature(path.read_bytes(), options.signature)
         return _signature(*declared) | {"unsupported": causes(error.faults) or [str(error)]}
     report = _signature(model.inputs, model.outputs) | _planned(model, options) | stages.report(model.compiled, options)
@@ -76,7 +78,7 @@ def _planned(model: Model, options: argparse.Namespace) -> Report:
     inputs, assumed = complete_inputs(options, model)
     try:
         with terminal.working("Finding the sizes"):
-            described = Ports(model.compiled).describe(inputs)
+            described = Ports(model.compiled.signature, model.compiled.runner).describe(inputs)
     except ArmnnError as error:
         if options.shape or options.inputs:
             raise blame_assumed(error, assumed) from None

@@ -59,14 +59,17 @@ class Compiled:
         return cls(origin, settings, signature, planner, planner.runner(ready), decoding)
 
 
-def optimized(definition: Definition, settings: Settings) -> tuple[Planner, Graph]:
+def planner_for(settings: Settings) -> Planner:
     if not isinstance(backends := settings.backends, (list, tuple)) or not backends:
         raise InvalidArgumentError(f"backends is {backends!r}; expected a list such as ['CpuAcc', 'CpuRef']")
     target, budget = make_target(settings.isa, settings.threads), MemoryBudget(settings.max_memory)
     rewrites = passes.OPTIMIZATIONS if settings.winograd else [forbid_winograd, *passes.OPTIMIZATIONS]
-    optimizer = Optimizer([workload_factory(backend) for backend in backends], rewrites)
-    with budget.applied():
-        return Planner(target, optimizer, budget), optimizer(definition.graph)
+    return Planner(target, Optimizer([workload_factory(backend) for backend in backends], rewrites), budget)
+
+
+def optimized(definition: Definition, settings: Settings) -> tuple[Planner, Graph]:
+    with (planner := planner_for(settings)).budget.applied():
+        return planner, planner.optimizer(definition.graph)
 
 
 def definition_of(origin: Origin, settings: Settings) -> Definition:

@@ -1,5 +1,6 @@
 """Reads a model file. The importers are loaded on first use, since their libraries are slow to import."""
 
+import contextlib
 import numbers
 import os
 import sys
@@ -10,9 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from armnn_py import _native
 from armnn_py.backends import WorkloadFactory
-from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
+from armnn_py.errors import ArmnnError, InvalidArgumentError, UnsupportedError, with_context
 from armnn_py.graph.definition import Definition
 from armnn_py.model.compiled import Compiled, Settings, optimized
+from armnn_py.model.exported.layout import is_exported
+from armnn_py.model.exported.opening import ExportedFile
 from armnn_py.model.model import Model
 from armnn_py.planning.input_shapes import GivenShapes, InputShapes
 from armnn_py.system import hub, storage
@@ -47,7 +50,7 @@ def load(
     seed: int = 0,
     signature: str | None = None,
 ) -> Model:
-    """Loads an ONNX or TFLite model from a path, bytes, an `onnx.ModelProto` or `hf://OWNER/REPO/FILE`.
+    """Loads an ONNX, TFLite or exported model from a path, bytes, an `onnx.ModelProto` or `hf://OWNER/REPO/FILE`.
 
     One that cannot run is refused here, with every node at fault. `shapes` replaces what the file declares for some
     inputs. A size in it is a number, or else a name or None, which each run sets. `seed` is for random
@@ -58,12 +61,26 @@ def load(
         raise InvalidArgumentError(f"seed is {seed!r}; expected a whole number from 0 to 2^64 - 1")
     if not isinstance(signature, str | None):
         raise InvalidArgumentError(f"signature is {signature!r}; expected the name of one")
-    with MemoryBudget(max_memory).applied():
-        origin, definition = read_model(path_or_bytes, shapes, seed, signature)
     settings = Settings(threads, isa, backends, max_memory, winograd, InputShapes(shapes).as_json(), seed, signature)
+    source = local_path(path_or_bytes) if isinstance(path_or_bytes, (str, os.PathLike)) else path_or_bytes
+    if file := exported_file(source):
+        with storage.reporting("read", source) if isinstance(source, Path) else contextlib.nullcontext():
+            return Model.of(file.compiled(settings))
+    with MemoryBudget(max_memory).applied():
+        origin, definition = read_model(source, shapes, seed, signature)
     ports, (planner, graph) = definition.signature, optimized(definition, settings)
     del definition  # it has every weight as the file does
     return Model.of(Compiled.planned(origin, ports, settings, planner, graph))
+
+
+def exported_file(source: Source) -> ExportedFile | None:
+    """None for any other source, even one that cannot be read."""
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return ExportedFile.copied(content) if is_exported(content := bytes(source)) else None
+    if not (isinstance(source, Path) and os.path.isfile(source)):  # A pipe cannot be read twice.
+        return None
+    with storage.reporting("read", source), source.open("rb") as file:
+        return ExportedFile.mapped(source) if is_exported(file.read(_HEADER_BYTES)) else None
 
 
 class Choices(NamedTuple):
@@ -126,7 +143,7 @@ def _weight_locations(path: Path) -> list[str]:
     with storage.reporting("read", path):
         with path.open("rb") as file:
             refuse_lfs_pointer(header := file.read(64))
-        if is_tflite(header):
+        if is_tflite(header) or is_exported(header):
             return []
         from armnn_py.importers.onnx.whole import external_locations
 
@@ -152,6 +169,9 @@ class ModelFile:
 
     def definition(self) -> Definition:
         return _parse(self.whole(), None, self._choices)
+
+    def files(self) -> list[Path]:
+        return files_of(self._path) if self._path else []
 
     def hash(self) -> str:
         """SHA-256 of the file, followed by any weights that it keeps in other files. Recordings hold this."""
@@ -221,6 +241,8 @@ def signatures_in(path: Path) -> dict[str, Declared]:
 
 def _parse(content: bytes, path: Path | None, choices: Choices) -> Definition:
     refuse_lfs_pointer(content)
+    if is_exported(content):
+        raise UnsupportedError("this is an exported file, which only `load` opens, from a regular file or from bytes")
     with _native.StandardFloatMode():
         if is_tflite(content):
             from armnn_py.importers.tflite import import_tflite

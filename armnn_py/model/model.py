@@ -1,5 +1,6 @@
 """A network, optimised for its back ends and ready to run."""
 
+import os
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
@@ -10,6 +11,8 @@ from armnn_py.backends import WorkloadFactory
 from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.model.compiled import Compiled, Settings, definition_of
+from armnn_py.model.exported.opening import ExportedFile
+from armnn_py.model.exported.writing import export
 from armnn_py.model.origin import BuiltInCode, Origin
 from armnn_py.model.ports import Ports, new_state
 from armnn_py.system.tracing import untraced
@@ -52,7 +55,7 @@ class Model:
         self.isa, self.threads = compiled.planner.target.isa.name, compiled.planner.target.threads
         self.inputs: Mapping[str, TensorInfo] = MappingProxyType(compiled.signature.inputs)
         self.outputs: Mapping[str, TensorInfo] = MappingProxyType(compiled.signature.outputs)
-        self._ports = Ports(compiled)
+        self._ports = Ports(compiled.signature, compiled.runner)
         self._run = compiled.runner.run if self._ports.are_plain else self._ports.run
 
     @untraced
@@ -74,6 +77,13 @@ class Model:
         """
         return self._run(inputs, out) if state is None else self._ports.run(inputs, out, state)
 
+    def export(self, path: str | os.PathLike[str], *, record: Mapping[str, ArrayLike] | None = None) -> None:
+        """Writes one file that `load`, armnn-run and the C library open on any CPU: see docs/exporting.md.
+
+        With inputs to `record`, it holds those too, and a digest of each layer for `armnn-run verify`.
+        """
+        export(self.compiled, path, record)
+
     def __getstate__(self) -> tuple[str, Origin, Settings]:
         """A pickle holds what the model was made from. The receiver optimises it and packs it for its own CPU."""
         return armnn_py.__version__, self.compiled.origin, self.compiled.settings
@@ -85,7 +95,10 @@ class Model:
                 f"the model was pickled by armnn_py {sender}, and this is {armnn_py.__version__}, whose bits may"
                 " differ; install one version everywhere, or load the model's file"
             )
-        self._stand_for(Compiled.of(origin, definition_of(origin, settings), settings))
+        if isinstance(origin, ExportedFile):
+            self._stand_for(origin.compiled(settings))
+        else:
+            self._stand_for(Compiled.of(origin, definition_of(origin, settings), settings))
 
 
 def first_run(

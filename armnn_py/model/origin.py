@@ -1,6 +1,7 @@
 """Where a model came from: what names it in a recording, and what it is made from again in another process."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from armnn_py.graph.definition import Definition
@@ -18,6 +19,9 @@ class Origin(Protocol):
 
     def definition(self) -> Definition: ...
 
+    def files(self) -> list[Path]:
+        """Those that it was read from."""
+
 
 @dataclass(frozen=True)
 class BuiltInCode:
@@ -25,6 +29,9 @@ class BuiltInCode:
 
     def definition(self) -> Definition:
         return self.defined
+
+    def files(self) -> list[Path]:
+        return []
 
     def hash(self) -> str:
         return BUILT_IN_CODE + sha256([repr(_described(self.defined.graph)).encode()])

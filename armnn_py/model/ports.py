@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.definition import HIGHEST_OPEN_RANK, Signature, port, rank_port
 from armnn_py.graph.refusals import first_few
-from armnn_py.model.compiled import Compiled
 from armnn_py.model.containers import packed, unpacked
 from armnn_py.planning.names import check_names
-from armnn_py.planning.runner import conform_input
-from armnn_py.program.program import Described
+from armnn_py.planning.runner import Runner, conform_input
+from armnn_py.program.program import Described, Driver
 from armnn_py.tensor import Array
 
 
@@ -29,9 +28,8 @@ def new_state(signature: Signature) -> dict[str, Array]:
 class Ports:
     """A small LSTM takes microseconds, so all that can be is prepared once."""
 
-    def __init__(self, compiled: Compiled) -> None:
-        signature = compiled.signature
-        self._signature, self._runner = signature, compiled.runner
+    def __init__(self, signature: Signature, runner: Runner) -> None:
+        self._signature, self._runner = signature, runner
         self._ports = {name: port(name) for name in signature.states}
         self.are_plain = not (
             signature.states or signature.any_rank or signature.ignored_inputs or signature.has_containers
@@ -63,10 +61,12 @@ class Ports:
     def describe(self, inputs: Mapping[str, ArrayLike]) -> list[Described]:
         """The workloads that a run from a new state goes through."""
         found: list[Described] = []
-        self._runner.run(
-            self._all_inputs(inputs, new_state(self._signature)), driver=self._runner.program.describer(found)
-        )
+        self.drive(inputs, self._runner.program.describer(found))
         return found
+
+    def drive(self, inputs: Mapping[str, ArrayLike], driver: Driver) -> dict[str, Array]:
+        """A run from a new state. It returns all the ports."""
+        return self._runner.run(self._all_inputs(inputs, new_state(self._signature)), driver=driver)
 
     def _all_inputs(self, inputs: Mapping[str, ArrayLike], state: dict[str, Array] | None) -> dict[str, ArrayLike]:
         declared = self._signature.inputs

@@ -69,6 +69,23 @@ class Program:
         kernels = [self.python_steps[n].kernel for n in section.steps if n in self.python_steps]
         return Described(section.at(self._sizes(run)), self._kernel(run, section), NUMPY in kernels, run.scratch_size)
 
+    def watcher(self, observe: Callable[[Section, list[tuple[Place, Array]]], None]) -> Driver:
+        """Tells of each section once it has run, with its results and where they lie."""
+
+        def watch(run: _native.Run) -> None:
+            for section in self._sections_of(run):
+                run.advance(len(section.steps), self._python_step(run))
+                sizes = self._sizes(run)
+                places = [x._replace(offset_bytes=sizes(x.offset_bytes)) for x in section.results]
+                observe(section, list(zip(places, _views(run, places, sizes))))
+
+        return watch
+
+    def python_layers(self) -> list[str]:
+        """The names of those that have a Python step."""
+        found = (x.work.layer for x in self._sections if not self.python_steps.keys().isdisjoint(x.steps))
+        return list(dict.fromkeys(found))
+
     def _run_python_steps(self, run: _native.Run) -> None:
         run.advance(_ALL, self._python_step(run))
 

@@ -117,8 +117,8 @@ def identity(path: Path) -> Hashable:
     return status.st_dev, status.st_ino
 
 
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Writes each file beside its place, and moves them there only when all are complete."""
+def write_all(contents: Mapping[Path, bytes | Iterable[bytes | memoryview]]) -> None:
+    """Writes each file, whole or in parts, beside its place, and moves them there only when all are complete."""
     with contextlib.ExitStack() as folders:
         moves = []
         for path, content in contents.items():
@@ -126,7 +126,8 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
                 target = Path(os.path.realpath(path))
                 # A temporary file would be private; one in a temporary folder has the usual permissions.
                 draft = Path(folders.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=target.parent)), "draft")
-                draft.write_bytes(content)
+                with draft.open("wb") as file:
+                    file.writelines([content] if isinstance(content, bytes) else content)
                 if target.exists():
                     shutil.copymode(target, draft)
                 moves.append((draft, target))

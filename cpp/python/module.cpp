@@ -1,3 +1,4 @@
+#include "exported/node.hpp"
 #include "kernels/gemm.hpp"
 #include "kernels/quantized/gemm_int8.hpp"
 #include "operators/elementwise/elementwise.hpp"
@@ -15,6 +16,11 @@ py::array aligned_empty(const Sizes& shape, const py::dtype& type) {
   return py::array(type, shape, start + -std::uintptr_t(start) % cache_line, owner);
 }
 
+Constant constant_of(const py::array& array) {
+  require(array.flags() & py::array::c_style, "a constant is not contiguous");
+  return {{std::make_shared<py::array>(array), static_cast<const std::byte*>(array.data())}, array.nbytes()};
+}
+
 namespace {
 
 void bind_runtime(py::module_& module) {
@@ -27,6 +33,10 @@ void bind_runtime(py::module_& module) {
       std::rethrow_exception(thrown);
     } catch (const TooLarge& error) {
       raise("TooLargeError", error);
+    } catch (const exported::Damaged& error) {
+      raise("ParseError", error);
+    } catch (const exported::Unsupported& error) {
+      raise("UnsupportedError", error);
     } catch (const InvalidArgument& error) {
       raise("InvalidArgumentError", error);
     }
@@ -76,6 +86,7 @@ PYBIND11_MODULE(_native, module) {
   bind_recipe(module);
   bind_program(module);
   bind_dlpack(module);
+  bind_exported(module);
 }
 
 }  // namespace armnn_py

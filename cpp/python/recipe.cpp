@@ -12,11 +12,6 @@ using Numbering = const py::function&;
 
 Value value_of(py::handle object, const ValueType& type, Numbering number_of);
 
-Value default_of(const ValueType& type) {
-  if (type.kind == Kind::optional) return {};
-  return type.kind == Kind::list ? Value{Value::List{}} : Value{0};
-}
-
 Value record_of(py::handle object, const ValueType& type, Numbering number_of) {
   const py::dict given = object.attr("__dict__");
   Value::List fields;
@@ -24,7 +19,7 @@ Value record_of(py::handle object, const ValueType& type, Numbering number_of) {
   for (std::size_t i = 0; i < type.members.size(); ++i) {
     const py::handle field = PyDict_GetItemString(given.ptr(), type.members[i].c_str());
     if (!field && !type.parts[i].has_default()) throw py::type_error(type.name + " lacks " + type.members[i]);
-    fields.push_back(field ? value_of(field, type.parts[i], number_of) : default_of(type.parts[i]));
+    fields.push_back(field ? value_of(field, type.parts[i], number_of) : type.parts[i].default_value());
     taken += bool(field);
   }
   if (taken != given.size()) throw py::type_error(type.name + " has no such field: " + std::string(py::repr(object)));
@@ -44,7 +39,7 @@ Quantity size_of(py::handle object, Numbering number_of) {
 }
 
 Value value_of(py::handle object, const ValueType& type, Numbering number_of) {
-  if (object.is_none() && type.has_default()) return default_of(type);
+  if (object.is_none() && type.has_default()) return type.default_value();
   switch (type.kind) {
     case Kind::flag:
       return {int(object.cast<bool>())};
@@ -71,12 +66,6 @@ Value value_of(py::handle object, const ValueType& type, Numbering number_of) {
       break;
   }
   return record_of(object, type, number_of);
-}
-
-// The memory of an array, which it keeps alive. Python's objects hold the last copy, so that goes with the GIL held.
-std::shared_ptr<std::byte> memory_of(const py::array& array) {
-  require(array.flags() & py::array::c_style, "a constant is not contiguous");
-  return {std::make_shared<py::array>(array), static_cast<std::byte*>(const_cast<void*>(array.data()))};
 }
 
 Recipe::Quantities sizes_of(py::handle objects, Numbering number_of) {
@@ -159,7 +148,7 @@ void bind_writer(py::module_& module) {
               const std::vector<py::array>& constants, Object temporary_bytes, Size in_place) {
              Recipe& recipe = writer.recipe;
              recipe.inputs = ports_of(inputs, writer.number_of), recipe.outputs = ports_of(outputs, writer.number_of);
-             for (const py::array& array : constants) recipe.constants.push_back({memory_of(array), array.nbytes()});
+             for (const py::array& array : constants) recipe.constants.push_back(constant_of(array));
              recipe.temporary_bytes = sizes_of(temporary_bytes, writer.number_of), recipe.in_place = in_place;
            })
       .def("finish",
@@ -213,7 +202,8 @@ void bind_recipe(py::module_& module) {
 
   module.attr("SIZE_OPERATIONS") = Field<SizeOperation>::type().members;
 
-  py::class_<Recipe>(module, "Recipe").def("__eq__", &Recipe::operator==, py::is_operator());
+  py::class_<Recipe>(module, "Recipe").def("__eq__", &Recipe::operator==, py::is_operator())
+.def_property_readonly("step_count", [](const Recipe& recipe) { return recipe.steps.size(); });
   bind_writer(module);
 }
 

@@ -28,6 +28,7 @@ class ArenaLayout {
 
   // A local temporary stays there until its stage is placed again.
   Place where(Size buffer) const { return buffers_[buffer].place; }
+  bool is_placed(Size buffer) const { return buffers_[buffer].is_placed; }
   Size bytes_in(Size buffer) const { return buffers_[buffer].bytes; }
   Size bytes() const { return end_; }
 

@@ -174,7 +174,7 @@ std::optional<Execution::Output> Execution::missing_output() const {
   for (std::size_t i = 0; i < ports.size(); ++i) {
     if (ports_[ports[i]]) continue;
     require(ports[i] >= recipe_.first_output(), "an input has no buffer");
-    return Output{ports[i], shaped().port_shapes[i]};
+    return Output{ports[i], shaped().port_shapes[i], shaped().port_bytes[i]};
   }
   return {};
 }
@@ -254,10 +254,15 @@ const Operator* Execution::operator_at(Size step) const {
 Bytes Execution::memory(Size buffer) const {
   require(buffer >= 0 && buffer < recipe_.buffer_count(), "there is no such buffer");
   if (buffer < recipe_.first_constant()) return ports_[buffer].value_or(Bytes());
-  const bool is_carried = buffer >= recipe_.first_temporary() && !program_.stages().buffers[buffer].is_local;
-  if (is_carried)
-    return {carried_[buffer - recipe_.first_temporary()].data(),
-            std::size_t(carried_[buffer - recipe_.first_temporary()].size())};
+  if (recipe_.is_constant(buffer)) {
+    const Constant& constant = recipe_.constants[buffer - recipe_.first_constant()];
+    return {const_cast<std::byte*>(constant.data.get()), std::size_t(constant.data ? constant.bytes : 0)};
+  }
+  if (!program_.stages().buffers[buffer].is_local) {
+    const Memory& carried = carried_[buffer - recipe_.first_temporary()];
+    return {carried.data(), std::size_t(carried.size())};
+  }
+  if (!shaped_ || !std::ranges::binary_search(shaped().stage().local, buffer) || !layout_.is_placed(buffer)) return {};
   return {address_of(layout_.where(buffer)), std::size_t(layout_.bytes_in(buffer))};
 }
 

@@ -18,6 +18,7 @@ class Execution {
   struct Output {
     Size buffer;
     const Sizes& shape;
+    Size bytes;
   };
 
   explicit Execution(const Program& program);
@@ -46,7 +47,7 @@ class Execution {
   // Null if the step, which is of the current stage, does not compute at these sizes.
   const Operator* operator_at(Size step) const;
   Size variable(Size number) const { return sizes_.at(number); }
-  // A buffer that the current stage uses or carries.
+  // A buffer that the current stage uses or carries. Any other is empty.
   Bytes memory(Size buffer) const;
   // Keeps all the working memory from being freed, for a caller that may hold on to a buffer.
   std::vector<std::shared_ptr<const void>> share_memory() const;

@@ -31,6 +31,10 @@ struct ValueType {
     return kind == Kind::flag || kind == Kind::list || kind == Kind::optional ||
            (kind == Kind::enumeration && members[0] == "none");
   }
+  Value default_value() const {
+    if (kind == Kind::optional) return {};
+    return kind == Kind::list ? Value{Value::List{}} : Value{0};
+  }
 };
 
 }  // namespace armnn_py

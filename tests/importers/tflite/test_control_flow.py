@@ -22,7 +22,7 @@ def check(content, inputs):
     """Returns the names of the workloads."""
     model = ann.load(content)
     assert_agree(model.run(inputs), LiteRT(content).run(inputs))
-    described = Ports(model.compiled).describe(inputs)
+    described = Ports(model.compiled.signature, model.compiled.runner).describe(inputs)
     assert not any(row.uses_numpy for row in described)
     return [row.section.work.workload for row in described]
 

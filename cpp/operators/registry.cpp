@@ -2,6 +2,7 @@
 
 // CMakeLists.txt writes this header. It includes every operator's, and lists X for each `struct XSpec` in them.
 #include "operator_list.hpp"
+#include "operators/core/kernel_records.hpp"
 #include "runtime/spec.hpp"
 
 namespace armnn_py {

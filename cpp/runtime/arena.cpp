@@ -74,10 +74,10 @@ bool ArenaLayout::can_take_over(Size number, const Operator& op, Size donor) con
   const Buffer& owner = buffers_[buffer.owner];
   if (owner.users > 1 || owner.bytes != buffer.bytes) return false;
   if (op.output_bytes[0] != buffer.bytes || bytes_in(step.outputs[0].buffer) != buffer.bytes) return false;
-  const Size in_place = std::min<Size>(std::get<Recipe::Compute>(step.action).in_place, 32);
+  const Size in_place = std::get<Recipe::Compute>(step.action).in_place;
   for (Size i = 0; i < std::ssize(step.inputs); ++i) {
     if (step.inputs[i].buffer != donor) continue;
-    if (i >= in_place || op.broadcast_inputs >> i & 1 || op.input_bytes[i] != buffer.bytes) return false;
+    if (i >= in_place || !op.may_overwrite(i) || op.input_bytes[i] != buffer.bytes) return false;
   }
   return true;
 }

@@ -26,12 +26,19 @@ inline void require(bool condition, const char* message) {
   if (!condition) throw InvalidArgument(message);
 }
 
+// For positions and ratios, which may be far larger than any memory.
+inline Size wide_product(Size a, Size b) {
+  require(a >= 0 && b >= 0 && !__builtin_mul_overflow(a, b, &a), "a size is negative or beyond 2^63");
+  return a;
+}
+
+// For counts of elements or bytes. The limit holds even where a factor is 0, and leaves room: so any of the factors
+// can then be multiplied, rounded up or added without a check.
 inline Size product(std::initializer_list<Size> factors) {
-  Size result = 1;
-  for (Size factor : factors) {
-    require(factor >= 0 && !__builtin_mul_overflow(result, factor, &result), "a size is negative or beyond 2^63");
-  }
-  return result;
+  Size result = 1, is_not_empty = 1;
+  for (Size factor : factors) factor == 0 ? is_not_empty = 0 : result = wide_product(result, factor);
+  require(result <= Size(1) << 56, "a size is beyond 2^56");
+  return result * is_not_empty;
 }
 
 inline Size sum(std::initializer_list<Size> terms) {

@@ -85,8 +85,11 @@ class Operator {
   Size scratch_bytes = 0;
   // At these sizes it only copies its first input, so its output may as well be that memory.
   bool is_identity = false;
-  // A bit for each input that it reads more than once, and that it must therefore not overwrite.
-  std::uint32_t broadcast_inputs = 0;
+  // A bit for each input that it must not overwrite: one that it reads more than once, or out of order. A Program lets
+  // an output be the very bytes of any other input, and lets no operands overlap in any other way.
+  std::uint32_t kept_inputs = 0;
+  static constexpr std::uint32_t all_inputs = UINT32_MAX;
+  bool may_overwrite(std::size_t input) const { return input < 32 && !(kept_inputs >> input & 1); }
   // If there is one, it reads all the inputs of a recipe's step but the first. `run` gets the first, and its output.
   std::optional<Packer> packer;
 

@@ -9,7 +9,7 @@ class PackingEachRun final : public Operator {
     variant = packer_.variant + "+" + op_->variant;
     input_bytes = packer_.input_bytes;
     input_bytes.insert(input_bytes.begin(), op_->input_bytes[0]);
-    output_bytes = op_->output_bytes;
+    output_bytes = op_->output_bytes, kept_inputs = op_->kept_inputs & 1;
     packed_ = reserve<std::byte>(packer_.output_bytes[0]);
     scratch_ = reserve<std::byte>(op_->scratch_bytes);
   }

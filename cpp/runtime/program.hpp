@@ -50,7 +50,7 @@ void check_extents(std::span<const Recipe::Operand> operands, std::span<const Si
   require(operands.size() == needed.size(), "a step has the wrong number of operands");
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Size offset = operands[i].offset_bytes.in(sizes);
-    require(needed[i] == 0 || (offset >= 0 && needed[i] <= bytes_in(operands[i].buffer) - offset),
+    require(needed[i] == 0 || (needed[i] > 0 && offset >= 0 && needed[i] <= bytes_in(operands[i].buffer) - offset),
             "a step reaches outside its buffer");
   }
 }

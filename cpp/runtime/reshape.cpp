@@ -14,6 +14,23 @@ bool refresh(Sizes& kept, const Sizes& expressions, SizeValues sizes) {
   return is_same;
 }
 
+// An operator may trust an index that it has checked or written. So none of its own writes may change that.
+void check_apart(const Operator& op, std::span<const Place> operands) {
+  const std::size_t inputs = op.input_bytes.size();
+  for (std::size_t output = inputs; output < operands.size(); ++output) {
+    for (std::size_t other = 0; other < output; ++other) {
+      const Place a = operands[output], b = operands[other];
+      const std::uintptr_t own = op.output_bytes[output - inputs];
+      const std::uintptr_t others = other < inputs ? op.input_bytes[other] : op.output_bytes[other - inputs];
+      if (a.buffer != b.buffer || own == 0 || others == 0) continue;
+      const bool is_in_place =
+          other < inputs && op.may_overwrite(other) && a.offset_bytes == b.offset_bytes && own == others;
+      require(is_in_place || a.offset_bytes >= b.offset_bytes + others || b.offset_bytes >= a.offset_bytes + own,
+              "a step's output overlaps another of its operands");
+    }
+  }
+}
+
 }  // namespace
 
 ShapedStage::ShapedStage(const Program& program, Size number)
@@ -117,6 +134,7 @@ ShapedStage::Launch ShapedStage::prepare(Size number, SizeValues sizes, ArenaLay
   if (packed) places.push_back({Place::absolute, std::uintptr_t(packed)});
   launch.input_count = std::ssize(places) - launch.first_place;
   add_places(step.outputs);
+  if (launch.op) check_apart(*launch.op, std::span(places).subspan(launch.first_place));
   launch.end_place = std::ssize(places), launch.is_skipped = false;
   return launch;
 }

@@ -97,7 +97,8 @@ struct Field<T> {
     T{}.visit_fields([&]<class... Types>(Types&...) { record.parts = {Field<Types>::type()...}; });
     return record;
   }
-  // A record that checks its fields, or derives others from them, does so in `complete`.
+  // A record that checks its fields, or derives others from them, does so in `complete`. One that kernels declare
+  // has a function `check_fields` instead.
   static void read(const Value& value, SizeValues sizes, T& record) {
     const Value::List& items = content_of<Value::List>(value);
     record.visit_fields([&]<class... Types>(Types&... fields) {
@@ -106,6 +107,7 @@ struct Field<T> {
       (Field<Types>::read(*item++, sizes, fields), ...);
     });
     if constexpr (requires { record.complete(); }) record.complete();
+    if constexpr (requires { check_fields(record); }) check_fields(record);
   }
 };
 

@@ -108,10 +108,13 @@ Stages::Stages(const Recipe& recipe) : steps(recipe.steps.size() + 1), buffers(r
     require(condition.texts.size() == condition.sizes.size() + 1, "a condition's message is malformed");
     list[steps[condition.step].stage].conditions.push_back(number++);
   }
-  for (Stage& stage : list) {
+  for (std::size_t listed = 0; Stage& stage : list) {
     list_buffers(recipe, stage);
     list_specs(recipe, stage);
     list_expressions(recipe, stage);
+    // Each of many stages could depend on each of many expressions.
+    listed += stage.variables.size() + stage.expressions.size();
+    require(listed <= 1 << 26, "the stages evaluate more than 2^26 expressions");
   }
 }
 

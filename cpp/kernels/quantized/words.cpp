@@ -8,7 +8,7 @@ namespace {
 
 template <class T>
 ARMNN_INLINE T clamp(T x, T low, T high) {
-  const T raised = x < low ? low : x;
+  const T raised = x > low ? x : low;  // NaN too
   return raised > high ? high : raised;
 }
 

@@ -33,7 +33,7 @@ IndexTable::IndexTable(Size size, Size first, Size end)
 void IndexTable::complete() {
   require(size > 0, "an index table is empty");
   require(std::ranges::all_of(std::array{input_size, size, start, step, spacing, first, kept}, is_modest) &&
-              is_modest(product({size - 1, std::abs(step)})),
+              is_modest(wide_product(size - 1, std::abs(step))),
           "an index table reaches beyond 2^60");
   require(spacing > 0 && first >= 0 && kept >= 0 && first + kept <= input_size, "an index table leaves its axis");
   if (list) {

@@ -22,6 +22,9 @@ struct Rescaling {
   void complete() const {
     require(channels() > 0 && mantissas.size() == exponents.size(), "the tables are empty, or differ in length");
     require(std::ranges::all_of(exponents, [](int x) { return x >= -31 && x <= 31; }), "an exponent is out of range");
+    require(std::ranges::all_of(factors, [](double x) { return x >= 0; }) &&
+                std::ranges::all_of(mantissas, [](int x) { return x >= 0; }),
+            "a factor is negative, or no number");
   }
 
   bool is_fixed_point() const {

@@ -36,6 +36,7 @@ class Stretches final : public Operator {
       stretches_.push_back(make({target.isa, 1}, number * length, std::min(number * length + length, axis.size)));
       most_scratch = std::max(most_scratch, stretches_.back().op->scratch_bytes);
     }
+    kept_inputs = all_inputs;
     variant = stretches_[stretches_.size() / 2].op->variant;
     threads_ = threads_for(target, (double(input_bytes[0]) + double(output_bytes[0]) * double(axis.taps)) / 16);
     scratch_ = reserve<std::byte>(most_scratch, threads_);

@@ -11,6 +11,9 @@ inline Size table_size(Size entries) {
   return entries;
 }
 
+// For a quantised tensor's offset or bound, to which kernels add in 32 bits.
+inline void check_steps(Size steps) { require(steps >= -(1 << 24) && steps <= 1 << 24, "an offset is beyond 2^24"); }
+
 // Whether some such numbers can be added without overflow.
 constexpr bool is_modest(Size number) { return number >= -(Size(1) << 60) && number <= Size(1) << 60; }
 

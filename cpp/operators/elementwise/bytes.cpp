@@ -22,7 +22,7 @@ OperatorPointer make_operator(const Target& target, const DequantizeBytesSpec& s
 
 OperatorPointer make_operator(const Target& target, const LookUpSpec& spec) {
   const ByteKernels* kernels = &byte_kernels_for<ByteKernels>(target);
-  return shared_out(target, "table", {spec.count, 256}, spec.count, spec.count, 1, 0.5,
+  return shared_out(target, "table", {product({spec.count}), 256}, spec.count, spec.count, 1, 0.5,
                     [=](const Call& call, Size first, Size end) {
                       kernels->look_up(call.input<std::int8_t>(1), call.input<std::uint8_t>(0) + first,
                                        call.output<std::int8_t>(0) + first, end - first);

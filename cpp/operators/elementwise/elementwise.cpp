@@ -61,7 +61,7 @@ Elementwise::Elementwise(const Target& target, const ElementwiseSpec& spec)
   types_.reserve(spec.inputs.size() + spec.steps.size());
   for (const auto& [type, own_shape] : spec.inputs) {
     const Size extent = outer_.extent(int(types_.size()));
-    broadcast_inputs |= std::uint32_t(extent != outer_.count()) << types_.size();
+    kept_inputs |= std::uint32_t(extent != outer_.count()) << types_.size();
     input_bytes.push_back(product({extent, bytes_of(type)}));
     types_.push_back(type);
   }

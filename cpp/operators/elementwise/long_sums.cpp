@@ -22,6 +22,8 @@ class StoreLongSums final : public Operator {
  public:
   explicit StoreLongSums(const StoreLongSumsSpec& spec) : spec_(spec) {
     require(spec.inner > 0, "the output is empty");
+    require(!spec.rescaling || spec.rescaling->arithmetic != Arithmetic::short_fixed_point,
+            "short_fixed_point is for int16");
     variant = "long_sums";
     input_bytes = {product({spec.count, 8})};
     output_bytes = {spec.count * (spec.rescaling ? 1 : 4)};
@@ -30,6 +32,7 @@ class StoreLongSums final : public Operator {
   Failure run(const Call& call) const override {
     for (Size i = 0; i < spec_.count; ++i) {
       const double sum = call.input<double>(0)[i];
+      if (!(std::abs(sum) < 0x1p61)) return "there is a sum beyond 2^61";
       if (const auto& rescaling = spec_.rescaling) {
         const Size steps = steps_of(sum, *rescaling, i / spec_.inner % rescaling->channels());
         const ByteRange& range = rescaling->range;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "operators/core/fixed_point.hpp"
+#include "operators/core/table_limit.hpp"
 
 namespace armnn_py {
 namespace {
@@ -70,7 +71,7 @@ OperatorPointer make_operator(const Target& target, const SplitWordsSpec& spec) 
 }
 
 OperatorPointer make_operator(const Target& target, RescaleWordsSpec spec) {
-  const Size channels = spec.channels, count = product({spec.rows, channels});
+  const Size channels = table_size(spec.channels), count = product({spec.rows, channels});
   const int parts = spec.parts;
   require(parts >= 0 && parts <= 2, "the sums have 0 to 2 parts");
   require(channels > 0 && (spec.rescaling.channels() == 1 || spec.rescaling.channels() == channels),

@@ -14,6 +14,7 @@ class CopyElements final : public Operator {
   CopyElements(const Target& target, const IndexWalk& walk, Size element_bytes, bool scatters)
       : walk_(walk), element_bytes_(element_bytes), count_(walk.count()), scatters_(scatters) {
     const Size indexed = product({walk.data_size, element_bytes}), dense = product({count_, walk.block, element_bytes});
+    kept_inputs = all_inputs;
     variant = scatters ? "scatter" : "gather";
     input_bytes = {scatters ? dense : indexed, walk.indices_bytes()};
     output_bytes = {scatters ? indexed : dense};
@@ -144,6 +145,7 @@ OperatorPointer scatter_with(const IndexWalk& walk, Combine) {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const GatherElementsSpec& spec) {
+  require(spec.element_bytes > 0, "there is nothing to copy");
   return std::make_shared<CopyElements>(target, spec.walk, spec.element_bytes, false);
 }
 

@@ -25,6 +25,7 @@ IndexedCopy::IndexedCopy(const Target& target, const IndexedCopySpec& spec)
   offsets_ = reserve<Size>(indices);
   // Indices may repeat, so a scatter keeps their order.
   threads_ = spec.scatters ? 1 : threads_for(target, double(dense) / 12);
+  kept_inputs = all_inputs;
   variant = spec.scatters ? "scatter" : "gather";
 }
 

@@ -112,6 +112,7 @@ void Remap::choose_method(Size element_bytes) {
   if (!by_runs && !lanes_) pixels_ = indices_of(columns());
   if (is_padded) std::memcpy(&lane_fill_.emplace(), fill_.data(), 4);
   if (lanes_) pick_lanes_ = kernels_.pick_lanes[lane_bytes / 2][int(lanes_->reach())];
+  kept_inputs = all_inputs;
   variant = by_runs ? "runs" : lanes_ ? "lanes" : "pixels";
 }
 

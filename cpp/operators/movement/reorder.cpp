@@ -110,6 +110,7 @@ Failure Compensate::run(const Call& call) const {
 WinogradWeights::WinogradWeights(const Target& target, const WinogradWeightsSpec& spec)
     : kernels_(kernels_for<ConvertKernels>(target)), transform_(spec.transform), alpha_(int(transform_.size() / 3)) {
   require(spec.batch > 0 && spec.count > 0, "the tensor is empty");
+  require(alpha_ > 0 && alpha_ <= 16, "the transform has no rows, or more than 16");
   variant = "winograd_weights";
   input_bytes = {product({spec.batch, 9, spec.count, 4})};
   output_bytes = {product({spec.batch, alpha_, alpha_, spec.count, 4})};

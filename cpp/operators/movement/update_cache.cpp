@@ -8,6 +8,7 @@ class UpdateCache final : public Operator {
   UpdateCache(const Target& target, const UpdateCacheSpec& spec) : spec_(spec) {
     const auto bytes_for = [&](Size rows) { return product({spec.samples, spec.heads, rows, spec.row_bytes}); };
     require(spec.output_rows >= spec.old_rows, "a cache does not shrink");
+    kept_inputs = all_inputs << 1;
     variant = "update";
     input_bytes = {bytes_for(spec.old_rows), bytes_for(spec.new_rows)};
     if (!spec.start) input_bytes.push_back(product({spec.samples, sizeof(Size)}));

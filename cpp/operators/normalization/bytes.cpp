@@ -34,6 +34,7 @@ template <class Output, class Spec, class Work>
 OperatorPointer by_lines(const Target& target, const Spec& spec, Work work) {
   const AxisView view = spec.view;
   const Size count = product({view.outer, view.length, view.inner});
+  require(count > 0, "the tensor is empty");
   const int input_flip = 128 * spec.input_is_signed, output_flip = spec.output_is_signed << (8 * sizeof(Output) - 1);
   const auto body = [=](const Call& call, Size first, Size end) {
     const Size step = view.inner, extent = view.length * step;

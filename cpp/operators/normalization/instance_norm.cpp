@@ -89,7 +89,8 @@ void InstanceNorm::normalize_group(const Call& call, Size group, int worker, int
 
   kernels_.finish(values, total, call.input(1) + first_channel, call.input(2) + first_channel, eps_, by);
   for (float* row : {by.factor, by.high, by.low, by.scale, by.shift}) repeat_along_row(row);
-  const bool streams = output_bytes[0] >= streaming_bytes && call.outputs[0] != call.inputs[0];
+  const bool streams = output_bytes[0] >= streaming_bytes && call.outputs[0] != call.inputs[0] &&
+                       std::uintptr_t(call.outputs[0]) % 4 == 0;
   parallel_for(threads, segments_, [&](Size task, int) {
     // A sample may be larger than the cache, which then holds its end.
     const Size segment = interleaved_ && threads == 1 ? segments_ - 1 - task : task;

@@ -38,7 +38,7 @@ LayerNorm::LayerNorm(const Target& target, const LayerNormSpec& spec)
 
 Failure LayerNorm::run(const Call& call) const {
   const bool streams = matrix_.type == ElementType::float32 && output_bytes[0] >= streaming_bytes / 2 &&
-                       call.outputs[0] != call.inputs[0];
+                       call.outputs[0] != call.inputs[0] && std::uintptr_t(call.outputs[0]) % 4 == 0;
   parallel_for(threads_, ceil_div(matrix_.rows, task_rows_), [&](Size task, int) {
     Moments moments[most_block_rows];
     for (Size row = task * task_rows_; row < std::min(matrix_.rows, (task + 1) * task_rows_); row += block_rows_) {

@@ -31,6 +31,7 @@ Strides over_batch(Strides strides) {
   for (int t = 0; t < tensor_count; ++t) {
     if (t >= mask && t <= sinks && strides[t].empty()) continue;
     require(strides[t].size() >= 2, "a tensor has no matrices");
+    for (const Size stride : strides[t]) product({stride});
     strides[t].resize(strides[t].size() - 2);
   }
   return strides;
@@ -63,6 +64,7 @@ class Attention final : public Operator {
         zero_if_masked_(spec.zero_if_masked),
         threads_(threads_for(target, double(product({batch_.count(), spec.queries, spec.keys})) *
                                          (double(spec.depth) + double(spec.features)) / 16)) {
+    product({spec.keys, spec.depth});
     require(product({spec.queries, spec.features}) > 0, "the attention is empty");
     require(cache_type_ <= ElementType::bfloat16, "keys and values are floats");
     variant = "attention";

@@ -29,6 +29,9 @@ struct ConvolutionGeometry {
     for (const ConvolutionAxis* axis : {&depth, &height, &width}) {
       require(product({axis->kernel, axis->stride, axis->dilation}) > 0, "a kernel, stride or dilation is zero");
       require(axis->span(1) <= axis->source.size, "the kernel is larger than the padded input");
+      // Even a step that is never taken is counted in elements.
+      product({axis->stride, axis->dilation, depth.source.input_size, height.source.input_size, width.source.input_size,
+               input_channels});
     }
     table_size(product({taps(), input_channels})), table_size(output_channels);
   }

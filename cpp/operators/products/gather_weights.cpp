@@ -9,6 +9,7 @@ class GatherWeights final : public Operator {
  public:
   GatherWeights(const Target& target, const GatherWeightsSpec& spec)
       : kernels_(kernels_for<NarrowKernels>(target)), spec_(spec) {
+    kept_inputs = all_inputs;
     variant = "widen";
     input_bytes = {product({spec.count, sizeof(Size)})};
     spec.weights.add_extents(input_bytes);

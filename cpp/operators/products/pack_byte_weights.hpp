@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "kernels/quantized/product.hpp"
+#include "operators/core/table_limit.hpp"
 #include "runtime/operator.hpp"
 
 namespace armnn_py {
@@ -18,6 +19,8 @@ struct ByteOperands {
   bool has_bias, has_compensation;
   ARMNN_FIELDS(ByteOperands, input_is_signed, input_offset, weights_are_signed, weight_offsets, gain, per_sample,
                has_bias, has_compensation);
+
+  void complete() const { check_steps(input_offset), std::ranges::for_each(weight_offsets, check_steps); }
 };
 
 // Inputs: the weights as (matrices, filters, depth), then any bias and any compensation.

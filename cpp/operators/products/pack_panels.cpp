@@ -29,6 +29,7 @@ PackPanels::PackPanels(const Target& target, const PackPanelsSpec& spec)
       depth_(spec.depth),
       by_columns_(spec.by_columns),
       has_halves_(spec.has_halves) {
+  kept_inputs = all_inputs;
   variant = "pack";
   const Size bytes = has_halves_ ? 2 : 4;
   input_bytes = {product({spec.batch, spec.columns, spec.depth, bytes})};

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "operators/core/byte_dispatch.hpp"
+#include "operators/core/table_limit.hpp"
 
 namespace armnn_py {
 namespace {
@@ -15,8 +16,6 @@ Size packed_bytes(Size depth, Size columns) {
 void flip(const std::uint8_t* from, Size count, std::uint8_t* to) {
   std::transform(from, from + count, to, [](std::uint8_t byte) { return byte ^ 0x80; });
 }
-
-void check(FixedFactor factor) { require(std::abs(factor.exponent) <= 31, "a factor is out of range"); }
 
 }  // namespace
 
@@ -33,13 +32,9 @@ QuantizedLstm::QuantizedLstm(const Target& target, const QuantizedLstmSpec& spec
   require(layer_.cell_fraction_bits >= 0 && layer_.cell_fraction_bits <= 15, "the cell's scale is out of range");
   bool has_peephole = false, has_norm = false;
   for (const QuantizedGate& gate : layer_.gates) {
-    check(gate.from_input), check(gate.from_state);
-    if (gate.from_cell) check(*gate.from_cell);
-    if (gate.from_norm) check(*gate.from_norm);
     has_peephole |= gate.from_cell.has_value(), has_norm |= gate.from_norm.has_value();
   }
-  check(layer_.hidden.factor);
-  if (layer_.projection) check(layer_.projection->factor);
+  for (const int offset : {layer_.input_offset, layer_.state_offset, layer_.hidden.offset}) check_steps(offset);
 
   variant = "lstm_int8";
   const Size rows = product({layer_.steps, layer_.batch}), table_bytes = 2 << 16;

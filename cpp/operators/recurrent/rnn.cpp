@@ -12,13 +12,13 @@ constexpr Size window_rows = 96;
 // Recurrent weights of this size come mostly from beyond the first-level cache.
 constexpr Size distant_weight_bytes = 96 << 10;
 
-Size padded(Size channels) { return round_up(channels, panel_width); }
+Size padded(Size channels) { return round_up(product({channels}), panel_width); }
 
 // Rows a power of two apart would compete for the same few sets of the cache.
 Size spread(Size stride) { return stride % 128 == 0 ? stride + panel_width : stride; }
 
 Size extent(const SequenceStrides& strides, const RnnSpec& layer, Size width) {
-  if (layer.steps == 0) return 0;
+  if (product({layer.steps, layer.batch}) == 0) return 0;
   return sum({product({strides.direction, std::ssize(layer.directions) - 1}), product({strides.step, layer.steps - 1}),
               product({strides.row, layer.batch - 1}), width});
 }
@@ -93,6 +93,7 @@ void Rnn::declare_buffers() {
   const Size hidden_bytes = floats(layer_.batch, state_size_);
   const Size cell_bytes = layer_.cell == RnnCell::lstm ? floats(layer_.batch, hidden) : 0;
 
+  kept_inputs = 1 << lengths;
   input_bytes.resize(input_count);
   input_bytes[data] = product({extent(layer_.input, layer_, layer_.input_size), 4});
   input_bytes[input_weights] = product({directions_, packed_bytes(gates_, layer_.input_size, hidden)});

@@ -7,7 +7,8 @@ namespace armnn_py {
 void PoolingAxis::complete() const {
   require(std::min({kernel, stride, dilation, outputs}) > 0, "a window is empty");
   require(std::min({size, before, after}) >= 0, "a size or a padding is negative");
-  require(is_modest(std::max({size, before, after, product({outputs - 1, stride}), product({kernel - 1, dilation})})),
+  require(is_modest(std::max({size, before, after, stride, dilation, wide_product(outputs - 1, stride),
+                              wide_product(kernel - 1, dilation)})),
           "the windows reach beyond 2^60");
 }
 

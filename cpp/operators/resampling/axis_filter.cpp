@@ -14,7 +14,7 @@ AxisFilter::AxisFilter(const ResampledAxis& axis, const ResamplingRule& rule)
   if (axis.nearest_mode == NearestMode::simple) axis_.nearest_mode = shrinks ? NearestMode::ceil : NearestMode::floor;
   if (rule.antialias && shrinks && rule.method != ResamplingMethod::nearest) squeeze_ = scale;
   const Size reach = rule.method == ResamplingMethod::cubic ? 2 : 1;
-  radius_ = table_size(ceil_div(product({reach, squeeze_.denominator}), squeeze_.numerator));
+  radius_ = table_size(ceil_div(wide_product(reach, squeeze_.denominator), squeeze_.numerator));
 }
 
 Size AxisFilter::usual_taps() const {

@@ -15,6 +15,7 @@ class RoiAlign final : public Operator {
  public:
   RoiAlign(const Target& target, const RoiAlignSpec& spec) : spec_(spec) {
     require(spec.height > 0 && spec.width > 0, "the pictures are empty");
+    require(spec.output_height > 0 && spec.output_width > 0, "the output is empty");
     const RoiAlignKernels& kernels = kernels_for<RoiAlignKernels>(target);
     pool_ = spec.is_max ? kernels.max : kernels.average;
     variant = "along_channels";

@@ -7,6 +7,7 @@ project(armnn_py VERSION ${version} LANGUAGES CXX)
 option(ARMNN_PY_WERROR "Treat compiler warnings as errors" OFF)
 option(ARMNN_PY_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 option(ARMNN_PY_STATIC_RUN "Link armnn-run statically, so that it needs no library" OFF)
+option(ARMNN_PY_FUZZER "For tools/fuzz-exported: build only the fuzzer, with the scalar kernels" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -80,7 +81,10 @@ endfunction()
 
 add_instruction_set(scalar)
 add_byte_kernels(scalar_bytes scalar)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(ARMNN_PY_FUZZER)
+  # Under the sanitisers, each further instruction set would take minutes to compile.
+  target_precompile_headers(armnn_core PRIVATE <algorithm> <array> <cmath> <functional> <map> <memory> <string> <vector>)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mfma -mf16c)
   set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
   add_instruction_set(avx2 ${avx2_flags})
@@ -115,7 +119,12 @@ set_source_files_properties(cpp/exported/format.cpp PROPERTIES
 
 # Only its headers are used, so the host's serve a cross-build too. The Python module needs none: it has the package.
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flexbuffers.h PATHS /usr/include CMAKE_FIND_ROOT_PATH_BOTH)
-if(FLATBUFFERS_INCLUDE_DIR)
+if(EXISTS ${FLATBUFFERS_INCLUDE_DIR}/flatbuffers/base.h)
+  file(STRINGS ${FLATBUFFERS_INCLUDE_DIR}/flatbuffers/base.h version_lines REGEX "^#define FLATBUFFERS_VERSION_")
+  string(REGEX MATCHALL "[0-9]+" numbers "${version_lines}")
+  list(JOIN numbers . flatbuffers_version)
+endif()
+if("${flatbuffers_version}" VERSION_GREATER_EQUAL 2.0.8 AND NOT SKBUILD_STATE STREQUAL "wheel")
   add_subdirectory(cpp/c)
 elseif(PROJECT_IS_TOP_LEVEL AND NOT ARMNN_PY_PYTHON)
   message(FATAL_ERROR "The C library needs the headers of FlatBuffers 2.0.8 or later. On Debian: "

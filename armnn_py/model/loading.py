@@ -145,9 +145,15 @@ def _weight_locations(path: Path) -> list[str]:
             refuse_lfs_pointer(header := file.read(64))
         if is_tflite(header) or is_exported(header):
             return []
-        from armnn_py.importers.onnx.whole import external_locations
+        return _locations_in(_large_file(path, header), path)
 
-        return [name for name in external_locations(_large_file(path, header)) if name not in ("", path.name)]
+
+def _locations_in(content: bytes, path: Path) -> list[str]:
+    if is_tflite(content):
+        return []
+    from armnn_py.importers.onnx.whole import external_locations
+
+    return [name for name in external_locations(content) if name not in ("", path.name)]
 
 
 def _large_file(path: Path, header: bytes) -> bytes:
@@ -168,7 +174,16 @@ class ModelFile:
         self._folder = path and storage.identity(path.parent)
 
     def definition(self) -> Definition:
-        return _parse(self.whole(), None, self._choices)
+        if not (path := self._path):
+            return _parse(self._content(), None, self._choices)
+        # Not through `whole`, which would copy all the weights, and which ONNX limits to 2 GiB.
+        if (content := self._kept) is None:
+            self._check_unchanged(path)
+            with storage.reporting("read", path), path.open("rb") as file:
+                content = _large_file(path, file.read(_HEADER_BYTES))
+        for location in _locations_in(content, path):
+            self._check_unchanged(path.parent / location)
+        return _parse(content, path, self._choices)
 
     def files(self) -> list[Path]:
         return files_of(self._path) if self._path else []

@@ -18,6 +18,20 @@ get_target_property(kernel_objects armnn_core SOURCES)
 list(FILTER kernel_objects INCLUDE REGEX TARGET_OBJECTS)
 set(objects $<TARGET_OBJECTS:armnn_c> $<TARGET_OBJECTS:armnn_exported> $<TARGET_OBJECTS:armnn_core> ${kernel_objects})
 
+if(ARMNN_PY_FUZZER)
+  file(GLOB fuzzer_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/fuzzer/*.cpp)
+  add_executable(fuzz_exported ${fuzzer_sources} ${objects})
+  target_include_directories(fuzz_exported PRIVATE ..)
+  target_link_libraries(fuzz_exported PRIVATE armnn_flatbuffers)
+  # What the mutator does is no guide to new inputs. Its checks would only cost time.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/fuzzer/mutator.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link,undefined)
+  # The other instruction sets' kernels are named, but never called.
+  target_link_options(fuzz_exported PRIVATE -fsanitize=fuzzer -no-pie LINKER:--unresolved-symbols=ignore-all)
+  set_target_properties(fuzz_exported PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  return()
+endif()
+
 add_library(annx SHARED ${objects})
 # The standard library's templates would be exported too.
 target_link_options(annx PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/annx.map)
@@ -46,16 +60,7 @@ target_link_libraries(armnn-run PRIVATE annx_static $<$<BOOL:${ARMNN_PY_STATIC_R
 set_target_properties(annx annx_static armnn-run PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# tools/fuzz-exported builds this, with the flags that it needs.
-file(GLOB fuzzer_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/fuzzer/*.cpp)
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-  add_executable(fuzz_exported ${fuzzer_sources})
-  target_include_directories(fuzz_exported PRIVATE ..)
-  target_link_libraries(fuzz_exported PRIVATE annx_static armnn_flatbuffers -fsanitize=fuzzer)
-  set_target_properties(fuzz_exported PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
-
-# A wheel holds only the Python module.
+# pip installs only the Python module.
 if(SKBUILD)
   return()
 endif()

@@ -18,7 +18,7 @@ DATA = ROOT / "tests" / "data"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-def _missing(what):
+def missing(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
 
 
@@ -26,7 +26,7 @@ def asset(name):
     """A path in the folder of trained models and photos. Without it the test skips, or fails in CI."""
     path = Path(os.environ.get("ARMNN_PY_ASSETS", ROOT.parent / "shared")) / name
     if not path.exists():
-        _missing(f"{path} is missing; set ARMNN_PY_ASSETS")
+        missing(f"{path} is missing; set ARMNN_PY_ASSETS")
     return path
 
 
@@ -35,14 +35,14 @@ def peer(name):
     try:
         return importlib.import_module(name)
     except ImportError:
-        _missing(f"{name} is not installed; run tools/install-peers")
+        missing(f"{name} is not installed; run tools/install-peers")
 
 
 def system_python_with(module):
     """The command for the system's Python, which has Debian's packages. Without the module, as for `peer`."""
     command = ["/usr/bin/python3", "-I"]
     if not Path(command[0]).exists() or subprocess.run([*command, "-c", f"import {module}"]).returncode:
-        _missing(f"{command[0]} cannot import {module}; install Debian's python3-{module}")
+        missing(f"{command[0]} cannot import {module}; install Debian's python3-{module}")
     return command
 
 

@@ -1,6 +1,6 @@
 """Runs models as their makers ship them: `tools/python -m stress.shipped FOLDER [NAME...]`.
 
-Each must load, have no Python step, and agree with ONNX Runtime. `_TRIALS` has the files that the folder must hold. The
+Each must load, have no Python step, and agree with ONNX Runtime. `TRIALS` has the files that the folder must hold. The
 times are CPU times on one thread, taken in turns, and text has 48 tokens.
 """
 
@@ -117,12 +117,18 @@ class _Trial:
     error: Callable[[Array, Array], float] = _largest_error
     for_peer: Callable[[str], str | bytes] = str
 
+    def given(self, model: ann.Model) -> Inputs:
+        return self.inputs() if self.inputs else _last_token(model)
+
+    def inputs_for(self, model: ann.Model) -> Inputs:
+        return _known_to(model, self.given(model))
+
 
 # Once one activation rounds to another byte, all later ones differ by the noise of their quantisation.
 _BYTES, _MANY_BYTES, _HALVES = 5e-2, 0.2, 1e-2
 _MINILM, _classified = "minilm_variants/model.onnx", functools.partial(_picture, "input", 224)
 _prompt, _step = functools.partial(_transcript, 0), functools.partial(_transcript, TOKENS)
-_TRIALS = [
+TRIALS = [
     _Trial(_MINILM, _sentence),
     *(_Trial(f"minilm_variants/model_O{level}.onnx", _sentence, plain=_MINILM) for level in (1, 2, 3)),
     _Trial("minilm_variants/model_fp16.onnx", _sentence, _HALVES),
@@ -185,7 +191,7 @@ def _known_to(model: ann.Model, inputs: Mapping[str, Array]) -> Inputs:
 
 def _check(trial: _Trial, folder: Path, seconds: float) -> tuple[bool, str]:
     model = ann.load(folder / trial.file, threads=1)
-    given = trial.inputs() if trial.inputs else _last_token(model)
+    given = trial.given(model)
     if steps := model.compiled.runner.program.python_steps:
         return False, f"{len(steps)} Python step(s)"
     session, inputs = _session(trial.for_peer(str(folder / trial.file))), _known_to(model, given)
@@ -211,7 +217,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only the files whose paths hold one of these")
     parser.add_argument("--seconds", type=float, default=2, help="for timing each file")
     arguments = parser.parse_args()
-    trials = [trial for trial in _TRIALS if any(name in trial.file for name in arguments.names or [""])]
+    trials = [trial for trial in TRIALS if any(name in trial.file for name in arguments.names or [""])]
     failures = 0
     for trial in trials:
         try:

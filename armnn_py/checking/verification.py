@@ -116,7 +116,7 @@ def check_model(model: object) -> None:
         raise InvalidArgumentError(f"the model is a {type(model).__name__}; expected a Model, such as load returns")
     if isinstance(model.compiled.origin, ExportedFile):
         raise UnsupportedError(
-            "the model is an exported file; `export --record` puts a recording into one, and `verify FILE.annx` checks it"
+            "the model is an exported file; `export --record` adds a recording, and `verify FILE.annx` checks it"
         )
     if model.compiled.signature.has_containers:
         raise UnsupportedError(

@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
         raise InvalidArgumentError("inputs and --shape are for --record; the file keeps the model's sizes open")
     model = load_model(options, local_path(options.model))
     storage.check_apart([options.output], input_files(options, model.inputs))
-    inputs, assumed = complete_inputs(options, model.inputs) if options.record else (None, {})
+    inputs, assumed = complete_inputs(options, model) if options.record else (None, {})
     try:
         with terminal.working("Exporting"):
             model.export(options.output, record=inputs)

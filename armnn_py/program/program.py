@@ -73,7 +73,7 @@ class Program:
         """Tells of each section once it has run, with its results and where they lie."""
 
         def watch(run: _native.Run) -> None:
-            for section in self._sections_of(run):
+            for section in self.sections_of(run):
                 run.advance(len(section.steps), self._python_step(run))
                 sizes = self._sizes(run)
                 places = [x._replace(offset_bytes=sizes(x.offset_bytes)) for x in section.results]

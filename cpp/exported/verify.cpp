@@ -60,9 +60,11 @@ Verdict verify(const Model& model, Context& context) {
       for (Size number = 1; const Node& layer : layers) {
         if (!agrees(layer, context)) {
           // What follows from a wrong result might fail, or never end.
-          throw Verdict{false, "The first layer that differs is " + in_quotes(layer.field<std::string>("name")) + " (" +
-                                   layer.field<std::string>("workload") + "), number " + std::to_string(number) +
-                                   " of " + std::to_string(layers.size()) + "." + circumstances(model)};
+          throw Verdict{false,
+                        "The first layer that differs is " + in_quotes(layer.field<std::string>("name")) + " (" +
+                            layer.field<std::string>("workload") + "), number " + std::to_string(number) + " of " +
+                            std::to_string(layers.size()) + "." + circumstances(model),
+                        layer.field<std::string>("name")};
         }
         ++number;
       }

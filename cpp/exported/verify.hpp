@@ -8,6 +8,7 @@ namespace armnn_py::exported {
 struct Verdict {
   bool passed;
   std::string message;
+  std::string layer = {};  // the first that differs
 };
 
 // In the order of the model's inputs. Throws if the file has no recording.

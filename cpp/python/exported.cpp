@@ -71,7 +71,7 @@ void bind_exported(py::module_& parent) {
              Context context(model);
              const py::gil_scoped_release unlocked;
              const Verdict verdict = verify(model, context);
-             return std::pair(verdict.passed, verdict.message);
+             return std::tuple(verdict.passed, verdict.layer, verdict.message);
            })
       .def_static("parts_of",
                   [](const py::array& file) {

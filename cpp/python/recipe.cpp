@@ -202,8 +202,9 @@ void bind_recipe(py::module_& module) {
 
   module.attr("SIZE_OPERATIONS") = Field<SizeOperation>::type().members;
 
-  py::class_<Recipe>(module, "Recipe").def("__eq__", &Recipe::operator==, py::is_operator())
-.def_property_readonly("step_count", [](const Recipe& recipe) { return recipe.steps.size(); });
+  py::class_<Recipe>(module, "Recipe")
+      .def("__eq__", &Recipe::operator==, py::is_operator())
+      .def_property_readonly("step_count", [](const Recipe& recipe) { return recipe.steps.size(); });
   bind_writer(module);
 }
 

@@ -147,7 +147,9 @@ def test_calls_out_of_order_and_wrong_arguments(c, file):
 
 def test_a_loop_without_end_meets_the_time_limit(c, path):
     graph = """g (bool on, float[2] x) => (y) {
-        y = Loop("", on, x) <body = b (int64 i, bool c, float[2] a) => (bool d, float[2] n) { d = Identity(c) n = Neg(a) }>
+        y = Loop("", on, x) <body = b (int64 i, bool c, float[2] a) => (bool d, float[2] n) {
+            d = Identity(c)  n = Neg(a)
+        }>
     }"""
     ann.load(onnx_model(graph)).export(path)
     context = c.context(c.model(path, time_limit_ms=200))

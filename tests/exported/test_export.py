@@ -63,7 +63,8 @@ def test_the_signature_and_the_seed_are_settled(path):
 
 
 @pytest.mark.parametrize(
-    "choice", [{"seed": 1}, {"shapes": {"x": (1, 8)}}, {"signature": "a"}, {"winograd": False}, {"backends": ["CpuRef"]}]
+    "choice",
+    [{"seed": 1}, {"shapes": {"x": (1, 8)}}, {"signature": "a"}, {"winograd": False}, {"backends": ["CpuRef"]}],
 )
 def test_what_is_settled_cannot_be_chosen(choice, file):
     with pytest.raises(ann.InvalidArgumentError, match=r"settled when|runs on CpuAcc"):
@@ -106,7 +107,12 @@ def test_equal_models_give_equal_bytes(path):
 def test_a_network_gives_equal_bytes_each_time(path):
     network = ann.Network()
     x, y = network.add_input("x", [None, "n", 4]), network.add_input("y", ["m", 1, 4])
-    network.add_output("z", network.add_layer(ann.SoftmaxDescriptor(), network.add_layer(ann.ElementwiseBinaryDescriptor(operation="add"), x, y)))
+    network.add_output(
+        "z",
+        network.add_layer(
+            ann.SoftmaxDescriptor(), network.add_layer(ann.ElementwiseBinaryDescriptor(operation="add"), x, y)
+        ),
+    )
     model, contents = ann.Model(network), set()
     for _ in range(3):
         model.export(path)
@@ -115,7 +121,9 @@ def test_a_network_gives_equal_bytes_each_time(path):
 
 
 def test_layers_that_need_python_are_named(path):
-    model = ann.load(onnx_model("g (float[2] x) => (y) { [first] a = Exp(x)  [second] y = Softmax(a) }"), backends=["CpuRef"])
+    model = ann.load(
+        onnx_model("g (float[2] x) => (y) { [first] a = Exp(x)  [second] y = Softmax(a) }"), backends=["CpuRef"]
+    )
     with pytest.raises(ann.UnsupportedError, match=r"2 layer\(s\) need Python: first, second"):
         model.export(path)
     assert not path.exists()

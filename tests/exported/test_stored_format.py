@@ -15,8 +15,8 @@ from tests.support.bits import TARGETS
 
 FIXTURES = sorted(fixture.FOLDER.glob("*.zip"))
 AGAIN = (
-    f"If {_native.Exported.RELEASE} is not released yet, run `{fixture.COMMAND}`. If it is, raise __version__ first, and"
-    " see 'Changing a spec' in docs/exported-format.md."
+    f"If {_native.Exported.RELEASE} is not released yet, run `{fixture.COMMAND}`. If it is, raise __version__ first,"
+    " and see 'Changing a spec' in docs/exported-format.md."
 )
 
 
@@ -54,7 +54,9 @@ def test_a_spec_changes_only_with_a_migration(path):
     ],
 )
 def test_which_changes_need_a_migration(now, expected):
-    assert fixture.breaking_changes({"A": {"rows": "size", "mode": "member"}}, {"A": now, "B": {"x": "size"}}) == expected
+    assert (
+        fixture.breaking_changes({"A": {"rows": "size", "mode": "member"}}, {"A": now, "B": {"x": "size"}}) == expected
+    )
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
@@ -65,12 +67,12 @@ def test_every_stored_file_gives_its_results(path):
     for name, content in files.items():
         try:
             expected = storage.decode_npy(members[name.removesuffix("annx") + "npy"])
-            # Other arithmetic may round otherwise. Whole numbers may be quantised ones, which may then differ by a step.
+            # Other arithmetic may round otherwise. Whole numbers may be quantised ones, and then differ by a step.
             finite = expected[np.isfinite(expected)]
             tolerance = 1 if np.all(finite % 1 == 0) else np.abs(finite).max() / 100
             np.testing.assert_allclose(fixture.recorded_run(content), expected, 0, tolerance)
             for target in TARGETS if record["arithmetic"] == _native.Exported.ARITHMETIC else ():
-                passed, message = ExportedFile.copied(content).verify(make_target(*target), 2**30)
+                passed, _, message = ExportedFile.copied(content).verify(make_target(*target), 2**30)
                 assert passed, message
         except Exception as error:
             pytest.fail(f"{name}: {error}\n{advice}")

@@ -1,7 +1,7 @@
 """A new process's way to its first result: `tools/python -m bench.cold_start [MODEL.tflite] [TURNS]`.
 
-armnn-run's time is its whole life, from the start of the process to its exit. LiteRT's is only that of loading the model
-and running it once, in a new Python that has imported it already. Both have one thread, and the files are cached.
+armnn-run's time is its whole life, from the start of the process to its exit. LiteRT's is only that of loading the
+model and running it once, in a new Python that has imported it already. Both have one thread, and the files are cached.
 """
 
 import resource

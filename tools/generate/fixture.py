@@ -93,7 +93,9 @@ def _members() -> Iterator[tuple[str, bytes]]:
             yield f"{name}.annx", content
             yield f"{name}.npy", storage.encode_npy(recorded_run(content))
     if unused := unused_operators(seen):
-        sys.exit(f"No model uses {', '.join(unused)}. Add a sweep, or a model or a spec to tools/generate/fixture_models.py.")
+        sys.exit(
+            f"No model uses {', '.join(unused)}. Add a sweep, or a model or a spec to tools/generate/fixture_models.py."
+        )
     yield "specs.json", json.dumps(record_of_specs(), indent=1, sort_keys=True).encode()
 
 

@@ -1,5 +1,6 @@
 """The small exported files that the fixture is chosen from."""
 
+import functools
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -61,7 +62,7 @@ def models() -> Iterator[Candidate]:
         model = onnx_model(f"g (float[{shape}] x) => (y) {{ {body} }}", **constants)
         return _exported(name, model, {"x": sample(1, 2, 5, 6)})
 
-    floats, places = np.float32, np.array([[[[2, 0, -1]]]])
+    floats, places = functools.partial(np.array, dtype=np.float32), np.array([[[[2, 0, -1]]]])
     resized = 'c = Conv <pads = [1, 1, 1, 1]> (x, w)  y = Resize <mode = "linear"> (c, "", scales)'
     yield onnx("open_sizes", resized, w=sample(3, 2, 3, 3), scales=floats([1, 1, 1.5, 2]))
     yield onnx("any_rank", "y = Relu(x)", shape="")
@@ -70,12 +71,17 @@ def models() -> Iterator[Candidate]:
     yield onnx("gather_elements", "y = GatherElements <axis = 3> (x, at)", at=places)
     scattered = 'y = ScatterElements <axis = 3, reduction = "add"> (x, at, more)'
     yield onnx("scatter_elements", scattered, at=places, more=sample(1, 1, 1, 3))
+    quantized = "q, scale, zero = DynamicQuantizeLinear(x)"
+    yield onnx("dynamic_quantize", f"{quantized}  y = DequantizeLinear(q, scale, zero)")
+    weights = (sample(6, 4) * 30).astype(np.int8)
+    product = "p = MatMulInteger(q, w, zero)  f = Cast <to = 1> (p)  both = Mul(scale, step)  y = Mul(f, both)"
+    yield onnx("dynamic_product", f"{quantized}  {product}", "N, 2, H, 6", w=weights, step=floats(0.1))
     yield onnx("determinant", "t = Transpose <perm = [0, 1, 3, 2]> (x)  p = MatMul(x, t)  y = Det(p)")
     yield onnx("fourier", "r = Reshape(x, rows)  y = DFT <axis = 1> (r)", rows=[2, -1, 1])
     yield onnx("random", "r = RandomNormalLike(x)  f = Flatten(r)  y = Multinomial <sample_size = 3> (f)")
     yield onnx("pooling_indices", "p, y = MaxPool <kernel_shape = [2, 2]> (x)")
-    regions = {"regions": floats([[0, 0, 4, 3]]), "pictures": [0]}
-    yield onnx("roi_align", "y = RoiAlign <output_height = 2, output_width = 2> (x, regions, pictures)", **regions)
+    aligned = "y = RoiAlign <output_height = 2, output_width = 2> (x, regions, pictures)"
+    yield onnx("roi_align", aligned, regions=floats([[0, 0, 4, 3]]), pictures=[0])
     suppressed = "b = Reshape(x, rows)  y = NonMaxSuppression(b, scores, most, overlap)"
     yield onnx("suppress", suppressed, rows=[1, -1, 4], scores=sample(1, 2, 15), most=[3], overlap=floats([0.3]))
 
@@ -95,6 +101,7 @@ def single_specs() -> Iterator[Candidate]:
     yield single(specs.CompensateSpec(shape=[3, 4], sum_strides=[1, 0]), [numbers.astype(np.int8)], (3, "int32"))
     yield single(specs.ReorderCheckSpec(count=3, of_scales=True), [np.ones(3, bool)])
     yield single(specs.RnnQuantizeSpec(count=5, grid=specs.ByteGrid(scale=20, shift=9)), [sample(5)], (5, "uint8"))
+    yield single(specs.RoundRowsSpec(rows=2, length=3), [sample(6)], (6, "float32"))
     yield single(specs.StoreLongSumsSpec(count=12, inner=1), [numbers.astype(np.float64)], (12, "int32"))
     yield single(specs.WinogradWeightsSpec(transform=sample(4, 3), batch=1, count=2), [sample(18)], (32, "float32"))
     boxes = [sample(6, 4), np.abs(sample(6)), *np.array([[0.5], [0.1], [0.5]], np.float32)]

@@ -3,8 +3,8 @@
 `tools/python -m stress.exported arm` exports small models here, and has the aarch64 binary verify them under qemu. It
 also checks the size of that library, and what it needs.
 
-`tools/python -m stress.exported shipped FOLDER [NAME...]` exports the models of `stress.shipped` without any inputs, and
-compares the bits that armnn-run writes with those of `Model.run`.
+`tools/python -m stress.exported shipped FOLDER [NAME...]` exports the models of `stress.shipped` without any inputs,
+and compares the bits that armnn-run writes with those of `Model.run`.
 """
 
 import argparse
@@ -34,7 +34,9 @@ _RUNTIMES = re.compile(r"lib(c|m|pthread|gcc_s|stdc\+\+)\.so\.\d+|ld-linux-aarch
 
 
 def _check_library(folder: Path) -> None:
-    subprocess.run(["aarch64-linux-gnu-strip", _ARM / "libannx.so", "-o", stripped := folder / "libannx.so"], check=True)
+    subprocess.run(
+        ["aarch64-linux-gnu-strip", _ARM / "libannx.so", "-o", stripped := folder / "libannx.so"], check=True
+    )
     needed = re.findall(r"NEEDED.*\[(.*)\]", subprocess.check_output(["readelf", "-d", stripped], text=True))
     print(f"The stripped aarch64 library has {stripped.stat().st_size:,} bytes, and needs {', '.join(needed)}.")
     if stripped.stat().st_size >= _MOST_LIBRARY_BYTES or not all(map(_RUNTIMES.fullmatch, needed)):
@@ -43,7 +45,9 @@ def _check_library(folder: Path) -> None:
 
 def _expect(start: str, status: int, file: Path, cpu: str) -> None:
     # qemu is given no libraries, so this also shows that the binary is static.
-    run = subprocess.run(["qemu-aarch64", "-cpu", cpu, _ARM / "armnn-run", "verify", file], capture_output=True, text=True)
+    run = subprocess.run(
+        ["qemu-aarch64", "-cpu", cpu, _ARM / "armnn-run", "verify", file], capture_output=True, text=True
+    )
     if run.returncode != status or not run.stdout.startswith(start) or "on aarch64 with neon" not in run.stdout:
         sys.exit(f"{file.name} on {cpu}: {run.stdout}{run.stderr}expected status {status} and {start!r}, on NEON")
 
@@ -52,7 +56,10 @@ def check_on_arm(folder: Path) -> None:
     subprocess.run([ROOT / "tools/arm", "-c", ""], check=True)
     _check_library(folder)
     (folder / "transformer.onnx").write_bytes(transformer())
-    models = {folder / "transformer.onnx": ["--shape", "T=21"], asset("models/style_instancenorm.onnx"): ["--shape", "1x3x24x32"]}
+    models = {
+        folder / "transformer.onnx": ["--shape", "T=21"],
+        asset("models/style_instancenorm.onnx"): ["--shape", "1x3x24x32"],
+    }
     models[asset("models/silero_vad_sequence.onnx")] = ["--shape", "input=5x576"]
     models |= {asset(f"models/{name}.tflite"): [] for name in ("resnet8_int8", "kws_hybrid", "mnist_lstm_int8")}
     for model, shapes in models.items():

@@ -1,4 +1,4 @@
-"""Dicts, lists and plain values as a FlexBuffer, and back. cpp/c/open.cpp decodes the same kinds within the same limits."""
+"""Dicts, lists and plain values as a FlexBuffer, and back. cpp/c/open.cpp decodes alike, within the same limits."""
 
 import struct
 from typing import Any

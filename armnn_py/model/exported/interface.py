@@ -39,7 +39,9 @@ def read(file: _native.Exported) -> tuple[Signature, Graph]:
     """The graph has the recipe's ports, and no layers."""
     inputs, outputs, states = map(file.field, ("inputs", "outputs", "states"))
     signature = Signature(
-        *({record["name"]: _info(record) for record in side} for side in (inputs, outputs, states)),
+        _infos(inputs),
+        _infos(outputs),
+        _infos(states),
         ignored_inputs=tuple(map(str, file.field("ignored_inputs"))),
         any_rank=tuple(record["name"] for record in inputs if "rank_port" in record),
         input_containers=_containers(inputs),
@@ -51,10 +53,10 @@ def read(file: _native.Exported) -> tuple[Signature, Graph]:
             raise ValueError(f"state {record['name']!r} has two shapes")
     sources, results = (_tensors(file.field(side)) for side in ("input_ports", "output_ports"))
     graph = Graph(sources, results, [], options=file.field("options"))
-    state_ports = map(port, signature.states)
+    state_ports = list(map(port, signature.states))
     hidden = [*map(rank_port, signature.any_rank), *graph.options]
     _check_ports(sources, [*signature.inputs, *state_ports, *hidden], signature.input_containers)
-    _check_ports(results, [*signature.outputs, *map(port, signature.states)], signature.output_containers)
+    _check_ports(results, [*signature.outputs, *state_ports], signature.output_containers)
     return signature, graph
 
 
@@ -67,8 +69,14 @@ def _record(name: str, info: TensorInfo, container: Container | None = None) -> 
     return record | ({"container": container._asdict()} if container else {})
 
 
+def _infos(records: Iterable[Record]) -> dict[str, TensorInfo]:
+    return {record["name"]: _info(record) for record in records}
+
+
 def _info(record: Record) -> TensorInfo:
-    shape = [size if not isinstance(size, str) else unknown() if "?" in size else named(size) for size in record["shape"]]
+    shape = [
+        size if not isinstance(size, str) else unknown() if "?" in size else named(size) for size in record["shape"]
+    ]
     if not isinstance(record["name"], str):
         raise ValueError("a name is no text")
     steps = record.get("quantization")

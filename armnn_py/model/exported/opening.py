@@ -69,8 +69,8 @@ class ExportedFile:
         settings = dataclasses.replace(settings, backends=planner.optimizer.backends)
         return Compiled(self, settings, signature, planner, runner, prepared)
 
-    def verify(self, target: _native.Target, max_memory: int) -> tuple[bool, str]:
-        """Whether a run here has the bits of the file's recording, and that in words."""
+    def verify(self, target: _native.Target, max_memory: int) -> tuple[bool, str, str]:
+        """Whether a run here has the bits of the file's recording, any layer that differs, and that in words."""
         with _reporting_damage():
             file = layout.decoded(self._content)
         return file.verify(target, max_memory)
@@ -101,7 +101,9 @@ def _sections(file: _native.Exported, recipe: _native.Recipe) -> list[Section]:
         raise ValueError("its layers have other steps than its recipe")
     sections = []
     for layer, steps in zip(layers, itertools.starmap(range, itertools.pairwise(starts))):
-        if (target := layer["jumps_to"]) is not None and not (steps and type(target) is int and 0 <= target < len(layers)):
+        if (target := layer["jumps_to"]) is not None and not (
+            steps and type(target) is int and 0 <= target < len(layers)
+        ):
             raise ValueError("a jump leads to no layer")
         sections.append(Section(Work(str(layer["workload"]), str(layer["name"]), "CpuAcc"), steps, (), (), (), target))
     return sections

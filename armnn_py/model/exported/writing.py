@@ -34,7 +34,12 @@ def export(compiled: Compiled, name: str | os.PathLike[str], inputs: Mapping[str
 
 
 def parts_for(
-    signature: Signature, planner: Planner, graph: Graph, recipe: Recipe, decoding: Prepared, inputs: Mapping[str, ArrayLike] | None
+    signature: Signature,
+    planner: Planner,
+    graph: Graph,
+    recipe: Recipe,
+    decoding: Prepared,
+    inputs: Mapping[str, ArrayLike] | None,
 ) -> Iterator[bytes | memoryview]:
     """The bytes of a file. `graph` has the recipe's ports."""
     data = Data()

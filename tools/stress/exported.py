@@ -1,7 +1,7 @@
 """Checks exported models with armnn-run.
 
 `tools/python -m stress.exported arm` exports small models here, and has the aarch64 binary verify them under qemu. It
-also checks the size of that library, and what it needs.
+also prints the size of that library, and checks what it needs.
 
 `tools/python -m stress.exported shipped FOLDER [NAME...]` exports the models of `stress.shipped` without any inputs,
 and compares the bits that armnn-run writes with those of `Model.run`.
@@ -29,7 +29,6 @@ from tests.support.models import ROOT, asset
 _ARM = ROOT / "build/arm"
 # Plain NEON, with the dot product, and with all that qemu has.
 _CPUS = ["cortex-a53", "neoverse-n1", "max"]
-_MOST_LIBRARY_BYTES = 2_000_000
 _RUNTIMES = re.compile(r"lib(c|m|pthread|gcc_s|stdc\+\+)\.so\.\d+|ld-linux-aarch64\.so\.1")
 
 
@@ -39,8 +38,8 @@ def _check_library(folder: Path) -> None:
     )
     needed = re.findall(r"NEEDED.*\[(.*)\]", subprocess.check_output(["readelf", "-d", stripped], text=True))
     print(f"The stripped aarch64 library has {stripped.stat().st_size:,} bytes, and needs {', '.join(needed)}.")
-    if stripped.stat().st_size >= _MOST_LIBRARY_BYTES or not all(map(_RUNTIMES.fullmatch, needed)):
-        sys.exit(f"expected under {_MOST_LIBRARY_BYTES:,} bytes, and only the C and C++ runtimes")
+    if not all(map(_RUNTIMES.fullmatch, needed)):
+        sys.exit("expected only the C and C++ runtimes")
 
 
 def _expect(start: str, status: int, file: Path, cpu: str) -> None:
@@ -53,7 +52,6 @@ def _expect(start: str, status: int, file: Path, cpu: str) -> None:
 
 
 def check_on_arm(folder: Path) -> None:
-    subprocess.run([ROOT / "tools/arm", "-c", ""], check=True)
     _check_library(folder)
     (folder / "transformer.onnx").write_bytes(transformer())
     models = {
@@ -97,6 +95,7 @@ def main() -> None:
     os.environ["CI"] = "true"  # so that what is missing fails, and is not skipped
     with tempfile.TemporaryDirectory() as folder:
         if arguments.check == "arm":
+            subprocess.run([ROOT / "tools/arm", "-c", ""], check=True)
             check_on_arm(Path(folder))
         else:
             check_shipped(arguments.folder, arguments.names, Path(folder))

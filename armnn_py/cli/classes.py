@@ -71,7 +71,7 @@ def read_labels(path: Path) -> Sequence[str]:
 
 def _from_lines(content: str) -> list[str]:
     """Where every line opens with a number of its own, from 0 on, that is its class."""
-    lines = [label for line in content.split("\n") if (label := line.strip())]
+    lines = [label for line in content.split("\n") if (label := " ".join(line.split()))]
     numbered = {int(found[1]): found[2] for line in lines if (found := _NUMBERED.fullmatch(line))}
     return [numbered[n] for n in range(len(lines))] if numbered.keys() == set(range(len(lines))) else lines
 

@@ -18,7 +18,7 @@ constexpr int tile_rows(int vectors) {
 // With very few rows a tile is this wide instead, so that enough sums are under way to hide their latency.
 constexpr int wide_vectors = 8;
 // A B of this size, such as a vocabulary's, comes from memory. Fetching one that is cached cost 20% on an AMD EPYC.
-constexpr Size uncached_elements = 1 << 23;
+[[maybe_unused]] constexpr Size uncached_elements = 1 << 23;
 
 // A block of B, one tile wide and this deep, shares the second-level cache with this many rows of A. Shallower blocks
 // that fit the first level were 8% slower on Zen 4, for they load and store the sums more often.

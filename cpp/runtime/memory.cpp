@@ -10,7 +10,7 @@
 namespace armnn_py {
 namespace {
 
-constexpr Size mapped_bytes = 128 << 10, huge_page_bytes = 2 << 20;
+constexpr Size mapped_bytes = 128 << 10;
 
 std::string with_commas(Size number) {
   const std::string digits = std::to_string(number);
@@ -40,6 +40,7 @@ Memory::Memory(Size bytes) {
     void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
+    constexpr Size huge_page_bytes = 2 << 20;
     if (bytes >= 2 * huge_page_bytes) madvise(pages, bytes, MADV_HUGEPAGE);
 #endif
     data_.reset(static_cast<std::byte*>(pages), [bytes](void* data) { munmap(data, bytes); });

@@ -99,7 +99,7 @@ Stages::Stages(const Recipe& recipe) : steps(recipe.steps.size() + 1), buffers(r
   }
   for (const Recipe::Step& step : recipe.steps) {
     in_layer(step.layer, [&] { check_step(recipe, step); });
-    most_operands = std::max(most_operands, std::ssize(step.inputs) + std::ssize(step.outputs));
+    most_operands = std::max<Size>(most_operands, std::ssize(step.inputs) + std::ssize(step.outputs));
   }
   cut(recipe);
   find_lifetimes(recipe);

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <charconv>
+#include <thread>
 
 #include "exported/model.hpp"
 
@@ -28,8 +29,12 @@ const char* const usage = R"(Runs the models that `armnn-py export` writes.
 namespace {
 
 int usable_cores() {
+#ifdef __linux__
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min(CPU_COUNT(&cores), Target::max_threads) : 1;
+#else
+  return std::clamp(int(std::thread::hardware_concurrency()), 1, Target::max_threads);
+#endif
 }
 
 template <class Number>

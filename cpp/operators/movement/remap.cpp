@@ -130,7 +130,7 @@ Size Remap::input_plane(Size output_plane) const {
 
 void Remap::write_fill(std::byte* output, Size bytes) const {
   for (Size done = 0; done < bytes; done += std::ssize(fill_)) {
-    std::memcpy(output + done, fill_.data(), std::min(std::ssize(fill_), bytes - done));
+    std::memcpy(output + done, fill_.data(), std::min<Size>(std::ssize(fill_), bytes - done));
   }
 }
 
@@ -160,7 +160,7 @@ void Remap::write_plane(Size plane, Size first_row, Size end_row, const std::byt
   input += source * rows().input_size * input_row_bytes_;
   std::array<Size, 128> indices;
   for (Size row = first_row, count; row < end_row; row += count) {
-    const Size most = std::min(end_row - row, std::ssize(indices));
+    const Size most = std::min<Size>(end_row - row, std::ssize(indices));
     const bool is_filled = rows().at(row) == IndexTable::outside;
     for (count = 0; count < most; ++count) {
       indices[count] = rows().at(row + count);

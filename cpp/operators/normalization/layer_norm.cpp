@@ -1,13 +1,15 @@
 #include "operators/normalization/layer_norm.hpp"
 
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "kernels/norm_range.hpp"
 
 namespace armnn_py {
 namespace {
 
+constexpr double least_double = std::numeric_limits<double>::min();
+constexpr float largest_float = std::numeric_limits<float>::max();
 constexpr Size task_elements = 16 * 1024;
 // These two decide the order of the sums over rows: changing them changes bits.
 constexpr Size most_block_rows = NormRows::most;
@@ -135,10 +137,10 @@ Failure GroupNorm::run(const Call& call) const {
     kernels_.measure(matrix_.block(call.inputs[0], row, 1), call.inputs[0] + start, &moments);
     float factor = float(range_factor(moments.variance, matrix_.eps));
     float high = float(moments.mean * factor), low = float(moments.mean * factor - high);
-    const double inverse = 1 / (std::sqrt(moments.variance + matrix_.eps + DBL_MIN) * factor);
+    const double inverse = 1 / (std::sqrt(moments.variance + matrix_.eps + least_double) * factor);
     for (Size i = 0; i < group_channels_; ++i, start += positions * bytes_of(matrix_.type)) {
       const Size channel = row % groups_ * group_channels_ + i;
-      float scale = std::clamp(float(call.input(1)[channel] * inverse), -FLT_MAX, FLT_MAX);
+      float scale = std::clamp(float(call.input(1)[channel] * inverse), -largest_float, largest_float);
       float shift = call.input(2)[channel];
       planar_.apply({call.inputs[0] + start, 1, positions, positions}, {&factor, &high, &low, &scale, &shift},
                     activation_, call.outputs[0] + start, false);

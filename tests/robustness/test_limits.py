@@ -84,7 +84,7 @@ def test_a_model_survives_a_run_that_is_too_large():
 
 def test_memory_that_the_system_lacks_is_an_error_of_ours():
     with pytest.raises(ann.UnsupportedError, match="too little memory"):
-        ann.load(model_of("y = Expand(x, s)", s=[2**28, 2**28, 1]), max_memory=2**62).run(X)
+        ann.load(model_of("y = Expand(x, s)", s=[2**25, 2**25, 1]), max_memory=2**62).run(X)
 
 
 @pytest.mark.parametrize("given", [0, -1, 1e9, "1G"])

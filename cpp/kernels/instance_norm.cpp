@@ -2,6 +2,7 @@
 
 #include "kernels/activation_math.hpp"
 #include "kernels/norm_range.hpp"
+#include "simd/registers.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -157,9 +158,18 @@ void apply_planar(const NormBlock& block, const NormCoefficients& by, const Acti
       T* output = static_cast<T*>(destination) + plane * block.plane_stride;
       const Float factor = by.factor[plane], high = by.high[plane], low = by.low[plane];
       const Float scale = by.scale[plane], shift = by.shift[plane];
-      write_vectors(output, block.length, streams, [&](Size i, auto lanes) {
+      // The factor is 1 unless the squares are out of range, and then a subtraction has the same bits.
+      const Size done = streams || by.factor[plane] != 1 ? 0 : block.length / (4 * width) * (4 * width);
+      for (Size i = 0; i < done; i += 4 * width) {
+        const T* const from = opaque(input + i);
+        T* const to = opaque(output + i);
+        ARMNN_UNROLL
+        for (int v = 0; v < 4 * width; v += width)
+          store(to + v, activated(fma(load(from + v) - high - low, scale, shift)));
+      }
+      write_vectors(output + done, block.length - done, streams, [&](Size i, auto lanes) {
         if (streams) prefetch(input + i, ahead);
-        return activated(normalize(load(input + i, lanes), factor, high, low, scale, shift));
+        return activated(normalize(load(input + done + i, lanes), factor, high, low, scale, shift));
       });
     }
   });

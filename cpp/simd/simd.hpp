@@ -119,13 +119,16 @@ struct LaneSum {
     for (Float& part : parts) part = 0.0f;
   }
 
+  // Recursive, since with nested loops GCC keeps the parts in memory.
+  template <int Half = vectors / 2>
   ARMNN_INLINE float fold() {
-    ARMNN_UNROLL
-    for (int half = vectors / 2; half > 0; half /= 2) {
+    if constexpr (Half == 0) {
+      return sum_lanes(parts[0]);
+    } else {
       ARMNN_UNROLL
-      for (int i = 0; i < half; ++i) parts[i] = parts[i] + parts[i + half];
+      for (int i = 0; i < Half; ++i) parts[i] = parts[i] + parts[i + Half];
+      return fold<Half / 2>();
     }
-    return sum_lanes(parts[0]);
   }
 };
 

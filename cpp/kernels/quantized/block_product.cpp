@@ -4,8 +4,8 @@
 #include "simd/codes.hpp"
 
 #if defined(ARMNN_BYTES_ON_neon) && defined(__ARM_FEATURE_DOTPROD)
-#define ARMNN_HAS_NIBBLE_TILE
-#include "kernels/quantized/nibble_tile.hpp"
+#define ARMNN_HAS_NIBBLE_TILES
+#include "kernels/quantized/nibble_tiles.hpp"
 #endif
 
 namespace armnn_py::ARMNN_ISA {
@@ -14,6 +14,8 @@ namespace {
 constexpr Size header_bytes = BlockProductKernels::header_bytes;
 // Below this, 127 / peak could overflow.
 constexpr float least_peak = 0x1p-120f;
+// Unrolled, the scalar build takes a minute to compile.
+constexpr int unrolled_groups = width > 1 ? 8 : 1;
 
 // Calls body(row, count) for each tile. Counts are powers of 2, and come as types.
 template <int Count = CodeSums::tile_rows, class Body>
@@ -89,8 +91,8 @@ template <int Bits, int Run, int Half, int Rows>
 ARMNN_INLINE void add_run(Int (&totals)[Rows][panel_vectors], const std::int32_t* words, const std::int8_t* inputs,
                           Size record_bytes) {
   constexpr int fields = 8 / Bits, mask = Bits == 2 ? 0x03030303 : 0x0F0F0F0F;
-  CodeSums sums[Rows][panel_vectors];
-  ARMNN_UNROLL
+  CodeSums sums[Rows][panel_vectors]{};
+#pragma GCC unroll unrolled_groups
   for (int group = 0; group < Run / 4; ++group) {
     const std::int32_t* const line = words + group / fields * panel_width;
     if (group % fields == 0 && Half == 0) prefetch<Cache::first>(line, 32 * panel_width);
@@ -159,11 +161,19 @@ __attribute__((flatten, noinline)) void multiply_tile(const Gemm& gemm, const st
 template <int Bits, int Run, bool IsOneRun = false>
 void multiply_panels(const Gemm& gemm, const std::int8_t* records, const NarrowMatrix& matrix, Size first_column) {
   for (Size column = 0; column < gemm.columns; column += panel_width) {
-    for_each_tile(0, gemm.rows, [&]<int Rows>(Size row) {
-      const Size panel = first_column + column;
-#ifdef ARMNN_HAS_NIBBLE_TILE
-      if constexpr (Bits == 4) return multiply_nibbles<IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
+    const Size panel = first_column + column;
+#ifdef ARMNN_HAS_NIBBLE_TILES
+    if constexpr (Bits == 4) {
+      if (IsOneRun || matrix.block_size <= longest_nibble_block) {
+        const Size done = multiply_unpacked<IsOneRun>(gemm, records, matrix, panel, column);
+        for_each_tile(done, gemm.rows, [&]<int Rows>(Size row) {
+          multiply_nibbles<IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
+        });
+        continue;
+      }
+    }
 #endif
+    for_each_tile(0, gemm.rows, [&]<int Rows>(Size row) {
       multiply_tile<Bits, Run, IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
     });
   }

@@ -80,16 +80,16 @@ def _alone(regular: bool, lowest: float, threads: int) -> tuple[Runner, dict[str
 
 
 def _runners(content: bytes, inputs: dict[str, Array], threads: int) -> tuple[Runner, dict[str, Runner]]:
-    """The boxes are checked against LiteRT's reference kernels. Its default ones are timed, without their copies."""
+    """The results are checked against LiteRT's reference kernels. Its default ones are timed, without their copies."""
     model, peer = ann.load(content, threads), LiteRT(content, "AUTO", num_threads=threads)
-    name, boxes = next(iter(LiteRT(content).run(inputs).items()))
+    results = LiteRT(content).run(inputs)
     peer.run(inputs)
 
     def theirs() -> Any:
         peer.interpreter.invoke()
-        return boxes
+        return results
 
-    return lambda: model.run(inputs)[name], {"LiteRT": theirs}
+    return lambda: model.run(inputs), {"LiteRT": theirs}
 
 
 @group("ssd-head")

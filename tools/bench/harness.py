@@ -1,5 +1,6 @@
 """The method: check results, then time everyone in one process, in turns, warm, with equal threads."""
 
+import copy
 import statistics
 import time
 from collections import defaultdict
@@ -14,7 +15,7 @@ from armnn_py import _native
 from armnn_py.system.target import make_target
 from armnn_py.tensor import Array
 
-# Runs once, and returns the (first) result.
+# Runs once, and returns the result. A model's results come as a list or a mapping, in its own order.
 Runner = Callable[[], Any]
 
 TURN_SECONDS = 0.04
@@ -94,13 +95,24 @@ def _limit(case: Case, threads: int) -> tuple[str, Runner, float]:
     return "peak FMA", lambda: _native.saturate_fma(target_cpu, rounds), share
 
 
+def difference(ours: Any, theirs: Any) -> float:
+    """The largest in any of two runners' results, as a share of that result's range."""
+
+    def arrays(results: Any) -> list[Array]:
+        listed = (
+            results.values() if isinstance(results, Mapping) else results if isinstance(results, list) else [results]
+        )
+        return [np.asarray(x, np.float64).ravel() for x in listed]
+
+    pairs = zip(arrays(ours), arrays(theirs), strict=True)
+    return float(np.max([0, *(np.abs(got - want).max() / (np.ptp(want) or 1) for got, want in pairs if want.size)]))
+
+
 def _check(case: Case, ours: Runner, peers: Mapping[str, Runner]) -> None:
-    got = np.array(ours(), np.float64)
+    got = copy.deepcopy(ours())
     for name, run in peers.items():
-        want = np.asarray(run(), np.float64).reshape(got.shape)
-        error = np.abs(got - want).max() / (np.ptp(want) or 1)
-        if not error <= case.tolerance:
-            raise SystemExit(f"{case.name}: differs from {name} by {error:.2g} of the result's range")
+        if not (error := difference(got, run())) <= case.tolerance:
+            raise SystemExit(f"{case.name}: differs from {name} by {error:.2g} of a result's range")
 
 
 def duration(seconds: float) -> str:

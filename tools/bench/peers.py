@@ -42,8 +42,7 @@ def with_static_shapes(content: bytes, inputs: Inputs) -> bytes:
 def ours(model: bytes, inputs: Inputs, threads: int) -> Runner:
     loaded = ann.load(model, threads)
     outputs = loaded.run(inputs)
-    first = next(iter(outputs))
-    return lambda: loaded.run(inputs, outputs)[first]
+    return lambda: loaded.run(inputs, outputs)
 
 
 def onnxruntime(model: bytes, inputs: Inputs, threads: int) -> Runner:
@@ -61,7 +60,7 @@ def onnxruntime(model: bytes, inputs: Inputs, threads: int) -> Runner:
 
     def run() -> Any:
         session.run_with_iobinding(binding)
-        return results[0]
+        return results
 
     return run
 
@@ -76,7 +75,7 @@ def openvino(model: bytes, inputs: Inputs, threads: int) -> Runner:
     ).create_infer_request()
     for name, array in inputs.items():
         request.set_tensor(name, ov.Tensor(array, shared_memory=True))
-    return lambda: request.infer(share_outputs=True)[0]
+    return lambda: request.infer(share_outputs=True)
 
 
 def ncnn(model: bytes, inputs: Inputs, threads: int) -> Runner:
@@ -96,12 +95,13 @@ def ncnn(model: bytes, inputs: Inputs, threads: int) -> Runner:
         if net.load_param(f"{folder}/model.ncnn.param") or net.load_model(f"{folder}/model.ncnn.bin"):
             raise SystemExit("ncnn cannot load the converted model")
     samples = [x[0] if x.ndim > 1 else x for x in inputs.values()]
+    results = sorted(net.output_names())
 
-    def run() -> Array:
+    def run() -> list[Array]:
         with net.create_extractor() as extractor:
             for index, sample in enumerate(samples):
                 extractor.input(f"in{index}", ncnn.Mat(sample))
-            return np.array(extractor.extract("out0")[1])
+            return [np.array(extractor.extract(name)[1]) for name in results]
 
     return run
 

@@ -16,7 +16,7 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.tensor import Array
 from bench import peers, text_models
-from bench.harness import duration, random
+from bench.harness import difference, duration, random
 
 Inputs = dict[str, Array]
 Run = Callable[[Inputs], dict[str, Array]]
@@ -95,10 +95,10 @@ def _onnxruntime(source: Path | bytes, threads: int) -> Run:
     return lambda inputs: dict(zip(names, session.run(None, inputs)))
 
 
-def _timed(run: Run, inputs: Inputs) -> tuple[float, Array]:
+def _timed(run: Run, inputs: Inputs) -> tuple[float, Inputs]:
     start = time.perf_counter()
     outputs = run(inputs)
-    return time.perf_counter() - start, next(iter(outputs.values()))
+    return time.perf_counter() - start, outputs
 
 
 def _measure(traffic: Traffic, threads: int) -> str:
@@ -110,7 +110,7 @@ def _measure(traffic: Traffic, threads: int) -> str:
         # Each runtime first repeats the request before, so that its weights are as warm as when it runs alone.
         (_, _), (peer, want) = _timed(theirs, before), _timed(theirs, inputs)
         (_, _), (new, got), (again, _) = _timed(ours, before), _timed(ours, inputs), _timed(ours, inputs)
-        if not np.abs(got - want).max() <= traffic.tolerance * np.ptp(want):
+        if not difference(got, want) <= traffic.tolerance:
             raise SystemExit(f"{traffic.name}: differs from ONNX Runtime")
         times.append((new, peer, again))
     new, peer, again = np.array(times[_WARM_UP:]).T

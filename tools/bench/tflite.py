@@ -8,7 +8,7 @@ import armnn_py as ann
 from armnn_py.tensor import Array
 from armnn_py.tensor.dimensions import is_known
 from bench import peers
-from bench.harness import Case, Runner, group, random
+from bench.harness import Case, Runner, difference, group, random
 from tests.support.tflite_int16 import convolution_net
 from tests.support.tflite_subgraphs import recurrent_loop
 
@@ -21,14 +21,13 @@ def _litert(model: bytes, x: Array, threads: int, resolver: str) -> Runner:
     )
     interpreter.allocate_tensors()
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], x)
-    result = interpreter.get_output_details()[0]["index"]
     # Copying the input in and the result out is not part of the peer's time.
     interpreter.invoke()
-    first = interpreter.get_tensor(result)
+    results = [interpreter.get_tensor(output["index"]) for output in interpreter.get_output_details()]
 
     def run() -> Any:
         interpreter.invoke()
-        return first
+        return results
 
     return run
 
@@ -39,7 +38,7 @@ def _model(name: str, threads: int) -> tuple[Runner, dict[str, Runner]]:
     x = random(*(size if is_known(size) else 1 for size in info.shape), scale=40 if info.quantization else 1)
     x = x.clip(-128, 127).astype(np.int8) if info.quantization else x
     ours = peers.ours(model, {key: x}, threads)
-    if info.quantization and not np.array_equal(ours(), _litert(model, x, 1, "BUILTIN_REF")()):
+    if info.quantization and difference(ours(), _litert(model, x, 1, "BUILTIN_REF")()):
         raise SystemExit(f"{name}: differs from LiteRT's reference kernels")
     return ours, {"LiteRT": _litert(model, x, threads, "AUTO")}
 
@@ -79,7 +78,7 @@ def int8_cases(threads: int) -> Iterator[Case]:
 def _words(kind: str, bias_type: str, threads: int) -> tuple[Runner, dict[str, Runner]]:
     model, arrays = convolution_net(kind, bias_type)
     ours = peers.ours(model, arrays, threads)
-    if not np.array_equal(ours(), _litert(model, arrays["x"], 1, "BUILTIN_REF")()):
+    if difference(ours(), _litert(model, arrays["x"], 1, "BUILTIN_REF")()):
         raise SystemExit(f"{kind}: differs from LiteRT's reference kernels")
     return ours, {"LiteRT": _litert(model, arrays["x"], threads, "AUTO")}
 

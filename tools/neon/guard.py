@@ -11,9 +11,9 @@ from neon.cases import written
 from neon.tracing import traces
 
 PINNED = {
-    "cortex-a72": {"resnet8_int8": 1},
-    "neoverse-n1": {"resnet8_int8": 1, "vww_f32": 1},
-    "neoverse-v2": {"resnet8_int8": 1},
+    "cortex-a72": {"resnet8_int8": 3_868_000},
+    "neoverse-n1": {"resnet8_int8": 1_572_000, "vww_f32": 3_271_000},
+    "neoverse-v2": {"resnet8_int8": 1_166_000},
 }
 MOST_GROWTH = 0.05
 

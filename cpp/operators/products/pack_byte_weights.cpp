@@ -1,5 +1,6 @@
 #include "operators/products/pack_byte_weights.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -11,6 +12,20 @@ std::uint32_t word_at(const std::byte* words, Size index) {
   std::uint32_t word;
   std::memcpy(&word, words + 4 * index, 4);
   return word;
+}
+
+// A column of whole groups in the weights' own order, as most of a model's are. Returns the sum of what it wrote.
+template <class Group>
+std::uint32_t pack_in_order(const std::uint8_t* weights, Size depth, int flip, std::int8_t* packed, Size stride) {
+  for (Size first = 0; first < depth; first += sizeof(Group), packed += stride) {
+    Group group;
+    std::memcpy(&group, weights + first, sizeof group);
+    group ^= Group(flip * 0x0101010101010101u);
+    std::memcpy(packed, &group, sizeof group);
+  }
+  std::uint32_t total = 0;
+  for (Size i = 0; i < depth; ++i) total += std::int8_t(weights[i] ^ flip);
+  return total;
 }
 
 }  // namespace
@@ -81,7 +96,7 @@ std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Si
       }
     }
   }
-  return total - (sums_rows_ ? std::uint32_t(offset) * std::uint32_t(shape_.depth) : 0);
+  return total;
 }
 
 bool PackByteWeights::pairs_fit(const std::int8_t* strips) const {
@@ -106,16 +121,26 @@ void PackByteWeights::pack_ones(const Size* members, std::int8_t* packed) const 
 Failure PackByteWeights::run(const Call& call) const {
   std::memset(call.outputs[0], 0, output_bytes[0]);
   const Size steps = shape_.steps * passes_;
+  const int flip = operands_.weights_are_signed ? 0 : 128;
   const Sizes members = shape_.members();
+  const bool is_in_order = passes_ == 1 && Size(members.size()) == shape_.depth && std::ranges::is_sorted(members);
+  const auto pack_quickly = !is_in_order        ? nullptr
+                            : shape_.group == 2 ? pack_in_order<std::uint16_t>
+                            : shape_.group == 4 ? pack_in_order<std::uint32_t>
+                            : shape_.group == 8 ? pack_in_order<std::uint64_t>
+                                                : nullptr;
   for (Size index = 0; index < shape_.matrices * columns_; ++index) {
     const Size column = index % columns_, filter = index / columns_ * shape_.filters + column % shape_.filters;
     const Size channel = filter % shape_.channels;
     const Size first = column - column % shape_.strip, strip = std::min(shape_.strip, padded_columns_ - first);
     std::int8_t* matrix = call.output<std::int8_t>(0) + index / columns_ * layout_.end;
     const std::uint8_t* weights = call.input<std::uint8_t>(0) + filter * shape_.depth;
-    const std::uint32_t total =
-        pack_column(weights, &members[column / shape_.filters * member_count_], offset_of(channel),
-                    matrix + layout_.strips + (first * steps + column - first) * shape_.group, strip * shape_.group);
+    std::int8_t* const packed = matrix + layout_.strips + (first * steps + column - first) * shape_.group;
+    const Size* const own_members = &members[column / shape_.filters * member_count_];
+    const Size stride = strip * shape_.group;
+    std::uint32_t total = pack_quickly ? pack_quickly(weights, shape_.depth, flip, packed, stride)
+                                       : pack_column(weights, own_members, offset_of(channel), packed, stride);
+    if (sums_rows_) total -= std::uint32_t(offset_of(channel)) * std::uint32_t(shape_.depth);
     std::uint32_t bias = operands_.has_bias ? word_at(call.inputs[1], channel) : 0;
     if (!has_room(weights, offset_of(channel), std::int32_t(bias))) {
       if (!operands_.has_bias) return "a sum could leave int32; fix the depth with shapes=, and it is computed exactly";

@@ -1,3 +1,5 @@
+#include <cfenv>
+
 #include "exported/node.hpp"
 #include "kernels/gemm.hpp"
 #include "kernels/quantized/gemm_int8.hpp"
@@ -66,13 +68,18 @@ void bind_runtime(py::module_& module) {
   module.attr("MAX_INT8_DEPTH") = max_int8_depth;
   module.attr("PANEL_WIDTH") = panel_width;
 
+  // x86 has a second rounding mode, the x87's. No kernel uses it, but NumPy's long doubles and C's library do.
   struct ModeScope {
     std::optional<StandardFloatMode> mode;
+    int rounding;
+
+    void enter() { rounding = std::fegetround(), mode.emplace(), std::fesetround(FE_TONEAREST); }
+    void exit(const py::args&) { std::fesetround(rounding), mode.reset(); }
   };
   py::class_<ModeScope>(module, "StandardFloatMode")
       .def(py::init<>())
-      .def("__enter__", [](ModeScope& scope) { scope.mode.emplace(); })
-      .def("__exit__", [](ModeScope& scope, const py::args&) { scope.mode.reset(); });
+      .def("__enter__", &ModeScope::enter)
+      .def("__exit__", &ModeScope::exit);
 
   module.def("aligned_empty", aligned_empty, "shape"_a, "dtype"_a);
   module.def("saturate_fma",

@@ -1,12 +1,13 @@
 """The kit finds each planted bug, and passes the workloads that they were planted in."""
 
+import ctypes
 import re
 
 import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py import testing
+from armnn_py import _native, testing
 from armnn_py.testing.conformance import Examiner, examiner_of, topics_of
 from armnn_py.testing.subject import LocalSubject
 from armnn_py.workloads.core.operator import OPERATORS
@@ -21,7 +22,7 @@ def topic_of(descriptor, sweep):
 
 
 def first_failure(examiner, topic):
-    with np.errstate(all="ignore"):
+    with _native.StandardFloatMode(), np.errstate(all="ignore"):
         for case in examiner.cases(topic):
             try:
                 examiner.check(case)
@@ -38,6 +39,14 @@ def test_a_bug_is_found_on_a_case_that_the_sound_workload_passes(name):
     case = first_failure(Examiner(subject), topic_of(bug.sound.descriptor, bug.sweep))
     assert case
     testing.check(case, bug.sound.workload())
+
+
+def test_a_changed_rounding_mode_does_not_outlast_the_check():
+    [bug] = [bug for name, bug in BUGS.items() if name.endswith("leaves_the_rounding_mode")]
+    case = first_failure(examiner_of(bug.workload()), topic_of(bug.sound.descriptor, bug.sweep))
+    with pytest.raises(AssertionError, match="rounding is not to nearest"):
+        testing.check(case, bug.workload())
+    assert ctypes.CDLL("libm.so.6").fegetround() == 0
 
 
 def test_there_are_bugs_in_every_family():

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import pickle
 from pathlib import Path
 
@@ -19,6 +20,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # Importing readline sets it for child processes, such as pytest's workers, and the command would wrap its lines.
+    os.environ.pop("COLUMNS", None)
     config.addinivalue_line("markers", "host_only: too slow for qemu, or needs a package that does not run there")
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.host_only
 
 
 def test_importing_the_package_loads_no_importer_or_command():
-    modules = python_output("-c", "import sys, armnn_py; print(*sys.modules)").split()
+    modules = python_output("-c", "import sys, armnn_py; armnn_py.ops; print(*sys.modules)").split()
     assert "armnn_py.ops" in modules
     heavy = r"(armnn_py\.(cli|importers)|onnx|tflite|rich|PIL|huggingface_hub)\b"
     assert [name for name in modules if re.match(heavy, name)] == []

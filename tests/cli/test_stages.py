@@ -58,7 +58,7 @@ def test_after_shows_the_graph_of_each_stage(command, model):
 
 def test_the_stages_are_listed(command, model):
     error, usage = command.fails("inspect", model, "--after", "lunch"), command("inspect", "--help")
-    manual = (Path(__file__).parents[2] / "docs" / "command.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "fusions.md").read_text()
     assert len(set(STAGES)) == len(STAGES)
     for stage in STAGES:
         assert stage in error

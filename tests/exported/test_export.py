@@ -155,9 +155,11 @@ def test_a_model_is_not_written_over_its_own_files(path):
 def test_loading_maps_the_weights_and_imports_no_onnx(path):
     weights = sample(1024, 2048)
     ann.load(onnx_model("g (float[N, 1024] x) => (y) { y = MatMul(x, w) }", w=weights)).export(path)
+    ann.load(onnx_model("g (float[N] x) => (y) { y = Relu(x) }")).export(small := path.with_name("small.annx"))
     script = f"""if True:
         import re, sys, numpy as np, armnn_py as ann
         def private_kb(): return int(re.search(r"RssAnon:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        ann.load({str(small)!r}, threads=1).run({{"x": np.ones(1, np.float32)}})  # imports what loading needs
         before = private_kb()
         (model := ann.load({str(path)!r}, threads=1)).run({{"x": np.ones((1, 1024), np.float32)}})
         print(private_kb() - before, "onnx" in sys.modules or "tflite" in sys.modules)"""

@@ -10,7 +10,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.testing import assert_close, sample
-from tests.support.command import Command
+from tests.support.command import Command, python_output
 from tests.support.models import onnx_model, workloads_run
 
 pytestmark = [pytest.mark.usefixtures("installed"), pytest.mark.host_only]
@@ -66,8 +66,9 @@ def test_a_bad_entry_point_is_a_clear_error_and_spares_the_others(name, message)
     assert ann.load(MODEL, backends=["Plain", "CpuAcc"]).run(INPUTS)["y"].shape == (1, 3, 5, 6)
 
 
-def test_info_lists_them(capsys):
-    lines = Command(capsys)("info").splitlines()
+def test_info_lists_them():
+    # It imports them all, and one changes the rounding mode of its process.
+    lines = python_output("-m", "armnn_py", "info").splitlines()
     [usable] = [line for line in lines if line.startswith("Back ends")]
     assert "CpuAcc, CpuRef" in usable
     assert "Plain" in usable

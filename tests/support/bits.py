@@ -16,13 +16,13 @@ TARGETS = [(BEST, 2)] if EMULATED else all_targets()
 recorded = []
 
 
-def _kept(arrays):
+def kept(arrays):
     recorded.extend(map(digest, arrays))
     return arrays
 
 
 def same_bits(run, targets=TARGETS):
-    return _kept(assert_same_bits(run, targets))
+    return kept(assert_same_bits(run, targets))
 
 
 class RecordedCpuAcc(LocalSubject):
@@ -31,9 +31,9 @@ class RecordedCpuAcc(LocalSubject):
 
     def run(self, case):
         outcomes = super().run(case)
-        _kept(outcomes[0].outputs)
+        kept(outcomes[0].outputs)
         return outcomes
 
 
 def check(params, *inputs, **options):
-    return _kept(check_case(params, *inputs, targets=TARGETS, **options))
+    return kept(check_case(params, *inputs, targets=TARGETS, **options))

@@ -3,6 +3,7 @@ import pytest
 
 import armnn_py as ann
 from armnn_py.model.ports import Ports
+from tests.support import bits
 from tests.support import tflite_subgraphs as forms
 from tests.support.models import run_model
 from tests.support.tflite_files import Builder, LiteRT
@@ -18,10 +19,17 @@ def assert_agree(found, expected):
         np.testing.assert_allclose(found[name], y, rtol=2e-5, atol=2e-6, strict=True)
 
 
+def assert_as_litert(found, content, inputs):
+    """LiteRT does not run under qemu, where the host's bits stand in for it."""
+    bits.kept(found.values())
+    if not bits.EMULATED:
+        assert_agree(found, LiteRT(content).run(inputs))
+
+
 def check(content, inputs):
     """Returns the names of the workloads."""
     model = ann.load(content)
-    assert_agree(model.run(inputs), LiteRT(content).run(inputs))
+    assert_as_litert(model.run(inputs), content, inputs)
     described = Ports(model.compiled.signature, model.compiled.runner).describe(inputs)
     assert not any(row.uses_numpy for row in described)
     return [row.section.work.workload for row in described]
@@ -44,7 +52,7 @@ def test_the_steps_may_vary(cell):
     content, _ = recurrent_loop(cell, steps=-1, every_step=False)
     model = ann.load(content)
     for steps in (3, 1, 8):
-        assert_agree(model.run(inputs := {"x": sample(steps, 2, 3)}), LiteRT(content).run(inputs))
+        assert_as_litert(model.run(inputs := {"x": sample(steps, 2, 3)}), content, inputs)
     listed, hidden, *_, rounds = model.run({"x": sample(0, 2, 3)}).values()
     assert np.array_equal(listed, sample(1, 2, 4, seed=5))
     assert np.array_equal(hidden, sample(2, 4))
@@ -119,6 +127,7 @@ def chain(depth, calls, last=None):
     return file.build(*file.outputs)
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize(
     ("arguments", "kind", "message"),
     [

@@ -19,6 +19,7 @@ def streaming(dtype="float32", quantization=None, grows=False):
     return file.build(file.add("ADD", frames, x)), {"x": (sample(1, 3) * 20).astype(dtype)}
 
 
+@pytest.mark.host_only
 @pytest.mark.parametrize(
     "make", [streaming, variables_in_a_loop, lambda: streaming("int8", (0.5, 4)), lambda: streaming(grows=True)]
 )

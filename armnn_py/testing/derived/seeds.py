@@ -156,8 +156,11 @@ def _changes(case: Case) -> Iterator[tuple[Trait, Callable[[], Case | None]]]:
 
 
 def _with_field(case: Case, name: str, value: object) -> Case | None:
+    # Only TFLite's fixed point defines int16 to the bit. With another field it may go through float32, and miss a tie.
+    result = case.info.outputs[0]
+    tolerance = case.tolerance or 1 if result.quantization and result.data_type is DataType.INT16 else case.tolerance
     try:
-        return case.changed(dataclasses.replace(case.params, **{name: value}), judge="lenient")
+        return case.changed(dataclasses.replace(case.params, **{name: value}), judge="lenient", tolerance=tolerance)
     except ArmnnError:
         return None
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from armnn_py.errors import InvalidArgumentError
 from armnn_py.graph.graph import Tensor
-from armnn_py.importers.shapes import reshaped
+from armnn_py.importers.shapes import reshaped, transposed
 from armnn_py.importers.tflite import hybrid
 from armnn_py.importers.tflite.elementwise import with_activation
 from armnn_py.importers.tflite.node import Node, imports
@@ -127,7 +127,7 @@ def conv_3d(
         padding=auto_padding(padding),
         data_layout=DataLayout.NDHWC,
     )
-    odhwi = node.add(TransposeDescriptor(permutation=(4, 0, 1, 2, 3)), weights)
+    odhwi = transposed(node, weights, 4, 0, 1, 2, 3)
     return weighted(node, params, fused_activation_function, *hybrid.operands(node, x, odhwi), bias)
 
 

@@ -113,6 +113,18 @@ def _multiply(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale)
     return _rescale(a * b, scale_a * scale_b, output)
 
 
+# Two int16 with 15 bits of fraction make a byte with 7. The mantissa drops 15 bits and the shift 8, and both round.
+FRACTIONS_TO_BYTE = Multiplier(np.array([2**16]), np.array([-8]))
+
+
+def multiplies_fractions(a: TensorInfo, b: TensorInfo, output: TensorInfo) -> bool:
+    """Whether the scales are those that TFLite takes for granted in a product of two int16 that gives bytes."""
+    if has_words(output) or not all(has_words(info) and not quantization_of(info).offset for info in (a, b)):
+        return False
+    left, right, unit = scales_of(a, b, output)
+    return word_tables.is_near_power(float(left * right / unit), -23)
+
+
 def _divide(a: Array, b: Array, scale_a: Scale, scale_b: Scale, output: Scale) -> Array:
     a = np.where(b < 0, -a, a)
     inverse, length = reciprocal(np.maximum(np.abs(b), 1))
@@ -174,6 +186,8 @@ def _formula_for_words(key: object, inputs: Sequence[TensorInfo], output: Tensor
     if key in (BinaryOperation.ADD, BinaryOperation.SUB):
         fits = is_symmetric and bool(factors_of_word_sum(*scales_of(*infos))[-1].exponent < 0)
         return functools.partial(_add, WORD_SUM_BITS, 1 if key is BinaryOperation.ADD else -1) if fits else None
+    if key is BinaryOperation.MUL and multiplies_fractions(*infos):
+        return lambda a, b, *scales: FRACTIONS_TO_BYTE.times(a * b).reshape(np.broadcast(a, b).shape)
     if key in _INTERPOLATED:
         return functools.partial(_from_knots, _INTERPOLATED[key]) if is_symmetric else None
     if key in _SQUASHED:

@@ -67,6 +67,8 @@ def _centred(program: core.ProgramBuilder, x: core.Slot) -> Value:
 def _multiply(params: Any, inputs: Sequence[core.Slot], output: core.Slot, program: core.ProgramBuilder) -> None:
     a, b = inputs
     rescaling = Rescaling.of_products(params, a.info, b.info, output.info)
+    if not isinstance(params, PreluDescriptor) and tflite_formulas.multiplies_fractions(a.info, b.info, output.info):
+        rescaling = rescaling._replace(multiplier=tflite_formulas.FRACTIONS_TO_BYTE)
     if rescaling.can_be_fused and not any(quantization_of(x.info).offset for x in (a, b, output)):
         _combine(
             program, inputs, None, Multiplier(*(part[0] for part in rescaling.multiplier)), rescaling.bounds, output

@@ -86,6 +86,9 @@ def pairs():
         yield case("MUL", *operands, **out(0.0009))
         yield case("ADD", *operands, fused_activation_function=RELU_N1_TO_1, **out(0.00005))
     yield case("MUL", x(999, spread=0.004), x(999, spread=0.004, seed=1), **out(2e-8))
+    fractions = every(2**-15), x(2**16, scale=2**-15, seed=1)
+    for dtype, offset in (("int8", 0), ("int8", -9), ("uint8", 128)):
+        yield case("MUL", *fractions, **out(2**-7, dtype, offset))
     powers = x(999, scale=2**-12), x(999, scale=2**-14, seed=1)
     for name in ("ADD", "SUB"):
         for operands in (powers, powers[::-1]):
@@ -207,6 +210,11 @@ DEFINITIONS = [
 def test_what_litert_lacks_or_gets_wrong_is_within_a_step(operator, inputs, scale, definition):
     want = np.clip(definition(*map(real, inputs)) / scale, -(2**15), 2**15 - 1)
     assert abs(result_of(operator, *inputs, **out(scale)) - want).max() <= 1
+
+
+def test_a_product_that_gives_bytes_goes_by_its_scales():
+    want = np.clip(real(WIDE) * real(NARROW) / 0.09, -128, 127)
+    assert abs(result_of("MUL", WIDE, NARROW, **out(0.09, "int8")) - want).max() <= 0.51
 
 
 def test_tensors_of_two_scales_are_ordered_by_their_real_values():

@@ -3,6 +3,7 @@
 import dataclasses
 import sys
 import textwrap
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from armnn_py.testing.subject import LocalSubject, Subject
 from armnn_py.testing.sweep import Cases, Sweep
 from armnn_py.workloads.core import Descriptor, Workload, WorkloadInfo
 from armnn_py.workloads.core.operator import OPERATORS
+
+_REFERENCE_RUNS = 4
 
 
 class Topic(NamedTuple):
@@ -99,11 +102,13 @@ class Examiner:
         precision = self.claims[type(case.params)]
         if not (fitted := precision.fitted(case)):
             return f"the case is beyond the declared precision, {precision}"
+        start = time.monotonic()
         try:
             oracle = Oracle(fitted, precision)
         except ArmnnError as error:
             return f"the operator does not allow these values: {error}"
-        for circumstances, outputs in self.subject.run(fitted):
+        # A back end that is only as slow as CpuRef has not hung.
+        for circumstances, outputs in self.subject.run(fitted, _REFERENCE_RUNS * (time.monotonic() - start)):
             for index, got in enumerate(outputs):
                 if objection := oracle.objection(index, got):
                     raise AssertionError(f"output {index} of {self.subject.name}, {circumstances}: {objection}")

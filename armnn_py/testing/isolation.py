@@ -42,8 +42,8 @@ class IsolatedSubject:
     def refusal(self, params: Descriptor, info: WorkloadInfo) -> str:
         return str(self._call("refusal", params, info))
 
-    def run(self, case: Case) -> list[Outcome]:
-        return list(self._call("run", case))
+    def run(self, case: Case, more_seconds: float = 0) -> list[Outcome]:
+        return list(self._call("run", case, more_seconds=more_seconds))
 
     def close(self, patience: float = 5) -> None:
         """Lets the process end by itself if it can, so that a driver cleans up."""
@@ -56,7 +56,7 @@ class IsolatedSubject:
                 process.kill()
                 process.wait()
 
-    def _call(self, method: str, *arguments: object) -> Any:
+    def _call(self, method: str, *arguments: object, more_seconds: float = 0) -> Any:
         if not self._child:
             ours, theirs = socket.socketpair()
             with theirs:
@@ -64,7 +64,7 @@ class IsolatedSubject:
                 process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
             self._child = process, Connection(ours.detach())
             self._ask("start", (), max(self._seconds, _LEAST_SECONDS_TO_START))
-        return self._ask(method, arguments, self._seconds)
+        return self._ask(method, arguments, self._seconds + more_seconds)
 
     def _ask(self, method: str, arguments: tuple[object, ...], seconds: float) -> Any:
         assert self._child
@@ -72,7 +72,9 @@ class IsolatedSubject:
         try:
             connection.send((method, arguments, seconds))
             if not connection.poll(seconds):
-                raise HungError(f"the back end did not finish within the time limit of {seconds:g} s")
+                raise HungError(
+                    f"the back end did not finish within the time limit of {self._seconds if method == 'run' else seconds:g} s"
+                )
             result, error = connection.recv()
         except (EOFError, OSError):
             self.close()

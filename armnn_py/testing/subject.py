@@ -38,8 +38,8 @@ class Subject(Protocol):
     def refusal(self, params: Descriptor, info: WorkloadInfo) -> str:
         """Why it does not take these, if it does not."""
 
-    def run(self, case: Case) -> list[Outcome]:
-        """The different results of the case on all targets."""
+    def run(self, case: Case, more_seconds: float = 0) -> list[Outcome]:
+        """The different results of the case on all targets. `more_seconds` adds to any time limit."""
 
     def close(self) -> None:
         """Lets go of whatever can be started afresh."""
@@ -60,7 +60,7 @@ class LocalSubject:
             problem = f"check_support raised {type(error).__name__}: {error}"
             raise BrokenError(f"{problem}\ncase: {written(params)} from {', '.join(map(str, info.inputs))}") from error
 
-    def run(self, case: Case) -> list[Outcome]:
+    def run(self, case: Case, more_seconds: float = 0) -> list[Outcome]:
         outcomes: dict[tuple[bytes, ...], Outcome] = {}
         for number, target in self._targets_for(case):
             try:

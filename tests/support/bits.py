@@ -29,7 +29,7 @@ class RecordedCpuAcc(LocalSubject):
     def __init__(self, targets=TARGETS):
         super().__init__("CpuAcc", targets)
 
-    def run(self, case):
+    def run(self, case, more_seconds=0):
         outcomes = super().run(case)
         kept(outcomes[0].outputs)
         return outcomes

@@ -5,9 +5,10 @@ import armnn_py as ann
 from armnn_py.tensor import TensorHandle
 from armnn_py.testing.buffers import sample
 from armnn_py.testing.cases.common import TAILS, constant, quantized
-from armnn_py.testing.sweep import Case, Cases, refuses, sweeps
+from armnn_py.testing.sweep import SLOW_REFERENCE, Case, Cases, refuses, sweeps
 
 _STEPS, _BATCH, _WIDTH = 3, 2, 7
+SLOW_REFERENCE.add(ann.QLstmDescriptor)
 
 
 def _int8_lstm(units: int = 5, gates: int = 4, **fields: Any) -> Case:

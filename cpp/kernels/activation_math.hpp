@@ -6,15 +6,16 @@
 
 namespace armnn_py::ARMNN_ISA {
 
-// max(x, low), for a `low` that is not -0. On x86 this takes fewer instructions.
-ARMNN_INLINE Float raised_to(Float x, Float low) {
+// max(x, low), for a `low` that is not -0. On x86 an addition mends the sign of zero, which leaves the multiplying
+// pipes free: `zero` is +0 if `low` is, and otherwise -0, which changes nothing.
+ARMNN_INLINE Float raised_to(Float x, Float low, [[maybe_unused]] Float zero) {
 #if defined(__aarch64__)
   return max(x, low);
 #else
-  return select(x <= low, low, x);
+  return at_least(x, low) + zero;
 #endif
 }
-ARMNN_INLINE Float relu(Float x) { return raised_to(x, 0.0f); }
+ARMNN_INLINE Float relu(Float x) { return raised_to(x, 0.0f, 0.0f); }
 
 // ReLU and bounded ReLU, which a kernel applies to its registers. It leaves any other function to activate_span.
 struct Clamp {
@@ -25,21 +26,22 @@ struct Clamp {
     applies = is_bounded || activation.function == ActivationFunction::relu;
     is_enough = applies || activation.function == ActivationFunction::none;
     low = is_bounded ? activation.b : 0.0f;
+    zero = low == 0 ? 0.0f : -0.0f;
     high = is_bounded ? activation.a : __builtin_inff();
   }
 
-  ARMNN_INLINE Float operator()(Float x) const { return at_most(raised_to(x, low), high); }
+  ARMNN_INLINE Float operator()(Float x) const { return at_most(raised_to(x, low, zero), high); }
 
   // Only as much as is needed, on all the registers that for_each(body) calls body(Float&) with.
   template <class ForEach>
   ARMNN_INLINE void on_all(ForEach for_each) const {
     if (!applies) return;
-    for_each([&](Float& x) { x = raised_to(x, low); });
+    for_each([&](Float& x) { x = raised_to(x, low, zero); });
     if (is_bounded) for_each([&](Float& x) { x = at_most(x, high); });
   }
 
   bool is_bounded, applies, is_enough;
-  float low, high;
+  float low, zero, high;
 };
 
 // The two below are compiled once, so that a kernel does not grow with the number of functions that it can fuse.

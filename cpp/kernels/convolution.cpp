@@ -7,11 +7,6 @@
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
-// An address to prefetch from, which may lie outside the tensor.
-ARMNN_INLINE const float* displaced(const float* from, Size elements) {
-  return opaque((const float*)(std::uintptr_t(from) + elements * sizeof(float)));
-}
-
 void finish(float* sums, Size count, const float* residual, const Activation& activation) {
   if (residual) {
     for_each_vector(
@@ -122,8 +117,8 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
       }
       clamp.on_all([&](auto body) { over(row.bias, same_again, [&](Float& sum, const float*) { body(sum); }); });
       over(row.output + start + channel, next_pixel, [&](Float& sum, float* to) { store(to, sum, lanes); });
-      const float* next_input = displaced(newest, row.input_ahead + channel * Pixels * stride);
-      const float* next_output = displaced(row.output, row.output_ahead + start + channel * Pixels);
+      const float* next_input = opaque(displaced(newest, row.input_ahead + channel * Pixels * stride));
+      const float* next_output = opaque(displaced(row.output, row.output_ahead + start + channel * Pixels));
       ARMNN_UNROLL
       for (int i = 0; i < Pixels * Vectors * width; i += 16) {
         prefetch(next_input, i * (Stride ? Stride : 1));

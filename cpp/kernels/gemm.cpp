@@ -20,10 +20,11 @@ constexpr int wide_vectors = 8;
 // A B of this size, such as a vocabulary's, comes from memory. Fetching one that is cached cost 20% on an AMD EPYC.
 [[maybe_unused]] constexpr Size uncached_elements = 1 << 23;
 
-// A block of B, one tile wide and this deep, shares the second-level cache with this many rows of A. Shallower blocks
-// that fit the first level were 8% slower on Zen 4, for they load and store the sums more often.
-constexpr Size max_depth = width == 16 ? 768 : 384;
-constexpr Size block_rows = 96;
+// A block of B, one tile wide and this deep, shares the second-level cache with so many elements of A. Shallower blocks
+// that fit the first level were 3 to 8% slower on Zen 3 and 4, for they load and store the sums more often.
+constexpr Size max_depth = width == 16 ? 768 : 1536;
+constexpr Size block_elements = (width == 16 ? 96 : 48) * 1024;
+constexpr Size fewest_block_rows = 30, most_block_rows = 120;
 
 // A strip of columns and a range of k.
 struct Block {
@@ -38,9 +39,12 @@ struct Block {
   bool is_first, is_last;
   Size next;  // how far on in B the block after this one lies
   Clamp clamp;
+  Size fetch_bytes = 0;  // of each of that block's panels, which a tile fetches with each step
 };
 
 constexpr int panels_of(int vectors) { return (vectors * width + panel_width - 1) / panel_width; }
+// Tiles take turns to fetch so many panels.
+constexpr int fetches_of(int vectors) { return panels_of(vectors) == 4 ? 2 : panels_of(vectors); }
 
 template <int Rows, int Vectors>
 struct Tile {
@@ -81,11 +85,19 @@ struct Tile {
     }
   }
 
-  // The first tiles of a block fetch the next block of B meanwhile, each up to three of its panels.
+  // Meanwhile it fetches its share of the next block of B. All at once, that would come slower than a tile runs.
   ARMNN_INLINE void accumulate(const Block& block, Size first_row, Size tile) {
     const Gemm& gemm = block.gemm;
-    constexpr int panels = panels_of(Vectors), fetches = panels == 4 ? 2 : panels == 3 ? 3 : 1;
-    const Size ahead = tile * fetches < panels ? block.next + tile * fetches * block.panel_stride : 0;
+    constexpr int panels = panels_of(Vectors), fetches = fetches_of(Vectors), turns = panels / fetches;
+    const Size fetch_bytes = block.fetch_bytes;
+    const char* fetch = (const char*)displaced(block.b, block.next + tile % turns * fetches * block.panel_stride);
+    fetch = displaced(fetch, tile / turns * fetch_bytes * block.runs * block.run_length);
+    const auto fetch_next = [&](int steps) {
+      if constexpr (Vectors == wide_vectors) return;
+      ARMNN_UNROLL
+      for (int panel = 0; panel < fetches; ++panel) prefetch((const float*)fetch, panel * block.panel_stride);
+      fetch = displaced(fetch, steps * fetch_bytes);
+    };
     const float* a[Rows];
     if (gemm.row_offsets) {
       ARMNN_UNROLL
@@ -106,7 +118,7 @@ struct Tile {
         ARMNN_UNROLL
         for (int row = 0; row < Rows; ++row) lanes[row] = load(a[row] + k);
         const auto step_lane = [&]<int Lane>() {
-          if (Lane % 2 == 0) prefetch(b, ahead);
+          if (Lane % 2 == 0) fetch_next(2);
           step(b, panel_stride, [&](int row, Float x, Float sum) { return fma_lane<Lane>(lanes[row], x, sum); });
           b += panel_width;
         };
@@ -127,8 +139,7 @@ struct Tile {
       }
 #endif
       for (; k < end; ++k, b += panel_width) {
-        ARMNN_UNROLL
-        for (int panel = 0; panel < fetches; ++panel) prefetch(b + panel * panel_stride, ahead);
+        fetch_next(1);
         step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
       }
     }
@@ -196,8 +207,10 @@ Block whole_strip(const Gemm& gemm, Size column, int vectors) {
 }
 
 template <int Vectors>
-ARMNN_INLINE void multiply_block(const Block& block, Size row, Size end) {
-  constexpr Size most = tile_rows(Vectors);
+ARMNN_INLINE void multiply_block(Block& block, Size row, Size end) {
+  constexpr Size most = tile_rows(Vectors), turns = panels_of(Vectors) / fetches_of(Vectors);
+  const auto shares = unsigned(larger((end - row + most - 1) / most / turns, 1));
+  block.fetch_bytes = (unsigned(panel_width * sizeof(float)) + shares - 1) / shares;
   // A last tile of one or two rows would wait on its own sums, so the last two share what is left.
   Size tile = (end - row) / most - ((end - row) % most > 0 && end - row > most);
   if (tile > 0) multiply_tiles<most, Vectors>(block, row, 0, tile);
@@ -215,7 +228,7 @@ void multiply_strip(const Gemm& gemm, Size column, Size first_row, Size end_row)
       return multiply_strip<Vectors - 1>(gemm, column, first_row, end_row);
     }
   }
-  const Block strip = whole_strip(gemm, column, Vectors);
+  Block strip = whole_strip(gemm, column, Vectors);
   const Size depth = gemm.runs * gemm.run_length;
   if (depth <= max_depth + max_depth / 3) return multiply_block<Vectors>(strip, first_row, end_row);
   // A block is whole runs, or an even share of one long run.
@@ -252,7 +265,7 @@ template <int Rows>
 Size multiply_wide(const Gemm& gemm) {
   const Size end = (gemm.columns + width - 1) / (wide_vectors * width) * wide_vectors * width;
   for_each_strip<wide_vectors>(gemm, 0, end, [&](Size column) {
-    multiply_tiles<Rows, wide_vectors>(whole_strip(gemm, column, wide_vectors), 0, wide_vectors, 1);
+    multiply_tiles<Rows, wide_vectors>(whole_strip(gemm, column, wide_vectors), 0, 0, 1);
   });
   return end;
 }
@@ -267,6 +280,8 @@ void activate_rows(const Gemm& gemm, Size row, Size end) {
 
 template <int Vectors>
 void multiply_from(const Gemm& gemm, Size first_column) {
+  Size block_rows = most_block_rows;
+  while (block_rows > fewest_block_rows && block_rows * gemm.runs * gemm.run_length > block_elements) block_rows /= 2;
   for (Size row = 0, end; row < gemm.rows; row = end) {
     end = gemm.rows - row < block_rows + block_rows / 2 ? gemm.rows : row + block_rows;
     for_each_strip<Vectors>(gemm, first_column, gemm.columns,

@@ -148,10 +148,16 @@ __attribute__((flatten)) ARMNN_INLINE void for_each_part(Size count, Body body) 
 
 enum class Cache { first = 3, second = 2 };
 
+// An address to prefetch from, which may lie outside the tensor.
+template <class T>
+ARMNN_INLINE const T* displaced(const T* from, Size elements) {
+  return (const T*)(std::uintptr_t(from) + elements * sizeof(T));
+}
+
 // Starts to bring address[ahead] into that level of cache. It may lie outside the tensor: nothing is read.
 template <Cache level = Cache::second, class T>
 ARMNN_INLINE void prefetch(const T* address, Size ahead) {
-  __builtin_prefetch((const void*)(std::uintptr_t(address) + ahead * sizeof(T)), 0, int(level));
+  __builtin_prefetch(displaced(address, ahead), 0, int(level));
 }
 
 }  // namespace armnn_py::ARMNN_ISA

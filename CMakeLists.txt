@@ -90,9 +90,11 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx2 ${avx2_flags})
   add_instruction_set(avx512 ${avx512_flags})
   add_byte_kernels(avx2_bytes avx2 ${avx2_flags})
+  add_byte_kernels(avx2_paired avx2 ${avx2_flags} -DARMNN_BYTES_PAIRED -falign-loops=64)
+  set_target_properties(armnn_avx2_paired PROPERTIES SOURCES cpp/kernels/quantized/product.cpp)
   # The product's loop runs at the core's limit, so where it starts in a cache line shows in its speed.
-  set_source_files_properties(cpp/kernels/quantized/product.cpp PROPERTIES COMPILE_OPTIONS
-    $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,armnn_avx2_bytes>:-falign-loops=64>)
+  set_source_files_properties(cpp/kernels/quantized/product.cpp cpp/kernels/quantized/winograd.cpp PROPERTIES
+    COMPILE_OPTIONS $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,armnn_avx2_bytes>:-falign-loops=64>)
   add_byte_kernels(avx512_vnni avx512 ${avx512_flags} -mavx512vnni)
   add_kernels(avx512_codes avx512 cpp/kernels/quantized/block_product.cpp ${avx512_flags} -mno-avx512vnni
     -DARMNN_BYTES_ON_avx512)

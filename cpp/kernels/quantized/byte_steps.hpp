@@ -18,6 +18,10 @@ constexpr bool steps_in_pairs = true;
 constexpr bool steps_in_pairs = false;
 #endif
 
+// Only paired_steps.hpp has something to prepare.
+constexpr Size scratch_per_step = 0;
+ARMNN_INLINE void begin_product(const ByteProduct&) {}
+
 template <bool Depthwise, int Vectors, int Rows>
 struct ByteSteps {
   // The rows that share a register, and the sums that they have.
@@ -42,8 +46,10 @@ struct ByteSteps {
     }
   }
 
+  static ARMNN_INLINE void begin_strip(const ByteProduct&, const std::int8_t*) {}
+
   ARMNN_INLINE void sum(Int (&sums)[Vectors][Rows], const std::int32_t* starts, Size stride,
-                        [[maybe_unused]] bool pairs_fit) {
+                        [[maybe_unused]] const ByteProduct& product, Size /*first_row*/) {
 #ifdef __ARM_FEATURE_MATMUL_INT8
     if constexpr (joined_rows == 2) return sum_matrices(sums, starts, stride);
 #endif
@@ -53,7 +59,8 @@ struct ByteSteps {
       for (int v = 0; v < Vectors; ++v) sums[v][row] = load(starts + v * width);
     }
 #ifdef ARMNN_STEPS_IN_PAIRS
-    for (const Size* const last = pairs_fit ? end - 1 : step; step < last; step += 2) add(sums, next_pair(), step);
+    for (const Size* const last = product.pairs_fit ? end - 1 : step; step < last; step += 2)
+      add(sums, next_pair(), step);
     if (step == end) return;
 #endif
     do add(sums, next_step(), step);

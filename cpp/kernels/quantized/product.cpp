@@ -1,7 +1,11 @@
 #include "kernels/quantized/product.hpp"
 
-#include "kernels/quantized/byte_steps.hpp"
 #include "kernels/quantized/scalers.hpp"
+#ifdef ARMNN_BYTES_PAIRED
+#include "kernels/quantized/paired_steps.hpp"
+#else
+#include "kernels/quantized/byte_steps.hpp"
+#endif
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -89,10 +93,9 @@ __attribute__((noinline)) void copy_lines(const void* lines, Size pitch, int row
 // One strip of columns, for all rows.
 template <bool Depthwise, int Vectors, class Scaler>
 struct Strip {
-  static constexpr int tile_rows = Depthwise && Vectors > 2                                ? 4
-                                   : Vectors == 4 && steps_in_pairs                        ? 4
-                                   : Vectors >= 3 || (Vectors == 2 && register_count < 32) ? 6
-                                                                                           : 8;
+  static constexpr bool needs_registers =
+      (Depthwise && Vectors > 2) || (Vectors == 4 && steps_in_pairs) || byte_multiply == ByteMultiply::paired;
+  static constexpr int tile_rows = needs_registers ? 4 : Vectors >= 3 || (Vectors == 2 && register_count < 32) ? 6 : 8;
   static constexpr int steps_at_once = steps_in_pairs ? 2 : 1;
   static constexpr bool can_hold_weights = Depthwise && width == 4 && Vectors == 4 && sizeof(Scaler) > sizeof(NoScaler);
   using OneRow = ByteSteps<Depthwise, Vectors, 1>;
@@ -119,6 +122,7 @@ struct Strip {
       ARMNN_UNROLL
       for (int v = 0; v < Vectors; ++v) scalers[v] = Scaler(product.scales, column + v * width);
       OneRow::write_starts(starts, [&](int, int v) { return load(product.biases + column + v * width); });
+      OneRow::begin_strip(product, product.weights + column * product.steps * group_of<Depthwise>);
       if constexpr (can_hold_weights) {
         const bool is_3x3 = product.steps == 3 * steps_at_once && (product.pairs_fit || !steps_in_pairs);
         if (is_3x3 && strip.columns == byte_lanes) {
@@ -190,7 +194,7 @@ struct Strip {
       steps.inputs[row] = product.staged + Depthwise * column * group_bytes + product.row_bytes[first_row + row];
     }
     Int sums[Vectors][Rows];
-    steps.sum(sums, starts, Depthwise ? 0 : start_stride, product.pairs_fit);
+    steps.sum(sums, starts, Depthwise ? 0 : start_stride, product, first_row);
     // The scalers wait in memory, and leave the registers to the steps.
     finish(sums, first_row, opaque(scalers));
   }
@@ -266,6 +270,7 @@ void multiply_strips(const ByteProduct& product, Size column = 0) {
 
 template <bool Depthwise>
 void multiply(const ByteProduct& product) {
+  begin_product(product);
   switch (product.scales.arithmetic) {
     case Arithmetic::none:
       return multiply_strips<Depthwise, NoScaler>(product);
@@ -281,22 +286,24 @@ void multiply(const ByteProduct& product) {
 }
 
 template <bool Depthwise>
-constexpr ByteProductKernels::Method method{stage_line < Depthwise ? group : 1 >, multiply<Depthwise>,
-                                            group_of<Depthwise>, most_vectors<Depthwise> * width,
-                                            Strip<Depthwise, most_vectors<Depthwise>, NoScaler>::tile_rows};
+constexpr ByteProductKernels::Method method() {
+  if constexpr (Depthwise && byte_multiply == ByteMultiply::paired) {
+    return {};
+  } else {
+    constexpr int vectors = most_vectors<Depthwise>, staged_rows = Depthwise ? group : 1;
+    return {stage_line<staged_rows>, multiply<Depthwise>, group_of<Depthwise>, vectors * width,
+            Strip<Depthwise, vectors, NoScaler>::tile_rows};
+  }
+}
 
 }  // namespace
 
 template <>
 const ByteProductKernels& byte_table<ByteProductKernels, byte_multiply>() {
-  static constexpr ByteProductKernels kernels{byte_multiply == ByteMultiply::widening ? "widening"
-                                              : byte_multiply == ByteMultiply::dot    ? "dot"
-                                                                                      : "i8mm",
-                                              width,
-                                              sizeof(Staged),
-                                              Staged(-1) < 0,
-                                              method<false>,
-                                              method<true>};
+  constexpr const char* names[] = {"widening", "dot", "i8mm", "paired"};
+  static constexpr ByteProductKernels kernels{
+      names[int(byte_multiply)], width,         sizeof(Staged), scratch_per_step, Staged(-1) < 0,
+      method<false>(),           method<true>()};
   return kernels;
 }
 

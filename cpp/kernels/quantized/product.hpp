@@ -47,6 +47,7 @@ struct ByteProduct {
   ChannelScales scales;
   void* output;
   Size output_stride;
+  std::byte* scratch;  // `scratch_per_step` bytes for each step, and for one more
 };
 
 struct ByteProductKernels {
@@ -61,10 +62,10 @@ struct ByteProductKernels {
   static constexpr Size overshoot_bytes = 256;
 
   const char* name;
-  Size width, staged_bytes;
+  Size width, staged_bytes, scratch_per_step;
   bool stages_signed;
 
-  Method dense, depthwise;
+  Method dense, depthwise;  // the paired build has only the first
 };
 
 }  // namespace armnn_py

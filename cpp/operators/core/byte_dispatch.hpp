@@ -36,11 +36,15 @@ inline ByteMultiply best_on_neon() {
 }
 #endif
 
+#if defined(__x86_64__)
+inline bool has_vnni(const Target& target) { return target.isa == Isa::avx512 && __builtin_cpu_supports("avx512vnni"); }
+#endif
+
 template <class Table>
 const Table& byte_kernels_for([[maybe_unused]] const Target& target) {
   [[maybe_unused]] constexpr auto widening = ByteMultiply::widening, dot = ByteMultiply::dot;
 #if defined(__x86_64__)
-  if (target.isa == Isa::avx512 && __builtin_cpu_supports("avx512vnni")) return avx512::byte_table<Table, dot>();
+  if (has_vnni(target)) return avx512::byte_table<Table, dot>();
   if (target.isa != Isa::scalar) return avx2::byte_table<Table, widening>();
 #elif defined(__aarch64__)
   if (target.isa == Isa::neon) {
@@ -58,6 +62,17 @@ const Table& matrix_kernels_for(const Target& target) {
   if (target.isa == Isa::neon && best_on_neon() == matrix) return neon::byte_table<Table, matrix>();
 #endif
   return byte_kernels_for<Table>(target);
+}
+
+// For deep products, which have a second build on AVX2.
+template <class Table>
+const Table& deep_kernels_for(const Target& target) {
+#if defined(__x86_64__)
+  if (target.isa != Isa::scalar && !has_vnni(target)) {
+    return avx2::byte_table<Table, ByteMultiply::paired>();
+  }
+#endif
+  return matrix_kernels_for<Table>(target);
 }
 
 // Quantised layers are short. One that ran alone between two that share their pixels would cost more, in moving those

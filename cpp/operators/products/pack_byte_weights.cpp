@@ -65,12 +65,12 @@ PackByteWeights::PackByteWeights(const ByteProductKernels& kernels, ByteOperands
 
 int PackByteWeights::offset_of(Size channel) const {
   const Table<std::int32_t>& offsets = operands_.weight_offsets;
-  return offsets[offsets.size() > 1 ? channel : 0] - (operands_.weights_are_signed ? 0 : 128);
+  return offsets[offsets.size() > 1 ? channel : 0] - operands_.weight_flip();
 }
 
 bool PackByteWeights::has_room(const std::uint8_t* weights, int offset, Size bias) const {
   if (shape_.depth * operands_.gain * 255 * 255 + std::abs(bias) <= INT32_MAX) return true;
-  const int flip = operands_.weights_are_signed ? 0 : 128;
+  const int flip = operands_.weight_flip();
   const int low = (operands_.input_is_signed ? -128 : 0) - operands_.input_offset, high = low + 255;
   Size lowest = bias, highest = bias;
   for (Size i = 0; i < shape_.depth; ++i) {
@@ -83,7 +83,7 @@ bool PackByteWeights::has_room(const std::uint8_t* weights, int offset, Size bia
 std::uint32_t PackByteWeights::pack_column(const std::uint8_t* weights, const Size* members, int offset,
                                            std::int8_t* packed, Size stride) const {
   const Size count = member_count_, group = shape_.group;
-  const int flip = operands_.weights_are_signed ? 0 : 128;
+  const int flip = operands_.weight_flip();
   std::uint32_t total = 0;
   for (Size pass = 0; pass < passes_; ++pass) {
     const bool is_offset = pass >= operands_.gain;
@@ -121,7 +121,7 @@ void PackByteWeights::pack_ones(const Size* members, std::int8_t* packed) const 
 Failure PackByteWeights::run(const Call& call) const {
   std::memset(call.outputs[0], 0, output_bytes[0]);
   const Size steps = shape_.steps * passes_;
-  const int flip = operands_.weights_are_signed ? 0 : 128;
+  const int flip = operands_.weight_flip();
   const Sizes members = shape_.members();
   const bool is_in_order = passes_ == 1 && Size(members.size()) == shape_.depth && std::ranges::is_sorted(members);
   const auto pack_quickly = !is_in_order        ? nullptr

@@ -20,6 +20,8 @@ struct ByteOperands {
   ARMNN_FIELDS(ByteOperands, input_is_signed, input_offset, weights_are_signed, weight_offsets, gain, per_sample,
                has_bias, has_compensation);
 
+  // Turns stored weights into signed ones by an exclusive or, and their offsets by a subtraction.
+  int weight_flip() const { return weights_are_signed ? 0 : 128; }
   void complete() const { check_steps(input_offset), std::ranges::for_each(weight_offsets, check_steps); }
 };
 

@@ -13,18 +13,33 @@ constexpr Size block_bytes = 16 * 1024;
 constexpr Size stack_bytes = 40 * 1024;
 // The cost of rescaling and storing a vector, in steps.
 constexpr Size finishing_steps = 6;
-// Unless a block has so many tiles of pixels, fetching the weights again costs more than the cache saves.
-constexpr Size fewest_dense_tiles = 8, fewest_depthwise_pixels = 16;
+// Unless a block has so many pixels, fetching the weights again costs more than the cache saves.
+constexpr Size fewest_dense_pixels = 48, fewest_depthwise_pixels = 16;
+// Each block of Winograd's tiles transforms the weights again, and its own inputs should stay in the second-level
+// cache.
+constexpr Size tiled_elements = 4096, fewest_tiles = 16, most_tiles = 32;
 
 bool is_depthwise(const ConvolutionGeometry& shape) {
   return shape.groups > 1 && shape.input_channels == shape.groups && shape.output_channels == shape.groups;
 }
 
-// i8mm halves the steps, but has to reorder the sums, which a short product does not earn back.
+bool suits_winograd(const ConvolutionGeometry& shape) {
+  const auto is_plain = [](const ConvolutionAxis& axis) {
+    return axis.kernel == 3 && axis.stride * axis.dilation == 1;
+  };
+  return is_plain(shape.height) && is_plain(shape.width) && shape.depth.kernel == 1 && shape.groups == 1 &&
+         shape.input_channels % ByteTiles::multiple == 0 && shape.output_channels % ByteTiles::multiple == 0;
+}
+
+// The weights are packed for these kernels, so the choice does not go by the input's extent.
 const ByteProductKernels& kernels_suiting(const Target& target, const ConvolutionGeometry& shape) {
   shape.check();
-  const bool is_short = !is_depthwise(shape) && shape.taps() * shape.group_inputs() < 16;
-  return is_short ? byte_kernels_for<ByteProductKernels>(target) : matrix_kernels_for<ByteProductKernels>(target);
+  const Size depth = shape.taps() * shape.group_inputs();
+  if (is_depthwise(shape) || suits_winograd(shape)) return matrix_kernels_for<ByteProductKernels>(target);
+  // i8mm has to reorder the sums, and the paired build to try its steps. A short product does not earn that back.
+  if (depth < 16) return byte_kernels_for<ByteProductKernels>(target);
+  const bool is_deep = depth >= 128 && shape.group_inputs() >= 16;
+  return is_deep ? deep_kernels_for<ByteProductKernels>(target) : matrix_kernels_for<ByteProductKernels>(target);
 }
 
 }  // namespace
@@ -32,6 +47,7 @@ const ByteProductKernels& kernels_suiting(const Target& target, const Convolutio
 QuantizedConvolution::QuantizedConvolution(const Target& target, const QuantizedConvolutionSpec& spec,
                                            bool offset_varies)
     : kernels_(kernels_suiting(target, spec.geometry)),
+      winograd_(byte_kernels_for<ByteWinogradKernels>(target)),
       shape_(spec.geometry),
       is_depthwise_(is_depthwise(shape_)),
       per_sample_(spec.operands.per_sample),
@@ -45,18 +61,20 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
       columns_(fold_ * filters_),
       layers_(ceil_div(product({shape_.depth.kernel, shape_.height.kernel}), method_.group)),
       pixel_bytes_(product({shape_.input_channels, kernels_.staged_bytes, is_depthwise_ ? method_.group : 1})),
-      is_staged_(needs_staging()) {
+      is_staged_(needs_staging()),
+      is_tiled_(winograd_.multiply && pays_for_tiles(spec.operands)) {
   const auto& [shape, operands, rescaling, width_multiple] = spec;
   require(!rescaling || (rescaling->can_be_fused() &&
                          (rescaling->channels() == 1 || rescaling->channels() == shape.output_channels)),
           "the rescaling does not suit the layer");
   require(!rescaling || !is_depthwise_ || rescaling->arithmetic != Arithmetic::float64, "float64 is for dense layers");
   if (rescaling) rescaling_.emplace(*rescaling, fold_ * shape.output_channels / rescaling->channels());
-  variant = std::string(is_depthwise_ ? "depthwise_int8_" : "int8_") + kernels_.name;
+  variant = std::string(is_depthwise_ ? "depthwise_int8_" : "int8_") + (is_tiled_ ? "winograd" : kernels_.name);
 
   const double vectors = double(shape.output_pixels() / fold_) * double(matrices_ * ceil_div(columns_, kernels_.width));
   threads_ = byte_threads_for(target, vectors * double(steps_for(fold_) + finishing_steps));
-  choose_blocks(ceil_div(columns_, method_.strip));
+  const Size strips = ceil_div(columns_, method_.strip);
+  is_tiled_ ? choose_blocks_of_tiles(strips) : choose_blocks(strips);
 
   line_bytes_ =
       product({is_staged_ ? shape.width.span(blocking_.block_columns) : shape.width.source.input_size, pixel_bytes_});
@@ -88,7 +106,7 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
                                 .depth = depth,
                                 .group = method_.group,
                                 .strip = method_.strip,
-                                .may_sum_rows = !is_depthwise_ && fold_ == 1 && filters_ > 2 * kernels_.width,
+                                .may_sum_rows = may_sum_rows(),
                                 .phases = fold_,
                                 .steps = steps,
                                 .members = std::move(members)};
@@ -99,6 +117,11 @@ QuantizedConvolution::QuantizedConvolution(const Target& target, const Quantized
   if (packer_->sums_rows()) row_sums_ = reserve<std::int32_t>(std::ssize(row_bytes_) * kernels_.width, threads_);
   step_bytes_.resize(steps * packer_->passes());
   for (Size pass = 1; pass < packer_->passes(); ++pass) std::copy_n(&step_bytes_[0], steps, &step_bytes_[pass * steps]);
+  const Size tiles =
+      ceil_div(blocking_.block_rows, ByteTiles::side) * ceil_div(blocking_.block_columns, ByteTiles::side);
+  for_kernel_ = reserve<std::byte>(is_tiled_ ? winograd_.scratch_bytes(tiles, shape.input_channels)
+                                             : (std::ssize(step_bytes_) + 1) * kernels_.scratch_per_step,
+                                   threads_);
 
   input_bytes = {product({shape.input_pixels(), shape.input_channels}), packer_->output_bytes[0]};
   output_bytes = {product({shape.output_pixels(), shape.output_channels, rescaling_ ? 1 : 4})};
@@ -149,11 +172,35 @@ Size QuantizedConvolution::cheapest_fold(Size width_multiple) const {
   return best;
 }
 
+// Costs count the products of one channel and filter. The weights' transform is worth two and a half tiles.
+bool QuantizedConvolution::pays_for_tiles(const ByteOperands& operands) const {
+  const int zero = operands.weight_flip();
+  const bool has_offsets = std::ranges::any_of(operands.weight_offsets, [=](int offset) { return offset != zero; });
+  if (!suits_winograd(shape_) || operands.gain != 1 || (has_offsets && !may_sum_rows())) return false;
+  const Size rows = shape_.height.outputs(), columns = shape_.width.outputs();
+  const double tiles = double(ceil_div(rows, ByteTiles::side)) * double(ceil_div(columns, ByteTiles::side));
+  return (1.3 * tiles + 2.5) * ByteTiles::points < 9 * double(rows) * double(columns);
+}
+
+void QuantizedConvolution::choose_blocks_of_tiles(Size strips) {
+  const Size slices = product({shape_.batch, shape_.depth.outputs()});
+  const Size rows = shape_.height.outputs(), columns = shape_.width.outputs();
+  const Size down = ceil_div(rows, ByteTiles::side), across = ceil_div(columns, ByteTiles::side);
+  const Size most = std::clamp(tiled_elements / shape_.input_channels, fewest_tiles, most_tiles);
+  const Size block_across = ceil_div(across, ceil_div(across, most));
+  const Size block_down = ceil_div(down, ceil_div(down, most / block_across));
+  blocking_ = {slices, rows, columns, std::min(block_down * ByteTiles::side, rows),
+               std::min(block_across * ByteTiles::side, columns)};
+  const bool shares_columns = blocking_.tasks() < 4 * threads_ && blocking_.tasks() % threads_ != 0;
+  part_columns_ = ceil_div(strips, shares_columns ? threads_ : 1) * method_.strip;
+}
+
 void QuantizedConvolution::choose_blocks(Size strips) {
   const Size slices = product({shape_.batch, shape_.depth.outputs()});
   const Size rows = shape_.height.outputs(), columns = shape_.width.outputs(), pixels = product({rows, columns});
   const Size lines = is_depthwise_ ? layers_ : product({shape_.depth.kernel, shape_.height.stride});
-  const Size fewest = fold_ * (is_depthwise_ ? fewest_depthwise_pixels : method_.tile_rows * fewest_dense_tiles);
+  const Size fewest =
+      fold_ * (is_depthwise_ ? fewest_depthwise_pixels : round_up(fewest_dense_pixels, method_.tile_rows));
   const Size fitting = block_bytes / product({lines, shape_.width.stride, pixel_bytes_});
   Size blocks = std::max<Size>(pixels / std::max(fitting, fewest), 1);
 
@@ -289,16 +336,30 @@ void QuantizedConvolution::multiply(const Call& call, const Blocking::Block& blo
         .pairs_fit = packed[layout.pairs_fit] != 0,
         .scales = rescaling_ ? rescaling_->from(channel) : ChannelScales{},
         .output = call.outputs[0] + (pixel * shape_.output_channels + channel) * (rescaling_ ? 1 : 4),
-        .output_stride = fold_ * shape_.output_channels};
+        .output_stride = fold_ * shape_.output_channels,
+        .scratch = for_kernel_.of(call, worker)};
+    if (packer_->sums_rows()) product.weight_offsets = words_at(layout.offsets) + column;
+    if (is_tiled_) return multiply_tiles(call, block, product, channel);
     if (packer_->sums_rows()) {
       ByteProduct ones = product;
       ones.weights = packed + layout.ones, ones.biases = words_at(layout.zeros), ones.scales = {};
       ones.columns = ones.output_stride = kernels_.width, ones.output = row_sums_.of(call, worker);
       method_.multiply(ones);
-      product.row_sums = row_sums_.of(call, worker), product.weight_offsets = words_at(layout.offsets) + column;
+      product.row_sums = row_sums_.of(call, worker);
     }
     method_.multiply(product);
     finish(call, product, channel);
+  }
+}
+
+void QuantizedConvolution::multiply_tiles(const Call& call, const Blocking::Block& block, ByteProduct product,
+                                          Size column) const {
+  winograd_.multiply(product, {block.rows, block.columns, blocking_.columns, shape_.input_channels, line_bytes_});
+  std::byte* const corner = static_cast<std::byte*>(product.output);
+  product.rows = block.columns;
+  for (Size row = 0; row < block.rows; ++row) {
+    product.output = corner + row * blocking_.columns * product.output_stride * (rescaling_ ? 1 : 4);
+    finish(call, product, column);
   }
 }
 

@@ -1,6 +1,7 @@
 // A channels-last convolution of bytes. Dense layers and matrix products are the kind with one tap.
 #pragma once
 
+#include "kernels/quantized/winograd.hpp"
 #include "operators/core/loop_nest.hpp"
 #include "operators/core/rescaling.hpp"
 #include "operators/products/convolution_geometry.hpp"
@@ -41,7 +42,10 @@ class QuantizedConvolution : public Operator {
   bool needs_staging() const;
   Size steps_for(Size fold) const;
   Size cheapest_fold(Size width_multiple) const;
+  bool may_sum_rows() const { return !is_depthwise_ && fold_ == 1 && filters_ > 2 * kernels_.width; }
+  bool pays_for_tiles(const ByteOperands& operands) const;
   void choose_blocks(Size strips);
+  void choose_blocks_of_tiles(Size strips);
   Sizes layout_of(const ByteOperands& operands) const;
   // These two list the steps, and return what lists their members for the packer.
   std::function<Sizes()> dense_steps();
@@ -53,8 +57,10 @@ class QuantizedConvolution : public Operator {
   void stage(const Call& call, const Blocking::Block& block, const ByteLine& line, std::byte* staged) const;
   const std::byte* corner_of(const Call& call, const Blocking::Block& block) const;
   void multiply(const Call& call, const Blocking::Block& block, Size part, int worker, const std::byte* staged) const;
+  void multiply_tiles(const Call& call, const Blocking::Block& block, ByteProduct product, Size column) const;
 
   const ByteProductKernels& kernels_;
+  const ByteWinogradKernels& winograd_;
   const ConvolutionGeometry shape_;
   const bool is_depthwise_, per_sample_;
   const ByteProductKernels::Method& method_;
@@ -64,7 +70,7 @@ class QuantizedConvolution : public Operator {
   const Size matrices_, filters_, fold_, columns_;
   // Of the staged input. Lines are its rows, and for a depthwise layer there are `layers_` to an output row.
   const Size layers_, pixel_bytes_;
-  const bool is_staged_;
+  const bool is_staged_, is_tiled_;
   Size line_bytes_, padding_bytes_ = 0;
 
   std::optional<RescalingTables> rescaling_;
@@ -73,7 +79,7 @@ class QuantizedConvolution : public Operator {
   Size part_columns_;
   std::vector<Size> row_bytes_, step_bytes_;
   std::shared_ptr<PackByteWeights> packer_;
-  Scratch<std::byte> padding_row_;
+  Scratch<std::byte> padding_row_, for_kernel_;
   Scratch<ByteLine::Run> runs_;
   Scratch<std::int32_t> row_sums_;
   std::optional<Scratch<std::int32_t>> biases_;  // for an offset that varies

@@ -1,7 +1,28 @@
-// Bytes on AVX2. VPMADDUBSW would saturate, so both sides are widened to 16 bits. scalar.hpp says what it all means.
+// Bytes on AVX2, compiled for two ways to multiply. scalar.hpp says what it all means.
 #pragma once
 
 namespace armnn_py::avx2 {
+
+// The builds differ in these.
+namespace {
+
+#ifdef ARMNN_BYTES_PAIRED
+
+inline constexpr auto byte_multiply = ByteMultiply::paired;
+inline constexpr int group = 4;
+using Staged = std::uint8_t;
+
+ARMNN_INLINE void stage(Staged* to, Bytes a) { store_bytes(to, a); }
+// The two pairs of products in each lane saturate at 16 bits.
+ARMNN_INLINE Int saturating_dot(Int sums, Int inputs, Int weights) {
+  __m256i result = sums.raw, products;
+  asm("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+      : "+x"(result), "=&x"(products)
+      : "x"(inputs.raw), "x"(weights.raw), "x"(_mm256_set1_epi16(1)));
+  return result;
+}
+
+#else
 
 inline constexpr auto byte_multiply = ByteMultiply::widening;
 inline constexpr int group = 2;
@@ -31,6 +52,10 @@ ARMNN_INLINE Int dot(Int sums, Groups inputs, Groups weights) {
   asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(result), "=&x"(products) : "x"(inputs.raw), "x"(weights.raw));
   return result;
 }
+
+#endif
+
+}  // namespace
 
 // The two roundings are one addition to the 64-bit product, which is 2^31 less for a negative input.
 struct FixedPoint {

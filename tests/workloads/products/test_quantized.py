@@ -202,6 +202,58 @@ def test_extreme_biases_and_scales(rounding, exponents):
     check(ann.FullyConnectedDescriptor(rounding=rounding), *inputs, outputs=outputs)
 
 
+def _sums_and_kernel(params, x, w):
+    with ann.Profiler() as profiler:
+        [sums] = check(params, x, w, outputs=output_for(params, [x, w], SUMS))
+    return sums, " ".join(event.kernel for event in profiler.events)
+
+
+def _has_avx2_products():
+    return "avx2" in ann.available_isas()
+
+
+@pytest.mark.parametrize("variant", [0, 1, 4, 5, 8, 11, 22])
+@pytest.mark.parametrize(("x_shape", "filters"), [((1, 8, 8, 16), 16), ((2, 7, 13, 32), 48)])
+def test_layers_that_suit_winograd(x_shape, filters, variant):
+    params = ann.ConvolutionDescriptor(data_layout="NHWC", padding=1, rounding=ROUNDINGS[variant % 3])
+    assert len(np.unique(check_layer(params, x_shape, (filters, 3, 3, x_shape[-1]), variant))) > 10
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("x_shape", [(1, 6, 150, 16), (1, 41, 23, 144)])
+def test_winograd_in_several_blocks(x_shape):
+    check_layer(ann.ConvolutionDescriptor(data_layout="NHWC"), x_shape, (32, 3, 3, x_shape[-1]), 4)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("offset", [0, 127, -128])
+@pytest.mark.parametrize("signs", [[1] * 6, [1, 1, -1, -1, 1, 1], [1, -1, -1, 1, 1, -1]])
+def test_winograd_is_exact_at_the_ends_of_the_range(signs, offset):
+    """Equal values give the largest sums, and the other patterns the largest transformed inputs."""
+    pattern = np.tile(np.outer(signs, signs), (2, 2))[None, :, :, None].repeat(272, 3)
+    x = handle(np.where(pattern > 0, -128, 127).astype(np.int8), 1)
+    w = handle(np.int8([-128, 127]).repeat(16)[:, None, None, None] + np.zeros((3, 3, 272), np.int8), 1, offset)
+    sums, kernels = _sums_and_kernel(ann.ConvolutionDescriptor(data_layout="NHWC"), x, w)
+    assert abs(sums).max() > 2**21
+    assert ("int8_winograd" in kernels) == _has_avx2_products()
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 13])
+@pytest.mark.parametrize("share", [0.02, 0.3, 1])
+def test_pairs_of_products_do_not_saturate(rows, share):
+    """A share of both sides is at the ends of the range, so that some steps would saturate in 16 bits and some not."""
+    random = np.random.default_rng([rows, int(100 * share)])
+    x, w = (
+        np.where(random.random(shape) < share, random.choice(ends, shape), random.integers(0, 70, shape))
+        for shape, ends in (((rows, 134), [255]), ((23, 134), [-128, 127]))
+    )
+    sums, kernels = _sums_and_kernel(
+        ann.FullyConnectedDescriptor(), handle(x.astype(np.uint8), 1, -128), handle(w.astype(np.int8), 1)
+    )
+    assert np.array_equal(sums, x @ w.T)
+    assert ("int8_paired" in kernels) == _has_avx2_products()
+
+
 def test_the_cpu_picks_the_kernel():
     if os.environ.get("ARMNN_PY_EMULATED"):
         cpu = os.environ.get("ARMNN_PY_QEMU_CPU", "").partition(",")[0]

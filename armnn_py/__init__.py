@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 # In a checkout the sources are found first, and the compiled module lies with the installed or cross-built copy.
 __path__ = pkgutil.extend_path(__path__, __name__)
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 if TYPE_CHECKING:
     from armnn_py._public import *

@@ -103,60 +103,6 @@ class ConvertSpec(Spec):
     scale_strides: Sequence[Size] | None = ...
     flush_denormals: bool = ...
 
-@dataclass(kw_only=True)
-class CountTrueSpec(Spec):
-    size: Size
-
-@dataclass(kw_only=True)
-class AxisView(Record):
-    outer: Size
-    length: Size
-    inner: Size
-
-@dataclass(kw_only=True)
-class CumulativeSumSpec(Spec):
-    view: AxisView
-    exclusive: bool = ...
-    reverse: bool = ...
-
-@dataclass(kw_only=True)
-class DecayBoxesSpec(Spec):
-    boxes: Size
-    most: Size
-
-@dataclass(kw_only=True)
-class ByteEncoding(Record):
-    is_signed: bool = ...
-    offset: int
-
-@dataclass(kw_only=True)
-class DequantizeBytesSpec(Spec):
-    count: Size
-    scale: float
-    stored: ByteEncoding
-
-@dataclass(kw_only=True)
-class DetectBoxesSpec(Spec):
-    batch: Size
-    anchors: Size
-    code_size: Size
-    columns: Size
-    classes: Size
-    most: Size
-    labels: Size
-    most_of_a_class: Size
-    lowest: float
-    overlap: float
-    scale_y: float
-    scale_x: float
-    scale_h: float
-    scale_w: float
-
-@dataclass(kw_only=True)
-class DeterminantSpec(Spec):
-    count: Size
-    side: Size
-
 class PaddingMode(enum.Enum):
     CONSTANT = ...
     REFLECT = ...
@@ -250,6 +196,70 @@ class Activation(Record):
 class Epilogue(Record):
     has_residual: bool = ...
     activation: Activation
+
+@dataclass(kw_only=True)
+class ChainedConvolution(Record):
+    geometry: ConvolutionGeometry
+    epilogue: Epilogue
+    has_slopes: bool = ...
+
+@dataclass(kw_only=True)
+class ConvolutionChainSpec(Spec):
+    layers: Sequence[ChainedConvolution] = ...
+
+@dataclass(kw_only=True)
+class CountTrueSpec(Spec):
+    size: Size
+
+@dataclass(kw_only=True)
+class AxisView(Record):
+    outer: Size
+    length: Size
+    inner: Size
+
+@dataclass(kw_only=True)
+class CumulativeSumSpec(Spec):
+    view: AxisView
+    exclusive: bool = ...
+    reverse: bool = ...
+
+@dataclass(kw_only=True)
+class DecayBoxesSpec(Spec):
+    boxes: Size
+    most: Size
+
+@dataclass(kw_only=True)
+class ByteEncoding(Record):
+    is_signed: bool = ...
+    offset: int
+
+@dataclass(kw_only=True)
+class DequantizeBytesSpec(Spec):
+    count: Size
+    scale: float
+    stored: ByteEncoding
+
+@dataclass(kw_only=True)
+class DetectBoxesSpec(Spec):
+    batch: Size
+    anchors: Size
+    code_size: Size
+    columns: Size
+    classes: Size
+    most: Size
+    labels: Size
+    most_of_a_class: Size
+    lowest: float
+    overlap: float
+    scale_y: float
+    scale_x: float
+    scale_h: float
+    scale_w: float
+
+@dataclass(kw_only=True)
+class DeterminantSpec(Spec):
+    count: Size
+    side: Size
 
 @dataclass(kw_only=True)
 class DirectConvolutionSpec(Spec):

@@ -72,9 +72,8 @@ class IsolatedSubject:
         try:
             connection.send((method, arguments, seconds))
             if not connection.poll(seconds):
-                raise HungError(
-                    f"the back end did not finish within the time limit of {self._seconds if method == 'run' else seconds:g} s"
-                )
+                limit = seconds if method == "start" else self._seconds
+                raise HungError(f"the back end did not finish within the time limit of {limit:g} s")
             result, error = connection.recv()
         except (EOFError, OSError):
             self.close()

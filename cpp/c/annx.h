@@ -63,7 +63,7 @@ typedef struct annx_port {
   int64_t zero_point;
 } annx_port;
 
-/* The release, such as "0.4.0". */
+/* The release, such as "0.5.0". */
 ANNX_API const char* annx_version(void);
 /* Why this thread's latest call to fail did so. The text lasts until the next one fails. */
 ANNX_API const char* annx_last_error(void);

@@ -1,6 +1,7 @@
 #include "kernels/convolution.hpp"
 
 #include "kernels/activation_math.hpp"
+#include "kernels/depthwise_3x3.hpp"
 #include "kernels/gemm.hpp"
 #include "simd/registers.hpp"
 
@@ -84,7 +85,7 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
   const Clamp clamp(row.activation);
   for (; count > 0; --count, pixel += Pixels) {
     const Size start = pixel * channels;
-    // Only the last row is new to the cache. What the next call needs is fetched in the order of memory.
+    // Only the last row is new to the cache.
     const float* newest = row.rows[row.kernel_rows - 1][pixel * stride + columns / 2];
     const auto tile = [&]<int Vectors>(Size channel, auto lanes) {
       Float sums[Vectors][Pixels];
@@ -117,13 +118,7 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
       }
       clamp.on_all([&](auto body) { over(row.bias, same_again, [&](Float& sum, const float*) { body(sum); }); });
       over(row.output + start + channel, next_pixel, [&](Float& sum, float* to) { store(to, sum, lanes); });
-      const float* next_input = opaque(displaced(newest, row.input_ahead + channel * Pixels * stride));
-      const float* next_output = opaque(displaced(row.output, row.output_ahead + start + channel * Pixels));
-      ARMNN_UNROLL
-      for (int i = 0; i < Pixels * Vectors * width; i += 16) {
-        prefetch(next_input, i * (Stride ? Stride : 1));
-        prefetch(next_output, i);
-      }
+      fetch_ahead<Pixels * Vectors, (Stride ? Stride : 1)>(row, newest, start, channel * Pixels);
     };
     Size done = 0;
     if constexpr (Columns > 0 && width == 4) {
@@ -151,8 +146,6 @@ void depthwise(const DepthwiseRow& row) {
   const Size stride = row.dilation == 1 ? row.stride : 0, tiles = (row.pixels + depthwise_tile - 1) / depthwise_tile;
   const Size columns = row.kernel_columns;
   if (row.group > 1) return depthwise_from<0, 0, true>(row, 0, tiles);
-  if (stride == 1 && columns == 3) return depthwise_from<1, 3>(row, 0, tiles);
-  if (stride == 2 && columns == 3) return depthwise_from<2, 3>(row, 0, tiles);
   if (stride == 1 && columns == 5) return depthwise_from<1, 5>(row, 0, tiles);
   if (stride == 2 && columns == 5) return depthwise_from<2, 5>(row, 0, tiles);
   stride == 1 ? depthwise_from<1, 0>(row, 0, tiles) : depthwise_from<0, 0>(row, 0, tiles);
@@ -207,7 +200,7 @@ void narrow(const NarrowRow& row) {
 
 template <>
 const ConvolutionKernels& table() {
-  static constexpr ConvolutionKernels kernels{width, depthwise, narrow, finish};
+  static constexpr ConvolutionKernels kernels{width, depthwise, depthwise_3x3, narrow, finish};
   return kernels;
 }
 

@@ -14,6 +14,7 @@ struct DepthwiseRow {
   const float* panels;
   const float* bias;
   float* output;
+  Size output_stride;  // to the next row
   const float* residual;
   Activation activation;
   Size input_ahead, output_ahead;  // how far on the next call's new input and its output lie
@@ -34,6 +35,9 @@ struct NarrowRow {
 struct ConvolutionKernels {
   Size lanes;
   void (*depthwise)(const DepthwiseRow&);
+  // For a stride of 1 or 2, and 3, 4 or at least 6 pixels. All pixels of a table but its first and last are adjacent.
+  // Unless `down` is 0, it also makes the next row of the output, whose input starts so many rows further down.
+  void (*depthwise_3x3)(const DepthwiseRow&, Size down);
   void (*narrow)(const NarrowRow&);
   // Adds any residual to stored sums, and activates them.
   void (*finish)(float* sums, Size count, const float* residual, const Activation&);

@@ -25,6 +25,7 @@ constexpr int wide_vectors = 8;
 constexpr Size max_depth = width == 16 ? 768 : 1536;
 constexpr Size block_elements = (width == 16 ? 96 : 48) * 1024;
 constexpr Size fewest_block_rows = 30, most_block_rows = 120;
+constexpr Size cached_elements = 64 * 1024;
 
 // A strip of columns and a range of k.
 struct Block {
@@ -68,6 +69,28 @@ struct Tile {
       }
     };
     last_lanes == width ? walk(AllLanes{}) : walk(last_lanes);
+  }
+
+  // AVX2's masked store is slow on AMD's cores, so there part of a vector goes through a buffer, in pieces.
+  ARMNN_INLINE void store_at(float* corner, Size stride, int last_lanes) {
+    if (width != 8 || __builtin_expect(last_lanes == width, 1)) {
+      return for_each(corner, stride, last_lanes, [](Float& sum, float* to, auto lanes) { store(to, sum, lanes); });
+    }
+    float parts[Rows][width];
+    ARMNN_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      ARMNN_UNROLL
+      for (int v = 0; v < Vectors - 1; ++v) store(corner + row * stride + v * width, sums[row][v]);
+      store(parts[row], sums[row][Vectors - 1]);
+    }
+    ARMNN_UNROLL
+    for (int piece = width / 2; piece > 0; piece /= 2) {
+      if (!(last_lanes & piece)) continue;
+      const int done = last_lanes & -2 * piece;
+      float* to = corner + (Vectors - 1) * width + done;
+      ARMNN_UNROLL
+      for (int row = 0; row < Rows; ++row, to = opaque(to + stride)) __builtin_memcpy(to, parts[row] + done, 4 * piece);
+    }
   }
 
   // One step along k; multiply_add(row, b, sum) supplies A.
@@ -137,6 +160,12 @@ struct Tile {
           step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
         }
       }
+      if (width == 8 && fetch_bytes == 0) {
+#pragma GCC unroll 2
+        for (; k < end; ++k, b += panel_width) {
+          step(b, panel_stride, [&](int row, Float x, Float sum) { return fma(a[row][k], x, sum); });
+        }
+      }
 #endif
       for (; k < end; ++k, b += panel_width) {
         fetch_next(1);
@@ -171,7 +200,7 @@ ARMNN_INLINE void multiply_tile(const Block& block, Size first_row, Size index) 
          [](Float& sum, const float* from, auto lanes) { sum = select(sum < 0.0f, sum * load(from, lanes), sum); });
   }
   if (block.is_last) block.clamp.on_all([&](auto body) { tile.for_each(body); });
-  over(gemm.output, gemm.output_stride, [](Float& sum, float* to, auto lanes) { store(to, sum, lanes); });
+  tile.store_at(gemm.output + first_row * gemm.output_stride + block.column, gemm.output_stride, block.last_lanes);
 }
 
 // Does `count` tiles, the first of which is tile `index` of its block.
@@ -210,7 +239,9 @@ template <int Vectors>
 ARMNN_INLINE void multiply_block(Block& block, Size row, Size end) {
   constexpr Size most = tile_rows(Vectors), turns = panels_of(Vectors) / fetches_of(Vectors);
   const auto shares = unsigned(larger((end - row + most - 1) / most / turns, 1));
-  block.fetch_bytes = (unsigned(panel_width * sizeof(float)) + shares - 1) / shares;
+  // After the first rows, a small B is in the cache already.
+  const bool is_cached = row > 0 && block.gemm.columns * block.gemm.panel_depth <= cached_elements;
+  block.fetch_bytes = is_cached ? 0 : (unsigned(panel_width * sizeof(float)) + shares - 1) / shares;
   // A last tile of one or two rows would wait on its own sums, so the last two share what is left.
   Size tile = (end - row) / most - ((end - row) % most > 0 && end - row > most);
   if (tile > 0) multiply_tiles<most, Vectors>(block, row, 0, tile);

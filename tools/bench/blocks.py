@@ -103,6 +103,7 @@ def _vocoder() -> Block:
 
 BLOCKS: dict[str, Callable[[], Block]] = {
     "depthwise 3×3, stride 2, 96 at 112": partial(_inverted_residuals, 16, 96, 112, 3, 2),
+    "depthwise 3×3, stride 2, 64 at 320": partial(_inverted_residuals, 16, 64, 320, 3, 2),
     "depthwise 5×5, excited, 240 at 28": partial(_inverted_residuals, 40, 240, 28, 5, 1, excites=True),
     "depthwise 5×5, excited, 576 at 7": partial(_inverted_residuals, 96, 576, 7, 5, 1, excites=True),
     "depthwise 3×3, 58 to 116 at 28": partial(_inverted_residuals, 58, 116, 28, 3, 1),

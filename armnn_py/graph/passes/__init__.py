@@ -29,6 +29,10 @@ def _is_fusible(layer: Layer) -> bool:
     return layer.is_fusible
 
 
+def _is_grouped(layer: Layer) -> bool:
+    return layer.is_fusible and _is("Convolution")(layer) and vars(layer.params)["groups"] > 1
+
+
 def _is(operator: str) -> Callable[[Layer], bool]:
     return lambda layer: not isinstance(layer.params, Control) and layer.operator.name == operator
 
@@ -56,6 +60,7 @@ OPTIMIZATIONS: list[Stage] = [
     _stage("prelu", "fuse_prelu", _is("Prelu")),
     _stage("activations", "fuse_activations", _is_fusible),
     _stage("gated", "fuse_residuals:fuse_gates", _is_fusible),
+    _stage("bands", "fuse_convolution_chains", _is_grouped),
     _stage("chains", "fuse_elementwise_chains", _is_fusible),
     _stage("repeats", "share_repeats", _any),
 ]

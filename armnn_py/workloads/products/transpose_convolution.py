@@ -12,12 +12,13 @@ from armnn_py.errors import InvalidArgumentError
 from armnn_py.lowering.conversions import in_float32
 from armnn_py.lowering.convolve import Axis, convolve, pack_weights
 from armnn_py.lowering.formulas import in_float64
+from armnn_py.lowering.panels import panels
 from armnn_py.lowering.remap import OUTSIDE, listed, remap, stepping
-from armnn_py.lowering.strided import transposed
+from armnn_py.lowering.strided import transpose, transposed
 from armnn_py.program import specs
 from armnn_py.tensor import Array, DataLayout, TensorInfo
 from armnn_py.tensor.conditions import require
-from armnn_py.tensor.dimensions import all_of, dense_strides, is_known, maximum, settle
+from armnn_py.tensor.dimensions import all_of, dense_strides, equal, is_known, maximum, maybe, settle, surely
 from armnn_py.workloads import core
 from armnn_py.workloads.core.checks import per_axis
 from armnn_py.workloads.core.window import AutoPadding, Padding, PerAxis, WindowAxis, window_axes
@@ -40,6 +41,7 @@ __all__ = [
 
 # Each phase is a step. With more along an axis, it takes the sizes to tell which have outputs.
 _MOST_OPEN_PHASES = 1024
+_SHORTEST_ROW = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,6 +164,41 @@ def as_convolution(
     return program.derive(("flipped", params.data_layout), [weights], weights.info, flip), axes
 
 
+def _spreads_pixels(params: TransposeConvolutionDescriptor, axes: Sequence[tuple[WindowAxis, int]]) -> bool:
+    """Whether each pixel becomes a block of its own, in rows that are long enough to make a product each."""
+    is_tiled = (
+        all_of(equal(a.kernel, a.stride), equal(a.dilation, 1), equal(a.before, 0), equal(size, a.size * a.stride))
+        for a, size in axes
+    )
+    return params.groups == 1 and surely(all_of(*is_tiled)) and maybe(axes[-1][0].size >= _SHORTEST_ROW)
+
+
+def _spread(
+    program: core.ProgramBuilder, inputs: Sequence[core.Slot], activation: specs.Activation, y: core.Slot
+) -> None:
+    """All channels-last. A row of the input times a row of the kernel is a row of the output, so nothing is copied."""
+    data, ohwi, bias = inputs
+    (batch, *sizes, row, channels), (filters, *kernel, taps, _) = data.info.shape, ohwi.info.shape
+    by_taps = transposed(program, ohwi, (*range(1, ohwi.info.rank - 1), 0, ohwi.info.rank - 1))
+    weights = panels(program, by_taps, math.prod(kernel), taps * filters, channels, by_columns=True)
+    tables = [listed(filters, np.arange(taps * filters) % filters)]
+    biases = program.derive(
+        ("repeated", taps), [bias], TensorInfo([taps * filters]), lambda p, xs, y: remap(p, xs[0], tables, y)
+    )
+    sample, *along = dense_strides((batch, *sizes))
+    product = specs.MatMulSpec(
+        batch_shape=(batch, *itertools.chain(*zip(sizes, kernel))),
+        left_strides=(sample, *(step for stride in along for step in (stride, 0))),
+        right_strides=(0, *(step for stride in dense_strides(kernel) for step in (0, stride))),
+        rows=row,
+        depth=channels,
+        columns=taps * filters,
+        has_bias=True,
+        activation=activation,
+    )
+    program.add(product, [data, weights, biases], [y])
+
+
 @in_float32
 def configure(
     params: TransposeConvolutionDescriptor,
@@ -179,6 +216,13 @@ def configure(
     data, weights = (transposed(program, x, layout.order_to(DataLayout.NHWC, x.info.rank)) for x in (data, weights))
     batch, filters, _ = layout.split(output.info.shape)
     bias = inputs[2] if len(inputs) > 2 else program.filled(TensorInfo([filters]), 0)
+    if is_known(*weights.info.shape) and _spreads_pixels(params, axes):
+        order = layout.order_to(DataLayout.NHWC, output.info.rank)
+        result = output if layout is DataLayout.NHWC else program.temporary(output.info.transposed(order))
+        _spread(program, [data, weights, bias], native_activation(params.activation), result)
+        if result is not output:
+            transpose(program, result, DataLayout.NHWC.order_to(layout, output.info.rank), output)
+        return
     sample_stride, channel_stride, strides = layout.split(dense_strides(output.info.shape))
     steps = [sample_stride, *(stride * axis.stride for stride, (axis, _) in zip(strides, axes)), channel_stride]
     for phases in itertools.product(*itertools.starmap(_phases, axes)):

@@ -51,10 +51,14 @@ def _whole_panels(channels: int) -> int:
     return channels + -channels % _native.PANEL_WIDTH
 
 
+def nominal(size: int) -> int:
+    return Substitution(lambda variable: _NOMINAL_SIZE)(size)
+
+
 def _nominal(axis: WindowAxis) -> WindowAxis:
     """With a number for each open size. Deep layers so keep their proportion to the picture."""
-    nominal = WindowAxis(*map(Substitution(lambda variable: _NOMINAL_SIZE), axis))
-    return nominal if nominal.outputs > 0 else nominal._replace(size=_NOMINAL_SIZE + nominal.span, before=0, after=0)
+    known = WindowAxis(*map(nominal, axis))
+    return known if known.outputs > 0 else known._replace(size=_NOMINAL_SIZE + known.span, before=0, after=0)
 
 
 def cheapest_tile(axes: Sequence[WindowAxis], inputs: int, outputs: int) -> int:

@@ -1,10 +1,6 @@
-// A task is some rows of the output. The input is read where it lies, through a table of pixels for each row.
-#include <bit>
-
-#include "kernels/convolution.hpp"
+// A task is a block of the output's rows and columns.
 #include "kernels/gemm.hpp"
-#include "operators/core/loop_nest.hpp"
-#include "operators/products/convolution.hpp"
+#include "operators/products/depthwise_rows.hpp"
 
 namespace armnn_py {
 namespace {
@@ -17,24 +13,24 @@ class DepthwiseConvolution final : public Convolution {
   DepthwiseConvolution(const Target& target, const ConvolutionGeometry& shape, Epilogue epilogue)
       : Convolution(target, shape, product({round_up(shape.output_channels, panel_width), depth_of(shape)}), epilogue,
                     double(shape.output_pixels()) * double(shape.output_channels) * double(depth_of(shape)) / 16),
-        kernels_(kernels_for<ConvolutionKernels>(narrowed(target, shape.output_channels))) {
+        blocking_(blocks_for(shape, threads_)),
+        rows_(target, shape_, epilogue.activation, blocking_.block_columns),
+        tables_(reserve<const void*>(rows_.table_entries(), threads_)) {
     variant = shape.group_inputs() == 1 ? "depthwise" : "small_groups";
-    const Size columns = shape.width.outputs(), slices = shape.batch * shape.depth.outputs();
-    const Size task_columns = ceil_div(columns, ceil_div(columns * shape.output_channels, task_elements));
-    // Tasks are tall, since the first row of each makes the tables of all its taps.
-    const Size shares = threads_ == 1 ? 1 : ceil_div(2 * threads_, slices * ceil_div(columns, task_columns));
-    const Size task_rows = std::min(ceil_div(shape.height.outputs(), shares), most_task_rows);
-    blocking_ = {slices, shape.height.outputs(), columns, task_rows, task_columns};
-    zeros_.resize(shape.input_channels);
-    pitch_ = shape.width.span(task_columns);
-    ring_rows_ = Size(std::bit_ceil(std::size_t(shape.height.span(1))));
-    pixels_ = reserve<const float*>(product({shape.depth.kernel, ring_rows_, pitch_}), threads_);
-    rows_ = reserve<const float* const*>(shape.depth.kernel * shape.height.kernel, threads_);
   }
 
   Failure run(const Call& call) const override {
     parallel_for(threads_, blocking_.tasks(), [&](Size task, int worker) {
-      convolve(call, blocking_.at(task), pixels_.of(call, worker), rows_.of(call, worker));
+      const Blocking::Block block = blocking_.at(task);
+      const ConvolutionAxis& depth = shape_.depth;
+      const Size sample = block.outer / depth.outputs(), front = block.outer % depth.outputs() * depth.stride;
+      const Size pixel = (block.outer * blocking_.rows + block.row) * blocking_.columns + block.column;
+      const Size corner = pixel * shape_.output_channels;
+      DepthwiseRows::Work work{call.input(1), call.input(2), tables_.of(call, worker)};
+      const auto row_at = [&](Size z, Size y) {
+        return shape_.input_row(call.input(0), sample, front + z * depth.dilation, y);
+      };
+      rows_.make(work, block, row_at, call.output(0) + corner, residual_at(call, corner));
     });
     return nullptr;
   }
@@ -42,47 +38,18 @@ class DepthwiseConvolution final : public Convolution {
  private:
   static Size depth_of(const ConvolutionGeometry& shape) { return product({shape.taps(), shape.group_inputs()}); }
 
-  void convolve(const Call& call, const Blocking::Block& block, const float** ring, const float* const** rows) const {
-    const auto& [batch, depth, height, width, channels, output_channels, groups] = shape_;
-    const Size sample = block.outer / depth.outputs(), front = block.outer % depth.outputs() * depth.stride;
-    const auto table = [&](Size z, Size y) { return ring + (z * ring_rows_ + (y & (ring_rows_ - 1))) * pitch_; };
-    for (Size row = block.row, filled = 0; row < block.row + block.rows; ++row) {
-      const Size top = row * height.stride, bottom = top + shape_.height.span(1);
-      for (Size z = 0; z < shape_.depth.kernel; ++z) {
-        for (Size y = std::max(filled, top); y < bottom; ++y) {
-          shape_.point_at_pixels(shape_.input_row(call.input(0), sample, front + z * depth.dilation, y),
-                                 block.column * width.stride, width.span(block.columns), zeros_.data(), table(z, y));
-        }
-        for (Size y = 0; y < height.kernel; ++y) rows[z * height.kernel + y] = table(z, top + y * height.dilation);
-      }
-      filled = bottom;
-      const Size offset = ((block.outer * blocking_.rows + row) * blocking_.columns + block.column) * channels;
-      const bool is_last = row + 1 == blocking_.rows;
-      kernels_.depthwise(
-          {.rows = rows,
-           .kernel_rows = depth.kernel * height.kernel,
-           .kernel_columns = width.kernel,
-           .stride = width.stride,
-           .dilation = width.dilation,
-           .pixels = block.columns,
-           .channels = channels,
-           .group = channels / groups,
-           .panels = call.input(1),
-           .bias = call.input(2),
-           .output = call.output(0) + offset,
-           .residual = residual_at(call, offset),
-           .activation = epilogue_.activation,
-           .input_ahead = (is_last ? block.columns * width.stride : height.stride * width.source.input_size) * channels,
-           .output_ahead = (is_last ? block.columns : blocking_.columns) * channels});
-    }
+  static Blocking blocks_for(const ConvolutionGeometry& shape, int threads) {
+    const Size columns = shape.width.outputs(), slices = shape.batch * shape.depth.outputs();
+    const Size task_columns = ceil_div(columns, ceil_div(columns * shape.output_channels, task_elements));
+    // Tasks are tall, since the first row of each makes the tables of all its taps.
+    const Size shares = threads == 1 ? 1 : ceil_div(2 * threads, slices * ceil_div(columns, task_columns));
+    const Size task_rows = std::min(round_up(ceil_div(shape.height.outputs(), shares), 2), most_task_rows);
+    return {slices, shape.height.outputs(), columns, task_rows, task_columns};
   }
 
-  const ConvolutionKernels& kernels_;
-  std::vector<float> zeros_;
   Blocking blocking_;
-  Size pitch_, ring_rows_;
-  Scratch<const float*> pixels_;
-  Scratch<const float* const*> rows_;
+  DepthwiseRows rows_;
+  Scratch<const void*> tables_;
 };
 
 }  // namespace

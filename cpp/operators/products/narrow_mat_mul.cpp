@@ -63,7 +63,9 @@ class WideningMatMul final : public NarrowMatMul {
         has_few_rows_(spec.rows <= NarrowKernels::most_rows) {
     const Size columns = spec.weights.columns, depth = spec.weights.depth;
     variant = has_few_rows_ ? "narrow_rows" : "widen+gemm";
-    const Size most = has_few_rows_ ? columns : cached_bytes / 8 / std::max<Size>(depth, 1);
+    // Rows that do not stay in the cache are read again for each task, so tasks are then as wide as the rows are many.
+    const Size fitting = cached_bytes / 8 / std::max<Size>(depth, 1);
+    const Size most = has_few_rows_ ? columns : spec.rows > 4 * fitting ? std::min<Size>(spec.rows, 512) : fitting;
     blocking_ = {1, spec.rows, columns, spec.rows, columns_of_a_task(most)};
     if (!has_few_rows_) panels_ = reserve<float>(product({blocking_.block_columns, depth}), threads_);
   }

@@ -90,6 +90,19 @@ def test_depthwise_tails(channels):
         check_layer((4, width), channels, channels, (3, 3), groups=channels, **fields)
 
 
+@pytest.mark.parametrize("strides", [1, 2, (1, 2), (2, 1)])
+@pytest.mark.parametrize("padding", [{"padding": 0}, {"padding": 1, "padding_mode": "reflect"}, {"padding": 2}])
+def test_depthwise_3x3_in_pairs_of_rows(strides, padding):
+    for width in (5, 6, 7, 8, 12, 19):
+        check_layer((width % 4 + 5, width), 11, 11, (3, 3), groups=11, strides=strides, residual=width > 7, **padding)
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize(("sizes", "kernel"), [((13,), (3,)), ((3, 14), (2, 2)), ((2, 3, 12), (3, 1, 2))])
+def test_a_transposed_kernel_as_large_as_its_stride(sizes, kernel, layout):
+    check_layer(sizes, 5, 7, kernel, batch=2, kind=Transposed, strides=kernel, data_layout=layout, activation="tanh")
+
+
 @pytest.mark.parametrize("kernel", [1, 2, 4, 5, 7])
 def test_depthwise_kernel_widths(kernel):
     for stride in (1, 2, 3):

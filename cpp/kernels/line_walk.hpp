@@ -105,7 +105,18 @@ __attribute__((flatten)) ARMNN_INLINE void fold_columns(Lines lines, float* resu
     for (Size first = start; first < smaller(start + part_count, lines.length); ++first) {
       float* part = parts[first - start];
       const Size end = smaller(start + visit, lines.length);
-      for_each_vector(lines.count, [&](Size line, auto lanes) {
+      Size line = 0;
+      for (; first + 3 * part_count < end && line + width <= lines.count; line += width) {
+        Float value = start > 0 ? load(part + line) : Combine::identity;
+        ARMNN_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          const Float next = term(in_columns(lines, line, first + i * part_count, AllLanes{}));
+          value = i == 0 && start == 0 ? next : combine(value, next);
+        }
+        store(part + line, value);
+      }
+      for_each_vector(lines.count - line, [&, done = line](Size rest, auto lanes) {
+        const Size line = done + rest;
         Float value = term(in_columns(lines, line, first, lanes));
         if (start > 0) value = combine(load(part + line), value);
         for (Size i = first + part_count; i < end; i += part_count)

@@ -1,5 +1,7 @@
 #include "kernels/pooling.hpp"
 
+#include <utility>
+
 #include "kernels/line_walk.hpp"
 
 namespace armnn_py::ARMNN_ISA {
@@ -19,6 +21,34 @@ ARMNN_INLINE void with_count(Size count, Body body) {
   body(count);
 }
 
+// As for_each_vector, but the last vector overlaps the one before if there is one. Rows are short, and a part of a
+// vector is slow to store and then to load again.
+template <class Body>
+ARMNN_INLINE void cover_with_vectors(Size count, Body body) {
+  if (count < width) return body(0, int(count));
+  for (Size i = 0, last = count - width;; i = smaller(i + width, last)) {
+    body(i, AllLanes{});
+    if (i == last) return;
+  }
+}
+
+using EachLane = std::make_integer_sequence<int, width>;
+
+// from[0], from[Stride] and so on. With the indices known, the compiler finds the cheapest shuffles.
+template <int Stride, class Raw = decltype(Float::raw), int... Lane>
+ARMNN_INLINE Float every(const float* from, std::integer_sequence<int, Lane...>) {
+  if constexpr (width == 1) {
+    return *from;
+  } else {
+    const Raw first = load(from).raw, second = load(from + width).raw;
+    const Raw most = __builtin_shufflevector(first, second, Stride * Lane < 2 * width ? Stride * Lane : -1 ...);
+    if constexpr (Stride == 2) return most;
+    const Raw third = load(from + 2 * width).raw;
+    return __builtin_shufflevector(most, third,
+                                   Stride * Lane < 2 * width ? Lane : (Stride * Lane - width) % (2 * width)...);
+  }
+}
+
 template <class Combine, class Count, class Tap>
 ARMNN_INLINE Float combine_taps(Count count, Tap tap) {
   Float result = tap(0);
@@ -32,7 +62,7 @@ __attribute__((flatten)) void merge(PoolingSources sources, PoolingBand band, fl
   for (Size row = 0; row < band.rows; offsets += sources.counts[row++]) {
     float* merged = band.first + row * band.stride;
     with_count(sources.counts[row], [=](auto count) {
-      for_each_vector(sources.length, [=](Size i, auto lanes) {
+      cover_with_vectors(sources.length, [=](Size i, auto lanes) {
         const auto tap = [&](Size k) { return term(load(sources.input + offsets[k] + i, lanes)); };
         store(merged + i, count == 0 ? nothing : combine_taps<Combine>(count, tap), lanes);
       });
@@ -65,7 +95,7 @@ __attribute__((flatten)) void slide_with(PoolingRow windows, PoolingBand band, f
     const auto along_rows = [=](auto fetch) {
       for (Size row = 0; row < band.rows; ++row) {
         const float* first = band.first + row * band.stride;
-        for_each_vector(length, [=](Size i, auto lanes) {
+        cover_with_vectors(length, [=](Size i, auto lanes) {
           const Float total =
               combine_taps<Combine>(count, [&](Size k) { return fetch(first + k * tap_step, i, lanes); });
           store(output + row * length + i, finish(total, load(windows.divisors + i, lanes), row), lanes);
@@ -76,9 +106,10 @@ __attribute__((flatten)) void slide_with(PoolingRow windows, PoolingBand band, f
       return along_rows([](const float* from, Size i, auto) { return load(from + i); });
     }
     if (windows.starts && windows.stride == 2 && channels == 1) {
-      return along_rows([even = truncate_to_int(lane_numbers() * 2.0f)](const float* from, Size i, auto) {
-        return permute(load(from + 2 * i), load(from + 2 * i + width), even);
-      });
+      return along_rows([](const float* from, Size i, auto) { return every<2>(from + 2 * i, EachLane()); });
+    }
+    if (windows.starts && windows.stride == 3 && channels == 1) {
+      return along_rows([](const float* from, Size i, auto) { return every<3>(from + 3 * i, EachLane()); });
     }
     if (windows.starts) {
       return along_rows(

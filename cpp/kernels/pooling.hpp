@@ -18,7 +18,7 @@ struct PoolingRow {
 
 // Some padded rows in scratch, one for each output row. `slack` floats after the last may be read too.
 struct PoolingBand {
-  static constexpr Size most_rows = 64, slack = 32;
+  static constexpr Size most_rows = 64, slack = 48;
 
   float* first;
   Size rows, stride;

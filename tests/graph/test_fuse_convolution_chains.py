@@ -21,8 +21,10 @@ def block(shape, wide=18, kernel=(3, 3), repeats=1, prelu=False, residual=None, 
     for _ in range(repeats):
         y = convolved(network, y, (wide, 1, 1, CHANNELS), sample(wide), activation="hard_swish")
         y = convolved(network, y, (wide, *kernel, 1), groups=wide, activation="relu", **{"padding": "same"} | window)
-        addend = [x if residual == "x" else network.add_input("z", residual)] if residual else []
-        y = convolved(network, y, (CHANNELS, 1, 1, wide), sample(CHANNELS), *addend, residual=bool(addend))
+        y = convolved(network, y, (CHANNELS, 1, 1, wide), sample(CHANNELS))
+        if residual:
+            addend = x if residual == "x" else network.add_input("z", residual)
+            y = network.add_layer(ann.ElementwiseBinaryDescriptor(operation="add"), y, addend)
         y = network.add_layer(ann.PreluDescriptor(), y, sample(CHANNELS)) if prelu else y
     network.add_output("y", y)
     return network

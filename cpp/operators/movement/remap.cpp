@@ -19,6 +19,18 @@ constexpr Size many_planes = 16;
 
 bool changes_nothing(const IndexTable& table) { return table.is_identity() && table.size == table.input_size; }
 
+// A few channels of a pixel are moved sooner than memcpy is called.
+inline void copy_run(std::byte* to, const void* source, Size bytes) {
+  const auto* from = static_cast<const std::byte*>(source);
+  constexpr Size piece = 16;
+  if (bytes < piece || bytes > 24 * piece) return void(std::memcpy(to, from, bytes));
+  for (Size done = 0; done < bytes - piece; done += piece) {
+    std::memcpy(to + done, from + done, piece);
+    asm("" : "+r"(done));  // or the compiler makes a call of the loop
+  }
+  std::memcpy(to + bytes - piece, from + bytes - piece, piece);
+}
+
 Sizes indices_of(const IndexTable& table) {
   Sizes indices(table_size(table.size));
   for (Size position = 0; position < table.size; ++position) indices[position] = table.at(position);
@@ -130,7 +142,7 @@ Size Remap::input_plane(Size output_plane) const {
 
 void Remap::write_fill(std::byte* output, Size bytes) const {
   for (Size done = 0; done < bytes; done += std::ssize(fill_)) {
-    std::memcpy(output + done, fill_.data(), std::min<Size>(std::ssize(fill_), bytes - done));
+    copy_run(output + done, fill_.data(), std::min<Size>(std::ssize(fill_), bytes - done));
   }
 }
 
@@ -146,7 +158,7 @@ void Remap::write_rows(const PickedRows& picked) const {
       if (index == IndexTable::outside) {
         write_fill(output + position * block_bytes_, length * block_bytes_);
       } else {
-        std::memcpy(output + position * block_bytes_, input + index * block_bytes_, length * block_bytes_);
+        copy_run(output + position * block_bytes_, input + index * block_bytes_, length * block_bytes_);
       }
     }
   }

@@ -79,6 +79,11 @@ def only_result(content, inputs):
     return result
 
 
+def fractions_to_bytes():
+    words = np.random.default_rng(0).integers(-(2**15), 2**15, (2, 9999)).astype(np.int16)
+    return only_result(*one_node("MUL", [Input(x, (2**-15, 0)) for x in words], out=("int8", (2**-7, 0))))
+
+
 INT8 = {
     "int8_convolution": in_each_rounding(ann.ConvolutionDescriptor, X.shape, WEIGHTS.shape, scale=0.4, padding=1),
     "int8_depthwise": in_each_rounding(ann.ConvolutionDescriptor, X.shape, (5, 1, 3, 3), scale=0.2, groups=5),
@@ -96,6 +101,7 @@ INT8 = {
     "hybrid_lstm": hybrid_lstm,
     "int16_net": lambda: only_result(*convolution_net("resnet")),
     "int16_gelu": lambda: only_result(*one_node("GELU", [Input(np.arange(2**16).astype(np.int16), (2e-4, 0))])),
+    "int16_mul_to_bytes": fractions_to_bytes,
 }
 
 CONSTANTS = {
@@ -251,6 +257,7 @@ DIGESTS = {
     "hybrid_lstm": "6dc3969ae837a69e",
     "int16_net": "4fb8e6ffaa731de7",
     "int16_gelu": "aa7dc010f077e1a9",
+    "int16_mul_to_bytes": "bf2b274a53a01422",
     "attention": "ba3115f2deffd6c9",
     "fused_convolution": "07169dd69ff193df",
     "fused_prelu": "a1bbe9cbcbaea6b3",

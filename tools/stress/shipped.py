@@ -1,7 +1,7 @@
 """Runs models as their makers ship them: `tools/python -m stress.shipped FOLDER [NAME...]`.
 
-Each must load, have no Python step, and agree with ONNX Runtime. `TRIALS` has the files that the folder must hold. The
-times are CPU times on one thread, taken in turns, and text has 48 tokens.
+Each must load, have no Python step, and agree with ONNX Runtime's exact kernels. `TRIALS` has the files that the folder
+must hold. The times are CPU times on one thread, taken in turns with its default kernels, and text has 48 tokens.
 """
 
 import argparse
@@ -133,6 +133,7 @@ TRIALS = [
     *(_Trial(f"minilm_variants/model_O{level}.onnx", _sentence, plain=_MINILM) for level in (1, 2, 3)),
     _Trial("minilm_variants/model_fp16.onnx", _sentence, _HALVES),
     _Trial("minilm_variants/model_qint8_arm64.onnx", _sentence, _BYTES),
+    _Trial("minilm_xenova/model_quantized.onnx", _sentence, _BYTES),
     _Trial("minilm_variants/model_q4.onnx", _sentence),
     _Trial("minilm_variants/model_q4_qdq.onnx", _sentence, _BYTES),
     *(
@@ -164,14 +165,14 @@ TRIALS = [
 ]
 
 
-def _session(source: str | bytes) -> Any:
+def _session(source: str | bytes, is_exact: bool) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     # Otherwise its sums of bytes saturate, on x86 without VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(is_exact)))
     return onnxruntime.InferenceSession(source, options)
 
 
@@ -194,13 +195,13 @@ def _check(trial: _Trial, folder: Path, seconds: float) -> tuple[bool, str]:
     given = trial.given(model)
     if steps := model.compiled.runner.program.python_steps:
         return False, f"{len(steps)} Python step(s)"
-    session, inputs = _session(trial.for_peer(str(folder / trial.file))), _known_to(model, given)
-    runs = [functools.partial(model.run, inputs), functools.partial(session.run, None, inputs)]
+    source, inputs = trial.for_peer(str(folder / trial.file)), _known_to(model, given)
     errors = []
-    for (name, ours), theirs in zip(runs[0]().items(), runs[1](), strict=True):
+    for (name, ours), theirs in zip(model.run(inputs).items(), _session(source, True).run(None, inputs), strict=True):
         if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
             return False, f"{name} is {ours.dtype} {ours.shape}; expected {theirs.dtype} {theirs.shape}"
         errors.append(trial.error(ours, theirs))
+    runs = [functools.partial(model.run, inputs), functools.partial(_session(source, False).run, None, inputs)]
     if trial.plain:
         plain = ann.load(folder / trial.plain, threads=1)
         runs.append(functools.partial(plain.run, _known_to(plain, given)))

@@ -31,6 +31,11 @@ if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
     "the 64-bit operating system: a 64-bit kernel under a 32-bit userland is not enough.")
 endif()
 
+string(REGEX MATCH "aarch64|arm64" is_arm "${CMAKE_SYSTEM_PROCESSOR}")
+
+# Code that runs once for a model is compiled to be small.
+set(ARMNN_PY_COLD_CODE $<$<CONFIG:Release>:-Os>)
+
 find_package(Threads REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/operators/*.cpp cpp/runtime/*.cpp)
 add_library(armnn_core STATIC ${core_sources})
@@ -53,14 +58,14 @@ endforeach()
 file(CONFIGURE OUTPUT generated/operator_list.hpp
   CONTENT "${operator_includes}#define ARMNN_FOR_EACH_OPERATOR(X)${operator_entries}\n")
 set_source_files_properties(cpp/operators/registry.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated COMPILE_OPTIONS -O1)
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated COMPILE_OPTIONS -Os)
 
 # Compiles kernels into the namespace armnn_py::<isa>, with the compiler flags that follow the sources.
 function(add_kernels name isa sources)
   add_library(armnn_${name} OBJECT ${sources})
   target_include_directories(armnn_${name} PRIVATE cpp)
   target_compile_definitions(armnn_${name} PRIVATE ARMNN_ISA=${isa} ARMNN_ISA_HEADER="simd/${isa}.hpp")
-  target_compile_options(armnn_${name} PRIVATE ${ARGN})
+  target_compile_options(armnn_${name} PRIVATE ${kernel_flags} ${ARGN})
   target_sources(armnn_core PRIVATE $<TARGET_OBJECTS:armnn_${name}>)
 endfunction()
 
@@ -79,8 +84,18 @@ function(add_instruction_set isa)
   add_kernels(${isa} ${isa} "${kernel_sources}" ${ARGN})
 endfunction()
 
-add_instruction_set(scalar)
-add_byte_kernels(scalar_bytes scalar)
+# The C library for a device is kept small: see docs/exporting.md. It has no use for the scalar kernels.
+if(is_arm AND PROJECT_IS_TOP_LEVEL AND NOT ARMNN_PY_PYTHON AND NOT ARMNN_PY_FUZZER)
+  target_compile_definitions(armnn_core PUBLIC ARMNN_PY_NEON_ONLY)
+  target_compile_options(armnn_core PRIVATE ${ARMNN_PY_COLD_CODE} -fno-rtti)
+  # Most operators leave all work to kernels. These have loops of their own.
+  list(FILTER core_sources INCLUDE REGEX "operators/(movement|reductions|selection|signals)/|pack_|long_sums|_doubles")
+  set_source_files_properties(${core_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  set(kernel_flags -fno-exceptions -fno-asynchronous-unwind-tables -fno-unwind-tables)
+else()
+  add_instruction_set(scalar)
+  add_byte_kernels(scalar_bytes scalar)
+endif()
 if(ARMNN_PY_FUZZER)
   # Under the sanitisers, each further instruction set would take minutes to compile.
   target_precompile_headers(armnn_core PRIVATE <algorithm> <array> <cmath> <functional> <map> <memory> <string> <vector>)
@@ -98,22 +113,22 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_byte_kernels(avx512_vnni avx512 ${avx512_flags} -mavx512vnni)
   add_kernels(avx512_codes avx512 cpp/kernels/quantized/block_product.cpp ${avx512_flags} -mno-avx512vnni
     -DARMNN_BYTES_ON_avx512)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+elseif(is_arm)
   # GCC's early scheduling hoists so many loads that the GEMM loop spills.
   set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
-  # So does allocating its registers loop by loop. tools/python -m neon.guard checks the result.
+  # Allocating the registers loop by loop spills too. tools/python -m neon.guard checks the result.
   set_source_files_properties(cpp/kernels/gemm.cpp PROPERTIES
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
+  # These would copy much code, mostly around the last few elements of a loop.
+  list(APPEND neon_flags "$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-thread-jumps;-fno-split-paths;-fno-peel-loops>"
+    $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
   add_instruction_set(neon ${neon_flags})
   add_byte_kernels(neon_bytes neon ${neon_flags} -march=armv8-a)
   add_byte_kernels(neon_dot neon ${neon_flags} -march=armv8.2-a+dotprod)
   add_byte_kernels(neon_matrix neon ${neon_flags} -march=armv8.2-a+dotprod+i8mm)
-  set_target_properties(armnn_neon_matrix PROPERTIES
+  set_target_properties(armnn_neon_dot armnn_neon_matrix PROPERTIES
     SOURCES "cpp/kernels/quantized/product.cpp;cpp/kernels/quantized/block_product.cpp")
 endif()
-
-# Code that runs once for a model is compiled to be small.
-set(ARMNN_PY_COLD_CODE $<$<CONFIG:Release>:-Os>)
 
 file(GLOB exported_sources CONFIGURE_DEPENDS cpp/exported/*.cpp)
 add_library(armnn_exported OBJECT ${exported_sources})

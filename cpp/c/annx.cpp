@@ -31,12 +31,31 @@ annx_status fail(annx_status status, const char* reason, const char* layer = "")
   return status;
 }
 
-annx_status status_of(const InvalidArgument& error) {
-  return dynamic_cast<const Damaged*>(&error)       ? ANNX_DAMAGED
-         : dynamic_cast<const Unsupported*>(&error) ? ANNX_UNSUPPORTED
-         : dynamic_cast<const TooLarge*>(&error)    ? ANNX_TOO_LARGE
-         : dynamic_cast<const TimedOut*>(&error)    ? ANNX_TIMED_OUT
-                                                    : ANNX_INVALID;
+annx_status fail(annx_status status, const InvalidArgument& error) {
+  return fail(status, error.what(), error.layer.c_str());
+}
+
+// For the exception that is being handled.
+annx_status fail() {
+  try {
+    throw;
+  } catch (const Damaged& error) {
+    return fail(ANNX_DAMAGED, error);
+  } catch (const Unsupported& error) {
+    return fail(ANNX_UNSUPPORTED, error);
+  } catch (const TooLarge& error) {
+    return fail(ANNX_TOO_LARGE, error);
+  } catch (const TimedOut& error) {
+    return fail(ANNX_TIMED_OUT, error);
+  } catch (const InvalidArgument& error) {
+    return fail(ANNX_INVALID, error);
+  } catch (const std::bad_alloc&) {
+    return fail(ANNX_TOO_LARGE, "the system has too little memory free");
+  } catch (const std::system_error& error) {
+    return fail(ANNX_UNREADABLE, error.what());
+  } catch (const std::exception& error) {
+    return fail(ANNX_FAILED, error.what());
+  }
 }
 
 // Calls body() unless one of the arguments is null.
@@ -46,14 +65,8 @@ annx_status guarded(std::initializer_list<const void*> arguments, Body body) {
   try {
     body();
     return ANNX_OK;
-  } catch (const InvalidArgument& error) {
-    return fail(status_of(error), error.what(), error.layer.c_str());
-  } catch (const std::bad_alloc&) {
-    return fail(ANNX_TOO_LARGE, "the system has too little memory free");
-  } catch (const std::system_error& error) {
-    return fail(ANNX_UNREADABLE, error.what());
-  } catch (const std::exception& error) {
-    return fail(ANNX_FAILED, error.what());
+  } catch (const std::exception&) {
+    return fail();
   }
 }
 

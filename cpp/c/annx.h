@@ -38,7 +38,7 @@ typedef enum annx_role { ANNX_INPUT = 0, ANNX_OUTPUT = 1, ANNX_STATE = 2 } annx_
 /* A field that is 0 has its default, and so have all where the options are null. */
 typedef struct annx_options {
   int threads;           /* for each run, up to 256; by default 1 */
-  const char* isa;       /* "neon", "avx512", "avx2" or "scalar"; by default the best that the CPU has */
+  const char* isa;       /* "neon", or on x86 "avx512", "avx2" or "scalar"; by default the CPU's best */
   int64_t max_memory;    /* bytes, for the constants and one run; by default the machine's memory */
   int64_t time_limit_ms; /* a longer run is ended between two steps; by default there is no limit */
 } annx_options;

@@ -79,7 +79,8 @@ ARMNN_INLINE void add_groups(Float (&sums)[Pixels], const DepthwiseRow& row, con
 
 // `Stride` and `Columns` are the row's own, or 0 where those are not common ones.
 template <int Stride, int Columns, bool Grouped, int Pixels>
-__attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row, Size pixel, Size count) {
+__attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row, Size pixel, Size count,
+                                                        bool only_last_channels) {
   const Size stride = Stride ? Stride : row.stride, columns = Columns ? Columns : row.kernel_columns;
   const Size channels = row.channels, row_weights = Grouped ? columns * row.group : columns;
   const Clamp clamp(row.activation);
@@ -120,35 +121,54 @@ __attribute__((flatten, noinline)) void depthwise_tiles(const DepthwiseRow& row,
       over(row.output + start + channel, next_pixel, [&](Float& sum, float* to) { store(to, sum, lanes); });
       fetch_ahead<Pixels * Vectors, (Stride ? Stride : 1)>(row, newest, start, channel * Pixels);
     };
-    Size done = 0;
+    Size done = Stride == 0 && only_last_channels ? channels & -width : 0;
     if constexpr (Columns > 0 && width == 4) {
       for (; done + 2 * width <= channels; done += 2 * width) tile.template operator()<2>(done, AllLanes{});
     }
-    for_each_vector(channels - done, [&](Size i, auto lanes) { tile.template operator()<1>(done + i, lanes); });
-    if (!clamp.is_enough) activate_span(row.activation, row.output + start, row.output + start, Pixels * channels);
+    for (; done + width <= channels; done += width) tile.template operator()<1>(done, AllLanes{});
+    if constexpr (width > 1 && (Stride == 0 || !leaves_last_channels)) {
+      if (done < channels) tile.template operator()<1>(done, int(channels - done));
+    }
+    if (clamp.is_enough || only_last_channels) continue;
+    activate_span(row.activation, row.output + start, row.output + start, Pixels * channels);
   }
 }
 
 // The tiles of a row are nearly equal, since one of few pixels would wait on its own sums.
 template <int Stride, int Columns, bool Grouped = false, int Pixels = depthwise_tile>
-void depthwise_from(const DepthwiseRow& row, Size pixel, Size tiles) {
+void depthwise_from(const DepthwiseRow& row, Size pixel, Size tiles, bool only_last_channels = false) {
   if (const Size count = row.pixels - pixel - tiles * (Pixels - 1); count > 0) {
-    depthwise_tiles<Stride, Columns, Grouped, Pixels>(row, pixel, count);
+    depthwise_tiles<Stride, Columns, Grouped, Pixels>(row, pixel, count, only_last_channels);
     pixel += count * Pixels;
     tiles -= count;
   }
   if constexpr (Pixels > 1) {
-    if (tiles > 0) depthwise_from<Stride, Columns, Grouped, Pixels - 1>(row, pixel, tiles);
+    if (tiles > 0) depthwise_from<Stride, Columns, Grouped, Pixels - 1>(row, pixel, tiles, only_last_channels);
   }
 }
 
+Size tiles_of(const DepthwiseRow& row) { return (row.pixels + depthwise_tile - 1) / depthwise_tile; }
+
+bool needs_last_channels(const DepthwiseRow& row) { return leaves_last_channels && row.channels % width != 0; }
+
 void depthwise(const DepthwiseRow& row) {
-  const Size stride = row.dilation == 1 ? row.stride : 0, tiles = (row.pixels + depthwise_tile - 1) / depthwise_tile;
-  const Size columns = row.kernel_columns;
+  const Size stride = row.dilation == 1 ? row.stride : 0, tiles = tiles_of(row);
   if (row.group > 1) return depthwise_from<0, 0, true>(row, 0, tiles);
-  if (stride == 1 && columns == 5) return depthwise_from<1, 5>(row, 0, tiles);
-  if (stride == 2 && columns == 5) return depthwise_from<2, 5>(row, 0, tiles);
-  stride == 1 ? depthwise_from<1, 0>(row, 0, tiles) : depthwise_from<0, 0>(row, 0, tiles);
+  const bool is_five = row.kernel_columns == 5;
+  if (stride != 1 && !(stride == 2 && is_five)) return depthwise_from<0, 0>(row, 0, tiles);
+  if (needs_last_channels(row)) depthwise_from<0, 0>(row, 0, tiles, true);
+  if (stride == 2) return depthwise_from<2, 5>(row, 0, tiles);
+  is_five ? depthwise_from<1, 5>(row, 0, tiles) : depthwise_from<1, 0>(row, 0, tiles);
+}
+
+void depthwise_3x3(const DepthwiseRow& row, Size down) {
+  for (int y = 0; needs_last_channels(row) && y <= bool(down); ++y) {
+    DepthwiseRow own = row;
+    own.rows += y * down, own.output += y * row.output_stride;
+    if (row.residual) own.residual += y * row.output_stride;
+    depthwise_from<0, 0>(own, 0, tiles_of(own), true);
+  }
+  square_kernel(row, down);
 }
 
 template <int Channels, int Vectors = register_count == 32 ? 6 : 12 / (Channels < 2 ? 2 : Channels)>

@@ -9,6 +9,10 @@
 namespace armnn_py::ARMNN_ISA {
 namespace {
 
+// NEON loads part of a vector lane by lane, which would double the code of each kernel. So there only the most general
+// one does the channels after the last whole vector, before the others run.
+constexpr bool leaves_last_channels = width == 4;
+
 // Fetches what the next call needs of so many vectors, in the order of memory: the input after `newest`, and the
 // output. That is for the slow shared cache of Xeons. With AVX2 on Zen 3 it cost 15%.
 template <int Vectors, int Stride>
@@ -114,9 +118,11 @@ __attribute__((flatten, noinline)) void square_tiles(const DepthwiseRow& shared,
     for (; channel + wide * width <= row.channels; channel += wide * width) {
       SquareTile<Across, Down, Pixels, wide>().run(row, clamp, pixel, channel, AllLanes{});
     }
-    for (; width > 1 && channel < row.channels; channel += width) {
-      SquareTile<Across, Down, Pixels, 1>().run(row, clamp, pixel, channel,
-                                                int(smaller(row.channels - channel, width)));
+    if constexpr (leaves_last_channels) {
+      if (channel + width <= row.channels)
+        SquareTile<Across, Down, Pixels, 1>().run(row, clamp, pixel, channel, AllLanes{});
+    } else if (width > 1 && channel < row.channels) {
+      SquareTile<Across, Down, Pixels, 1>().run(row, clamp, pixel, channel, int(row.channels - channel));
     }
   }
 }
@@ -132,7 +138,7 @@ void square_rows(const DepthwiseRow& row) {
   }
 }
 
-void depthwise_3x3(const DepthwiseRow& row, Size down) {
+void square_kernel(const DepthwiseRow& row, Size down) {
   constexpr void (*kernels[2][3])(const DepthwiseRow&) = {{square_rows<1, 0>, square_rows<1, 1>, square_rows<1, 2>},
                                                           {square_rows<2, 0>, square_rows<2, 1>, square_rows<2, 2>}};
   kernels[row.stride - 1][down](row);

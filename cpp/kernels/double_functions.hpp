@@ -27,9 +27,11 @@ struct Growth {
   ARMNN_INLINE double value() const { return (1 + rest) * two_to_the(whole / 2) * two_to_the(whole - whole / 2); }
 };
 
-inline double exp(double x) { return x != x ? x : Growth(x < -800 ? -800 : x > 800 ? 800 : x).value(); }
+__attribute__((noinline)) inline double exp(double x) {
+  return x != x ? x : Growth(x < -800 ? -800 : x > 800 ? 800 : x).value();
+}
 
-inline double expm1(double x) {
+__attribute__((noinline)) inline double expm1(double x) {
   if (x == 0 || !(abs(x) < 40)) return x == 0 ? x : exp(x) - 1;
   const Growth growth(x);
   const double scale = two_to_the(growth.whole);
@@ -37,7 +39,7 @@ inline double expm1(double x) {
 }
 
 // By the series of log(1 + f) = 2 atanh(f / (2 + f)), with 1 + f within a factor of the root of 2 from 1.
-inline double log(double x) {
+__attribute__((noinline)) inline double log(double x) {
   if (!(0 < x && x < infinite)) return x == 0 ? -infinite : x < 0 ? undefined : x;
   const int lift = x < __DBL_MIN__ ? 64 : 0;
   const std::uint64_t normal = bits(lift ? x * 0x1p64 : x);

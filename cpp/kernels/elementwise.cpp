@@ -5,6 +5,7 @@
 #include "kernels/double_activation.hpp"
 #include "kernels/integer_math.hpp"
 #include "simd/power.hpp"
+#include "simd/registers.hpp"
 
 namespace armnn_py::ARMNN_ISA {
 namespace {
@@ -63,7 +64,8 @@ ElementKernel on_elements(Formula) {
     const Size count = run.count;
     Size i = 0;
     for (; i + repeated_elements <= count; i += repeated_elements) map(i, repeated_elements);
-    for (; i < count; ++i) map(i, 1);
+    // Unrolled or vectorised, this loop would take most of the code.
+    for (; i < count; i = opaque(i + 1)) map(i, 1);
   };
 }
 

@@ -9,20 +9,29 @@ namespace armnn_py {
 namespace {
 
 template <class Spec>
-OperatorKind kind_of() {
-  const auto make = [](const Target& target, const Value& value, SizeValues sizes) {
-    Spec spec{};
-    Field<Spec>::read(value, sizes, spec);
-    return make_operator(target, std::move(spec));
-  };
-  return {Field<Spec>::type(), make};
+OperatorPointer make_from(const Target& target, const Value& value, SizeValues sizes) {
+  Spec spec{};
+  Field<Spec>::read(value, sizes, spec);
+  return make_operator(target, std::move(spec));
 }
+
+struct Entry {
+  const char* name;
+  DescribeType type;
+  decltype(OperatorKind::make) make;
+};
+
+#define ARMNN_ENTRY(Name) {#Name, Field<Name##Spec>::type, make_from<Name##Spec>},
+constexpr Entry entries[] = {ARMNN_FOR_EACH_OPERATOR(ARMNN_ENTRY)};
 
 }  // namespace
 
 const std::map<std::string, OperatorKind>& operator_kinds() {
-#define ARMNN_KIND(Name) {#Name, kind_of<Name##Spec>()},
-  static const std::map<std::string, OperatorKind> kinds{ARMNN_FOR_EACH_OPERATOR(ARMNN_KIND)};
+  static const auto kinds = [] {
+    std::map<std::string, OperatorKind> result;
+    for (const auto& [name, type, make] : entries) result.emplace(name, OperatorKind{type(), make});
+    return result;
+  }();
   return kinds;
 }
 

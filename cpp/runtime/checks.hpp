@@ -22,8 +22,10 @@ struct TooLarge : InvalidArgument {
   using InvalidArgument::InvalidArgument;
 };
 
-inline void require(bool condition, const char* message) {
-  if (!condition) throw InvalidArgument(message);
+[[noreturn]] void throw_invalid(const char* message);
+
+ARMNN_INLINE void require(bool condition, const char* message) {
+  if (!condition) throw_invalid(message);
 }
 
 // For positions and ratios, which may be far larger than any memory.
@@ -34,18 +36,8 @@ inline Size wide_product(Size a, Size b) {
 
 // For counts of elements or bytes. The limit holds even where a factor is 0, and leaves room: so any of the factors
 // can then be multiplied, rounded up or added without a check.
-inline Size product(std::initializer_list<Size> factors) {
-  Size result = 1, is_not_empty = 1;
-  for (Size factor : factors) factor == 0 ? is_not_empty = 0 : result = wide_product(result, factor);
-  require(result <= Size(1) << 56, "a size is beyond 2^56");
-  return result * is_not_empty;
-}
-
-inline Size sum(std::initializer_list<Size> terms) {
-  Size result = 0;
-  for (Size term : terms) require(!__builtin_add_overflow(result, term, &result), "a size is beyond 2^63");
-  return result;
-}
+Size product(std::initializer_list<Size> factors);
+Size sum(std::initializer_list<Size> terms);
 
 constexpr Size ceil_div(Size a, Size b) { return a / b + (a % b > 0); }
 constexpr Size round_up(Size a, Size multiple) { return ceil_div(a, multiple) * multiple; }

@@ -7,6 +7,13 @@ namespace armnn_py {
 
 enum class Isa { scalar, avx2, avx512, neon };
 
+// The C library for aarch64 leaves them out, since every such CPU has NEON.
+#ifdef ARMNN_PY_NEON_ONLY
+inline constexpr bool has_scalar_kernels = false;
+#else
+inline constexpr bool has_scalar_kernels = true;
+#endif
+
 // Best first, scalar last.
 const std::vector<Isa>& available_isas();
 
@@ -39,9 +46,9 @@ const Table& kernels_for([[maybe_unused]] const Target& target) {
   if (target.isa == Isa::avx512) return avx512::table<Table>();
   if (target.isa == Isa::avx2) return avx2::table<Table>();
 #elif defined(__aarch64__)
-  if (target.isa == Isa::neon) return neon::table<Table>();
+  if (!has_scalar_kernels || target.isa == Isa::neon) return neon::table<Table>();
 #endif
-  return scalar::table<Table>();
+  if constexpr (has_scalar_kernels) return scalar::table<Table>();
 }
 
 }  // namespace armnn_py

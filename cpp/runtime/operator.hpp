@@ -75,7 +75,8 @@ class Operator {
     Sizes layout;  // two packers of one target that agree in these numbers do the same
   };
 
-  virtual ~Operator() = default;
+  Operator();
+  virtual ~Operator();
   virtual Failure run(const Call& call) const = 0;
 
   // The kernel that was picked, for profiles.
@@ -96,16 +97,26 @@ class Operator {
  protected:
   template <class T>
   Scratch<T> reserve(Size count, int workers = 1) {
-    const Scratch<T> part{scratch_bytes, round_up(product({count, sizeof(T)}), cache_line)};
-    scratch_bytes = sum({scratch_bytes, product({part.worker_bytes, workers})});
-    return part;
+    const auto [offset_bytes, worker_bytes] = reserve_bytes(count, sizeof(T), workers);
+    return {offset_bytes, worker_bytes};
   }
+
+ private:
+  Scratch<std::byte> reserve_bytes(Size count, Size element_bytes, int workers);
 };
+
+OperatorPointer take_ownership(const Operator* op);
+
+// Unlike std::make_shared, this adds no class of its own for each operator.
+template <class Kind, class... Arguments>
+OperatorPointer new_operator(Arguments&&... arguments) {
+  return take_ownership(new Kind(std::forward<Arguments>(arguments)...));
+}
 
 // A spec names its class as `Operator`. One that has several to choose from overloads this function instead.
 template <class Spec>
 OperatorPointer make_operator(const Target& target, const Spec& spec) {
-  return std::make_shared<typename Spec::Operator>(target, spec);
+  return new_operator<typename Spec::Operator>(target, spec);
 }
 
 }  // namespace armnn_py

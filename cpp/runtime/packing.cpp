@@ -44,6 +44,6 @@ const std::byte* PackedWeights::pack(const Operator::Packer& packer, const std::
   return output;
 }
 
-OperatorPointer packing_each_run(OperatorPointer op) { return std::make_shared<PackingEachRun>(std::move(op)); }
+OperatorPointer packing_each_run(OperatorPointer op) { return new_operator<PackingEachRun>(std::move(op)); }
 
 }  // namespace armnn_py

@@ -3,7 +3,6 @@
 
 #include <cstring>
 #include <optional>
-#include <sstream>
 
 #include "runtime/operator.hpp"
 #include "runtime/value.hpp"
@@ -17,12 +16,11 @@ const Content& content_of(const Value& value) {
   return *content;
 }
 
-inline ValueType named_type(ValueType::Kind kind, Names names) {
-  ValueType type{kind, names.type};
-  std::istringstream members(names.members);
-  for (std::string member; std::getline(members >> std::ws, member, ',');) type.members.push_back(member);
-  return type;
-}
+using DescribeType = ValueType (*)();
+// Not templates, since there are hundreds of fields.
+ValueType named_type(ValueType::Kind kind, Names names, std::initializer_list<DescribeType> parts = {});
+ValueType type_around(ValueType::Kind kind, DescribeType part);
+const Value* fields_of(const Value& record, std::size_t count);
 
 // Field<T> has `type()`, and `read(value, sizes, field)`, which throws unless the value is of that type. `sizes` are
 // the values of the recipe's expressions.
@@ -66,24 +64,24 @@ struct Field<Table<T>> {
   }
   static void read(const Value& value, SizeValues, Table<T>& field) {
     const std::string& bytes = content_of<std::string>(value);
-    field.resize(bytes.size() / sizeof(T));
+    field = Table<T>(bytes.size() / sizeof(T));
     if (!field.empty()) std::memcpy(field.data(), bytes.data(), field.size() * sizeof(T));
   }
 };
 
 template <class T>
 struct Field<std::vector<T>> {
-  static ValueType type() { return {ValueType::Kind::list, {}, {}, {Field<T>::type()}}; }
+  static ValueType type() { return type_around(ValueType::Kind::list, Field<T>::type); }
   static void read(const Value& value, SizeValues sizes, std::vector<T>& field) {
     const Value::List& items = content_of<Value::List>(value);
-    field.reserve(items.size());
-    for (const Value& item : items) Field<T>::read(item, sizes, field.emplace_back());
+    field = std::vector<T>(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) Field<T>::read(items[i], sizes, field[i]);
   }
 };
 
 template <class T>
 struct Field<std::optional<T>> {
-  static ValueType type() { return {ValueType::Kind::optional, {}, {}, {Field<T>::type()}}; }
+  static ValueType type() { return type_around(ValueType::Kind::optional, Field<T>::type); }
   static void read(const Value& value, SizeValues sizes, std::optional<T>& field) {
     if (!std::holds_alternative<std::monostate>(value.content)) Field<T>::read(value, sizes, field.emplace());
   }
@@ -93,17 +91,16 @@ template <class T>
   requires requires { T::names; }
 struct Field<T> {
   static ValueType type() {
-    ValueType record = named_type(ValueType::Kind::record, T::names);
-    T{}.visit_fields([&]<class... Types>(Types&...) { record.parts = {Field<Types>::type()...}; });
-    return record;
+    const auto describe = []<class... Types>(Types&...) {
+      return named_type(ValueType::Kind::record, T::names, {Field<Types>::type...});
+    };
+    return T{}.visit_fields(describe);
   }
   // A record that checks its fields, or derives others from them, does so in `complete`. One that kernels declare
   // has a function `check_fields` instead.
   static void read(const Value& value, SizeValues sizes, T& record) {
-    const Value::List& items = content_of<Value::List>(value);
     record.visit_fields([&]<class... Types>(Types&... fields) {
-      require(items.size() == sizeof...(fields), "a spec has the wrong number of fields");
-      auto item = items.begin();
+      const Value* item = fields_of(value, sizeof...(fields));
       (Field<Types>::read(*item++, sizes, fields), ...);
     });
     if constexpr (requires { record.complete(); }) record.complete();

@@ -143,8 +143,8 @@ Pool* pool = [] {
 
 }  // namespace
 
-void run_on_pool(int threads, Size tasks, TaskFunction function, const void* context) {
-  if (pool->try_run(threads, tasks, function, context)) return;
+void run_tasks(int threads, Size tasks, TaskFunction function, const void* context) {
+  if (threads > 1 && tasks > 1 && pool->try_run(int(std::min<Size>(threads, tasks)), tasks, function, context)) return;
   for (Size task = 0; task < tasks; ++task) function(context, task, 0);
 }
 

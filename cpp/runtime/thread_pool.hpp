@@ -11,19 +11,17 @@ namespace armnn_py {
 using TaskFunction = void (*)(const void* context, Size task, int worker);
 
 // Runs on the calling thread alone if the pool is busy.
-void run_on_pool(int threads, Size tasks, TaskFunction function, const void* context);
+void run_tasks(int threads, Size tasks, TaskFunction function, const void* context);
 
 // Calls body(task, worker) once for each task. `worker` is below `threads`, and names the scratch that it may use.
 // Which worker takes a task varies, so no result may depend on it. One thread takes them in order.
 template <class Body>
 void parallel_for(int threads, Size tasks, const Body& body) {
-  if (threads > 1 && tasks > 1) {
-    const TaskFunction call = [](const void* context, Size task, int worker) {
-      (*static_cast<const Body*>(context))(task, worker);
-    };
-    return run_on_pool(int(std::min<Size>(threads, tasks)), tasks, call, &body);
-  }
-  for (Size task = 0; task < tasks; ++task) body(task, 0);
+  // Only this calls the body, so that it is compiled once.
+  const TaskFunction call = [](const void* context, Size task, int worker) {
+    (*static_cast<const Body*>(context))(task, worker);
+  };
+  run_tasks(threads, tasks, call, &body);
 }
 
 // A job of about `cycles` gets the threads that can each have some microseconds of it: less costs more to hand over.

@@ -25,7 +25,7 @@ inline constexpr Names enum_names{};
 // Inside a struct, lists its fields.
 #define ARMNN_FIELDS(Type, ...)    \
   template <class Visit>           \
-  void visit_fields(Visit visit) { \
-    visit(__VA_ARGS__);            \
+  auto visit_fields(Visit visit) { \
+    return visit(__VA_ARGS__);     \
   }                                \
   static constexpr Names names { #Type, #__VA_ARGS__ }

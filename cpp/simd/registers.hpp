@@ -13,11 +13,12 @@ ARMNN_INLINE Float in_register(Float a) {
   return a;
 }
 
-// Hides where a pointer comes from, so that the addresses after it are stepped through and not each kept on the stack.
-template <class T>
-ARMNN_INLINE T* opaque(T* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
+// Hides where a pointer or an index comes from, so that the addresses after it are stepped through and not each kept on
+// the stack.
+template <class Position>
+ARMNN_INLINE Position opaque(Position position) {
+  asm("" : "+r"(position));
+  return position;
 }
 
 // For sums that all start from the same values. On NEON a load leaves the vector pipes free, and a copy does not.

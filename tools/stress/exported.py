@@ -1,7 +1,7 @@
 """Checks exported models with armnn-run.
 
-`tools/python -m stress.exported arm` exports small models here, and has the aarch64 binary verify them under qemu. It
-also prints the size of that library, and checks what it needs.
+`tools/python -m stress.exported arm` builds the C library for aarch64 as the manual says, and checks its size and what
+it needs. It then exports small models here, and has that armnn-run verify them under qemu.
 
 `tools/python -m stress.exported shipped FOLDER [NAME...]` exports the models of `stress.shipped` without any inputs,
 and compares the bits that armnn-run writes with those of `Model.run`.
@@ -26,10 +26,23 @@ from stress.verify_on_arm import transformer
 from tests.support.exported import assert_armnn_run_agrees, changed
 from tests.support.models import ROOT, asset
 
-_ARM = ROOT / "build/arm"
+_ARM = ROOT / "build/board"
+_PROGRAMS = Path(sys.executable).parent
+_MOST_BYTES = 2_000_000
 # Plain NEON, with the dot product, and with all that qemu has.
 _CPUS = ["cortex-a53", "neoverse-n1", "max"]
 _RUNTIMES = re.compile(r"lib(c|m|pthread|gcc_s|stdc\+\+)\.so\.\d+|ld-linux-aarch64\.so\.1")
+
+
+def _build() -> None:
+    options = {"ARMNN_PY_PYTHON": "OFF", "ARMNN_PY_STATIC_RUN": "ON", "ARMNN_PY_WERROR": "ON"}
+    options |= {"CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64"}
+    options |= {"CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++", "CMAKE_MAKE_PROGRAM": str(_PROGRAMS / "ninja")}
+    defined = [f"-D{name}={value}" for name, value in options.items()]
+    subprocess.run(
+        [_PROGRAMS / "cmake", "-S", ROOT, "-B", _ARM, "-GNinja", "--log-level=WARNING", *defined], check=True
+    )
+    subprocess.run([_PROGRAMS / "cmake", "--build", _ARM, "--", "--quiet"], check=True)
 
 
 def _check_library(folder: Path) -> None:
@@ -40,6 +53,8 @@ def _check_library(folder: Path) -> None:
     print(f"The stripped aarch64 library has {stripped.stat().st_size:,} bytes, and needs {', '.join(needed)}.")
     if not all(map(_RUNTIMES.fullmatch, needed)):
         sys.exit("expected only the C and C++ runtimes")
+    if stripped.stat().st_size >= _MOST_BYTES:
+        sys.exit(f"expected fewer than {_MOST_BYTES:,} bytes")
 
 
 def _expect(start: str, status: int, file: Path, cpu: str) -> None:
@@ -95,7 +110,7 @@ def main() -> None:
     os.environ["CI"] = "true"  # so that what is missing fails, and is not skipped
     with tempfile.TemporaryDirectory() as folder:
         if arguments.check == "arm":
-            subprocess.run([ROOT / "tools/arm", "-c", ""], check=True)
+            _build()
             check_on_arm(Path(folder))
         else:
             check_shipped(arguments.folder, arguments.names, Path(folder))

@@ -21,7 +21,7 @@ const char* const usage = R"(Runs the models that `armnn-py export` writes.
       else zeros.
 
   --threads N          default: every core that this process may use
-  --isa NAME           neon, avx512, avx2 or scalar; default: the best that the CPU has
+  --isa NAME           neon, or on x86 avx512, avx2 or scalar; default: the best that the CPU has
   --max-memory BYTES   default: the machine's memory
   --help, --version
 )";

@@ -161,20 +161,8 @@ __attribute__((flatten, noinline)) void multiply_tile(const Gemm& gemm, const st
 template <int Bits, int Run, bool IsOneRun = false>
 void multiply_panels(const Gemm& gemm, const std::int8_t* records, const NarrowMatrix& matrix, Size first_column) {
   for (Size column = 0; column < gemm.columns; column += panel_width) {
-    const Size panel = first_column + column;
-#ifdef ARMNN_HAS_NIBBLE_TILES
-    if constexpr (Bits == 4) {
-      if (IsOneRun || matrix.block_size <= longest_nibble_block) {
-        const Size done = multiply_unpacked<IsOneRun>(gemm, records, matrix, panel, column);
-        for_each_tile(done, gemm.rows, [&]<int Rows>(Size row) {
-          multiply_nibbles<IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
-        });
-        continue;
-      }
-    }
-#endif
     for_each_tile(0, gemm.rows, [&]<int Rows>(Size row) {
-      multiply_tile<Bits, Run, IsOneRun, Rows>(gemm, records, matrix, panel, row, column);
+      multiply_tile<Bits, Run, IsOneRun, Rows>(gemm, records, matrix, first_column + column, row, column);
     });
   }
 }
@@ -184,12 +172,39 @@ auto for_bits(int bits) {
   return bits == 2 ? multiply_panels<2, Run> : bits == 4 ? multiply_panels<4, Run> : multiply_panels<8, Run>;
 }
 
+#ifdef ARMNN_HAS_NIBBLE_TILES
+template <bool IsUsual>
+void multiply_nibble_panels(const Gemm& gemm, const std::int8_t* records, const NarrowMatrix& matrix,
+                            Size first_column) {
+  for (Size column = 0; column < gemm.columns; column += panel_width) {
+    const Size panel = first_column + column, done = multiply_unpacked<IsUsual>(gemm, records, matrix, panel, column);
+    for_each_tile(done, gemm.rows, [&]<int Rows>(Size row) {
+      multiply_nibbles<IsUsual, Rows>(gemm, records, matrix, panel, row, column);
+    });
+  }
+}
+
+auto multiplier_of(const NarrowMatrix& matrix) {
+#ifndef __ARM_FEATURE_MATMUL_INT8
+  // A dot product needs no work at the end of a run, so longer ones would gain little.
+  if (!BlockProductKernels::has_nibble_tiles(matrix.bits, matrix.block_size)) return for_bits<16>(matrix.bits);
+#endif
+  return matrix.block_size == 32 ? multiply_nibble_panels<true> : multiply_nibble_panels<false>;
+}
+#else
+auto multiplier_of(const NarrowMatrix& matrix) {
+  if (matrix.bits == 4 && matrix.block_size == 32) return multiply_panels<4, 32, true>;
+  if (matrix.block_size % 32 != 0) return for_bits<16>(matrix.bits);
+  // Plain NEON's code is large, so there only the usual codes have the longer runs.
+  if constexpr (width == 4)
+    return matrix.bits == 4 ? multiply_panels<4, 32> : for_bits<16>(matrix.bits);
+  else
+    return for_bits<32>(matrix.bits);
+}
+#endif
+
 void multiply(const Gemm& gemm, const std::int8_t* records, const NarrowMatrix& matrix, Size column) {
-  const bool is_usual = matrix.bits == 4 && matrix.block_size == 32;
-  const auto chosen = is_usual                      ? multiply_panels<4, 32, true>
-                      : matrix.block_size % 32 == 0 ? for_bits<32>(matrix.bits)
-                                                    : for_bits<16>(matrix.bits);
-  chosen(gemm, records, matrix, column);
+  multiplier_of(matrix)(gemm, records, matrix, column);
   activate_output(gemm);
 }
 

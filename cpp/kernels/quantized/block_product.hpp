@@ -17,6 +17,12 @@ struct BlockProductKernels {
   // The sums of a longer block could leave int32.
   static constexpr Size longest_block = 1 << 16;
 
+  // The codes for which NEON's dot product has tiles of its own. The build for i8mm has no others. Their sums start
+  // from `rounder`, whose low bits hold those of such a block. That spares converting.
+  static ARMNN_INLINE constexpr bool has_nibble_tiles(Size bits, Size block_size) {
+    return bits == 4 && block_size <= 2048;
+  }
+
   void (*quantize)(const float* a, Size rows, const NarrowMatrix&, std::int8_t* records);
   // `column` is as in NarrowKernels. The zero points are whole numbers that a code can be.
   void (*multiply)(const Gemm&, const std::int8_t* records, const NarrowMatrix&, Size column);

@@ -9,9 +9,6 @@
 namespace armnn_py::neon {
 namespace {
 
-// A block's sums start from `rounder`, whose low bits hold them if it is no longer than this. That spares converting.
-constexpr Size longest_nibble_block = 2048;
-
 // The codes of 16 values of k in a vector of columns, a byte each, in the order of a record's inputs.
 struct Nibbles {
   int8x16_t parts[4];

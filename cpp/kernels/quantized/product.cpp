@@ -287,7 +287,7 @@ void multiply(const ByteProduct& product) {
 
 template <bool Depthwise>
 constexpr ByteProductKernels::Method method() {
-  if constexpr (Depthwise && byte_multiply == ByteMultiply::paired) {
+  if constexpr (Depthwise && byte_multiply > ByteMultiply::dot) {
     return {};
   } else {
     constexpr int vectors = most_vectors<Depthwise>, staged_rows = Depthwise ? group : 1;

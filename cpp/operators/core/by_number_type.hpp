@@ -1,13 +1,20 @@
-// From an ElementType to the C++ type, for operators that are templates.
+// From an ElementType to the C++ type, for operators whose loops are templates.
 #pragma once
+
+#include <type_traits>
 
 #include "runtime/operator.hpp"
 
 namespace armnn_py {
 
+// Sums and products of integers wrap around, so the signed and the unsigned ones can share their code.
+template <class T>
+using Unsigned = std::conditional_t<std::is_integral_v<T> && std::is_signed_v<T>, std::make_unsigned<T>,
+                                    std::type_identity<T>>::type;
+
 // Calls make(T()). Python widens the 16-bit floats first, and treats bools as it sees fit.
 template <class Make>
-OperatorPointer by_number_type(ElementType type, const Make& make) {
+auto by_number_type(ElementType type, const Make& make) {
   switch (type) {
     case ElementType::float32:
       return make(float());

@@ -47,21 +47,30 @@ const Table& byte_kernels_for([[maybe_unused]] const Target& target) {
   if (has_vnni(target)) return avx512::byte_table<Table, dot>();
   if (target.isa != Isa::scalar) return avx2::byte_table<Table, widening>();
 #elif defined(__aarch64__)
-  if (target.isa == Isa::neon) {
-    return best_on_neon() == widening ? neon::byte_table<Table, widening>() : neon::byte_table<Table, dot>();
-  }
+  if (!has_scalar_kernels || target.isa == Isa::neon) return neon::byte_table<Table, widening>();
 #endif
-  return scalar::byte_table<Table, widening>();
+  if constexpr (has_scalar_kernels) return scalar::byte_table<Table, widening>();
 }
 
-// For the products, which have a build for i8mm too.
+// For the products, which have a build for NEON's dot product.
+template <class Table>
+const Table& dot_kernels_for(const Target& target) {
+#if defined(__aarch64__)
+  if (target.isa == Isa::neon && best_on_neon() != ByteMultiply::widening) {
+    return neon::byte_table<Table, ByteMultiply::dot>();
+  }
+#endif
+  return byte_kernels_for<Table>(target);
+}
+
+// For those that i8mm helps too.
 template <class Table>
 const Table& matrix_kernels_for(const Target& target) {
 #if defined(__aarch64__)
   constexpr auto matrix = ByteMultiply::matrix;
   if (target.isa == Isa::neon && best_on_neon() == matrix) return neon::byte_table<Table, matrix>();
 #endif
-  return byte_kernels_for<Table>(target);
+  return dot_kernels_for<Table>(target);
 }
 
 // For deep products, which have a second build on AVX2.

@@ -8,7 +8,7 @@ namespace armnn_py {
 class Chain final : public Operator {
  public:
   static OperatorPointer of(std::vector<OperatorPointer> links) {
-    return links.size() == 1 ? links[0] : std::make_shared<Chain>(std::move(links));
+    return links.size() == 1 ? links[0] : new_operator<Chain>(std::move(links));
   }
 
   explicit Chain(std::vector<OperatorPointer> links) : links_(std::move(links)) {

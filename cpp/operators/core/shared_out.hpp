@@ -1,40 +1,18 @@
 // The frame of the quantised operators that have no weights.
 #pragma once
 
+#include <functional>
+
 #include "operators/core/byte_dispatch.hpp"
 #include "runtime/operator.hpp"
 
 namespace armnn_py {
 
-// An operator that calls body(call, first, end) for shares of `count` items, each of about `elements`.
-template <class Body>
+using ShareBody = std::function<void(const Call&, Size first, Size end)>;
+
+// An operator that calls the body for shares of `count` items, each of about `elements`.
 std::shared_ptr<Operator> shared_out(const Target& target, const char* variant, std::vector<Size> input_bytes,
                                      Size output_bytes, Size count, Size elements, double cycles_per_element,
-                                     Body body) {
-  constexpr Size task_elements = 16 * 1024;
-  struct SharedOut final : Operator {
-    SharedOut(int threads, Size count, Size share, Body body)
-        : threads(threads), count(count), share(share), body(std::move(body)) {}
-
-    Failure run(const Call& call) const override {
-      parallel_for(threads, ceil_div(count, share),
-                   [&](Size task, int) { body(call, task * share, std::min(task * share + share, count)); });
-      return nullptr;
-    }
-
-    int threads;
-    Size count, share;
-    Body body;
-  };
-  const int threads = byte_threads_for(target, double(count) * double(elements) * cycles_per_element);
-  // Equal shares, so that each thread tends to get the part that it wrote in the layer before.
-  const Size tasks = round_up(ceil_div(count, ceil_div(task_elements, std::max<Size>(elements, 1))), threads);
-  const Size share = round_up(ceil_div(count, std::max<Size>(tasks, 1)), elements == 1 ? cache_line : 1);
-  auto result = std::make_shared<SharedOut>(threads, count, std::max<Size>(share, 1), std::move(body));
-  result->variant = variant;
-  result->input_bytes = std::move(input_bytes);
-  result->output_bytes = {output_bytes};
-  return result;
-}
+                                     ShareBody body);
 
 }  // namespace armnn_py

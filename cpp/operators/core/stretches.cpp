@@ -74,7 +74,7 @@ OperatorPointer in_stretches(const Target& target, const LongAxis& axis, const M
   // A shorter stretch is sooner built, and a longer one runs with fewer calls.
   const Size wanted = std::max<Size>(std::clamp<Size>(elements / 128, 512, 2048) / axis.block, 64);
   const Size length = repeats ? round_up(wanted, axis.period.outputs) : plain_length;
-  return axis.size < fewest_stretches * length ? nullptr : std::make_shared<Stretches>(target, axis, length, make);
+  return axis.size < fewest_stretches * length ? nullptr : new_operator<Stretches>(target, axis, length, make);
 }
 
 }  // namespace armnn_py

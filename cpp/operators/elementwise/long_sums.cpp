@@ -54,7 +54,7 @@ class StoreLongSums final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target&, const StoreLongSumsSpec& spec) {
-  return std::make_shared<StoreLongSums>(spec);
+  return new_operator<StoreLongSums>(spec);
 }
 
 }  // namespace armnn_py

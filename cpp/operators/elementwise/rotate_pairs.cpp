@@ -51,7 +51,7 @@ class RotatePairs final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const RotatePairsSpec& spec) {
-  return std::make_shared<RotatePairs>(target, spec);
+  return new_operator<RotatePairs>(target, spec);
 }
 
 }  // namespace armnn_py

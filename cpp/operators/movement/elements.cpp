@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 #include "operators/core/by_number_type.hpp"
 
@@ -43,14 +44,14 @@ class CopyElements final : public Operator {
     const Size unit = element_bytes_, bytes = walk_.block * unit;
     const std::byte* const input = call.inputs[0];
     std::byte* const output = call.outputs[0];
-    const auto gather = [=](Size i, Size place) {
-      std::memcpy(output + i * (Bytes ? Bytes : bytes), input + place * (Bytes ? Bytes : unit), Bytes ? Bytes : bytes);
-    };
-    const auto scatter = [=](Size i, Size place) {
-      std::memcpy(output + place * (Bytes ? Bytes : unit), input + i * (Bytes ? Bytes : bytes), Bytes ? Bytes : bytes);
-    };
-    return scatters_ ? walk_.for_each(call.inputs[1], first, end, scatter)
-                     : walk_.for_each(call.inputs[1], first, end, gather);
+    return walk_.in_batches(call.inputs[1], first, end, [=, this](Size i, const Size* places, Size count) {
+      const Size size = Bytes ? Bytes : bytes, step = Bytes ? Bytes : unit;
+      if (scatters_) {
+        for (Size j = 0; j < count; ++j) std::memcpy(output + places[j] * step, input + (i + j) * size, size);
+      } else {
+        for (Size j = 0; j < count; ++j) std::memcpy(output + (i + j) * size, input + places[j] * step, size);
+      }
+    });
   }
 
   IndexWalk walk_;
@@ -59,9 +60,10 @@ class CopyElements final : public Operator {
   int threads_;
 };
 
-// Integers wrap around.
-template <class T>
-using Arithmetic = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+struct Multiply {
+  // The 1u keeps small integers from being promoted to int, which could overflow.
+  auto operator()(auto a, auto b) const { return 1u * a * b; }
+};
 
 // NaN propagates, and -0 is below +0.
 template <bool is_max, class T>
@@ -73,99 +75,99 @@ T extreme(T a, T b) {
   return is_max ? std::max(a, b) : std::min(a, b);
 }
 
-// What the scatters that compute have in common.
-template <class T>
-class Combining : public Operator {
- protected:
-  explicit Combining(const IndexWalk& walk) : walk_(walk), count_(walk.count()) {
+// The scatters that compute. Only `scatter` depends on the type.
+class Combining final : public Operator {
+ public:
+  using Scatter = Failure (*)(const IndexWalk&, const Call&);
+
+  Combining(const IndexWalk& walk, Size element_bytes, Scatter scatter, Size scratch_per_element = 0)
+      : walk_(walk), scatter_(scatter) {
     variant = "combine";
-    input_bytes = {product({count_, walk.block, sizeof(T)}), walk.indices_bytes()};
-    output_bytes = {product({walk.data_size, sizeof(T)})};
+    input_bytes = {product({walk.count(), walk.block, element_bytes}), walk.indices_bytes()};
+    output_bytes = {product({walk.data_size, element_bytes})};
+    reserve<std::byte>(product({walk.data_size, scratch_per_element}));
   }
 
-  // Calls apply(place, update) for each element.
-  template <class Apply>
-  Failure for_each_update(const Call& call, Apply apply) const {
-    const T* const updates = call.input<T>(0);
-    return walk_.for_each(call.inputs[1], 0, count_, [=, block = walk_.block](Size i, Size place) {
-      if (block == 1) return apply(place, updates[i]);
-      for (Size j = 0; j < block; ++j) apply(place + j, updates[i * block + j]);
-    });
-  }
+  Failure run(const Call& call) const override { return scatter_(walk_, call); }
 
+ private:
   IndexWalk walk_;
-  Size count_;
+  Scatter scatter_;
 };
 
-template <class T, class Combine>
-class ScatterWith final : public Combining<T> {
- public:
-  explicit ScatterWith(const IndexWalk& walk) : Combining<T>(walk) {}
+// Calls apply(place, update) for each element.
+template <class T, class Apply>
+Failure for_each_update(const IndexWalk& walk, const Call& call, Apply apply) {
+  const T* updates = call.input<T>(0);
+  return walk.in_batches(call.inputs[1], 0, walk.count(),
+                         [&, block = walk.block](Size, const Size* places, Size count) {
+                           if (block == 1) {
+                             for (Size i = 0; i < count; ++i) apply(places[i], *updates++);
+                             return;
+                           }
+                           for (Size i = 0; i < count; ++i, updates += block) {
+                             for (Size j = 0, place = places[i]; j < block; ++j) apply(place + j, updates[j]);
+                           }
+                         });
+}
 
-  Failure run(const Call& call) const override {
+template <class T, class Combine>
+Combining::Scatter scatter_with(Combine) {
+  return [](const IndexWalk& walk, const Call& call) {
     T* const data = call.output<T>(0);
-    return this->for_each_update(call, [=](Size place, T update) { data[place] = T(Combine{}(data[place], update)); });
-  }
+    return for_each_update<T>(walk, call,
+                              [=](Size place, T update) { data[place] = T(Combine{}(data[place], update)); });
+  };
+}
+
+template <class T>
+struct Group {
+  std::conditional_t<std::is_integral_v<T>, __int128, double> total;
+  Size count;
 };
 
 // The data counts as one term. The mean of integers is exact, and is rounded down.
 template <class T>
-class ScatterMean final : public Combining<T> {
- public:
-  explicit ScatterMean(const IndexWalk& walk)
-      : Combining<T>(walk), groups_(this->template reserve<Group>(walk.data_size)) {}
-
-  Failure run(const Call& call) const override {
-    T* const data = call.output<T>(0);
-    Group* const groups = groups_.of(call);
-    const Size size = this->walk_.data_size;
-    for (Size i = 0; i < size; ++i) groups[i] = {data[i], 1};
-    const Failure failure = this->for_each_update(
-        call, [=](Size place, T update) { groups[place].total += update, ++groups[place].count; });
-    for (Size i = 0; i < size; ++i) {
-      const auto [total, count] = groups[i];
-      if (count > 1) data[i] = T((std::is_integral_v<T> && total < 0 ? total - (count - 1) : total) / count);
-    }
-    return failure;
+Failure scatter_mean(const IndexWalk& walk, const Call& call) {
+  T* const data = call.output<T>(0);
+  Group<T>* const groups = Scratch<Group<T>>().of(call);
+  for (Size i = 0; i < walk.data_size; ++i) groups[i] = {data[i], 1};
+  const Failure failure = for_each_update<T>(
+      walk, call, [=](Size place, T update) { groups[place].total += update, ++groups[place].count; });
+  for (Size i = 0; i < walk.data_size; ++i) {
+    const auto [total, count] = groups[i];
+    if (count > 1) data[i] = T((std::is_integral_v<T> && total < 0 ? total - (count - 1) : total) / count);
   }
-
- private:
-  struct Group {
-    std::conditional_t<std::is_integral_v<T>, __int128, double> total;
-    Size count;
-  };
-  Scratch<Group> groups_;
-};
-
-template <class T, class Combine>
-OperatorPointer scatter_with(const IndexWalk& walk, Combine) {
-  return std::make_shared<ScatterWith<T, Combine>>(walk);
+  return failure;
 }
 
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const GatherElementsSpec& spec) {
   require(spec.element_bytes > 0, "there is nothing to copy");
-  return std::make_shared<CopyElements>(target, spec.walk, spec.element_bytes, false);
+  return new_operator<CopyElements>(target, spec.walk, spec.element_bytes, false);
 }
 
 OperatorPointer make_operator(const Target& target, const ScatterElementsSpec& spec) {
   using enum ScatterReduction;
   using Byte = std::uint8_t;
   const auto& walk = spec.walk;
-  if (spec.reduction == replace) return std::make_shared<CopyElements>(target, walk, bytes_of(spec.type), true);
+  if (spec.reduction == replace) return new_operator<CopyElements>(target, walk, bytes_of(spec.type), true);
   if (spec.type == ElementType::boolean && spec.reduction != mean) {
-    return spec.reduction == add || spec.reduction == max
-               ? scatter_with<Byte>(walk, [](Byte a, Byte b) { return a || b; })
-               : scatter_with<Byte>(walk, [](Byte a, Byte b) { return a && b; });
+    const auto either = scatter_with<Byte>([](Byte a, Byte b) { return a || b; });
+    const auto both = scatter_with<Byte>([](Byte a, Byte b) { return a && b; });
+    return new_operator<Combining>(walk, 1, spec.reduction == add || spec.reduction == max ? either : both);
   }
-  return by_number_type(spec.type, [&]<class T>(T) -> OperatorPointer {
-    if (spec.reduction == add) return scatter_with<T>(walk, [](T a, T b) { return Arithmetic<T>(a) + b; });
-    if (spec.reduction == mul) return scatter_with<T>(walk, [](T a, T b) { return Arithmetic<T>(a) * b; });
-    if (spec.reduction == max) return scatter_with<T>(walk, [](T a, T b) { return extreme<true>(a, b); });
-    if (spec.reduction == min) return scatter_with<T>(walk, [](T a, T b) { return extreme<false>(a, b); });
-    return std::make_shared<ScatterMean<T>>(walk);
+  Size scratch_per_element = 0;
+  const auto scatter = by_number_type(spec.type, [&]<class T>(T) -> Combining::Scatter {
+    if (spec.reduction == add) return scatter_with<Unsigned<T>>(std::plus<>());
+    if (spec.reduction == mul) return scatter_with<Unsigned<T>>(Multiply());
+    if (spec.reduction == max) return scatter_with<T>([](T a, T b) { return extreme<true>(a, b); });
+    if (spec.reduction == min) return scatter_with<T>([](T a, T b) { return extreme<false>(a, b); });
+    scratch_per_element = sizeof(Group<T>);
+    return scatter_mean<T>;
   });
+  return new_operator<Combining>(walk, bytes_of(spec.type), scatter, scratch_per_element);
 }
 
 }  // namespace armnn_py

@@ -51,17 +51,17 @@ class Range final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target&, const WriteSizesSpec& spec) {
-  if (spec.type == ElementType::int64) return std::make_shared<WriteSizes<std::int64_t>>(spec.values);
-  if (spec.type == ElementType::int32) return std::make_shared<WriteSizes<std::int32_t>>(spec.values);
+  if (spec.type == ElementType::int64) return new_operator<WriteSizes<std::int64_t>>(spec.values);
+  if (spec.type == ElementType::int32) return new_operator<WriteSizes<std::int32_t>>(spec.values);
   require(spec.type == ElementType::boolean, "there is no kernel for the data type");
-  return std::make_shared<WriteSizes<bool>>(spec.values);
+  return new_operator<WriteSizes<bool>>(spec.values);
 }
 
 OperatorPointer make_operator(const Target&, const RangeSpec& spec) {
-  if (spec.type == ElementType::int64) return std::make_shared<Range<std::uint64_t>>(spec);
-  if (spec.type == ElementType::float32) return std::make_shared<Range<float>>(spec);
+  if (spec.type == ElementType::int64) return new_operator<Range<std::uint64_t>>(spec);
+  if (spec.type == ElementType::float32) return new_operator<Range<float>>(spec);
   require(spec.type == ElementType::float64, "there is no kernel for the data type");
-  return std::make_shared<Range<double>>(spec);
+  return new_operator<Range<double>>(spec);
 }
 
 }  // namespace armnn_py

@@ -220,7 +220,7 @@ OperatorPointer make_operator(const Target& target, RemapSpec spec) {
     spec.block_bytes = product({spec.block_bytes, spec.tables.back().size});
   }
   if (OperatorPointer stretches = stepping_in_stretches(target, spec)) return stretches;
-  return std::make_shared<Remap>(target, std::move(spec));
+  return new_operator<Remap>(target, std::move(spec));
 }
 
 OperatorPointer remap_in_stretches(const Target& target, const LongAxis& axis, const Table<std::uint8_t>& fill,
@@ -235,7 +235,7 @@ OperatorPointer remap_in_stretches(const Target& target, const LongAxis& axis, c
     for (Size& index : indices) index -= index == IndexTable::outside ? 0 : lowest;
     RemapSpec spec{{}, axis.block * axis.output_element_bytes, fill};
     spec.tables.emplace_back(std::max<Size>(highest - lowest, 0) + 1, std::move(indices));
-    return {lowest, std::make_shared<Remap>(alone, std::move(spec))};
+    return {lowest, new_operator<Remap>(alone, std::move(spec))};
   });
 }
 

@@ -48,7 +48,7 @@ class UpdateCache final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const UpdateCacheSpec& spec) {
-  return std::make_shared<UpdateCache>(target, spec);
+  return new_operator<UpdateCache>(target, spec);
 }
 
 }  // namespace armnn_py

@@ -287,7 +287,7 @@ class Attention final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const AttentionSpec& spec) {
-  return std::make_shared<Attention>(target, spec);
+  return new_operator<Attention>(target, spec);
 }
 
 }  // namespace armnn_py

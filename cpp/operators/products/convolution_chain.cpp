@@ -182,7 +182,7 @@ OperatorPointer make_operator(const Target& target, const ConvolutionChainSpec& 
   require(!spec.layers.empty() && spec.layers.size() <= most_layers, "a chain has 1 to 8 layers");
   const ConvolutionGeometry* before = nullptr;
   for (const ChainedConvolution& layer : spec.layers) check(layer, before), before = &layer.geometry;
-  return std::make_shared<ConvolutionChain>(target, spec);
+  return new_operator<ConvolutionChain>(target, spec);
 }
 
 }  // namespace armnn_py

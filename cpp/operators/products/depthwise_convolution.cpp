@@ -55,7 +55,7 @@ class DepthwiseConvolution final : public Convolution {
 }  // namespace
 
 OperatorPointer make_depthwise_convolution(const Target& target, const DirectConvolutionSpec& spec) {
-  return std::make_shared<DepthwiseConvolution>(target, spec.geometry, spec.epilogue);
+  return new_operator<DepthwiseConvolution>(target, spec.geometry, spec.epilogue);
 }
 
 }  // namespace armnn_py

@@ -230,9 +230,9 @@ OperatorPointer make_operator(const Target& target, const DirectConvolutionSpec&
   // The narrow kernel pays for two transposes, which several taps and a row of some vectors earn back.
   if (3 * shape.output_channels <= 2 * lanes && shape.groups == 1 && shape.width.stride == 1 && shape.taps() >= 3 &&
       shape.width.outputs() >= 2 * lanes) {
-    return std::make_shared<NarrowConvolution>(target, shape, epilogue);
+    return new_operator<NarrowConvolution>(target, shape, epilogue);
   }
-  return std::make_shared<GemmConvolution>(target, shape, epilogue);
+  return new_operator<GemmConvolution>(target, shape, epilogue);
 }
 
 }  // namespace armnn_py

@@ -42,7 +42,7 @@ class GatherWeights final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const GatherWeightsSpec& spec) {
-  return std::make_shared<GatherWeights>(target, spec);
+  return new_operator<GatherWeights>(target, spec);
 }
 
 }  // namespace armnn_py

@@ -93,20 +93,21 @@ class WideningMatMul final : public NarrowMatMul {
   Scratch<float> panels_;
 };
 
-const BlockProductKernels& block_kernels_for(const Target& target) {
+const BlockProductKernels& block_kernels_for(const Target& target, const NarrowWeights& weights) {
 #if defined(__x86_64__)
   // Unlike the products of whole bytes, these gain from AVX-512 without its dot product too.
   if (target.isa == Isa::avx512 && !__builtin_cpu_supports("avx512vnni")) {
     return avx512::byte_table<BlockProductKernels, ByteMultiply::widening>();
   }
 #endif
-  return matrix_kernels_for<BlockProductKernels>(target);
+  const bool has_nibbles = BlockProductKernels::has_nibble_tiles(weights.bits, weights.block_size);
+  return has_nibbles ? matrix_kernels_for<BlockProductKernels>(target) : dot_kernels_for<BlockProductKernels>(target);
 }
 
 class QuantizingMatMul final : public NarrowMatMul {
  public:
   QuantizingMatMul(const Target& target, const NarrowMatMulSpec& spec)
-      : NarrowMatMul(target, spec, 24), kernels_(block_kernels_for(target)) {
+      : NarrowMatMul(target, spec, 24), kernels_(block_kernels_for(target, spec.weights)) {
     const NarrowWeights& weights = spec.weights;
     require(weights.bits > 0 && weights.block_size <= BlockProductKernels::longest_block,
             "the weights are not codes in short blocks");
@@ -143,8 +144,8 @@ class QuantizingMatMul final : public NarrowMatMul {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const NarrowMatMulSpec& spec) {
-  if (spec.quantizes_input) return std::make_shared<QuantizingMatMul>(target, spec);
-  return std::make_shared<WideningMatMul>(target, spec);
+  if (spec.quantizes_input) return new_operator<QuantizingMatMul>(target, spec);
+  return new_operator<WideningMatMul>(target, spec);
 }
 
 }  // namespace armnn_py

@@ -230,7 +230,7 @@ OperatorPointer make_operator(const Target& target, const WinogradConvolutionSpe
   require(shape.groups == 1 && shape.depth.source.size == 1, "Winograd needs two dimensions and one group");
   require(shape.width.kernel > 1, "Winograd needs several taps along a row");
   require(tap_stride == 0 || tap_stride == 1 || tap_stride == shape.input_channels, "the weights are not dense");
-  return std::make_shared<WinogradConvolution>(target, shape, epilogue, tile, tap_stride);
+  return new_operator<WinogradConvolution>(target, shape, epilogue, tile, tap_stride);
 }
 
 }  // namespace armnn_py

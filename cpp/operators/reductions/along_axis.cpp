@@ -51,7 +51,7 @@ class AlongAxis final : public Operator {
 
 template <class Output = float, class Kernel>
 OperatorPointer along_axis(const Target& target, AxisView view, Writes writes, double cycles, Kernel kernel) {
-  return std::make_shared<AlongAxis<Output, Kernel>>(target, view, writes, cycles, kernel);
+  return new_operator<AlongAxis<Output, Kernel>>(target, view, writes, cycles, kernel);
 }
 
 }  // namespace

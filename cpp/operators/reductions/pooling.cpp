@@ -158,7 +158,7 @@ OperatorPointer make_operator(const Target& target, const PoolingSpec& spec) {
                          ReduceSpec{{batch, product({depth.size, height.size, width.size}), channels}, *reduction});
   }
   return pool_in_stretches(target, spec.windows, 4, 4, [&](const Target& own, const PoolingWindows& windows) {
-    return std::make_shared<Pooling>(own, PoolingSpec{spec.algorithm, spec.divisor, windows});
+    return new_operator<Pooling>(own, PoolingSpec{spec.algorithm, spec.divisor, windows});
   });
 }
 

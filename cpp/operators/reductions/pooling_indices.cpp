@@ -74,9 +74,9 @@ class PoolingIndices final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const PoolingIndicesSpec& spec) {
-  if (spec.type == ElementType::float32) return std::make_shared<PoolingIndices<float>>(target, spec);
+  if (spec.type == ElementType::float32) return new_operator<PoolingIndices<float>>(target, spec);
   require(spec.type == ElementType::float64, "there is no kernel for the data type");
-  return std::make_shared<PoolingIndices<double>>(target, spec);
+  return new_operator<PoolingIndices<double>>(target, spec);
 }
 
 }  // namespace armnn_py

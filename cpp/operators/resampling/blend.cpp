@@ -123,8 +123,8 @@ Failure Blend::run(const Call& call) const {
 }
 
 OperatorPointer make_blend(const Target& target, Blending spec) {
-  if (Bilinear::takes(spec)) return std::make_shared<Bilinear>(target, spec);
-  return std::make_shared<Blend>(target, std::move(spec));
+  if (Bilinear::takes(spec)) return new_operator<Bilinear>(target, spec);
+  return new_operator<Blend>(target, std::move(spec));
 }
 
 }  // namespace armnn_py

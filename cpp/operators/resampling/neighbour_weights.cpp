@@ -35,7 +35,7 @@ class NeighbourWeights final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target&, const NeighbourWeightsSpec& spec) {
-  return std::make_shared<NeighbourWeights>(spec);
+  return new_operator<NeighbourWeights>(spec);
 }
 
 }  // namespace armnn_py

@@ -101,7 +101,7 @@ class RoiAlign final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const RoiAlignSpec& spec) {
-  return std::make_shared<RoiAlign>(target, spec);
+  return new_operator<RoiAlign>(target, spec);
 }
 
 }  // namespace armnn_py

@@ -100,7 +100,7 @@ class DecayBoxes final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const DecayBoxesSpec& spec) {
-  return std::make_shared<DecayBoxes>(target, spec);
+  return new_operator<DecayBoxes>(target, spec);
 }
 
 }  // namespace armnn_py

@@ -131,7 +131,7 @@ class DetectBoxes final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const DetectBoxesSpec& spec) {
-  return std::make_shared<DetectBoxes>(target, spec);
+  return new_operator<DetectBoxes>(target, spec);
 }
 
 }  // namespace armnn_py

@@ -87,13 +87,13 @@ class Unravel final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const CountTrueSpec& spec) {
-  return std::make_shared<CountTrue>(target, spec.size);
+  return new_operator<CountTrue>(target, spec.size);
 }
 
 OperatorPointer make_operator(const Target& target, const FindTrueSpec& spec) {
-  return std::make_shared<FindTrue>(target, spec);
+  return new_operator<FindTrue>(target, spec);
 }
 
-OperatorPointer make_operator(const Target&, const UnravelSpec& spec) { return std::make_shared<Unravel>(spec); }
+OperatorPointer make_operator(const Target&, const UnravelSpec& spec) { return new_operator<Unravel>(spec); }
 
 }  // namespace armnn_py

@@ -82,7 +82,7 @@ class SuppressBoxes final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const SuppressBoxesSpec& spec) {
-  return std::make_shared<SuppressBoxes>(target, spec);
+  return new_operator<SuppressBoxes>(target, spec);
 }
 
 }  // namespace armnn_py

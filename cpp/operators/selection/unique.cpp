@@ -86,8 +86,8 @@ class Unique final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target&, const UniqueSpec& spec) {
-  if (spec.type == ElementType::boolean) return std::make_shared<Unique>(spec, write_bool_keys);
-  return by_number_type(spec.type, [&]<class T>(T) { return std::make_shared<Unique>(spec, write_keys<T>); });
+  if (spec.type == ElementType::boolean) return new_operator<Unique>(spec, write_bool_keys);
+  return new_operator<Unique>(spec, by_number_type(spec.type, []<class T>(T) { return write_keys<T>; }));
 }
 
 }  // namespace armnn_py

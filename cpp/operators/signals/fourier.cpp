@@ -153,11 +153,11 @@ class Fourier final : public Planned {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const FourierTableSpec& spec) {
-  return std::make_shared<FourierTable>(target, spec);
+  return new_operator<FourierTable>(target, spec);
 }
 
 OperatorPointer make_operator(const Target& target, const FourierSpec& spec) {
-  return std::make_shared<Fourier>(target, spec);
+  return new_operator<Fourier>(target, spec);
 }
 
 }  // namespace armnn_py

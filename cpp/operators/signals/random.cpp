@@ -105,11 +105,11 @@ class Multinomial final : public Operator {
 }  // namespace
 
 OperatorPointer make_operator(const Target& target, const RandomSpec& spec) {
-  return std::make_shared<Random>(target, spec);
+  return new_operator<Random>(target, spec);
 }
 
 OperatorPointer make_operator(const Target& target, const MultinomialSpec& spec) {
-  return std::make_shared<Multinomial>(target, spec);
+  return new_operator<Multinomial>(target, spec);
 }
 
 }  // namespace armnn_py

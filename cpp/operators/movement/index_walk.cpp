@@ -1,0 +1,74 @@
+#include "operators/movement/index_walk.hpp"
+
+namespace armnn_py {
+namespace {
+
+// For `count` indices along the last axis, of which the first is at `start`.
+template <class Index>
+bool along_row(const IndexWalk& walk, const Index* indices, Size count, Size start, Size* __restrict places) {
+  const Size depth = std::ssize(walk.picked_sizes), step = walk.strides.back();
+  const auto pick = [](Size index, Size size, Size stride, Size& place) {
+    if (index < 0) index += size;
+    if (std::uint64_t(index) >= std::uint64_t(size)) return false;
+    place += index * stride;
+    return true;
+  };
+  if (depth == 1) {
+    for (Size i = 0, size = walk.picked_sizes[0], stride = walk.picked_strides[0]; i < count; ++i, start += step) {
+      if (!pick(indices[i], size, stride, places[i] = start)) return false;
+    }
+    return true;
+  }
+  for (Size i = 0; i < count; ++i, start += step) {
+    Size place = start;
+    for (Size a = 0; a < depth; ++a) {
+      if (!pick(indices[i * depth + a], walk.picked_sizes[a], walk.picked_strides[a], place)) return false;
+    }
+    places[i] = place;
+  }
+  return true;
+}
+
+}  // namespace
+
+void IndexWalk::complete() const {
+  require(index_bytes == 4 || index_bytes == 8, "indices have 4 or 8 bytes");
+  require(!shape.empty() && shape.size() == strides.size(), "each axis of the indices needs a stride");
+  require(!picked_sizes.empty() && picked_sizes.size() == picked_strides.size(), "each coordinate needs a stride");
+  require(count() > 0 && block > 0, "there is nothing to copy");
+  Size end = block;
+  for (std::size_t a = 0; a < shape.size(); ++a) end = sum({end, product({shape[a] - 1, strides[a]})});
+  for (std::size_t a = 0; a < picked_sizes.size(); ++a) {
+    require(picked_sizes[a] > 0, out_of_range);
+    end = sum({end, product({picked_sizes[a] - 1, picked_strides[a]})});
+  }
+  require(end <= data_size, "the indices reach beyond the data");
+}
+
+Size IndexWalk::count() const {
+  Size result = 1;
+  for (Size size : shape) result = product({result, size});
+  return result;
+}
+
+bool IndexWalk::find_places(const std::byte* indices, Size first, Size end, Size* places) const {
+  const Size rank = std::ssize(shape), length = shape.back(), depth = std::ssize(picked_sizes);
+  // Rows may be short, so the next one's start follows without a division, until the axis before the last is through.
+  const Size rows = rank > 1 ? shape[rank - 2] : 1, row_stride = rank > 1 ? strides[rank - 2] : 0;
+  while (first < end) {
+    Size start = 0, column = first % length;
+    for (Size a = rank - 2, rest = first / length; a >= 0; rest /= shape[a--]) start += rest % shape[a] * strides[a];
+    for (Size row = first / length % rows; row < rows && first < end; ++row, start += row_stride, column = 0) {
+      const Size count = std::min(length - column, end - first);
+      const auto walk = [&]<class Index>(Index) {
+        const Index* const own = reinterpret_cast<const Index*>(indices) + first * depth;
+        return along_row(*this, own, count, start + column * strides.back(), places);
+      };
+      if (!(index_bytes == 4 ? walk(std::int32_t()) : walk(std::int64_t()))) return false;
+      first += count, places += count;
+    }
+  }
+  return true;
+}
+
+}  // namespace armnn_py

@@ -17,7 +17,6 @@ class Decoder {
 
   Node decode(flexbuffers::Reference item, Size depth) {
     expect(depth <= max_nesting, "its description is nested more than 16 deep");
-    spend(1);
     switch (item.GetType()) {
       case flexbuffers::FBT_NULL:
         return {};
@@ -49,7 +48,9 @@ class Decoder {
   }
 
   Node::List list_of(const flexbuffers::Vector& items, Size depth) {
+    spend(items.size());
     Node::List list;
+    list.reserve(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) list.push_back(decode(items[i], depth + 1));
     return list;
   }
@@ -58,7 +59,9 @@ class Decoder {
     const flexbuffers::TypedVector keys = record.Keys();
     const flexbuffers::Vector values = record.Values();
     expect(keys.size() == values.size(), "a record has not one name for each field");
+    spend(keys.size());
     Node::Map map;
+    map.reserve(keys.size());
     for (std::size_t i = 0; i < keys.size(); ++i) {
       const char* const name = keys[i].AsKey();
       expect(strnlen(name, max_name_bytes + 1) <= max_name_bytes, "a field's name is longer than 64 bytes");

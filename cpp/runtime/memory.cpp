@@ -10,7 +10,20 @@
 namespace armnn_py {
 namespace {
 
-constexpr Size mapped_bytes = 128 << 10;
+constexpr Size mapped_bytes = 128 << 10, huge_page_bytes = 2 << 20;
+
+// A huge page is some 15 times quicker to touch first than its small ones. So it serves wherever 3/4 of it are needed.
+std::shared_ptr<std::byte> map_pages(Size bytes) {
+  const Size huge_bytes = sum({bytes, huge_page_bytes / 4}) / huge_page_bytes * huge_page_bytes;
+  const Size length = huge_bytes ? sum({std::max(bytes, huge_bytes), huge_page_bytes}) : bytes;
+  void* const pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  std::byte* const start = static_cast<std::byte*>(pages) + (huge_bytes ? -std::uintptr_t(pages) % huge_page_bytes : 0);
+#ifdef MADV_HUGEPAGE
+  if (huge_bytes) madvise(start, huge_bytes, MADV_HUGEPAGE);
+#endif
+  return {start, [=](std::byte*) { munmap(pages, length); }};
+}
 
 std::string with_commas(Size number) {
   const std::string digits = std::to_string(number);
@@ -37,13 +50,7 @@ Memory::Memory(Size bytes) {
     data_.reset(static_cast<std::byte*>(operator new(bytes, alignment)),
                 [](void* data) { operator delete(data, alignment); });
   } else {
-    void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    constexpr Size huge_page_bytes = 2 << 20;
-    if (bytes >= 2 * huge_page_bytes) madvise(pages, bytes, MADV_HUGEPAGE);
-#endif
-    data_.reset(static_cast<std::byte*>(pages), [bytes](void* data) { munmap(data, bytes); });
+    data_ = map_pages(bytes);
   }
   size_ = bytes;
 }

@@ -21,12 +21,16 @@ class PackedWeights {
  private:
   struct Entry {
     Sizes layout;
-    Memory memory;
+    const std::byte* data;
   };
+
+  std::byte* room_for(Size bytes);
 
   std::shared_ptr<MemoryLimit> limit_;
   std::mutex mutex_;
   std::map<std::vector<std::byte*>, std::vector<Entry>> entries_;  // by their sources
+  std::vector<Memory> slabs_;
+  Size free_bytes_ = 0;  // at the end of the last slab
   std::atomic<Size> bytes_ = 0;
 };
 

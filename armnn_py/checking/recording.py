@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from armnn_py.errors import InvalidArgumentError, ParseError, UnsupportedError
-from armnn_py.system import storage
+from armnn_py.system import numpy_files, storage
 from armnn_py.tensor import Array, DataType
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest, sha256
@@ -65,13 +65,13 @@ def write(recording: Recording, path: Path) -> None:
         for number, array in enumerate(tensors.values()):
             arrays[f"{role}_{number}"] = array.view(_stored_as(DataType.of(array.dtype)).dtype)
     arrays["manifest"] = np.array(json.dumps(manifest))
-    storage.write_all({path: storage.encode_npz(arrays)})
+    storage.write_all({path: numpy_files.encode_npz(arrays)})
 
 
 def read(path: Path) -> Recording:
     with storage.reporting("read", path):
         content = path.read_bytes()
-        arrays = storage.Archive(content) if content.startswith(b"PK") else None
+        arrays = numpy_files.Archive(content) if content.startswith(b"PK") else None
         if arrays is None or _VERSION_KEY not in arrays:
             raise ParseError("this is not a recording; `armnn-py record` makes one")
         try:

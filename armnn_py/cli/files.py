@@ -9,7 +9,8 @@ from armnn_py.cli.picture_files import Picture, decode_picture, picture_suffixes
 from armnn_py.cli.sounds import Sound, decode_wav, is_wav
 from armnn_py.errors import InvalidArgumentError, ParseError
 from armnn_py.system.lfs import refuse_lfs_pointer
-from armnn_py.system.storage import Archive, decode_npy, reporting
+from armnn_py.system.numpy_files import Archive, decode_npy
+from armnn_py.system.storage import reporting
 from armnn_py.tensor import Array
 
 FORMATS = "pictures (PNG, JPEG, TIFF, WebP, BMP and others), WAV, NumPy's .npy and .npz, and ONNX's .pb"

@@ -20,7 +20,7 @@ from armnn_py.cli.pictures import PictureCoding, add_picture_arguments
 from armnn_py.cli.sounds import Sound, to_tensor
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.planning.names import check_names
-from armnn_py.system import storage
+from armnn_py.system import numpy_files, storage
 from armnn_py.system.limits import check_room
 from armnn_py.tensor import Array, DataType, TensorInfo
 from armnn_py.tensor.conform import conform
@@ -163,7 +163,7 @@ def _named_values(argument: str, infos: Infos) -> Mapping[str, Array | Picture |
     if isinstance(content, files.OnnxTensor):
         name, content = _name_for(content, Path(source), infos) if name is None else name, content.values
     candidates = list(infos) if name is None else [name]
-    if isinstance(content, storage.Archive):
+    if isinstance(content, numpy_files.Archive):
         return _from_archive(content, candidates, source)
     if len(candidates) != 1:
         raise InvalidArgumentError(
@@ -197,7 +197,7 @@ def _held_by(data_type: DataType, number: Decimal, name: str) -> Array:
 
 def _from_archive(arrays: Mapping[str, Array], names: list[str], source: str) -> dict[str, Array]:
     """The arrays that have the names of inputs. One array for one input needs no name."""
-    keys = {name: key for name in names for key in (name, storage.archive_key(name)) if key in arrays}
+    keys = {name: key for name in names for key in (name, numpy_files.archive_key(name)) if key in arrays}
     if not keys and not len(arrays) == len(names) == 1:
         held, wanted = (", ".join(map(repr, side)) or "nothing" for side in (arrays, names))
         raise InvalidArgumentError(f"{source} holds {held}; expected {wanted}")

@@ -9,7 +9,7 @@ from armnn_py.cli.picture_files import encode_picture, picture_format, picture_s
 from armnn_py.cli.pictures import PictureCoding
 from armnn_py.errors import ArmnnError, InvalidArgumentError, with_context
 from armnn_py.planning.names import check_names
-from armnn_py.system import storage
+from armnn_py.system import numpy_files, storage
 from armnn_py.tensor import Array, DataLayout
 from armnn_py.tensor.dimensions import Shape, is_known
 
@@ -73,9 +73,9 @@ def write_outputs(
 ) -> None:
     def encode(path: Path, names: Sequence[str]) -> bytes:
         if path.suffix.lower() == ".npz":
-            return storage.encode_npz({name: outputs[name] for name in names})
+            return numpy_files.encode_npz({name: outputs[name] for name in names})
         if path.suffix.lower() == ".npy":
-            return storage.encode_npy(outputs[names[0]])
+            return numpy_files.encode_npy(outputs[names[0]])
         try:
             return encode_picture(coding.to_picture(outputs[names[0]], infos[names[0]]), path)
         except ArmnnError as error:

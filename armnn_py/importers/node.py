@@ -47,9 +47,15 @@ N = TypeVar("N", bound="Node")
 _MOST_NUMBERS = 1024
 
 
+@functools.cache
+def signature_of(function: Function) -> inspect.Signature:
+    return inspect.signature(function)
+
+
+@functools.cache
 def keywords_of(function: Function) -> frozenset[str]:
     """The attributes or options that it reads."""
-    return frozenset(p.name for p in inspect.signature(function).parameters.values() if p.kind is p.KEYWORD_ONLY)
+    return frozenset(p.name for p in signature_of(function).parameters.values() if p.kind is p.KEYWORD_ONLY)
 
 
 @dataclass

@@ -12,7 +12,6 @@ from armnn_py.errors import InvalidArgumentError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.model.compiled import Compiled, Settings, definition_of
 from armnn_py.model.exported.opening import ExportedFile
-from armnn_py.model.exported.writing import export
 from armnn_py.model.origin import BuiltInCode, Origin
 from armnn_py.model.ports import Ports, new_state
 from armnn_py.system.tracing import untraced
@@ -82,6 +81,8 @@ class Model:
 
         With inputs to `record`, it holds those too, and a digest of each layer for `armnn-run verify`.
         """
+        from armnn_py.model.exported.writing import export
+
         export(self.compiled, path, record)
 
     def __getstate__(self) -> tuple[str, Origin, Settings]:

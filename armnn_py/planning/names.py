@@ -1,6 +1,5 @@
 """Checks the names in a dict that a user gives to a run."""
 
-import difflib
 from collections.abc import Collection, Mapping
 
 from armnn_py.errors import InvalidArgumentError
@@ -14,6 +13,8 @@ def check_names(role: str, given: object, known: Collection[str], required: Coll
         raise refusal(f"the {role}s came as a {type(given).__name__}; expected a dict by name:")
     for name in given:
         if name not in known:
+            import difflib
+
             hint = "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(str(name), known, 1))
             raise refusal(f"there is no {role} {name!r}{hint};")
     for name in required:

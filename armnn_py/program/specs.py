@@ -19,17 +19,19 @@ class Spec(Record):
     operator_name: str
 
 
-def _define() -> None:
-    operator_names = _native.operator_names()
-    for declared in _native.declared_types():
-        name = declared.name
-        if declared.kind == _native.Kind.ENUMERATION:
-            members = {member.upper(): number for number, member in enumerate(declared.members) if member != "none"}
-            globals()[name] = enum.Enum(name, members, module=__name__)
-        elif name in operator_names:
-            globals()[name] = type(name, (Spec,), {"operator_name": operator_names[name]})
-        else:
-            globals()[name] = type(name, (Record,), {})
+_DECLARED = {declared.name: declared for declared in _native.declared_types()}
+_OPERATOR_NAMES = _native.operator_names()
 
 
-_define()
+def __getattr__(name: str) -> object:
+    """A class is made on first use, since a job needs few of them."""
+    if (declared := _DECLARED.get(name)) is None:
+        raise AttributeError(f"there is no spec {name!r}")
+    if declared.kind == _native.Kind.ENUMERATION:
+        members = {member.upper(): number for number, member in enumerate(declared.members) if member != "none"}
+        made = enum.Enum(name, members, module=__name__)
+    elif name in _OPERATOR_NAMES:
+        made = type(name, (Spec,), {"operator_name": _OPERATOR_NAMES[name]})
+    else:
+        made = type(name, (Record,), {})
+    return globals().setdefault(name, made)

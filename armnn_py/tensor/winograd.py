@@ -1,7 +1,6 @@
 """Weights of a 3×3 convolution after Winograd's transform, `U = G w Gᵀ`, in oneDNN's four orders."""
 
 import dataclasses
-from fractions import Fraction
 from math import prod
 
 import numpy as np
@@ -27,9 +26,10 @@ def weight_transform(alpha: int) -> Array:
     """G in float64. For alpha 6 the points are 0, ±5/8, ±3/2 and ∞, which lose less precision than ±1 and ±2."""
     if alpha == 4:
         return np.array([[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]])
-    points = [Fraction(eighths, 8) for eighths in (0, 5, -5, 12, -12)]
+    # The powers and products are exact, so each entry is rounded once.
+    points = [eighths / 8 for eighths in (0, 5, -5, 12, -12)]
     rows = [[p**power / prod(p - q for q in points if q != p) for power in range(3)] for p in points]
-    return np.array([*rows, [0, 0, 1]], np.float64)
+    return np.array([*rows, [0, 0, 1]], np.float64) + 0.0  # without -0
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import armnn_py as ann
-from armnn_py.system import storage
+from armnn_py.system import numpy_files
 from tests.support.models import onnx_model
 
 pytestmark = pytest.mark.host_only
@@ -77,11 +77,11 @@ def test_damaged_headers(command, identity, descr, shape):
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_any_damaged_byte_of_an_archive_is_harmless_or_named(method):
     with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
-        archive.writestr("x.npy", storage.encode_npy(np.arange(3)))
+        archive.writestr("x.npy", numpy_files.encode_npy(np.arange(3)))
     content, refused = file.getvalue(), 0
     for place, byte in enumerate(content):
         try:
-            arrays = dict(storage.Archive(content[:place] + bytes([byte ^ 0x81]) + content[place + 1 :]))
+            arrays = dict(numpy_files.Archive(content[:place] + bytes([byte ^ 0x81]) + content[place + 1 :]))
         except ann.ParseError:
             refused += 1
         else:

@@ -150,7 +150,7 @@ def test_a_failed_run_leaves_existing_files(command, pair, monkeypatch):
         yield b"half"
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("armnn_py.system.storage.encode_npz", fill_the_disk)
+    monkeypatch.setattr("armnn_py.system.numpy_files.encode_npz", fill_the_disk)
     assert "cannot write old.npz: No space" in command.fails("run", pair, "a=1", "b=1", "-o", "old.npz")
     assert Path("old.npz").read_text() == "old"
     assert sorted(os.listdir()) == ["old.npz", "pair.onnx"]

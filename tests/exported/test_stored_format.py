@@ -8,7 +8,7 @@ import pytest
 
 from armnn_py import _native
 from armnn_py.model.exported.opening import ExportedFile
-from armnn_py.system import storage
+from armnn_py.system import numpy_files
 from armnn_py.system.target import make_target
 from generate import fixture
 from tests.support.bits import TARGETS
@@ -66,7 +66,7 @@ def test_every_stored_file_gives_its_results(path):
     assert files
     for name, content in files.items():
         try:
-            expected = storage.decode_npy(members[name.removesuffix("annx") + "npy"])
+            expected = numpy_files.decode_npy(members[name.removesuffix("annx") + "npy"])
             # Other arithmetic may round otherwise. Whole numbers may be quantised ones, and then differ by a step.
             finite = expected[np.isfinite(expected)]
             tolerance = 1 if np.all(finite % 1 == 0) else np.abs(finite).max() / 100

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import armnn_py as ann
-from armnn_py.system.storage import decode_npy, encode_npy
+from armnn_py.system.numpy_files import decode_npy, encode_npy
 from armnn_py.tensor.conform import conform
 from armnn_py.tensor.digest import digest
 from armnn_py.testing import assert_refused, awkward

@@ -18,7 +18,7 @@ from armnn_py import _native
 from armnn_py._native import Kind, ValueType
 from armnn_py.model.exported.layout import decoded, tensor_in
 from armnn_py.model.model import first_run
-from armnn_py.system import storage
+from armnn_py.system import numpy_files, storage
 from armnn_py.tensor import Array
 from generate import ROOT
 
@@ -91,7 +91,7 @@ def _members() -> Iterator[tuple[str, bytes]]:
         if is_wanted or any(len(path) == 1 or len(content) <= _SMALL_BYTES for path in features - seen):
             seen |= features
             yield f"{name}.annx", content
-            yield f"{name}.npy", storage.encode_npy(recorded_run(content))
+            yield f"{name}.npy", numpy_files.encode_npy(recorded_run(content))
     if unused := unused_operators(seen):
         sys.exit(
             f"No model uses {', '.join(unused)}. Add a sweep, or a model or a spec to tools/generate/fixture_models.py."

@@ -139,7 +139,7 @@ def _number(value: float) -> Pattern[Any]:
     return Value().giving(f"read the constant {value:g}", lambda tensor: number_in(tensor) == value)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Layer(Pattern[Any]):
     names: Callable[[], Sequence[str]]  # asked only for a report, since it imports every operator
     is_it: Callable[[Descriptor], bool]
@@ -163,7 +163,7 @@ class _Layer(Pattern[Any]):
                         search.fail(found, "not be quantised" if found.is_accelerated else "run on CpuAcc")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Where(Pattern[D]):
     part: Pattern[D]
     need: str
@@ -181,7 +181,7 @@ class _Where(Pattern[D]):
                 search.fail(maker if maker and maker in search.layers else reader, self.need)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Either(Pattern[Any]):
     parts: Sequence[Pattern[Any]]
 
@@ -193,7 +193,7 @@ class _Either(Pattern[Any]):
             yield from search.find(part, tensor, reader)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Behind(Pattern[Any]):
     passes: Callable[[Descriptor], object]
     part: Pattern[Any]
@@ -211,7 +211,7 @@ class _Behind(Pattern[Any]):
                 queue += further
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Shared(Pattern[D]):
     part: Pattern[D]
 
@@ -221,7 +221,7 @@ class _Shared(Pattern[D]):
             yield from adding(search.shared, *search.layers[before:])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Clue(Pattern[D]):
     part: Pattern[D]
 

@@ -3,8 +3,7 @@
 import contextlib
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +19,7 @@ _CODES, _DENSE = numbers_of("BuiltinOperator"), numbers_of("DimensionType")["DEN
 _BLOCKWISE = 2  # of QuantizationDetails, and later than the package's schema
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     """One loop of the walk over a sparse tensor's stored elements. It is dense, or else compressed rows."""
 
     dense_size: int | None
@@ -29,23 +27,20 @@ class Level:
     indices: Array
 
 
-@dataclass(frozen=True)
-class Sparsity:
+class Sparsity(NamedTuple):
     order: Sequence[int]  # the axis of each level; those past the tensor's own lie inside a block
     blocked_axes: Sequence[int]
     levels: Sequence[Level]
 
 
-@dataclass(frozen=True)
-class Blocks:
+class Blocks(NamedTuple):
     size: int
     shape: Sequence[int]  # in place of the size, or empty
     scales: "StoredTensor"
     offsets: "StoredTensor | None"
 
 
-@dataclass(frozen=True)
-class StoredTensor:
+class StoredTensor(NamedTuple):
     name: str
     type: str
     shape: Array
@@ -60,8 +55,7 @@ class StoredTensor:
     has_custom_quantization: bool
 
 
-@dataclass(frozen=True)
-class StoredNode:
+class StoredNode(NamedTuple):
     operator: str
     is_custom: bool
     version: int
@@ -72,16 +66,14 @@ class StoredNode:
     changed_options: Sequence[str]  # those that differ from the schema's defaults
 
 
-@dataclass(frozen=True)
-class Subgraph:
+class Subgraph(NamedTuple):
     tensors: Sequence[StoredTensor]
     nodes: Sequence[StoredNode]
     inputs: Sequence[int]
     outputs: Sequence[int]
 
 
-@dataclass(frozen=True)
-class StoredSignature:
+class StoredSignature(NamedTuple):
     """One way into the file: a subgraph, and its author's names for its tensors."""
 
     subgraph: int

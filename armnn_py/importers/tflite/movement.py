@@ -5,14 +5,11 @@ from armnn_py.graph.graph import Tensor
 from armnn_py.importers.shapes import resized, unsqueezed
 from armnn_py.importers.tflite.flatbuffer import names_of
 from armnn_py.importers.tflite.node import Node, chosen, imports
-from armnn_py.tensor import DataLayout
 from armnn_py.tensor.conditions import require
 from armnn_py.tensor.dimensions import all_of
-from armnn_py.workloads.core.checks import check_rank, check_shape, normalized_axes
+from armnn_py.workloads.core.checks import check_shape, normalized_axes
 from armnn_py.workloads.movement.concat import ConcatDescriptor
-from armnn_py.workloads.movement.depth_to_space import DepthToSpaceDescriptor, SpaceToDepthDescriptor
 from armnn_py.workloads.movement.pad import PadDescriptor, PaddingMode
-from armnn_py.workloads.movement.space_to_batch import BatchToSpaceNdDescriptor, Pairs, SpaceToBatchNdDescriptor
 from armnn_py.workloads.movement.transpose import TransposeDescriptor
 
 _MIRRORS = {number: PaddingMode[name] for number, name in names_of("MirrorPadMode").items()}
@@ -36,7 +33,7 @@ def pack(node: Node, *parts: Tensor, axis: int = 0, values_count: int = 0) -> Te
     return node.add(ConcatDescriptor(axis=axis), *(unsqueezed(node, part, axes=[axis]) for part in parts))
 
 
-def _pairs(node: Node, role: str, amounts: Tensor, count: int) -> Pairs:
+def pairs_of(node: Node, role: str, amounts: Tensor, count: int) -> tuple[tuple[int, int], ...]:
     check_shape(role, amounts.info, (count, 2))
     flat = node.numbers(role, amounts)
     require(all_of(*(amount >= 0 for amount in flat)), lambda: f"{role} is {flat}; expected amounts of at least 0")
@@ -51,38 +48,10 @@ def pad(node: Node, x: Tensor, paddings: Tensor, value: Tensor | None = None) ->
         raise InvalidArgumentError(f"the value has {len(fill)} elements; expected one")
     if value and (quantization := x.info.quantization):
         fill = [(fill[0] - quantization.offset) * quantization.scale]
-    return node.add(PadDescriptor(padding=_pairs(node, "paddings", paddings, x.info.rank), value=fill[0]), x)
+    return node.add(PadDescriptor(padding=pairs_of(node, "paddings", paddings, x.info.rank), value=fill[0]), x)
 
 
 @imports("MIRROR_PAD")
 def mirror_pad(node: Node, x: Tensor, paddings: Tensor, *, mode: int = 0) -> Tensor:
     mirror = chosen("mode", mode, _MIRRORS)
-    return node.add(PadDescriptor(padding=_pairs(node, "paddings", paddings, x.info.rank), mode=mirror), x)
-
-
-@imports("DEPTH_TO_SPACE")
-def depth_to_space(node: Node, x: Tensor, *, block_size: int) -> Tensor:
-    return node.add(DepthToSpaceDescriptor(block_size=block_size, data_layout=DataLayout.NHWC), x)
-
-
-@imports("SPACE_TO_DEPTH")
-def space_to_depth(node: Node, x: Tensor, *, block_size: int) -> Tensor:
-    return node.add(SpaceToDepthDescriptor(block_size=block_size, data_layout=DataLayout.NHWC), x)
-
-
-def _blocks(node: Node, x: Tensor, block_shape: Tensor) -> tuple[int, ...]:
-    check_rank("the input", x.info, 3, 4)
-    node.expect(resized(x, range(x.info.rank - 1)))
-    return tuple(node.integers("block_shape", block_shape))
-
-
-@imports("SPACE_TO_BATCH_ND")
-def space_to_batch(node: Node, x: Tensor, block_shape: Tensor, paddings: Tensor) -> Tensor:
-    blocks, amounts = _blocks(node, x, block_shape), _pairs(node, "paddings", paddings, x.info.rank - 2)
-    return node.add(SpaceToBatchNdDescriptor(block_shape=blocks, padding=amounts, data_layout=DataLayout.NHWC), x)
-
-
-@imports("BATCH_TO_SPACE_ND")
-def batch_to_space(node: Node, x: Tensor, block_shape: Tensor, crops: Tensor) -> Tensor:
-    blocks, amounts = _blocks(node, x, block_shape), _pairs(node, "crops", crops, x.info.rank - 2)
-    return node.add(BatchToSpaceNdDescriptor(block_shape=blocks, crops=amounts, data_layout=DataLayout.NHWC), x)
+    return node.add(PadDescriptor(padding=pairs_of(node, "paddings", paddings, x.info.rank), mode=mirror), x)

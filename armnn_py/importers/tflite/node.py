@@ -22,7 +22,7 @@ from armnn_py.errors import ParseError, UnsupportedError
 from armnn_py.graph import Network
 from armnn_py.graph.graph import Tensor
 from armnn_py.importers import node as shared
-from armnn_py.importers.node import Function, keywords_of
+from armnn_py.importers.node import Function, keywords_of, signature_of
 from armnn_py.importers.tflite.file import File, StoredTensor
 from armnn_py.system.registry import Registry
 from armnn_py.tensor import Array, Quantization, TensorInfo
@@ -104,14 +104,19 @@ def chosen(option: str, number: int, choices: Mapping[int, T]) -> T:
     return choices[number]
 
 
-@dataclass(frozen=True)
-class Importer:
+class Importer(NamedTuple):
     function: Function
-    signature: inspect.Signature
-    options: frozenset[str]
     # The positions of inputs that are state tensors. The function returns their new values after its outputs.
     updates: Sequence[int]
     steers: bool  # it takes a `SteeringNode`, and is never deferred
+
+    @property
+    def signature(self) -> inspect.Signature:
+        return signature_of(self.function)
+
+    @property
+    def options(self) -> frozenset[str]:
+        return keywords_of(self.function)
 
 
 # The modules that hold importers. The commonest come first, so that most models never import the rest.
@@ -123,6 +128,9 @@ _FAMILIES = (
     "shapes",
     "reduction",
     "indexing",
+    "resizing",
+    "along_axes",
+    "blocks",
     "bidirectional",
     "control",
     "detection",
@@ -140,7 +148,7 @@ IMPORTERS: Registry[str, Importer] = Registry(*(f"{__package__}.{family}" for fa
 
 def imports(*operators: str, updates: Sequence[int] = (), steers: bool = False) -> Callable[[Registered], Registered]:
     def register(function: Registered) -> Registered:
-        importer = Importer(function, inspect.signature(function), keywords_of(function), updates, steers)
+        importer = Importer(function, updates, steers)
         for operator in operators:
             IMPORTERS[operator] = importer
         return function

@@ -1,7 +1,5 @@
 """What a TFLite file stores, as the package's types: data types, quantisations, declared tensors and weights."""
 
-import dataclasses
-
 import numpy as np
 
 from armnn_py.errors import ParseError, UnsupportedError
@@ -123,7 +121,7 @@ def _elements(stored: StoredTensor, info: TensorInfo, count: int) -> Array:
 
 
 def _in_blocks(stored: StoredTensor, blocks: Blocks) -> BlockWeights:
-    info = declared_info(dataclasses.replace(stored, blocks=None, scales=stored.scales[:0]))
+    info = declared_info(stored._replace(blocks=None, scales=stored.scales[:0]))
     if info.data_type is not DataType.INT8 or info.rank != 2 or not info.size:
         raise UnsupportedError(f"it is {info} in blocks; supported: a matrix of int8, int4 or int2")
     block = tuple(blocks.shape) or (1, blocks.size)

@@ -17,7 +17,8 @@ def high_product(a: Any, b: Any, bits: int = 31) -> Array:
 
 def shifted_right(x: Array, count: Any) -> Array:
     """x / 2^count, with ties rounded away from zero."""
-    return np.asarray(np.sign(x) * ((np.abs(x) + (np.int64(1) << count >> 1)) >> count))
+    half = np.int64(1) << count >> 1
+    return np.asarray(x + (half - ((x < 0) & (half > 0))) >> count)
 
 
 class Multiplier(NamedTuple):
@@ -40,8 +41,10 @@ class Multiplier(NamedTuple):
         x = np.asarray(x, np.int64)
         if np.any(self.exponent > 0):
             x = np.where(self.exponent > 0, np.clip(np.clip(x, *_INT32) << np.maximum(self.exponent, 0), *_INT32), x)
-        # In two parts, since a sum beyond 32 bits has no product within 64.
-        product = (x >> 31) * self.mantissa + high_product(x & 2**31 - 1, self.mantissa)
+        if _INT32[0] <= x.min(initial=0) and x.max(initial=0) <= _INT32[1]:
+            product = high_product(x, self.mantissa)
+        else:  # in two parts, since such a sum has no product within 64 bits
+            product = (x >> 31) * self.mantissa + high_product(x & 2**31 - 1, self.mantissa)
         return shifted_right(product, np.maximum(-self.exponent, 0))
 
     def times_short(self, x: Array) -> Array:

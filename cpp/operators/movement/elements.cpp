@@ -49,6 +49,7 @@ class CopyElements final : public Operator {
       if (scatters_) {
         for (Size j = 0; j < count; ++j) std::memcpy(output + places[j] * step, input + (i + j) * size, size);
       } else {
+#pragma GCC unroll 4
         for (Size j = 0; j < count; ++j) std::memcpy(output + (i + j) * size, input + places[j] * step, size);
       }
     });

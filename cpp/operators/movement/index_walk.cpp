@@ -7,24 +7,23 @@ namespace {
 template <class Index>
 bool along_row(const IndexWalk& walk, const Index* indices, Size count, Size start, Size* __restrict places) {
   const Size depth = std::ssize(walk.picked_sizes), step = walk.strides.back();
-  const auto pick = [](Size index, Size size, Size stride, Size& place) {
-    if (index < 0) index += size;
-    if (std::uint64_t(index) >= std::uint64_t(size)) return false;
-    place += index * stride;
+  const auto add = [&](Size i, Size index, Size size, Size stride, Size start) {
+    // Most indices count from the start.
+    if (__builtin_expect(std::uint64_t(index) >= std::uint64_t(size), 0)) {
+      if (index >= 0 || (index += size) < 0) return false;
+    }
+    places[i] = start + index * stride;
     return true;
   };
-  if (depth == 1) {
-    for (Size i = 0, size = walk.picked_sizes[0], stride = walk.picked_strides[0]; i < count; ++i, start += step) {
-      if (!pick(indices[i], size, stride, places[i] = start)) return false;
-    }
-    return true;
+  const Size first_size = walk.picked_sizes[0], first_stride = walk.picked_strides[0];
+#pragma GCC unroll 4
+  for (Size i = 0; i < count; ++i) {
+    if (!add(i, indices[i * depth], first_size, first_stride, start + i * step)) return false;
   }
-  for (Size i = 0; i < count; ++i, start += step) {
-    Size place = start;
-    for (Size a = 0; a < depth; ++a) {
-      if (!pick(indices[i * depth + a], walk.picked_sizes[a], walk.picked_strides[a], place)) return false;
+  for (Size a = 1; a < depth; ++a) {
+    for (Size i = 0, size = walk.picked_sizes[a], stride = walk.picked_strides[a]; i < count; ++i) {
+      if (!add(i, indices[i * depth + a], size, stride, places[i])) return false;
     }
-    places[i] = place;
   }
   return true;
 }

@@ -21,7 +21,7 @@ struct IndexWalk {
   // Calls visit(i, places, count) in order, with the places of some indices from `i` on, until those from `first` to
   // `end` are through. It stops where one is out of range.
   template <class Visit>
-  Failure in_batches(const std::byte* indices, Size first, Size end, const Visit& visit) const {
+  ARMNN_INLINE Failure in_batches(const std::byte* indices, Size first, Size end, Visit visit) const {
     constexpr Size batch = 256;
     Size places[batch];
     for (Size i = first; i < end; i += batch) {

@@ -1,4 +1,5 @@
 # The C library and armnn-run. They share their objects with the Python module.
+include(CheckLinkerFlag)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -53,10 +54,14 @@ add_library(annx::shared ALIAS annx)
 add_library(annx::static ALIAS annx_static)
 
 file(GLOB command_sources CONFIGURE_DEPENDS run/*.cpp)
-add_executable(armnn-run ${command_sources})
-target_include_directories(armnn-run PRIVATE ..)
+add_executable(armnn-run ${command_sources} ${objects})
+add_dependencies(armnn-run armnn_core)
+target_include_directories(armnn-run PRIVATE .. ${PROJECT_BINARY_DIR}/include)
 target_compile_options(armnn-run PRIVATE ${ARMNN_PY_COLD_CODE})
-target_link_libraries(armnn-run PRIVATE annx_static $<$<BOOL:${ARMNN_PY_STATIC_RUN}>:-static>)
+target_link_libraries(armnn-run PRIVATE -pthread $<$<BOOL:${ARMNN_PY_STATIC_RUN}>:-static>)
+# Loading the C++ runtime takes a tenth of a small model's whole command.
+check_linker_flag(CXX "-static-libstdc++;-static-libgcc" ARMNN_PY_HAS_STATIC_RUNTIME)
+target_link_options(armnn-run PRIVATE "$<$<BOOL:${ARMNN_PY_HAS_STATIC_RUNTIME}>:-static-libstdc++;-static-libgcc>")
 set_target_properties(annx annx_static armnn-run PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

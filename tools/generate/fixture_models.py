@@ -65,9 +65,8 @@ def models() -> Iterator[Candidate]:
     floats, places = functools.partial(np.array, dtype=np.float32), np.array([[[[2, 0, -1]]]])
     resized = 'c = Conv <pads = [1, 1, 1, 1]> (x, w)  y = Resize <mode = "linear"> (c, "", scales)'
     yield onnx("open_sizes", resized, w=sample(3, 2, 3, 3), scales=floats([1, 1, 1.5, 2]))
-    separable = "d = Conv <group = 8, pads = [1, 1, 1, 1]> (e, taps)  y = Conv(d, points)"
-    chained = {"widen": sample(8, 2, 1, 1), "taps": sample(8, 1, 3, 3), "points": sample(3, 8, 1, 1)}
-    yield onnx("chain", f"e = Conv(x, widen)  {separable}", **chained)
+    chain = "e = Conv(x, widen)  d = Conv <group = 8, pads = [1, 1, 1, 1]> (e, taps)  y = Conv(d, points)"
+    yield onnx("chain", chain, widen=sample(8, 2, 1, 1), taps=sample(8, 1, 3, 3), points=sample(3, 8, 1, 1))
     yield onnx("any_rank", "y = Relu(x)", shape="")
     yield onnx("non_zero", "r = Relu(x)  y = NonZero(r)")
     yield onnx("unique", "r = Round(x)  y = Unique(r)")

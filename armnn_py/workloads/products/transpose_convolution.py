@@ -189,7 +189,7 @@ def _spread(
     product = specs.MatMulSpec(
         batch_shape=(batch, *itertools.chain(*zip(sizes, kernel))),
         left_strides=(sample, *(step for stride in along for step in (stride, 0))),
-        right_strides=(0, *(step for stride in dense_strides(kernel) for step in (0, stride))),
+        right_strides=(0, *(step for stride in dense_strides(tuple(kernel)) for step in (0, stride))),
         rows=row,
         depth=channels,
         columns=taps * filters,

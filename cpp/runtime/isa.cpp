@@ -38,7 +38,7 @@ const std::vector<Isa>& available_isas() {
 }
 
 Target::Target(Isa isa, int threads) : isa(isa), threads(threads) {
-  require(std::ranges::count(available_isas(), isa) == 1, "this build or this CPU lacks the instruction set");
+  require(std::ranges::count(available_isas(), isa) == 1, "this CPU lacks the instruction set");
   require(threads >= 1 && threads <= max_threads, "the thread count is out of range");
 }
 

@@ -66,6 +66,12 @@ def _expect(start: str, status: int, file: Path, cpu: str) -> None:
         sys.exit(f"{file.name} on {cpu}: {run.stdout}{run.stderr}expected status {status} and {start!r}, on NEON")
 
 
+def _expect_refusal(reason: str, *arguments: str | Path) -> None:
+    run = subprocess.run(["qemu-aarch64", _ARM / "armnn-run", "verify", *arguments], capture_output=True, text=True)
+    if run.returncode != 1 or reason not in run.stderr:
+        sys.exit(f"{run.stdout}{run.stderr}expected status 1 and {reason!r}")
+
+
 def check_on_arm(folder: Path) -> None:
     _check_library(folder)
     (folder / "transformer.onnx").write_bytes(transformer())
@@ -80,6 +86,8 @@ def check_on_arm(folder: Path) -> None:
             sys.exit(f"cannot export {model}")
         for cpu in _CPUS:
             _expect("bit-identical", 0, file, cpu)
+    _expect_refusal("this CPU runs neon", file, "--isa", "scalar")
+    _expect_refusal("max_memory is 1,000", file, "--max-memory", "1000")
     with changed(file) as description:
         (layer := description["recording"]["layers"][1])["results"][0]["digest"] = "0"
     _expect(f"The first layer that differs is {layer['name']!r}", 1, file, _CPUS[0])

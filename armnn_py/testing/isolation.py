@@ -14,10 +14,11 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from armnn_py.errors import ArmnnError
+from armnn_py.testing.assertions import all_targets
 from armnn_py.testing.case import Case
 from armnn_py.testing.judging import Precision
 from armnn_py.testing.rig import float_mode_change
-from armnn_py.testing.subject import BrokenError, LocalSubject, Outcome
+from armnn_py.testing.subject import BrokenError, LocalSubject, Outcome, targets_for
 from armnn_py.workloads.core import Descriptor, WorkloadInfo
 
 # Starting Python and a driver may take far longer than a case.
@@ -43,7 +44,8 @@ class IsolatedSubject:
         return str(self._call("refusal", params, info))
 
     def run(self, case: Case, more_seconds: float = 0) -> list[Outcome]:
-        return list(self._call("run", case, more_seconds=more_seconds))
+        runs = len(targets_for(self.name, all_targets(), case))
+        return list(self._call("run", case, more_seconds=runs * more_seconds))
 
     def close(self, patience: float = 5) -> None:
         """Lets the process end by itself if it can, so that a driver cleans up."""

@@ -39,10 +39,21 @@ class Subject(Protocol):
         """Why it does not take these, if it does not."""
 
     def run(self, case: Case, more_seconds: float = 0) -> list[Outcome]:
-        """The different results of the case on all targets. `more_seconds` adds to any time limit."""
+        """The different results of the case on all targets. Each adds `more_seconds` to any time limit."""
 
     def close(self) -> None:
         """Lets go of whatever can be started afresh."""
+
+
+def targets_for(backend: str, targets: Sequence[Target], case: Case) -> list[tuple[int, Target]]:
+    """Those on which the case runs, with their places among all."""
+    numbered = list(enumerate(targets))
+    if backend == CpuRef.name:
+        return numbered[:1]
+    # A back end may be slow. So a large case runs only twice.
+    if backend != CpuAcc.name and len(numbered) > 2 and max(x.size for x in case.arrays) > _LARGE:
+        return [numbered[0], numbered[-1]]
+    return numbered
 
 
 class LocalSubject:
@@ -62,7 +73,7 @@ class LocalSubject:
 
     def run(self, case: Case, more_seconds: float = 0) -> list[Outcome]:
         outcomes: dict[tuple[bytes, ...], Outcome] = {}
-        for number, target in self._targets_for(case):
+        for number, target in targets_for(self.name, self._targets, case):
             try:
                 with np.errstate(all="ignore"):
                     for when, outputs in self._results(case, target, number):
@@ -84,15 +95,6 @@ class LocalSubject:
 
     def close(self) -> None:
         pass
-
-    def _targets_for(self, case: Case) -> list[tuple[int, Target]]:
-        numbered = list(enumerate(self._targets))
-        if self._backend is CpuRef:
-            return numbered[:1]
-        # A back end may be slow. So a large case runs only twice.
-        if self._backend is not CpuAcc and len(numbered) > 2 and max(x.size for x in case.arrays) > _LARGE:
-            return [numbered[0], numbered[-1]]
-        return numbered
 
     def _results(self, case: Case, target: Target, number: int) -> Results:
         def make_rig(sources: Sequence[Array] = case.arrays, **placement: Any) -> Rig:

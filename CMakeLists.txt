@@ -119,10 +119,11 @@ elseif(is_arm)
   # Allocating the registers loop by loop spills too. tools/python -m neon.guard checks the result.
   set_source_files_properties(cpp/kernels/gemm.cpp PROPERTIES
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
-  # These would copy much code, mostly around the last few elements of a loop.
-  list(APPEND neon_flags "$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-cp-clone;-fno-thread-jumps;-fno-split-paths;-fno-peel-loops>"
-    $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
-  add_instruction_set(neon ${neon_flags})
+  # These optimisations would copy much code, mostly around a loop's last few elements. The 4-bit product needs them.
+  set(copying -fno-ipa-cp-clone -fno-thread-jumps -fno-split-paths -fno-peel-loops --param=vect-epilogues-nomask=0)
+  set(less_copying "$<$<CXX_COMPILER_ID:GNU>:${copying}>")
+  add_instruction_set(neon ${neon_flags} "${less_copying}")
+  set_source_files_properties(cpp/kernels/quantized/product.cpp PROPERTIES COMPILE_OPTIONS "${less_copying}")
   add_byte_kernels(neon_bytes neon ${neon_flags} -march=armv8-a)
   add_byte_kernels(neon_dot neon ${neon_flags} -march=armv8.2-a+dotprod)
   add_byte_kernels(neon_matrix neon ${neon_flags} -march=armv8.2-a+dotprod+i8mm)

@@ -8,6 +8,10 @@
 #endif
 
 namespace armnn_py::ARMNN_ISA {
+
+template <>
+const ByteProductKernels& byte_table<ByteProductKernels, ByteMultiply::dot>();
+
 namespace {
 
 constexpr Size group_bytes = group * sizeof(Staged);
@@ -268,6 +272,11 @@ void multiply_strips(const ByteProduct& product, Size column = 0) {
   if constexpr (Vectors > 1) multiply_strips<Depthwise, Scaler, Vectors - 1>(product, column);
 }
 
+// For the cores that have i8mm, only the staging of a depthwise layer differs.
+[[maybe_unused]] void multiply_as_with_dot(const ByteProduct& product) {
+  byte_table<ByteProductKernels, ByteMultiply::dot>().depthwise.multiply(product);
+}
+
 template <bool Depthwise>
 void multiply(const ByteProduct& product) {
   begin_product(product);
@@ -287,12 +296,17 @@ void multiply(const ByteProduct& product) {
 
 template <bool Depthwise>
 constexpr ByteProductKernels::Method method() {
-  if constexpr (Depthwise && byte_multiply > ByteMultiply::dot) {
+  if constexpr (Depthwise && byte_multiply == ByteMultiply::paired) {
     return {};
   } else {
     constexpr int vectors = most_vectors<Depthwise>, staged_rows = Depthwise ? group : 1;
-    return {stage_line<staged_rows>, multiply<Depthwise>, group_of<Depthwise>, vectors * width,
-            Strip<Depthwise, vectors, NoScaler>::tile_rows};
+    ByteProductKernels::Method result{stage_line<staged_rows>, nullptr, group_of<Depthwise>, vectors * width,
+                                      Strip<Depthwise, vectors, NoScaler>::tile_rows};
+    if constexpr (Depthwise && byte_multiply == ByteMultiply::matrix)
+      result.multiply = multiply_as_with_dot;
+    else
+      result.multiply = multiply<Depthwise>;
+    return result;
   }
 }
 

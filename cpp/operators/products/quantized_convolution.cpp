@@ -35,8 +35,9 @@ bool suits_winograd(const ConvolutionGeometry& shape) {
 const ByteProductKernels& kernels_suiting(const Target& target, const ConvolutionGeometry& shape) {
   shape.check();
   const Size depth = shape.taps() * shape.group_inputs();
+  if (is_depthwise(shape)) return matrix_kernels_for<ByteProductKernels>(target);
   // i8mm has to reorder the sums, and the paired build to try its steps. A short product does not earn that back.
-  if (is_depthwise(shape) || depth < 16) return dot_kernels_for<ByteProductKernels>(target);
+  if (depth < 16) return dot_kernels_for<ByteProductKernels>(target);
   const bool is_deep = depth >= 128 && shape.group_inputs() >= 16 && !suits_winograd(shape);
   return is_deep ? deep_kernels_for<ByteProductKernels>(target) : matrix_kernels_for<ByteProductKernels>(target);
 }

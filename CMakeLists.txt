@@ -58,7 +58,7 @@ endforeach()
 file(CONFIGURE OUTPUT generated/operator_list.hpp
   CONTENT "${operator_includes}#define ARMNN_FOR_EACH_OPERATOR(X)${operator_entries}\n")
 set_source_files_properties(cpp/operators/registry.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated COMPILE_OPTIONS -Os)
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated COMPILE_OPTIONS ${ARMNN_PY_COLD_CODE})
 
 # Compiles kernels into the namespace armnn_py::<isa>, with the compiler flags that follow the sources.
 function(add_kernels name isa sources)

@@ -16,7 +16,7 @@ from armnn_py.tensor.digest import digest
 from armnn_py.testing import sample
 from tests.support.bits import EMULATED
 from tests.support.command import python_output
-from tests.support.models import peer
+from tests.support.models import ROOT, peer
 
 ROUNDS = 2 if EMULATED else 20
 
@@ -222,8 +222,7 @@ def test_an_idle_pool_sleeps_and_is_never_woken():
     assert python_output("-c", IDLE).count("sleeping") == 2
 
 
-@pytest.mark.host_only
-def test_memory_is_flat_over_many_runs():
+def growth_over_many_runs():
     def resident_bytes():
         return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
 
@@ -236,4 +235,11 @@ def test_memory_is_flat_over_many_runs():
     run(1000)
     before = resident_bytes()
     run(100_000)
-    assert resident_bytes() - before < 300_000
+    return resident_bytes() - before
+
+
+@pytest.mark.host_only
+def test_memory_is_flat_over_many_runs():
+    # In a new process, since Linux may at any time fill up huge pages of what other tests have left in this one.
+    script = f"from {__name__} import growth_over_many_runs as growth; print(growth())"
+    assert int(python_output("-c", script, cwd=ROOT)) < 300_000

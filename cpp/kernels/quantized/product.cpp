@@ -272,9 +272,10 @@ void multiply_strips(const ByteProduct& product, Size column = 0) {
   if constexpr (Vectors > 1) multiply_strips<Depthwise, Scaler, Vectors - 1>(product, column);
 }
 
-// For the cores that have i8mm, only the staging of a depthwise layer differs.
-[[maybe_unused]] void multiply_as_with_dot(const ByteProduct& product) {
-  byte_table<ByteProductKernels, ByteMultiply::dot>().depthwise.multiply(product);
+// For the cores that have i8mm, only the staging of a depthwise layer differs. As a template, it is in no other build.
+template <ByteMultiply Other>
+void multiply_depthwise_as(const ByteProduct& product) {
+  byte_table<ByteProductKernels, Other>().depthwise.multiply(product);
 }
 
 template <bool Depthwise>
@@ -303,7 +304,7 @@ constexpr ByteProductKernels::Method method() {
     ByteProductKernels::Method result{stage_line<staged_rows>, nullptr, group_of<Depthwise>, vectors * width,
                                       Strip<Depthwise, vectors, NoScaler>::tile_rows};
     if constexpr (Depthwise && byte_multiply == ByteMultiply::matrix)
-      result.multiply = multiply_as_with_dot;
+      result.multiply = multiply_depthwise_as<ByteMultiply::dot>;
     else
       result.multiply = multiply<Depthwise>;
     return result;

@@ -59,7 +59,7 @@ add_dependencies(armnn-run armnn_core)
 target_include_directories(armnn-run PRIVATE .. ${PROJECT_BINARY_DIR}/include)
 target_compile_options(armnn-run PRIVATE ${ARMNN_PY_COLD_CODE})
 target_link_libraries(armnn-run PRIVATE -pthread $<$<BOOL:${ARMNN_PY_STATIC_RUN}>:-static>)
-# Loading the C++ runtime takes a tenth of a small model's whole command.
+# Loading the C++ runtime takes about 3% of a small model's whole command.
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" ARMNN_PY_HAS_STATIC_RUNTIME)
 target_link_options(armnn-run PRIVATE "$<$<BOOL:${ARMNN_PY_HAS_STATIC_RUNTIME}>:-static-libstdc++;-static-libgcc>")
 set_target_properties(annx annx_static armnn-run PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -93,6 +93,7 @@ if(is_arm AND PROJECT_IS_TOP_LEVEL AND NOT ARMNN_PY_PYTHON AND NOT ARMNN_PY_FUZZ
   set_source_files_properties(${core_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   set(kernel_flags -fno-exceptions -fno-asynchronous-unwind-tables -fno-unwind-tables)
 else()
+  set(kernel_flags "")
   add_instruction_set(scalar)
   add_byte_kernels(scalar_bytes scalar)
 endif()

@@ -12,7 +12,7 @@ ValueType named_type(ValueType::Kind kind, Names names, std::initializer_list<De
   return type;
 }
 
-ValueType type_around(ValueType::Kind kind, DescribeType part) { return named_type(kind, {"", ""}, {part}); }
+ValueType type_around(ValueType::Kind kind, DescribeType part) { return {kind, {}, {}, {part()}}; }
 
 const Value* fields_of(const Value& record, std::size_t count) {
   const Value::List& items = content_of<Value::List>(record);

@@ -16,7 +16,7 @@ from armnn_py.tensor.digest import digest
 from armnn_py.testing import sample
 from tests.support.bits import EMULATED
 from tests.support.command import python_output
-from tests.support.models import ROOT, peer
+from tests.support.models import peer
 
 ROUNDS = 2 if EMULATED else 20
 
@@ -242,4 +242,4 @@ def growth_over_many_runs():
 def test_memory_is_flat_over_many_runs():
     # In a new process, since Linux may at any time fill up huge pages of what other tests have left in this one.
     script = f"from {__name__} import growth_over_many_runs as growth; print(growth())"
-    assert int(python_output("-c", script, cwd=ROOT)) < 300_000
+    assert int(python_output("-c", script)) < 300_000

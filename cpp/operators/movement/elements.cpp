@@ -131,7 +131,7 @@ struct Group {
 template <class T>
 Failure scatter_mean(const IndexWalk& walk, const Call& call) {
   T* const data = call.output<T>(0);
-  Group<T>* const groups = Scratch<Group<T>>().of(call);
+  Group<T>* const groups = Scratch<Group<T>>().of(call);  // all that Combining reserves
   for (Size i = 0; i < walk.data_size; ++i) groups[i] = {data[i], 1};
   const Failure failure = for_each_update<T>(
       walk, call, [=](Size place, T update) { groups[place].total += update, ++groups[place].count; });

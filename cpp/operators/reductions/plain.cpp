@@ -185,7 +185,7 @@ Walk<PlainReduceSpec> reducer_of(Reduction reduction) {
   if (reduction == sum) return reduce_integers<Unsigned<T>, sum>;
   if (reduction == sum_square) return reduce_integers<Unsigned<T>, sum_square>;
   if (reduction == product) return reduce_integers<Unsigned<T>, product>;
-  if (reduction == l1) return reduce_integers < T, std::is_signed_v<T> ? l1 : sum > ;
+  if (reduction == l1) return reduce_integers<T, (std::is_signed_v<T> ? l1 : sum)>;
   if (reduction == l2) return reduce_integers<T, l2>;
   if (reduction == mean) return reduce_integers<T, mean>;
   if (reduction == min) return reduce_integers<T, min>;
